@@ -1,0 +1,156 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { z } from 'zod';
+import type { ToolOutput } from '../../core/tool-output.js';
+
+export interface ToolContext {
+  /** Aborts on a time-out, on cancellation, and when the worker stops. */
+  signal: AbortSignal;
+  /** The same on every attempt of one call, and different for every other call. */
+  idempotencyKey: string;
+  runId: string;
+  /** The room for `text` and `note` together. A longer result is cut. At least 200. */
+  maxChars: number;
+}
+
+/** One request to the cheap helper model, paid from the run's budget. */
+export interface HelperRequest {
+  prompt: string;
+  maxTokens: number;
+  /** Lets the model run one web search. */
+  search?: Anthropic.WebSearchTool20250305;
+}
+
+/** What built-in tools get besides. Not part of the public API. */
+export interface BuiltInContext extends ToolContext {
+  /** The run's own narrowing of the domains that the worker allows. */
+  domains?: string[];
+  /**
+   * Call it at most once. It throws `ToolError` when the budget cannot cover the request or the API refuses it, and
+   * `RetryableToolError` for a fault that may pass.
+   */
+  askHelper(request: HelperRequest): Promise<Anthropic.Message>;
+}
+
+/** The most that a tool's use of the helper model can cost. The run sets it aside before the call. */
+export interface HelperUse {
+  /** Only calls that have this argument use the helper. */
+  whenArgument?: string;
+  inputTokens: number;
+  outputTokens: number;
+  searches: number;
+}
+
+export interface ToolSettings {
+  /** Letters, digits, `_` and `-`; at most 64. */
+  name: string;
+  /** Tells the model what the tool does and when to call it. */
+  description: string;
+  /** For one attempt. Default 60 seconds. */
+  timeoutMs?: number;
+  /** With a policy, any error but `ToolError` is retried. Without, only `RetryableToolError` and network faults. */
+  retry?: { attempts: number; initialDelayMs?: number };
+  /** Each call waits for a person's approval. */
+  approval?: boolean;
+  /** The tool is never retried. After a crash in mid-call, the model is told that the outcome is unknown. */
+  sideEffects?: boolean;
+  /** Calling it again and again with an unchanged result is normal, so the loop detector ignores it. */
+  polling?: boolean;
+}
+
+export interface ToolDefinition<Schema extends z.ZodType, Context = ToolContext> extends ToolSettings {
+  schema: Schema;
+  /** Returns a text, a `toolOutput(...)`, or any other value, which the model sees as JSON. */
+  run(args: z.output<Schema>, context: Context): unknown;
+}
+
+export interface Tool extends ToolSettings {
+  inputSchema: Record<string, unknown>;
+  helperUse?: HelperUse;
+  /** Checks the model's arguments and runs the tool. */
+  call(args: unknown, context: BuiltInContext): Promise<ToolOutput>;
+}
+
+/** A failure that trying again cannot mend. The model is shown the message. */
+export class ToolError extends Error {
+  override readonly name = 'ToolError';
+}
+
+/** A failure that may pass. The model is shown the message if every attempt fails. */
+export class RetryableToolError extends Error {
+  override readonly name = 'RetryableToolError';
+  readonly afterMs: number | undefined;
+
+  constructor(message: string, options: { afterMs?: number; cause?: unknown } = {}) {
+    super(message, options);
+    this.afterMs = options.afterMs;
+  }
+}
+
+const OUTPUT = Symbol.for('dogged.toolOutput');
+
+/** Marks a result as a text with a note or an origin, as opposed to data that happens to have a `text` field. */
+export function toolOutput(output: ToolOutput): ToolOutput {
+  return Object.defineProperty({ ...output }, OUTPUT, { value: true });
+}
+
+function toOutput(value: unknown): ToolOutput {
+  if (typeof value === 'string') return { text: value };
+  if (typeof value === 'object' && value !== null && OUTPUT in value) return value as unknown as ToolOutput;
+  return { text: JSON.stringify(value, (_key, item) => (typeof item === 'bigint' ? String(item) : item)) ?? '' };
+}
+
+const definitionSchema = z.strictObject({
+  name: z.string().regex(/^[\w-]{1,64}$/, 'use 1 to 64 letters, digits, "_" or "-"'),
+  description: z.string().trim().min(1, 'say what the tool does and when to call it'),
+  schema: z.instanceof(z.ZodType, { error: 'expected a zod 4 schema, such as z.object({})' }),
+  run: z.custom((value) => typeof value === 'function', 'expected a function'),
+  timeoutMs: z.number().positive().max(86_400_000).optional(),
+  retry: z.strictObject({ attempts: z.int().min(1).max(100), initialDelayMs: z.number().min(1).optional() }).optional(),
+  approval: z.boolean().optional(),
+  sideEffects: z.boolean().optional(),
+  polling: z.boolean().optional(),
+});
+
+function describeIssues(error: z.ZodError): string {
+  return error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message)).join('; ');
+}
+
+function inputSchemaOf(definition: ToolDefinition<z.ZodType, BuiltInContext>): Record<string, unknown> {
+  const checked = definitionSchema.safeParse(definition);
+  if (!checked.success) throw new Error(describeIssues(checked.error));
+  if (definition.sideEffects && definition.retry)
+    throw new Error('a tool with side effects cannot have a retry policy');
+  const { $schema: _dialect, ...schema } = z.toJSONSchema(definition.schema, { io: 'input' });
+  if (schema.type !== 'object') throw new Error('schema: the top level must be z.object({...})');
+  return schema;
+}
+
+export function defineBuiltInTool<Schema extends z.ZodType>(
+  definition: ToolDefinition<Schema, BuiltInContext>,
+  helperUse?: HelperUse,
+): Tool {
+  let inputSchema: Record<string, unknown>;
+  try {
+    inputSchema = inputSchemaOf(definition);
+  } catch (error) {
+    throw new Error(`Tool "${definition.name}" is not valid: ${(error as Error).message}`);
+  }
+  const { schema, run: _run, ...settings } = definition;
+  return {
+    ...settings,
+    inputSchema,
+    helperUse,
+    async call(args, context) {
+      const parsed = await schema.safeParseAsync(args);
+      if (!parsed.success) {
+        throw new ToolError(
+          `bad arguments for ${settings.name}: ${describeIssues(parsed.error)}. Fix them and call again.`,
+        );
+      }
+      return toOutput(await definition.run(parsed.data, context));
+    },
+  };
+}
+
+/** Defines a tool for a worker. A definition that the API would reject throws here. */
+export const defineTool: <Schema extends z.ZodType>(definition: ToolDefinition<Schema>) => Tool = defineBuiltInTool;

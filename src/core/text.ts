@@ -1,0 +1,52 @@
+const encoder = new TextEncoder();
+
+export function utf8Bytes(text: string): number {
+  return encoder.encode(text).length;
+}
+
+/** The size of a value in a Temporal payload. */
+export function jsonBytes(value: unknown): number {
+  return utf8Bytes(JSON.stringify(value) ?? '');
+}
+
+/** The first `maxChars` UTF-16 units of a text, or one fewer where that would split a character. */
+export function head(text: string, maxChars: number): string {
+  if (text.length <= maxChars) return text;
+  const end = Math.max(0, Math.floor(maxChars));
+  const splitsPair = (text.codePointAt(end - 1) ?? 0) > 0xffff;
+  return text.slice(0, splitsPair ? end - 1 : end);
+}
+
+/** The longest start of a text that takes at most `maxBytes` inside a JSON string. */
+export function headBytes(text: string, maxBytes: number): string {
+  const fits = (chars: number) => jsonBytes(head(text, chars)) - 2 <= maxBytes;
+  let low = 0;
+  let high = Math.min(text.length, Math.max(0, Math.floor(maxBytes)) + 1);
+  if (fits(high)) return head(text, high);
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return head(text, low);
+}
+
+/** One line of at most `maxChars`, ending in an ellipsis when something was left out. */
+export function oneLine(text: string, maxChars: number): string {
+  const line = text.replace(/\s+/g, ' ').trim();
+  return line.length <= maxChars ? line : `${head(line, maxChars - 1)}…`;
+}
+
+/** Removes what could drive a terminal or reorder its text. Tabs and line feeds stay. */
+export function printable(text: string): string {
+  return text.replace(/\r\n/g, '\n').replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
+}
+
+/** Makes a text show as itself inside Markdown. */
+export function escapeMarkdown(text: string): string {
+  return text.replace(/[\\`*_[\]<>&|~#!$]|:(?=\/\/)|(?<=www)\.|@/g, '\\$&');
+}
+
+export function plural(count: number, noun: string): string {
+  return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
+}
