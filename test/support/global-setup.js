@@ -1,0 +1,24 @@
+// Starts the one Temporal server that all test files share.
+import { mkdtempSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { findTemporalCli } from '../../dist/local/binary.js';
+import { startServer } from '../../dist/local/server.js';
+
+export default async function setUp() {
+  // The user's own keys, servers and runs stay out of every test.
+  for (const name of Object.keys(process.env)) {
+    if (/^(ANTHROPIC_|TEMPORAL_|OTEL_|DOGGED_HOME$|DOGGED_UI_URL$)/.test(name)) delete process.env[name];
+  }
+  const cli = await findTemporalCli({ onNotice: console.error });
+  Object.assign(process.env, { DOGGED_TEMPORAL_CLI: cli, DOGGED_NO_DOWNLOAD: '1' });
+
+  const home = mkdtempSync(join(tmpdir(), 'dogged-test-'));
+  const { address, uiUrl } = await startServer({ env: { ...process.env, DOGGED_HOME: home } });
+  Object.assign(process.env, {
+    TEST_TEMPORAL_ADDRESS: address,
+    TEST_TEMPORAL_UI_URL: uiUrl,
+    TEST_TEMPORAL_CLI: cli,
+    TEST_TEMPORAL_HOME: home,
+  });
+}
