@@ -1,0 +1,42 @@
+/** Lines past an excerpt are counted only this far, so that the first page of a huge log comes at once. */
+const COUNT_AHEAD_CHARS = 16_000_000;
+
+/** Both count from 1. */
+export interface Position {
+  line: number;
+  column: number;
+}
+
+export interface Excerpt {
+  /** From the position on. If its line is shorter than the column, from that line's end. */
+  text: string;
+  /** Absent when the file goes on for too long to count. */
+  totalLines?: number;
+}
+
+/** Takes `wanted` characters of a text from a position, holding one chunk in memory at a time. */
+export async function excerptAt(chunks: AsyncIterable<string>, from: Position, wanted: number): Promise<Excerpt> {
+  let text = '';
+  let line = 1;
+  let toSkip = from.column - 1;
+  let countedAhead = 0;
+  let lineIsOpen = false;
+  for await (const chunk of chunks) {
+    if (chunk === '') continue;
+    let start = line >= from.line ? 0 : chunk.length;
+    for (let at = chunk.indexOf('\n'); at !== -1; at = chunk.indexOf('\n', at + 1)) {
+      if (++line === from.line) start = at + 1;
+    }
+    lineIsOpen = !chunk.endsWith('\n');
+    if (toSkip > 0) {
+      const lineEnd = chunk.indexOf('\n', start);
+      const skipped = Math.min(toSkip, (lineEnd === -1 ? chunk.length : lineEnd) - start);
+      toSkip = lineEnd === -1 ? toSkip - skipped : 0;
+      start += skipped;
+    }
+    if (text.length < wanted) text += chunk.slice(start, start + wanted - text.length);
+    else countedAhead += chunk.length;
+    if (countedAhead > COUNT_AHEAD_CHARS) return { text };
+  }
+  return { text, totalLines: lineIsOpen ? line : line - 1 };
+}

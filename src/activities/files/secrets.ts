@@ -1,0 +1,26 @@
+import { sep } from 'node:path';
+
+const SECRET_FILES = [
+  /\/(\.env([._-][^/]*)?|\.envrc|\.dev\.vars|[^/]+\.env)$/,
+  /\/id_(rsa|dsa|ecdsa|ed25519)([_-][^/.]*)?(\.(bak|old))?$/,
+  /\.(pem|key|p8|p12|pfx|ppk|jks|keystore|kdbx|tfstate|tfstate\.backup)$/,
+  /\/(\.npmrc|\.pypirc|[._]netrc|\.pgpass|\.htpasswd|\.git-credentials|\.vault-token|\.?credentials\.json)$/,
+  /\/\.git\/(.+\/)?config(\.worktree)?$/,
+  /\/(\.aws\/credentials|\.docker\/config\.json|\.kube\/config|gh\/hosts\.yml)$/,
+  /\/\.(ssh|gnupg)\//,
+];
+const MEANT_TO_BE_SHARED = /(\.pub|[._-](example|sample|template|dist)(\.env)?|\/(example|sample|template)\.env)$/;
+
+export function hasSecretName(absolutePath: string): boolean {
+  // Editors leave `NAME~` and `.NAME.swp` beside a file, with the same content.
+  const path = absolutePath
+    .replaceAll(sep, '/')
+    .toLowerCase()
+    .replace(/(~|\.sw[op])$/, '');
+  return !MEANT_TO_BE_SHARED.test(path) && SECRET_FILES.some((pattern) => pattern.test(path));
+}
+
+/** Keys are saved under any name, such as `deploy_key`. Code that merely mentions the header does not start with it. */
+export function isPrivateKey(startOfFile: string): boolean {
+  return /^\s*-----BEGIN [A-Z0-9 ]*PRIVATE KEY( BLOCK)?-----/.test(startOfFile);
+}
