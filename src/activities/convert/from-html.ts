@@ -1,0 +1,53 @@
+import domino, { type Element } from '@mixmark-io/domino';
+import { all, webUrl, weight } from './dom.js';
+import type { Outcome } from './job.js';
+import { mainContent } from './main-content.js';
+import { toMarkdown } from './markdown.js';
+
+const NOT_TEXT = 'script, style, template, noscript, noframes, svg, canvas, select, input, object, video, audio';
+/** A page with less text than this may be only a stand-in for its content. */
+const STUB_CHARS = 200;
+const PLACEHOLDER =
+  /^\W*$|^\W*(loading|please wait|just a moment)|(enable|requires?|needs?|turn on).{0,20}javascript|javascript.{0,20}(required|disabled|enabled)/is;
+
+function parse(html: string): { title: string; root: Element; body: Element } {
+  const { title, documentElement: root, body } = domino.createDocument(html, true);
+  return { title, root, body: body ?? root };
+}
+
+function removeNonText(body: Element): void {
+  // Buttons say "Copy" or "Share", except those that head a folded section.
+  const buttons = all(body, 'button').filter((button) => !button.closest('h1, h2, h3, h4, h5, h6, dt, th'));
+  for (const element of [...all(body, NOT_TEXT), ...buttons]) element.remove();
+}
+
+function refreshTarget(root: Element, base: string): URL | undefined {
+  const meta = all(root, 'meta[http-equiv]').find((tag) => tag.getAttribute('http-equiv')?.toLowerCase() === 'refresh');
+  return webUrl(/url\s*=\s*['"]?([^'"]+)/i.exec(meta?.getAttribute('content') ?? '')?.[1], base);
+}
+
+/** A page's title and main content as Markdown. */
+export function fromHtml(html: string, url: string): Outcome {
+  const page = parse(html);
+  const base = webUrl(page.root.querySelector('base[href]')?.getAttribute('href'), url)?.href ?? url;
+  const hasScripts = Boolean(page.root.querySelector('script'));
+  const noscript = all(page.body, 'noscript').map((element) => element.textContent);
+  let { body } = page;
+  removeNonText(body);
+
+  if (weight(body) < STUB_CHARS) {
+    const target = refreshTarget(page.root, base);
+    if (target && target.href !== url) return { problem: `the page only points to ${target.href}. Fetch that instead` };
+    // Some applications, such as forums, carry a whole copy of the page for readers without scripts.
+    const copy = parse(noscript.join('')).body;
+    removeNonText(copy);
+    if (weight(copy) >= 2 * STUB_CHARS) body = copy;
+  }
+
+  const content = toMarkdown(mainContent(body), url, base);
+  if (hasScripts && content.length < STUB_CHARS && PLACEHOLDER.test(content)) {
+    return { problem: 'the page needs JavaScript to show its content, and scripts are not run. Try another source' };
+  }
+  const repeatsTitle = content.split('\n', 1)[0] === `# ${page.title}`;
+  return { text: page.title && !repeatsTitle ? `# ${page.title}\n\n${content}`.trimEnd() : content };
+}

@@ -1,0 +1,80 @@
+import type { Element } from '@mixmark-io/domino';
+import Turndown from 'turndown';
+import { all, webUrl } from './dom.js';
+import { isLayout, markdownTable } from './table.js';
+
+/** The text of a link to a heading or a line of the same page. */
+const PERMALINK = /^[\s#¶§🔗\u200b]*$/u;
+
+const block = (text: string) => `\n\n${text}\n\n`;
+
+function link(text: string, url: URL): string {
+  return `[${text.replace(/\s+/g, ' ').trim()}](${url.href.replaceAll('(', '%28').replaceAll(')', '%29')})`;
+}
+
+/** Highlighters end lines with elements as often as with line feeds, and put the line numbers among the code. */
+function flattenCode(pre: Element): void {
+  const classes = [pre.querySelector('code'), pre, pre.parentElement].map((element) => element?.getAttribute('class'));
+  const language = /\b(?:language|lang|highlight-source)-([\w+#-]+)/.exec(classes.join(' '))?.[1];
+  pre.setAttribute('data-language', language ?? '');
+  for (const number of all(pre, '.linenos, .lineno, .line-number, [data-nosnippet]')) number.remove();
+  for (const lineBreak of all(pre, 'br')) lineBreak.replaceWith('\n');
+  for (const line of all(pre, 'div, code + code').reverse()) {
+    line.replaceWith(line.nodeName === 'DIV' ? line.textContent.replace(/\n?$/, '\n') : `\n\n${line.textContent}`);
+  }
+  pre.textContent = pre.textContent.trimEnd();
+}
+
+function fenced(pre: Element): string {
+  const code = pre.textContent;
+  const fence = (code.match(/`{3,}/g) ?? []).reduce(
+    (most, run) => (run.length < most.length ? most : `${run}\``),
+    '```',
+  );
+  return block(`${fence}${pre.getAttribute('data-language') ?? ''}\n${code}\n${fence}`);
+}
+
+/** Markdown that stays close to the words on the page, so that they can be quoted: no escapes and no emphasis. */
+export function toMarkdown(root: Element, pageUrl: string, baseUrl: string): string {
+  const turndown = new Turndown({ headingStyle: 'atx', bulletListMarker: '-', hr: '---', br: '' });
+  turndown.escape = (text) => text;
+  const rule = (tags: string, replacement: (content: string, element: Element) => string) => {
+    const names = new Set(tags.toUpperCase().split(' '));
+    turndown.addRule(tags, { filter: (element) => names.has(element.nodeName.toUpperCase()), replacement });
+  };
+
+  rule('b strong i em', (content) => content);
+  rule('del s strike', (content) => `~~${content}~~`);
+  // Without the mark, 10<sup>6</sup> would read as 106.
+  rule('sup', (content) => (/^[-−+]?\w/.test(content) ? `^${content}` : content));
+  rule('summary', block);
+  rule('pre', (_, pre) => fenced(pre));
+  rule(
+    'math',
+    (content, math) => math.getAttribute('alttext') ?? math.querySelector('annotation')?.textContent ?? content,
+  );
+  rule('a', (content, anchor) => {
+    const url = webUrl(anchor.getAttribute('href'), baseUrl);
+    if (url?.href.split('#')[0] === pageUrl) return PERMALINK.test(content) ? '' : content;
+    return url && content.trim() && !anchor.parentElement?.closest('code') ? link(content, url) : content;
+  });
+  rule('img', (_, image) => image.getAttribute('alt')?.trim() ?? '');
+  rule('iframe frame', (_, frame) => {
+    const url = webUrl(frame.getAttribute('src'), baseUrl);
+    return url ? block(link(frame.getAttribute('title') ?? '', url)) : '';
+  });
+
+  const cells = new Map<Element, string>();
+  rule('td th caption', (content, cell) => {
+    cells.set(cell, content);
+    return block(content);
+  });
+  rule('table', (content, table) => {
+    if (isLayout(table)) return block(content);
+    const contentOf = (cell?: Element) => (cell && cells.get(cell)) ?? '';
+    return block(`${contentOf(table.querySelector('caption')).trim()}\n\n${markdownTable(table, contentOf)}`);
+  });
+
+  for (const pre of all(root, 'pre')) flattenCode(pre);
+  return turndown.turndown(root.outerHTML).replace(/^[ \t]+$/gm, '');
+}
