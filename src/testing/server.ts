@@ -1,0 +1,85 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { ScriptedApi } from './api.js';
+import { HttpError, Rejection } from './errors.js';
+import type { Script, ScriptedModel, ScriptedModelOptions } from './types.js';
+import { errorWire, send, type Wire } from './wire.js';
+
+const MAX_BODY_BYTES = 32_000_000;
+
+/** Starts a strict stand-in for Anthropic's Messages API on loopback, whose replies come from `script`. */
+export async function startScriptedModel(script: Script, options: ScriptedModelOptions = {}): Promise<ScriptedModel> {
+  const { apiKey = 'scripted-model-key', port = 0 } = options;
+  const api = new ScriptedApi(script, options);
+  const rejections: string[] = [];
+  let received = 0;
+
+  async function decide(request: IncomingMessage, id: string, signal: AbortSignal): Promise<Wire> {
+    const body = await readBody(request);
+    try {
+      if (!body) throw new HttpError({ status: 413, message: 'Request exceeds the maximum size' });
+      checkHeaders(request, apiKey);
+      const route = `${request.method} ${request.url?.split('?')[0]}`;
+      return await api.answer({ id, route, betas: String(request.headers['anthropic-beta']), body, signal });
+    } catch (error) {
+      const failure = error instanceof HttpError ? error : new Rejection(`The reply could not be written: ${error}`);
+      if (failure instanceof Rejection) rejections.push(failure.message);
+      return errorWire(failure.reply, id);
+    }
+  }
+
+  async function serve(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const id = `req_scripted_${++received}`;
+    const gone = new AbortController();
+    response.setHeader('request-id', id);
+    response.on('close', () => response.writableEnded || gone.abort());
+    try {
+      const wire = await decide(request, id, gone.signal);
+      await api.timed(() => send(response, wire, gone.signal));
+    } catch (error) {
+      if (request.complete && !gone.signal.aborted) rejections.push(`The reply could not be sent: ${error}`);
+      response.destroy();
+    }
+  }
+
+  // Idle connections stay open: closing one just as it is reused would be a fault that no script asked for.
+  const server = createServer({ keepAliveTimeout: 0 }, serve).listen(port, '127.0.0.1');
+  await once(server, 'listening');
+  const url = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+
+  return {
+    url,
+    apiKey,
+    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: apiKey },
+    requests: api.requests,
+    rejections,
+    bill: api.bill,
+    get busyMs() {
+      return api.busyMs;
+    },
+    close: () =>
+      new Promise((resolve) => {
+        server.close(() => resolve());
+        server.closeAllConnections();
+      }),
+  };
+}
+
+/** Undefined if too large. The rest is still read, or the client would see a reset instead of the error. */
+async function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  for await (const chunk of request) {
+    size += chunk.length;
+    if (size <= MAX_BODY_BYTES) chunks.push(chunk);
+  }
+  return size <= MAX_BODY_BYTES ? Buffer.concat(chunks) : undefined;
+}
+
+function checkHeaders({ headers }: IncomingMessage, apiKey: string): void {
+  if (headers.authorization !== `Bearer ${apiKey}` && headers['x-api-key'] !== apiKey) {
+    throw new HttpError({ status: 401, message: 'invalid API key' });
+  }
+  if (!headers['anthropic-version']) throw new Rejection('anthropic-version: header is required');
+}

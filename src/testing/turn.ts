@@ -1,0 +1,49 @@
+import type { Speech } from './conversation.js';
+import { textOf } from './prefix.js';
+import type { PromptRequest } from './request.js';
+import type { ToolResult, Turn } from './types.js';
+
+/** What a script is told about the conversation. */
+export function describeTurn(
+  request: PromptRequest,
+  conversation: Speech[],
+): Omit<Turn, 'index' | 'request' | 'signal'> {
+  const userTurns = conversation.filter(({ role }) => role === 'user');
+  const lastTexts = texts(userTurns.at(-1));
+  const results = resultsByTurn(conversation);
+  return {
+    kind: kindOf(request, lastTexts.at(-1) ?? ''),
+    depth: conversation.filter(({ role }) => role === 'assistant').length,
+    opening: texts(userTurns[0]).join('\n'),
+    userText: lastTexts.join('\n'),
+    results: results.at(-1) ?? [],
+    allResults: results.flat(),
+  };
+}
+
+function texts(speech: Speech | undefined): string[] {
+  return speech?.blocks.flatMap(({ block }) => (block.type === 'text' ? [block.text] : [])) ?? [];
+}
+
+function kindOf({ system, tools }: PromptRequest, lastText: string): Turn['kind'] {
+  if (lastText.startsWith('STOP:')) return 'wrap_up';
+  if (lastText.startsWith('CHECKPOINT:')) return 'compaction';
+  return system.length > 0 || tools.some((tool) => 'input_schema' in tool) ? 'step' : 'helper';
+}
+
+function resultsByTurn(conversation: Speech[]): ToolResult[][] {
+  const calls = new Map<string, { tool: string; args: unknown }>();
+  const byTurn: ToolResult[][] = [];
+  for (const { role, blocks } of conversation) {
+    const results: ToolResult[] = [];
+    for (const { block } of blocks) {
+      if (block.type === 'tool_use') calls.set(block.id, { tool: block.name, args: block.input });
+      if (block.type !== 'tool_result') continue;
+      const call = calls.get(block.tool_use_id);
+      const text = textOf(block);
+      if (call) results.push({ ...call, text, isError: block.is_error === true, source: /^\[(S\d+)]/.exec(text)?.[1] });
+    }
+    if (role === 'user') byTurn.push(results);
+  }
+  return byTurn;
+}

@@ -1,0 +1,104 @@
+import type Anthropic from '@anthropic-ai/sdk';
+
+/** An array is used in order, one entry a request. */
+export type Script = Reply[] | ((turn: Turn) => Reply | Promise<Reply>);
+
+/** A string is a final answer. */
+export type Reply = string | MessageReply | ErrorReply;
+
+export interface MessageReply {
+  text?: string;
+  /** Always billed, but shown only when the request's thinking display is `summarized`. */
+  thinking?: string;
+  calls?: { tool: string; args: unknown }[];
+  /** Raw blocks, such as `server_tool_use`. They follow the thinking and precede the text. */
+  content?: object[];
+  /** Web searches to bill. By default, those in `content`. */
+  searches?: number;
+  stopReason?: string;
+  refusalCategory?: string;
+  /** The reply's length, whatever its text. `max` bills all of `max_tokens`. */
+  outputTokens?: number | 'max';
+  /** A pause before each streamed event. */
+  chunkDelayMs?: number;
+  /** Midway through the content: destroy the socket, go silent, end cleanly, or send an error event. */
+  fault?: 'drop' | 'stall' | 'end' | { type: string };
+}
+
+/** An HTTP error, which is not billed. */
+export interface ErrorReply {
+  status: number;
+  type?: string;
+  message?: string;
+  errorCode?: string;
+  headers?: Record<string, string>;
+}
+
+export interface Turn {
+  /** How many requests were accepted before this one. */
+  index: number;
+  request: Anthropic.MessageCreateParams;
+  kind: 'step' | 'compaction' | 'wrap_up' | 'helper';
+  /** Assistant turns in this conversation. */
+  depth: number;
+  /** The text of the first user turn. */
+  opening: string;
+  /** The text of the last user turn, without its tool results. */
+  userText: string;
+  /** Tool results in the last user turn. */
+  results: ToolResult[];
+  /** Tool results in the whole conversation. */
+  allResults: ToolResult[];
+  /** Aborts when the client goes away. */
+  signal: AbortSignal;
+}
+
+export interface ToolResult {
+  tool: string;
+  args: unknown;
+  text: string;
+  isError: boolean;
+  /** `S3`, if the text starts with `[S3]`. */
+  source: string | undefined;
+}
+
+export interface ScriptedModelOptions {
+  apiKey?: string;
+  /** By default, a free one. */
+  port?: number;
+  /** Replaces the window of every model. */
+  contextWindow?: number;
+  /** 4 by default; 1 is the worst case. */
+  bytesPerToken?: number;
+  /** False leaves `requests` empty, so that a long benchmark does not fill memory. */
+  keepRequests?: boolean;
+  /** Models other than Claude, by id, in dollars per million tokens. */
+  models?: Record<string, { input: number; output: number }>;
+}
+
+export interface Bill {
+  usd: number;
+  /** The sum of the four kinds below. */
+  tokens: number;
+  /** Uncached input only. */
+  inputTokens: number;
+  outputTokens: number;
+  cacheReadTokens: number;
+  cacheWriteTokens: number;
+  searches: number;
+  requests: number;
+}
+
+export interface ScriptedModel {
+  readonly url: string;
+  readonly apiKey: string;
+  readonly env: { ANTHROPIC_BASE_URL: string; ANTHROPIC_API_KEY: string };
+  /** The bodies that passed validation and went to the script. */
+  readonly requests: Anthropic.MessageCreateParams[];
+  /** Why each request was refused as malformed, and each time that the script ran out or threw. */
+  readonly rejections: string[];
+  readonly bill: Bill;
+  /** Time spent in the server itself, without the script and its delays. */
+  readonly busyMs: number;
+  close(): Promise<void>;
+}
