@@ -28,7 +28,7 @@ function parse(source: string): SyntaxNode {
   const [expression, ...extra] = statement?.name === 'ExpressionStatement' ? partsOf(statement) : [];
   if (expression && extra.length === 0 && statements.length === 1) return expression;
   throw new ToolError(
-    'That is not one arithmetic expression. Write it as in Python, such as (1200 * 0.15) ** 2, with no units, variables or thousands separators.',
+    'That is not one arithmetic expression. Write it as in Python, such as (1200 * 0.15) ** 2, with no units, variables or thousands separators. To add hundreds of numbers, use sum([1, 2, 3]).',
   );
 }
 
@@ -59,7 +59,8 @@ class Evaluation {
     const literal = this.#text(node).replaceAll('_', '');
     if (/^0[box]./i.test(literal)) return ratio(BigInt(literal));
     // In `max(1,050)` the comma was meant as a thousands separator.
-    if (/^0\d+$|j$/i.test(literal)) this.#refuse(node, 'Use real numbers, with no leading zero or thousands separator');
+    if (/^0(\d+|[box])$|j$/i.test(literal))
+      this.#refuse(node, 'Use real numbers, with no leading zero or thousands separator');
     return fromDecimal(literal);
   }
 
@@ -111,6 +112,7 @@ export async function evaluate(expression: string, signal: AbortSignal): Promise
   const source = expression
     .replace(/#.*/g, '')
     .replace(/[×÷−π]/g, (sign) => TYPESET_SIGNS[sign] ?? sign)
+    .replace(/(?<=\d)\.(?!\d)/g, '.0') // The parser does not know `2.`, which Python does.
     .replace(/\s+/g, ' ')
     .trim();
   return new Evaluation(source, signal).valueAt(parse(source));

@@ -4,6 +4,7 @@ import {
   divide,
   floor,
   fromFloat,
+  fromNonZeroFloat,
   gcd,
   log10,
   magnitude,
@@ -126,9 +127,10 @@ export const FUNCTIONS = new Map<string, MathFunction>([
   ['ln', unary(ln)],
   ['log2', unary(logarithm(Math.log2))],
   ['log10', unary((x) => fromFloat(log10(x)))],
-  ...(['exp', 'cbrt', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan'] as const).map(
+  ...(['cbrt', 'sin', 'cos', 'tan', 'asin', 'acos', 'atan'] as const).map(
     (name) => [name, floating(Math[name])] as const,
   ),
+  ['exp', unary((x) => fromNonZeroFloat(Math.exp(toFloat(x))))],
   ['radians', floating((x) => (x * Math.PI) / 180)],
   ['degrees', floating((x) => (x * 180) / Math.PI)],
 ]);

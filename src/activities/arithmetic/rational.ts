@@ -57,6 +57,12 @@ export function fromFloat(value: number): Rational {
   return fromDecimal(String(value), false);
 }
 
+/** For a result that cannot be zero, so that a zero means it was too small to hold. */
+export function fromNonZeroFloat(value: number): Rational {
+  if (value === 0) throw outOfRange();
+  return fromFloat(value);
+}
+
 /** The leading digits, cut and not rounded, as in `1.25e+400`. */
 export function scientific({ n, d }: Rational): string {
   const shift = SIGNIFICANT_DIGITS + String(d).length;
@@ -113,9 +119,7 @@ export function power(base: Rational, exponent: Rational): Rational {
     }
     if (base.d === 1n) throw tooLarge();
   }
-  const result = toFloat(base) ** toFloat(exponent);
-  if (result === 0 && base.n !== 0n) throw outOfRange();
-  return fromFloat(result);
+  return base.n === 0n ? base : fromNonZeroFloat(toFloat(base) ** toFloat(exponent));
 }
 
 /** Every digit of an exact integer or a short exact decimal. Otherwise, as floating point would show it. */

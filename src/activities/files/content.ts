@@ -7,6 +7,8 @@ import iconv from 'iconv-lite';
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
 const START_BYTES = 8192;
 const CHUNK_BYTES = 256 * 1024;
+/** How a file's encoding is found: the same rule as ripgrep's. */
+export const BYTE_ORDER_MARK_OR_UTF8 = { maxBytes: 3, defaultEncoding: 'utf-8' };
 
 export async function* byteChunks(path: string, signal: AbortSignal, size = CHUNK_BYTES): AsyncGenerator<Buffer> {
   const file = await open(path, READ_FLAGS);
@@ -22,11 +24,10 @@ export async function* byteChunks(path: string, signal: AbortSignal, size = CHUN
   }
 }
 
-/** UTF-8, or what the byte-order mark says: the same rule as ripgrep's. */
 export async function* textChunks(path: string, signal: AbortSignal, size = CHUNK_BYTES): AsyncGenerator<string> {
   let decoder: ReturnType<typeof iconv.getDecoder> | undefined;
   for await (const bytes of byteChunks(path, signal, size)) {
-    decoder ??= iconv.getDecoder(getEncoding(bytes, { maxBytes: 3, defaultEncoding: 'utf-8' }));
+    decoder ??= iconv.getDecoder(getEncoding(bytes, BYTE_ORDER_MARK_OR_UTF8));
     yield decoder.write(bytes);
   }
   yield decoder?.end() ?? '';

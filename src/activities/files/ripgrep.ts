@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { head } from '../../core/text.js';
 import { ToolError } from '../tools/define.js';
+import { textOfPdf } from './file-text.js';
 import { type Match, parseMatches } from './matches.js';
 import type { Entry, Root } from './root.js';
 
@@ -62,11 +63,14 @@ export async function* ripgrep(
   const scope = target.kind === 'folder' ? ignoreFlags(root, target) : ['--text'];
   // Taking in the rest of the line leaves one match a line, where ripgrep would keep a list of them all.
   const regexp = `--regexp=(?:${pattern.replaceAll('\0', '\\x00')})(?-u:.*)`;
-  const child = spawn(rgPath, [...FLAGS, ...scope, regexp, `./${target.path === '.' ? '' : target.path}`], {
+  const path = `./${target.path === '.' ? '' : target.path}`;
+  const input = target.kind === 'pdf' ? await textOfPdf(target, signal) : undefined;
+  const child = spawn(rgPath, [...FLAGS, ...scope, regexp, input === undefined ? path : '-'], {
     cwd: root.absolute,
-    stdio: ['ignore', 'pipe', 'pipe'],
     signal,
   });
+  // ripgrep may be stopped before it has read everything. Its exit status tells of any real failure.
+  child.stdin.on('error', () => {}).end(input);
   let complaint = '';
   child.stderr.setEncoding('utf8').on('data', (text: string) => {
     complaint = head(complaint + text, 20_000);
@@ -76,7 +80,9 @@ export async function* ripgrep(
     child.on('error', (error: NodeJS.ErrnoException) => resolve(error.code));
   });
   try {
-    yield* parseMatches(child.stdout);
+    for await (const match of parseMatches(child.stdout)) {
+      yield match === 'gap' || input === undefined ? match : { ...match, path: target.path };
+    }
     const status = await ended;
     signal.throwIfAborted();
     if (status === 0 || status === 1) return;

@@ -1,6 +1,7 @@
 import { realpathSync, type Stats, statSync } from 'node:fs';
 import { realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { DoggedError } from '../../core/errors.js';
 import { oneLine } from '../../core/text.js';
 import { ToolError } from '../tools/define.js';
 import { type Format, formatOf, startOf } from './content.js';
@@ -62,11 +63,12 @@ export class Root {
       isFolder = statSync(this.absolute).isDirectory();
     } catch (error) {
       const { code } = error as NodeJS.ErrnoException;
-      throw new Error(
+      throw new DoggedError(
+        'usage',
         `The root "${folder}" is not a folder: it ${code === 'ENOENT' ? 'does not exist' : `cannot be opened (${code})`}.`,
       );
     }
-    if (!isFolder) throw new Error(`The root "${folder}" is not a folder.`);
+    if (!isFolder) throw new DoggedError('usage', `The root "${folder}" is not a folder.`);
   }
 
   /** Finds a regular file or a folder, or throws a `ToolError` that says why it cannot be had. */

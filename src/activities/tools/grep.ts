@@ -11,6 +11,13 @@ import { defineTool, type Tool, ToolError, toolOutput } from './define.js';
 const PAGE_MATCHES = 50;
 const DEADLINE_MS = 30_000;
 
+interface Search {
+  target: Entry;
+  pattern: string;
+  /** The first match to show, from 1. */
+  offset: number;
+}
+
 interface Findings {
   /** From the offset on, and one more than a page if there is more. */
   matches: Match[];
@@ -26,32 +33,31 @@ const SHORTFALLS = {
 
 async function collect(
   root: Root,
-  found: AsyncIterable<Match | 'gap'>,
-  offset: number,
-  signals: { call: AbortSignal; deadline: AbortSignal },
+  { target, pattern, offset }: Search,
+  signal: AbortSignal,
+  deadline: AbortSignal,
 ): Promise<Findings> {
   const findings: Findings = { matches: [], seen: 0 };
   let file: { path: string; entry: Entry | undefined } | undefined;
   try {
-    for await (const match of found) {
+    for await (const match of ripgrep(root, target, pattern, AbortSignal.any([signal, deadline]))) {
       if (match === 'gap') {
         findings.shortfall = 'gap';
         continue;
       }
-      if (file?.path !== match.path)
-        file = { path: match.path, entry: await root.findIfAllowed(match.path, signals.call) };
-      if (file.entry?.kind !== 'text') continue;
+      if (file?.path !== match.path) file = { path: match.path, entry: await root.findIfAllowed(match.path, signal) };
+      if (file.entry?.kind !== (target.kind === 'pdf' ? 'pdf' : 'text')) continue;
       if (++findings.seen >= offset) findings.matches.push(match);
       if (findings.matches.length > PAGE_MATCHES) break;
     }
   } catch (error) {
-    if (signals.call.aborted || !signals.deadline.aborted) throw error;
+    if (signal.aborted || !deadline.aborted) throw error;
     findings.shortfall = 'deadline';
   }
   return findings;
 }
 
-function nothingFound({ seen, shortfall }: Findings, target: Entry, offset: number): ToolOutput {
+function nothingFound({ seen, shortfall }: Findings, { target, offset }: Search): ToolOutput {
   if (shortfall === 'deadline') throw new ToolError('The search timed out with no match so far. Narrow the path.');
   if (seen > 0) throw new ToolError(`offset ${offset} is past the end: there are ${plural(seen, 'matching line')}.`);
   const note = joinNotes(
@@ -94,12 +100,10 @@ export function grepTool(root: Root, deadlineMs = DEADLINE_MS): Tool {
     async run({ pattern, path = '.', offset }, { signal, maxChars }) {
       const target = await root.find(path, signal);
       refuseBinary(target);
-      const first = offset || 1;
-      const deadline = AbortSignal.timeout(deadlineMs);
-      const found = ripgrep(root, target, pattern, AbortSignal.any([signal, deadline]));
-      const findings = await collect(root, found, first, { call: signal, deadline });
+      const search = { target, pattern, offset: offset || 1 };
+      const findings = await collect(root, search, signal, AbortSignal.timeout(deadlineMs));
       return toolOutput(
-        findings.matches.length > 0 ? present(findings, first, maxChars) : nothingFound(findings, target, first),
+        findings.matches.length > 0 ? present(findings, search.offset, maxChars) : nothingFound(findings, search),
       );
     },
   });
