@@ -1,0 +1,84 @@
+import { isObject, type JsonObject } from './json.js';
+import { digestName } from './names.js';
+
+/** What the Messages API accepts as the name of an argument. */
+const ARGUMENT_NAME = /^[\w.-]{1,64}$/;
+
+interface Shape {
+  /** Each argument's schemas, one from each place that declares it. */
+  properties: [string, unknown][];
+  required: string[];
+}
+
+function listOf(value: unknown): unknown[] {
+  return Array.isArray(value) ? value : [];
+}
+
+function referredTo(reference: string, root: JsonObject): unknown {
+  const keys = reference.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return keys.slice(1).reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root);
+}
+
+/** The arguments of all of a schema's branches. One is required only if no choice of branch avoids it. */
+function shapeOf(schema: unknown, root: JsonObject, visited = new Set<unknown>()): Shape {
+  if (!isObject(schema) || visited.has(schema)) return { properties: [], required: [] };
+  visited.add(schema);
+  const shapesOf = (branches: unknown) => listOf(branches).map((branch) => shapeOf(branch, root, visited));
+  const referred = typeof schema.$ref === 'string' ? [referredTo(schema.$ref, root)] : [];
+  const parts = shapesOf([...referred, ...listOf(schema.allOf)]);
+  const choices = [shapesOf(schema.anyOf), shapesOf(schema.oneOf)];
+  const requiredByEach = (shapes: Shape[]) =>
+    shapes[0]?.required.filter((name) => shapes.every(({ required }) => required.includes(name))) ?? [];
+  return {
+    properties: [
+      ...Object.entries(isObject(schema.properties) ? schema.properties : {}),
+      ...[...parts, ...choices.flat()].flatMap(({ properties }) => properties),
+    ],
+    required: [
+      ...listOf(schema.required).map(String),
+      ...parts.flatMap(({ required }) => required),
+      ...choices.flatMap(requiredByEach),
+    ],
+  };
+}
+
+function anyOf(declarations: [string, unknown][]): unknown {
+  const distinct = [...new Map(declarations.map(([, schema]) => [JSON.stringify(schema), schema])).values()];
+  return distinct.length === 1 ? distinct[0] : { anyOf: distinct };
+}
+
+function shownName(name: string): string {
+  return ARGUMENT_NAME.test(name) ? name : digestName(name, name);
+}
+
+export interface AdaptedSchema {
+  inputSchema: JsonObject;
+  /** Gives renamed arguments their own names back. */
+  toServerArguments(args: JsonObject): JsonObject;
+}
+
+/**
+ * One schema that the API rejects would fail every model call. So the root becomes a plain object, which allows all
+ * that the original did; the server still checks each call against its own.
+ */
+export function adaptSchema(original: unknown): AdaptedSchema {
+  const root = isObject(original) ? original : {};
+  const { $schema, $ref, allOf, anyOf: _anyOf, oneOf, required: _required, ...rest } = root;
+  const shape = shapeOf(root, root);
+  const ownNames = new Map(shape.properties.map(([name]) => [shownName(name), name]));
+  const properties = [...ownNames].map(([shown, own]) => [
+    shown,
+    anyOf(shape.properties.filter(([name]) => name === own)),
+  ]);
+  const required = [...new Set(shape.required)].map(shownName);
+  return {
+    inputSchema: {
+      ...rest,
+      type: 'object',
+      properties: Object.fromEntries(properties),
+      ...(required.length > 0 && { required }),
+    },
+    toServerArguments: (args) =>
+      Object.fromEntries(Object.entries(args).map(([name, value]) => [ownNames.get(name) ?? name, value])),
+  };
+}
