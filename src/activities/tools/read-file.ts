@@ -46,7 +46,7 @@ function pieceOfLine(rest: string, reading: Reading): ToolOutput {
   const noteFor = (length: number) =>
     joinNotes(
       length < content.length
-        ? `Line ${line} goes on. Continue with offset=${line}, column=${start + length}.`
+        ? `Line ${line} goes on (file: ${plural(reading.file.stats.size, 'byte')}). Continue with offset=${line}, column=${start + length}.`
         : joinNotes(`End of line ${line}.`, nextLineNote(line, reading)),
       encodingNote(content),
     );
