@@ -7,9 +7,9 @@ import type { Job, Outcome } from './job.js';
 // A thread needs built JavaScript. This path leads to it from both src and dist.
 const THREAD = new URL('../../../dist/activities/convert/thread.js', import.meta.url);
 const MAX_THREADS = 2;
-const MAX_HEAP_MB = 512;
+const MAX_HEAP_MB = 768;
 /** The heap limit does not cover buffers, such as a PDF's inflated streams, so the process's growth is watched too. */
-const MAX_GROWTH_BYTES = 1536 * 2 ** 20;
+const MAX_GROWTH_BYTES = 2 * 2 ** 30;
 const TOO_HEAVY = 'converting the document takes too much memory';
 
 const inTurn = pLimit(MAX_THREADS);

@@ -10,9 +10,9 @@ declare module '@mixmark-io/domino' {
     setAttribute(name: string, value: string): void;
     querySelector(selector: string): Element | undefined;
     querySelectorAll(selector: string): ArrayLike<Element>;
+    matches(selector: string): boolean;
     closest(selector: string): Element | null;
     contains(other: Element): boolean;
-    cloneNode(deep: true): Element;
     replaceWith(text: string): void;
     remove(): void;
   }

@@ -1,14 +1,19 @@
 import domino, { type Element } from '@mixmark-io/domino';
+import { plural } from '../../core/text.js';
 import { all, webUrl, weight } from './dom.js';
 import type { Outcome } from './job.js';
 import { mainContent } from './main-content.js';
 import { toMarkdown } from './markdown.js';
 
 const NOT_TEXT = 'script, style, template, noscript, noframes, svg, canvas, select, input, object, video, audio';
+/** A DOM takes about 2 KB for each. */
+const MAX_TAGS = 250_000;
+/** Where frameworks draw their application. */
+const MOUNT_POINTS = '#root, #app, #__next, #__nuxt, app-root';
 /** A page with less text than this may be only a stand-in for its content. */
 const STUB_CHARS = 200;
 const PLACEHOLDER =
-  /^\W*$|^\W*(loading|please wait|just a moment)|(enable|requires?|needs?|turn on).{0,20}javascript|javascript.{0,20}(required|disabled|enabled)/is;
+  /^[#\s]*(loading|please wait|just a moment)?[\s.…]*$|(enable|requires?|needs?|turn on).{0,20}javascript|javascript.{0,20}(required|disabled|enabled)/is;
 
 function parse(html: string): { title: string; root: Element; body: Element } {
   const { title, documentElement: root, body } = domino.createDocument(html, true);
@@ -16,9 +21,13 @@ function parse(html: string): { title: string; root: Element; body: Element } {
 }
 
 function removeNonText(body: Element): void {
-  // Buttons say "Copy" or "Share", except those that head a folded section.
-  const buttons = all(body, 'button').filter((button) => !button.closest('h1, h2, h3, h4, h5, h6, dt, th'));
-  for (const element of [...all(body, NOT_TEXT), ...buttons]) element.remove();
+  // Buttons say "Copy" or "Share", except those that are a whole heading, as over a folded section.
+  const isControl = (button: Element) => {
+    const heading = button.closest('h1, h2, h3, h4, h5, h6, dt, th');
+    return !heading || weight(heading) > weight(button);
+  };
+  for (const element of all(body, NOT_TEXT)) element.remove();
+  for (const button of all(body, 'button').filter(isControl)) button.remove();
 }
 
 function refreshTarget(root: Element, base: string): URL | undefined {
@@ -28,6 +37,9 @@ function refreshTarget(root: Element, base: string): URL | undefined {
 
 /** A page's title and main content as Markdown. */
 export function fromHtml(html: string, url: string): Outcome {
+  if ((html.match(/<[a-z]/gi)?.length ?? 0) > MAX_TAGS) {
+    return { problem: `the page is too complex: it has more than ${plural(MAX_TAGS, 'HTML element')}` };
+  }
   const page = parse(html);
   const base = webUrl(page.root.querySelector('base[href]')?.getAttribute('href'), url)?.href ?? url;
   const hasScripts = Boolean(page.root.querySelector('script'));
@@ -44,8 +56,10 @@ export function fromHtml(html: string, url: string): Outcome {
     if (weight(copy) >= 2 * STUB_CHARS) body = copy;
   }
 
-  const content = toMarkdown(mainContent(body), url, base);
-  if (hasScripts && content.length < STUB_CHARS && PLACEHOLDER.test(content)) {
+  const hasEmptyMount = all(body, MOUNT_POINTS).some((mount) => !weight(mount));
+  const main = mainContent(body);
+  const content = toMarkdown(main, url, base);
+  if (hasScripts && weight(main) < STUB_CHARS && (hasEmptyMount || PLACEHOLDER.test(content))) {
     return { problem: 'the page needs JavaScript to show its content, and scripts are not run. Try another source' };
   }
   const repeatsTitle = content.split('\n', 1)[0] === `# ${page.title}`;

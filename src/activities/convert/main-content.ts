@@ -1,33 +1,38 @@
 import type { Element } from '@mixmark-io/domino';
 import { Readability } from '@mozilla/readability';
 import { parseHTML } from 'linkedom';
-import { all, weight } from './dom.js';
+import { all, outermost, weight } from './dom.js';
 
 const MAIN = 'main, [role=main]';
 const NAVIGATION = 'nav, dialog, [role=navigation], [role=search], [role=dialog]';
-const MARGINS = 'header, footer, aside, [role=banner], [role=contentinfo], [role=complementary]';
+const MARGIN_NAMES = ['sidebar', 'navbar', 'footer', 'navheader', 'navfooter', 'breadcrumbs', 'cookie-banner'];
+const MARGINS = [
+  'header, footer, aside, [role=banner], [role=contentinfo], [role=complementary]',
+  ...MARGIN_NAMES.map((name) => `#${name}, .${name}`),
+].join(', ');
 /** Inside these, a header, footer or aside belongs to the content: a byline, a footnote, a warning. */
 const CONTENT = `${MAIN}, article, section, blockquote, figure`;
 const HIDDEN = '[hidden], [style*="display:none"], [style*="display: none"]';
+/** Hidden only until it is wanted: a tab, a folded section, or what React streams in. */
+const REVEALED = '[role=tabpanel], [hidden=until-found], [id^="S:"]';
+/** Less than this is as likely to be the preface of an index, whose links must stay. */
+const MIN_ARTICLE_CHARS = 1_000;
 /** Readability takes seconds on more, and a page of that size is a reference rather than an article. */
 const MAX_ARTICLE_ELEMENTS = 10_000;
 
-/** Tabs, folded sections and formulas are hidden only until they are wanted. */
-function isHiddenForGood(element: Element): boolean {
-  const revealed = element.getAttribute('role') === 'tabpanel' || element.getAttribute('hidden') === 'until-found';
-  return !revealed && !element.querySelector('math, pre');
+function isFurniture(element: Element): boolean {
+  if (element.matches(NAVIGATION)) return true;
+  if (element.matches(HIDDEN)) return !element.matches(REVEALED) && !element.querySelector('math, pre');
+  return !element.closest(CONTENT) && !element.querySelector('h1');
 }
 
-function withoutFurniture(root: Element): Element {
-  const copy = root.cloneNode(true);
-  const furniture = [
-    ...all(copy, NAVIGATION),
-    ...all(copy, MARGINS).filter((margin) => !margin.closest(CONTENT) && !margin.querySelector('h1')),
-    ...all(copy, HIDDEN).filter(isHiddenForGood),
-  ];
+function removeFurniture(root: Element): void {
+  const furniture = outermost(all(root, `${NAVIGATION}, ${MARGINS}, ${HIDDEN}`).filter(isFurniture));
+  const total = weight(root);
+  const left = furniture.reduce((rest, element) => rest - weight(element), total);
+  // When next to nothing would be left, that is the content: a table of contents, or a page that a script unhides.
+  if (left < Math.min(100, total / 5)) return;
   for (const element of furniture) element.remove();
-  // When next to nothing is left, that was the content: a table of contents, or a page that a script unhides.
-  return weight(copy) < Math.min(100, weight(root) / 5) ? root : copy;
 }
 
 /**
@@ -52,13 +57,11 @@ function findArticle(body: Element): Element | undefined {
 
 /** The part of a page that a reader came for. In doubt it keeps too much rather than too little. */
 export function mainContent(body: Element): Element {
-  const [main, ...others] = all(body, MAIN).filter(
-    (element) => weight(element) && !element.parentElement?.closest(MAIN),
-  );
-  if (main && !others.length) return withoutFurniture(main);
-  const page = withoutFurniture(body);
+  const [main, ...others] = outermost(all(body, MAIN)).filter(weight);
+  const page = main && !others.length ? main : body;
+  removeFurniture(page);
+  if (page === main) return main;
   const article = findArticle(page);
-  const isWhole =
-    article && weight(article) > weight(page) / 2 && all(page, 'pre, th').every((data) => article.contains(data));
-  return isWhole ? article : page;
+  if (!article || weight(article) < Math.max(MIN_ARTICLE_CHARS, weight(page) / 2)) return page;
+  return all(page, 'pre, th, dl').every((data) => article.contains(data)) ? article : page;
 }

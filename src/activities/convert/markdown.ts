@@ -75,6 +75,7 @@ export function toMarkdown(root: Element, pageUrl: string, baseUrl: string): str
     return block(`${contentOf(table.querySelector('caption')).trim()}\n\n${markdownTable(table, contentOf)}`);
   });
 
+  for (const gutter of all(root, 'td.linenos, td.gutter')) gutter.remove();
   for (const pre of all(root, 'pre')) flattenCode(pre);
   return turndown.turndown(root.outerHTML).replace(/^[ \t]+$/gm, '');
 }
