@@ -52,7 +52,8 @@ function findArticle(body: Element): Element | undefined {
   for (const element of originals) {
     while (article && !article.contains(element)) article = article.parentElement ?? undefined;
   }
-  return article;
+  // A list, table or code block is converted as a whole, so it needs something around it.
+  return article?.closest('article, section, div, td, body') ?? undefined;
 }
 
 /** The part of a page that a reader came for. In doubt it keeps too much rather than too little. */

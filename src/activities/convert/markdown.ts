@@ -59,9 +59,9 @@ export function toMarkdown(root: Element, pageUrl: string, baseUrl: string): str
     return url && content.trim() && !anchor.parentElement?.closest('code') ? link(content, url) : content;
   });
   rule('img', (_, image) => image.getAttribute('alt')?.trim() ?? '');
-  rule('iframe frame', (_, frame) => {
+  rule('iframe frame', (content, frame) => {
     const url = webUrl(frame.getAttribute('src'), baseUrl);
-    return url ? block(link(frame.getAttribute('title') ?? '', url)) : '';
+    return url ? block(link(content, url)) : '';
   });
 
   const cells = new Map<Element, string>();
@@ -75,7 +75,8 @@ export function toMarkdown(root: Element, pageUrl: string, baseUrl: string): str
     return block(`${contentOf(table.querySelector('caption')).trim()}\n\n${markdownTable(table, contentOf)}`);
   });
 
+  for (const frame of all(root, 'iframe, frame')) frame.textContent = frame.getAttribute('title') || 'frame';
   for (const gutter of all(root, 'td.linenos, td.gutter')) gutter.remove();
   for (const pre of all(root, 'pre')) flattenCode(pre);
-  return turndown.turndown(root.outerHTML).replace(/^[ \t]+$/gm, '');
+  return turndown.turndown(root).replace(/^[ \t]+$/gm, '');
 }

@@ -1,4 +1,5 @@
 import { isIP, isIPv6 } from 'node:net';
+import { DoggedError } from '../../core/errors.js';
 import { oneLine } from '../../core/text.js';
 import { ToolError } from '../tools/define.js';
 import { addressKind } from './address.js';
@@ -30,13 +31,17 @@ function parseHost(entry: string): Policy['hosts'][number] | undefined {
 function parseDomain(entry: string): string {
   const host = parseHost(entry.trim().replace(/^\*?\./, ''));
   if (host && host.port === undefined) return host.name;
-  throw new ToolError(`The allowed domain "${entry}" is not valid: give a name alone, such as example.com.`);
+  throw new DoggedError('usage', `The allowed domain "${entry}" is not valid: give a name alone, such as example.com.`);
 }
 
 export function createPolicy(allowHosts: string[] = [], allowDomains: string[] = []): Policy {
   const hosts = allowHosts.map((entry) => {
     const host = parseHost(entry);
-    if (!host) throw new Error(`The allowed host "${entry}" is not valid: give HOST[:PORT], such as localhost:8080.`);
+    if (!host)
+      throw new DoggedError(
+        'usage',
+        `The allowed host "${entry}" is not valid: give HOST[:PORT], such as localhost:8080.`,
+      );
     return host;
   });
   return narrow({ hosts }, allowDomains);

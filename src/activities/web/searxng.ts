@@ -1,5 +1,6 @@
 import { unescape as percentDecode } from 'node:querystring';
 import { z } from 'zod';
+import { DoggedError } from '../../core/errors.js';
 import { oneLine } from '../../core/text.js';
 import { RetryableToolError, ToolError } from '../tools/define.js';
 import { download } from './download.js';
@@ -36,7 +37,10 @@ function queryFor(query: string, domains: string[] = []): string {
 export function searxng(baseUrl: string): SearchEngine {
   const endpoint = URL.parse(baseUrl);
   if (!endpoint || !isWebUrl(endpoint)) {
-    throw new Error('The SearXNG URL is not valid: give an http or https URL, such as http://localhost:8888.');
+    throw new DoggedError(
+      'usage',
+      'The SearXNG URL is not valid: give an http or https URL, such as http://localhost:8888.',
+    );
   }
   const headers: Record<string, string> = { accept: 'application/json' };
   if (endpoint.username) {
