@@ -1,5 +1,5 @@
 import { findPhrases } from './phrase-search.js';
-import { decodeEntities, isLongEnough, joinWords, splitWords, withoutMarkup } from './quote-words.js';
+import { decodeEntities, isLongEnough, joinWords, splitWords, type Words, withoutMarkup } from './quote-words.js';
 import { PASSAGE_BREAK, type Source } from './tool-output.js';
 
 /** Unbroken text. A quote must lie within one passage. */
@@ -26,9 +26,9 @@ export interface Match {
   layout?: Layout;
 }
 
-/** One way to compare. `passage` gives undefined where this way does not apply. */
+/** One way to compare. Each side gives undefined where this way does not apply. */
 interface Reading {
-  quote(text: string): string;
+  quote(text: string): string | undefined;
   passage(passage: Passage): string | undefined;
 }
 
@@ -82,14 +82,25 @@ export function matchQuotes(quotes: string[], passages: Passage[]): Map<string, 
     { quote: withoutMarkup, passage: ({ text, markdown }) => (markdown ? withoutMarkup(text) : undefined) },
     // A prefix counts as one only where a line starts in the source. Otherwise dropping it could hide a changed number.
     {
-      quote: (text) => markLines(text, (row) => afterPrefix(row, paths)),
+      quote(text) {
+        const marked = markLines(text, (row) => afterPrefix(row, paths));
+        return marked.includes(LINE_START) ? marked : undefined;
+      },
       passage: ({ text, line }) => (line === undefined ? undefined : markLines(text, (row) => row)),
     },
   ];
+  const split = new Map<string, Words>();
+  const wordsOf = (text: string) => {
+    const words = split.get(text) ?? splitWords(text);
+    split.set(text, words);
+    return words;
+  };
   const matches = new Map<string, Match>();
   for (const reading of readings) {
     const missing = quotes.filter((quote) => !matches.has(quote));
-    if (missing.length) search(missing, passages, reading, matches);
+    for (const [quote, match] of search(missing, passages, reading, wordsOf)) {
+      if (!matches.has(quote)) matches.set(quote, match);
+    }
   }
   return matches;
 }
@@ -108,51 +119,51 @@ function markLines(text: string, contentOf: (row: string) => string | undefined)
   return text.split('\n').map(mark).join('\n');
 }
 
-function search(quotes: string[], passages: Passage[], reading: Reading, matches: Map<string, Match>): void {
+function search(
+  quotes: string[],
+  passages: Passage[],
+  reading: Reading,
+  wordsOf: (text: string) => Words,
+): [string, Match][] {
+  const readQuotes = quotes.flatMap((quote) =>
+    [...new Set([quote, decodeEntities(quote)].map(reading.quote))].flatMap((text) => (text ? [{ quote, text }] : [])),
+  );
+  if (!readQuotes.length) return [];
+
   const tokens: string[] = [];
-  const lines: number[] = [];
-  const starts: { passage: Passage; at: number }[] = [];
+  const starts: { passage: Passage; words: Words; at: number }[] = [];
   for (const passage of passages) {
     const text = reading.passage(passage);
     if (!text) continue;
-    starts.push({ passage, at: tokens.length });
-    const words = splitWords(text);
+    const words = wordsOf(text);
+    starts.push({ passage, words, at: tokens.length });
     for (const token of words.tokens) tokens.push(token);
-    for (const line of words.lines) lines.push(line);
     tokens.push(GAP);
-    lines.push(0);
   }
-  if (!starts.length) return;
+  if (!starts.length) return [];
 
-  const candidates = quotes
-    .flatMap((quote) =>
-      [...new Set([quote, decodeEntities(quote)].map(reading.quote))].map((text) => ({
-        quote,
-        text,
-        ...splitWords(text),
-      })),
-    )
-    .filter((candidate) => isLongEnough(candidate.tokens));
-  const phrases = candidates.map((candidate) => candidate.tokens);
+  const candidates = readQuotes.filter(({ text }) => isLongEnough(wordsOf(text).tokens));
+  const phrases = candidates.map(({ text }) => wordsOf(text).tokens);
   const positions = findPhrases(phrases, tokens);
-
-  candidates.forEach((candidate, index) => {
-    const from = positions[index] ?? -1;
-    if (from < 0 || matches.has(candidate.quote)) return;
-    const passage = starts.findLast(({ at }) => at <= from)?.passage;
-    if (!passage) return;
-    const { place, line, fetchedAt } = passage;
-    if (line === undefined) {
-      matches.set(candidate.quote, { location: place, ...(fetchedAt && { fetchedAt }) });
-      return;
-    }
-    const inFile = joinWords({ tokens: candidate.tokens, lines: lines.slice(from, from + candidate.tokens.length) });
-    const prefixed = candidate.text.includes(LINE_START);
-    const unmarked = (text: string) => text.replaceAll(`${LINE_START} `, '').trim();
-    const layout = { quote: prefixed ? unmarked(candidate.text) : candidate.quote, lines: unmarked(inFile) };
-    matches.set(candidate.quote, {
-      location: `${place}:${line + (lines[from] ?? 0)}`,
-      ...((prefixed || inFile !== joinWords(candidate)) && { layout }),
-    });
+  return candidates.flatMap(({ quote, text }, index): [string, Match][] => {
+    const position = positions[index] ?? -1;
+    const start = position < 0 ? undefined : starts.findLast(({ at }) => at <= position);
+    if (!start) return [];
+    const words = wordsOf(text);
+    const from = position - start.at;
+    const lines = start.words.lines.slice(from, from + words.tokens.length);
+    return [[quote, locate(start.passage, lines, { quote, text, words })]];
   });
+}
+
+/** `lines` holds the line within the passage of each word that was found. */
+function locate(passage: Passage, lines: number[], found: { quote: string; text: string; words: Words }): Match {
+  const { place, line, fetchedAt } = passage;
+  if (line === undefined) return { location: place, ...(fetchedAt && { fetchedAt }) };
+  const location = `${place}:${line + (lines[0] ?? 0)}`;
+  const inFile = joinWords({ tokens: found.words.tokens, lines });
+  const prefixed = found.text.includes(LINE_START);
+  if (!prefixed && inFile === joinWords(found.words)) return { location };
+  const unmarked = (text: string) => text.replaceAll(`${LINE_START} `, '').trim();
+  return { location, layout: { quote: prefixed ? unmarked(found.text) : found.quote, lines: unmarked(inFile) } };
 }

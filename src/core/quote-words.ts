@@ -9,16 +9,16 @@ const MIN_PHRASE_LETTERS = 8;
 const MIN_LONE_WORD_LETTERS = 12;
 
 const QUOTE_MARKS = /["`´‘-‟«»‹›「」『』〝-〟＂＇｀｢｣ʼ]/g;
-/** Everything but superscripts, subscripts and fractions, which NFKC would turn into plain digits. */
-const FOLDABLE = /[^\p{No}\u02b0-\u02b8\u1d2c-\u1dbf\u2070-\u209f]+/gu;
+/** Not superscripts, subscripts and fractions, which NFKC turns into plain digits, nor signs for whole phrases. */
+const FOLDABLE = /[^\p{No}\u02b0-\u02b8\u1d2c-\u1dbf\u2070-\u209f\ufdfa\ufdfb]+/gu;
 /** Normalising takes quadratic time in a run of marks, so a run longer than any language needs is broken up. */
 const MARK_RUN = /[\p{M}\uff9e\uff9f]{30}/gu;
 
 const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Thai}\p{sc=Lao}\p{sc=Khmer}\p{sc=Mymr}ー]`;
 const LETTER = String.raw`(?:(?!${UNSPACED})[\p{L}\p{M}\p{N}_⁺⁻])`;
 const SIGN_OR_POINT = String.raw`(?<!${LETTER}|[)\].])(?:-?\.|-)(?=\d)`;
-/** What keeps 3.5, 1,000, 1e-5, can't and non-toxic in one piece, so that half of one cannot be quoted. */
-const JOINER = String.raw`(?<=\d)[.,](?=\d)|(?<=\d[eE])-(?=\d)|(?<=n)'(?=t\b)|(?<=\p{L})-\s*(?=\p{L})`;
+/** What keeps 3.5, 1,000, 1/2, 1e-5, can't and non-toxic in one piece, so that half of one cannot be quoted. */
+const JOINER = String.raw`(?<=\d)[.,:/](?=\d)|(?<=\d[eE])-(?=\d)|(?<=n)'(?=t\b)|(?<=\p{L})-\s*(?=\p{L})`;
 const WORD = `(?:${SIGN_OR_POINT})?${LETTER}+(?:(?:${JOINER})${LETTER}+)*`;
 const HAN_NUMBER = '[〇零一二三四五六七八九十百千万萬亿億]+';
 const TOKEN = new RegExp(String.raw`${WORD}|${HAN_NUMBER}|[^\s']\p{M}*|\n`, 'gu');
@@ -61,9 +61,9 @@ export function isLongEnough(tokens: string[]): boolean {
   let words = 0;
   let letters = 0;
   for (const token of tokens) {
-    const count = token.replace(UNSPACED_LETTER, 'xx').replace(/[^\p{L}\p{N}]/gu, '').length;
-    if (count) words++;
-    letters += count;
+    if (!/[\p{L}\p{N}]/u.test(token)) continue;
+    words++;
+    letters += token.replace(UNSPACED_LETTER, 'xx').replace(/[^\p{L}\p{N}]/gu, '').length;
     if (letters >= (words > 1 ? MIN_PHRASE_LETTERS : MIN_LONE_WORD_LETTERS)) return true;
   }
   return false;
@@ -81,11 +81,12 @@ const LINK = /!?\[((?:[^[\]]|\[[^[\]]*\])*)\]\((?:[^()\s]|\([^()\s]*\))*(?: "[^"
 
 /** The words that a reader of this Markdown sees. */
 export function withoutMarkup(markdown: string): string {
+  // Escaped brackets in a link's address become full-width: they cannot end the link, and fold back if they stay.
   return decodeEntities(markdown)
     .replace(/\\([()])(?=[^\s()]*\))/g, (_, bracket) => (bracket === '(' ? '\uff08' : '\uff09'))
     .replace(LINK, '$1')
     .replace(LINK, '$1')
-    .replace(/\\([!-/:-@[-`{-~])/g, '$1')
+    .replace(/(?<!`)\\([!-/:-@[-`{-~])/g, '$1')
     .replace(/^[ \t]*(?:(?:#{1,6}|[>*+-]) +)+/gm, '')
     .replace(/\*+|_+/g, (run, at, text) => (isEmphasis(run, text[at - 1], text[at + run.length]) ? '' : run));
 }

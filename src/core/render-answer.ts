@@ -11,7 +11,7 @@ const QUOTED_SLOT = new RegExp(`["“]${SLOT}["”]`, 'g');
 /** What a Markdown viewer would not show. */
 const UNSEEN = String.raw`[\\*_~\x60\s\p{Default_Ignorable_Code_Point}]{0,20}`;
 const NUMBER_IN_BRACKETS = String.raw`\\?[\[［](${UNSEEN}(?:\p{Nd}${UNSEEN}){1,3}(?:,\s?(?:un)?verified)?)[\]］]`;
-/** An index, as in `argv[1]`, is left alone, and so is a link's text. */
+/** An index, as in `argv[1]`, is left alone. */
 const MARKER_IN_PROSE = new RegExp(String.raw`(?<![a-zA-Z\d\\])${NUMBER_IN_BRACKETS}`, 'gu');
 const QUOTE_END_BEFORE_BRACKET = /”(?=[^\p{L}\p{N}”]{0,40}[[［])/gu;
 
@@ -31,14 +31,22 @@ export function renderAnswer(raw: string, citations: Citation[]): string {
     .replace(QUOTED_SLOT, SLOT)
     .replace(QUOTE_END_BEFORE_BRACKET, '"');
 
+  const inTableRow = outline
+    .split('\n')
+    .flatMap((line) => Array<boolean>(line.split(SLOT).length - 1).fill(isTableRow(line)))
+    .values();
+
   const fillLine = (line: string, kind: Stretch['kind']) => {
     const [first = '', ...rest] = line.split(SLOT);
     const indent = /^[ \t>]{0,16}/.exec(first)?.[0] ?? '';
     const filled = rest.map((after) => {
       const cite = cites.next().value ?? { source: '', quote: '' };
+      const words = showQuote(cite.quote, kind, indent);
+      // A bar ends a table cell even inside a code span.
+      const shown = inTableRow.next().value && kind === 'span' ? words.replaceAll('|', '\\|') : words;
       // A bracket straight after the marker would make a link of it.
       const gap = kind === 'prose' && /^[([]/.test(after) ? ' ' : '';
-      return `“${showQuote(cite.quote, kind, indent)}” ${markers.get(citeKey(cite)) ?? '[unverified]'}${gap}${after}`;
+      return `“${shown}” ${markers.get(citeKey(cite)) ?? '[unverified]'}${gap}${after}`;
     });
     return first + filled.join('');
   };
@@ -59,13 +67,17 @@ function showQuote(quote: string, kind: Stretch['kind'], indent: string): string
   const words = quote.replace(/^“([^“”]*)”$/, '$1').replace(/[“”]/g, '"');
   if (kind === 'block' && !/```|~~~/.test(words)) return words.replaceAll('\n', `\n${indent}`);
   const line = oneLine(words, Infinity);
-  return kind === 'prose' ? escapeQuote(line) : line.replaceAll('`', "'");
+  return kind === 'prose' ? escapeLine(line) : line.replaceAll('`', "'");
 }
 
-/** Keeps one line of quoted text from acting as Markdown, with few enough escapes to read well raw. Code spans stay. */
-export function escapeQuote(line: string): string {
+/** Keeps one line of text from acting as Markdown, with few enough escapes to read well raw. Code spans stay. */
+export function escapeLine(line: string): string {
   const active = /[\\`[\]|]|<(?! )|&(?=#?\w+;)|~|(?<! )\*|\*(?! )|(?<![a-z\d])_|_(?![a-z\d])/gi;
   return splitSpans(line)
     .map(({ kind, text }) => (kind === 'span' && !text.includes('|') ? text : text.replace(active, '\\$&')))
     .join('');
+}
+
+function isTableRow(line: string): boolean {
+  return splitSpans(line).some(({ kind, text }) => kind === 'prose' && text.includes('|'));
 }

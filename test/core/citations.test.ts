@@ -60,7 +60,10 @@ describe('matching', () => {
     ['it is unsafe for children', 'safe for children'],
     ['it is non-toxic for children', 'toxic for children'],
     ["children really can't swim", 'children really can'],
-    ...['25', '3.5', '3,5', '-5', '−5', '.5', '1e-5'].map((dose) => [`take ${dose} mg every day`, '5 mg every day']),
+    ...['25', '3.5', '3,5', '-5', '−5', '.5', '1e-5', '1/5'].map((dose) => [
+      `take ${dose} mg every day`,
+      '5 mg every day',
+    ]),
     ...['50', '5.5', '5,000', '5²'].map((limit) => [`the limit is ${limit}`, 'the limit is 5']),
     ['the area is 10² metres', 'the area is 102 metres'],
     ['the result is 2*3 metres', 'the result is 23 metres'],
@@ -82,6 +85,7 @@ describe('matching', () => {
     ['See [the retry guide](https://x.org/a_(b) "Title") for **all** of _it_.', 'See the retry guide for all of it.'],
     ['See [the guide](https://x.org/a_\\(b\\)) for more', 'See the guide for more'],
     ['Set max\\_retries to \\[1, 2\\] or `none`', 'Set max_retries to [1, 2] or none'],
+    ['**Windows** uses `\\` as its separator', 'Windows uses \\ as its separator'],
     ['## Limits\n\n-   one at a time\n-   never twice', 'Limits one at a time never twice'],
     ['See [the guide](https://x.org/guide) now', 'https://x.org/guide'],
   ])('the page %j reads as %j', (text, quote) => {
