@@ -1,0 +1,29 @@
+const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat('en-US', options);
+const cents = number({ style: 'currency', currency: 'USD' });
+const belowTenCents = number({ style: 'currency', currency: 'USD', maximumFractionDigits: 4 });
+const compact = number({ notation: 'compact', maximumSignificantDigits: 3 });
+
+/** `$1,234.50`, `$0.21`, `$0.0042`. Money that was spent never shows as nothing. */
+export function formatUsd(usd: number): string {
+  if (usd > 0 && usd < 0.0001) return '<$0.0001';
+  return (usd < 0.1 ? belowTenCents : cents).format(usd);
+}
+
+/** `950`, `61.2k`, `1.25M`. */
+export function formatTokens(tokens: number): string {
+  return compact.format(tokens).replace('K', 'k');
+}
+
+/** `0.4s`, `42s`, `3m 05s`, `26h 10m`. */
+export function formatDuration(seconds: number): string {
+  if (seconds < 10) return `${Number(seconds.toFixed(1))}s`;
+  const whole = Math.round(seconds);
+  if (whole < 60) return `${whole}s`;
+  const [count, large, small] = whole < 3600 ? [whole, 'm', 's'] : [Math.round(whole / 60), 'h', 'm'];
+  return `${Math.floor(count / 60)}${large} ${String(count % 60).padStart(2, '0')}${small}`;
+}
+
+/** An ISO time as `2026-01-02 03:04 UTC`. */
+export function formatTime(iso: string): string {
+  return iso.replace(/T(\d\d:\d\d)[\d:.]*Z$/, ' $1 UTC');
+}
