@@ -2,7 +2,7 @@ import { citeKey } from './cite-tags.js';
 import { isUrl, type Layout, type Passage } from './quote-match.js';
 import { decodeEntities, isLongEnough, splitWords } from './quote-words.js';
 import type { Citation } from './result.js';
-import { headBytes, jsonBytes, oneLine } from './text.js';
+import { headBytes, lastWithin, oneLine } from './text.js';
 
 /** A checked quote, kept so that it can be cited after its source has left the conversation. */
 export interface Evidence {
@@ -42,7 +42,7 @@ export function keepEvidence(evidence: Evidence[], citations: CheckedCitation[])
     kept.set(key, item);
   }
   const newest = [...kept.values()].slice(-MAX_EVIDENCE_QUOTES);
-  return lastThatFit(newest, MAX_EVIDENCE_BYTES - 1, (item) => jsonBytes(item) + 1);
+  return lastWithin(newest, MAX_EVIDENCE_BYTES - 1);
 }
 
 /** The start of an over-long quote, cut where no word or number is changed. */
@@ -57,17 +57,7 @@ export function showEvidence(evidence: Evidence[], maxBytes: number): string {
     const place = oneLine(location, Infinity).replaceAll('<', '&lt;');
     return `- <cite src="${source}">${oneLine(quote, Infinity)}</cite> (${place})`;
   });
-  // The two quote marks that `jsonBytes` counts pay for the escaped line break.
-  return lastThatFit(lines, maxBytes, jsonBytes).join('\n');
-}
-
-function lastThatFit<T>(items: T[], maxBytes: number, bytesOf: (item: T) => number): T[] {
-  let bytes = 0;
-  const firstTooMany = items.findLastIndex((item) => {
-    bytes += bytesOf(item);
-    return bytes > maxBytes;
-  });
-  return items.slice(firstTooMany + 1);
+  return lastWithin(lines, maxBytes).join('\n');
 }
 
 /** A kept quote as text to match against, so that a part of it can be cited too. */

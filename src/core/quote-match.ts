@@ -49,7 +49,12 @@ export function passagesOf({ origin, text }: Source): Passage[] {
         .split(PASSAGE_BREAK)
         .map((part) => ({ text: part, place: origin.url, fetchedAt: origin.fetchedAt, markdown: true }));
     case 'quotes':
-      return origin.quotes.map(({ quote, location }) => ({ text: quote, place: location, markdown: isUrl(location) }));
+      return origin.quotes.map(({ quote, location, fetchedAt }) => ({
+        text: quote,
+        place: location,
+        fetchedAt,
+        markdown: isUrl(location),
+      }));
     case 'tool':
       return text.split(PASSAGE_BREAK).map((part) => ({ text: part, place: origin.call }));
   }

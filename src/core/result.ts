@@ -94,3 +94,46 @@ export interface Report extends RunResult {
   round: number;
   timeline: Step[];
 }
+
+export interface PendingApproval {
+  /** What `approve` and `deny` take. A sub-agent's calls follow the call that started it, as in `3.1/2.1`. */
+  id: string;
+  tool: string;
+  args: unknown;
+}
+
+export interface RunStatus extends RunResult {
+  startedAt: string;
+  taskQueue: string;
+  /** The number of the run's own last step. It is below `steps` when sub-agents took some. */
+  lastStep: number;
+  lastAction: string | null;
+  approvals: PendingApproval[];
+  /** Whether a worker serves the run. Null once it is closed. */
+  served: boolean | null;
+  /** Why the call in flight is being tried again. */
+  retrying: string | null;
+}
+
+/** One row of `list`. */
+export interface RunSummary
+  extends Pick<RunResult, 'id' | 'status' | 'reason' | 'detail' | 'steps' | 'tokens' | 'usd'> {
+  /** Its first 120 characters. */
+  question: string;
+  startedAt: string;
+  lastAction: string | null;
+}
+
+/** What following a run yields. Later releases may add types. */
+export type RunEvent =
+  | { type: 'step'; step: Step; budget: Budget; totals: Totals }
+  | { type: 'observation'; call: Required<StepCall> }
+  /** What the model has written of the reply in flight: its last 4,000 characters. */
+  | { type: 'writing'; text: string }
+  /** The model was given the user's words, or the run's own warning. */
+  | { type: 'told'; by: 'user' | 'run'; text: string }
+  | { type: 'status'; status: OpenStatus; reason: string | null; detail: string | null; approvals: PendingApproval[] }
+  | { type: 'notice'; text: string }
+  | { type: 'end'; result: RunResult };
+
+export const isOpen = (status: Status): status is OpenStatus => ['running', 'paused', 'waiting'].includes(status);

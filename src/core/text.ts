@@ -1,3 +1,5 @@
+import { largestThat } from './search.js';
+
 const encoder = new TextEncoder();
 
 export function utf8Bytes(text: string): number {
@@ -19,16 +21,19 @@ export function head(text: string, maxChars: number): string {
 
 /** The longest start of a text that takes at most `maxBytes` inside a JSON string. */
 export function headBytes(text: string, maxBytes: number): string {
-  const fits = (chars: number) => jsonBytes(head(text, chars)) - 2 <= maxBytes;
-  let low = 0;
-  let high = Math.min(text.length, Math.max(0, Math.floor(maxBytes)) + 1);
-  if (fits(high)) return head(text, high);
-  while (high - low > 1) {
-    const middle = (low + high) >> 1;
-    if (fits(middle)) low = middle;
-    else high = middle;
-  }
-  return head(text, low);
+  const most = Math.min(text.length, Math.floor(maxBytes));
+  const chars = largestThat(0, most, (count) => jsonBytes(head(text, count)) - 2 <= maxBytes);
+  return head(text, chars);
+}
+
+/** The last items of a list that together take at most `maxBytes`. */
+export function lastWithin<Item>(items: Item[], maxBytes: number): Item[] {
+  let bytes = 0;
+  const firstDropped = items.findLastIndex((item) => {
+    bytes += jsonBytes(item) + 1;
+    return bytes > maxBytes;
+  });
+  return items.slice(firstDropped + 1);
 }
 
 /** One line of at most `maxChars`, ending in an ellipsis when something was left out. */

@@ -7,7 +7,7 @@ export type Origin =
   /** The text is Markdown or plain text. Passages that are apart in the page are joined by `PASSAGE_BREAK`. */
   | { kind: 'page'; url: string; fetchedAt: string }
   /** A sub-agent's report: only its checked quotes can be cited. */
-  | { kind: 'quotes'; quotes: { quote: string; location: string }[] }
+  | { kind: 'quotes'; quotes: { quote: string; location: string; fetchedAt?: string }[] }
   /** Any other tool. `call` describes the call, as in `calculate "2 + 2"`. */
   | { kind: 'tool'; call: string };
 

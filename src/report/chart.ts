@@ -1,6 +1,6 @@
+import { formatTokens, formatUsd } from '../core/figures.js';
 import type { Step } from '../core/result.js';
 import { plural } from '../core/text.js';
-import { formatTokens, formatUsd } from './figures.js';
 import { type Html, html } from './html.js';
 
 const MAX_COLUMNS = 120;

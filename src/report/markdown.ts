@@ -1,7 +1,7 @@
+import { formatTime } from '../core/figures.js';
 import { escapeLine } from '../core/render-answer.js';
 import type { Citation, RunResult } from '../core/result.js';
 import { oneLine, printable } from '../core/text.js';
-import { formatTime } from './figures.js';
 import { closeFence, inertMarkdown } from './inert-markdown.js';
 import {
   describeProblem,

@@ -1,10 +1,10 @@
 import { createHash } from 'node:crypto';
+import { formatTime } from '../core/figures.js';
 import { isUrl } from '../core/quote-match.js';
 import type { Citation, Report } from '../core/result.js';
 import { oneLine } from '../core/text.js';
 import { citeAnchor, quoteAnchor, renderAnswerHtml } from './answer-html.js';
 import { renderChart } from './chart.js';
-import { formatTime } from './figures.js';
 import { Html, html } from './html.js';
 import { renderSteps } from './steps.js';
 import { STYLE } from './style.js';

@@ -1,7 +1,7 @@
+import { formatDuration, formatTokens, formatUsd } from '../core/figures.js';
 import type { Step, StepCall } from '../core/result.js';
 import { head, oneLine, plural } from '../core/text.js';
 import { stepName } from './chart.js';
-import { formatDuration, formatTokens, formatUsd } from './figures.js';
 import { type Html, html } from './html.js';
 
 const SHOWN_AT_EACH_END = 100;

@@ -1,7 +1,8 @@
 // What every format says about a run, as plain text.
+
+import { formatDuration, formatTokens, formatUsd } from '../core/figures.js';
 import type { Citation, RunResult, Status } from '../core/result.js';
 import { oneLine, plural } from '../core/text.js';
-import { formatDuration, formatTokens, formatUsd } from './figures.js';
 
 const MAX_TITLE_CHARS = 200;
 

@@ -1,6 +1,9 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
+import type { HelperUse } from '../../core/state.js';
 import type { ToolOutput } from '../../core/tool-output.js';
+
+export type { HelperUse };
 
 export interface ToolContext {
   /** Aborts on a time-out, on cancellation, and when the worker stops. */
@@ -29,15 +32,6 @@ export interface BuiltInContext extends ToolContext {
    * `RetryableToolError` for a fault that may pass.
    */
   askHelper(request: HelperRequest): Promise<Anthropic.Message>;
-}
-
-/** The most that a tool's use of the helper model can cost. The run sets it aside before the call. */
-export interface HelperUse {
-  /** Only calls that have this argument use the helper. */
-  whenArgument?: string;
-  inputTokens: number;
-  outputTokens: number;
-  searches: number;
 }
 
 export interface ToolSettings {

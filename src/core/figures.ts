@@ -1,17 +1,12 @@
-const number = (options: Intl.NumberFormatOptions) => new Intl.NumberFormat('en-US', options);
-const cents = number({ style: 'currency', currency: 'USD' });
-const belowTenCents = number({ style: 'currency', currency: 'USD', maximumFractionDigits: 4 });
-const compact = number({ notation: 'compact', maximumSignificantDigits: 3 });
-
 /** `$1,234.50`, `$0.21`, `$0.0042`. Money that was spent never shows as nothing. */
 export function formatUsd(usd: number): string {
   if (usd > 0 && usd < 0.0001) return '<$0.0001';
-  return (usd < 0.1 ? belowTenCents : cents).format(usd);
+  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: usd < 0.1 ? 4 : 2 });
 }
 
 /** `950`, `61.2k`, `1.25M`. */
 export function formatTokens(tokens: number): string {
-  return compact.format(tokens).replace('K', 'k');
+  return tokens.toLocaleString('en-US', { notation: 'compact', maximumSignificantDigits: 3 }).replace('K', 'k');
 }
 
 /** `0.4s`, `42s`, `3m 05s`, `26h 10m`. */

@@ -1,0 +1,41 @@
+import { formatDuration, formatTokens, formatUsd } from './figures.js';
+import type { Memo } from './protocol.js';
+import type { Budget, Totals } from './result.js';
+import { largestThat } from './search.js';
+import type { RunState } from './state.js';
+import { escapeMarkdown, jsonBytes, oneLine } from './text.js';
+
+/** Leaves room for a payload codec's own bytes. */
+const SUMMARY_BYTES = 200;
+
+/** What has been used of each budget, as in `3 of 50 steps`. */
+export function budgetUse(used: Pick<Totals, 'steps' | 'tokens' | 'usd' | 'seconds'>, budget: Budget): string[] {
+  const outOf = (limit: number | null, show: (value: number) => string) => (limit === null ? '' : ` of ${show(limit)}`);
+  return [
+    `${used.steps} of ${budget.steps} steps`,
+    `${formatTokens(used.tokens)}${outOf(budget.tokens, formatTokens)} tokens`,
+    `${formatUsd(used.usd)}${outOf(budget.usd, formatUsd)}`,
+    `${formatDuration(used.seconds)}${outOf(budget.seconds, formatDuration)} of work`,
+  ];
+}
+
+export function aboutOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>): Memo['about'] {
+  return { question: oneLine(run.question, 120), startedAt: run.startedAt, subAgent: run.parent && true };
+}
+
+/** A text as a summary in the Temporal UI, which reads Markdown and takes 400 bytes. */
+export function uiSummary(text: string): string {
+  const fits = (chars: number) => jsonBytes(escapeMarkdown(oneLine(text, chars))) <= SUMMARY_BYTES;
+  return escapeMarkdown(oneLine(text, largestThat(1, SUMMARY_BYTES, fits)));
+}
+
+/** How every run is started: with what the Temporal UI and `list` show of it from its first moment. */
+export function startOptionsOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>) {
+  return {
+    staticSummary: uiSummary(run.question),
+    staticDetails: escapeMarkdown(oneLine(run.question, 2000)),
+    memo: { about: aboutOf(run) } satisfies Memo,
+    // A worker that dies in a workflow task holds the run up for this long.
+    workflowTaskTimeout: 7000,
+  };
+}
