@@ -10,6 +10,7 @@ chmodSync('dist/cli/main.js', 0o755);
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),
+  workflowInterceptorModules: [resolve('dist/workflows/interceptors.js')],
   logger: new DefaultLogger('ERROR'),
 });
 writeFileSync('dist/workflow-bundle.js', code);

@@ -1,1 +1,2 @@
-export {};
+export { doggedMemory } from './memory.js';
+export { research } from './research.js';

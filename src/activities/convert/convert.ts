@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import pLimit from 'p-limit';
+import { untilAborted } from '../abort.js';
 import { ToolError } from '../tools/define.js';
 import type { Job, Outcome } from './job.js';
 
@@ -42,13 +43,7 @@ async function runThread(job: Job, signal: AbortSignal): Promise<Outcome> {
 /** Converts a document in a thread of its own. An abort rejects at once, also while the job waits for its turn. */
 export async function convert(job: Job, signal: AbortSignal): Promise<string> {
   signal.throwIfAborted();
-  const outcome = await new Promise<Outcome>((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    inTurn(runThread, job, signal)
-      .finally(() => signal.removeEventListener('abort', abort))
-      .then(resolve, reject);
-  });
+  const outcome = await untilAborted(signal, inTurn(runThread, job, signal));
   if ('problem' in outcome) throw new ToolError(outcome.problem);
   return outcome.text;
 }

@@ -1,5 +1,6 @@
 import { type CallToolResult, ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
 import { head } from '../../core/text.js';
+import { untilAborted } from '../abort.js';
 import { RetryableToolError, type Tool, ToolError } from '../tools/define.js';
 import type { Connection } from './connection.js';
 import { toToolOutput } from './content.js';
@@ -16,14 +17,7 @@ function isReadOnly(listed: ListedTool): boolean {
 /** A restart is shared with other calls, so an abort stops only the waiting for it. */
 function liveSession(connection: Connection, signal: AbortSignal): Promise<Session> {
   signal.throwIfAborted();
-  return new Promise((resolve, reject) => {
-    const abort = () => reject(signal.reason);
-    signal.addEventListener('abort', abort);
-    connection
-      .live()
-      .finally(() => signal.removeEventListener('abort', abort))
-      .then(resolve, reject);
-  });
+  return untilAborted(signal, connection.live());
 }
 
 async function callServer(

@@ -1,0 +1,33 @@
+const MAX_DEPTH = 6;
+
+/** An error and those behind it. Errors from other realms and SDK copies fail `instanceof`, so fields are read. */
+export function causesOf(error: unknown): { name?: string; code?: unknown; message?: string }[] {
+  const chain: object[] = [];
+  for (let link = error; typeof link === 'object' && link !== null && chain.length < MAX_DEPTH; ) {
+    chain.push(link);
+    link = Reflect.get(link, 'cause');
+  }
+  return chain;
+}
+
+const NEVER_CONNECTED =
+  /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENETDOWN|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
+const BAD_CERTIFICATE = /CERT|^UNABLE_TO_|^ERR_SSL_WRONG_VERSION_NUMBER$/;
+const CONNECTION_BROKE = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_SOCKET|UND_ERR_HEADERS_TIMEOUT|UND_ERR_BODY_TIMEOUT)$/;
+
+const hasCode = (error: unknown, codes: RegExp) => causesOf(error).some(({ code }) => codes.test(String(code)));
+
+/** The request cannot have reached the server. */
+export const wasNeverSent = (error: unknown) => hasCode(error, NEVER_CONNECTED) || hasCode(error, BAD_CERTIFICATE);
+
+export const isNetworkFault = (error: unknown) => hasCode(error, NEVER_CONNECTED) || hasCode(error, CONNECTION_BROKE);
+
+/** An error's message, with its deepest cause if that adds something, as for Node's bare "fetch failed". */
+export function messageOf(error: unknown): string {
+  const chain = causesOf(error);
+  const message =
+    chain[0]?.message || (typeof error === 'object' ? (chain[0]?.name ?? 'unknown error') : String(error));
+  const root = chain.at(-1);
+  const cause = root?.message || String(root?.code ?? '');
+  return message.includes(cause) ? message : `${message} (${cause})`;
+}

@@ -1,0 +1,46 @@
+import { ApplicationFailure, Context } from '@temporalio/activity';
+import { DoggedError } from '../core/errors.js';
+import { parseRunInput } from '../core/options.js';
+import { type Conclusion, INVALID_INPUT } from '../core/protocol.js';
+import type { RunResult } from '../core/result.js';
+import { firstState, type Offer } from '../core/setup.js';
+import type { RunState } from '../core/state.js';
+import { readMemory, signalMemory } from '../history/memory.js';
+import { readStatus } from '../history/status.js';
+import { withPulse } from './pulse.js';
+
+async function memoryNamed(name: string) {
+  const notes = await readMemory(Context.current().client, name);
+  return { name, notes: notes.map((note) => note.text).join('\n\n') };
+}
+
+/** The activities at a run's start and end. */
+export function lifecycleActivities(offer: Offer) {
+  return {
+    prepare: (raw: unknown): Promise<RunState> =>
+      withPulse(async () => {
+        try {
+          const input = parseRunInput(raw);
+          return firstState(input, offer, { memory: input.memory ? await memoryNamed(input.memory) : undefined });
+        } catch (error) {
+          throw error instanceof DoggedError
+            ? ApplicationFailure.create({
+                message: error.message,
+                type: INVALID_INPUT,
+                nonRetryable: true,
+                category: 'BENIGN',
+              })
+            : error;
+        }
+      }),
+
+    conclude: ({ memory }: Conclusion): Promise<void> =>
+      withPulse(async () => {
+        const { client, info } = Context.current();
+        if (memory)
+          await signalMemory(client, { name: memory.name, taskQueue: info.taskQueue }, 'remember', memory.note);
+      }),
+
+    salvage: (id: string): Promise<RunResult> => withPulse(() => readStatus(Context.current().client, id)),
+  };
+}

@@ -1,0 +1,28 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import { MAX_CALLS_PER_STEP, MAX_REPLY_BYTES } from '../../core/context.js';
+import { type Block, blocksOf, textOf } from '../../core/messages.js';
+import { OVERSIZED, type Reply } from '../../core/reply.js';
+import { headBytes, jsonBytes } from '../../core/text.js';
+
+const OVERSIZED_TEXT_BYTES = 100_000;
+
+/** The reply's blocks as plain JSON, less what the API would reject if it came back: blank text, or thinking last. */
+function contentOf(message: Anthropic.Message): Block[] {
+  const wellFormed = (_key: string, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value);
+  const blocks: Block[] = JSON.parse(JSON.stringify(message.content, wellFormed));
+  const kept = blocks.filter((block) => block.type !== 'text' || block.text.trim() !== '');
+  return kept.slice(0, kept.findLastIndex((block) => !block.type.endsWith('thinking')) + 1);
+}
+
+export function replyOf(message: Anthropic.Message): Omit<Reply, 'spend'> {
+  const stopReason = message.stop_reason ?? 'unknown';
+  if (stopReason === 'refusal') {
+    return { kind: 'reply', stopReason, content: [], refusal: message.stop_details?.category ?? undefined };
+  }
+  const content = contentOf(message);
+  if (jsonBytes(content) <= MAX_REPLY_BYTES && blocksOf(content, 'tool_use').length <= MAX_CALLS_PER_STEP) {
+    return { kind: 'reply', stopReason, content };
+  }
+  const text = headBytes(textOf(content), OVERSIZED_TEXT_BYTES);
+  return { kind: 'reply', stopReason: OVERSIZED, content: text ? [{ type: 'text', text }] : [] };
+}

@@ -1,0 +1,61 @@
+import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
+import { DoggedError } from '../core/errors.js';
+import { WORKFLOW_TYPE } from '../core/protocol.js';
+import { oneLine } from '../core/text.js';
+import { isNotFound } from './events.js';
+import { journalOf, stateIn } from './journal.js';
+
+/** One Temporal run of a research run. */
+export interface Link {
+  workflowId: string;
+  runId: string;
+  /** The run's own steps before this link. */
+  steps: number;
+  /** Retention has removed the link before this one. */
+  afterGap?: boolean;
+}
+
+/** The latest Temporal run with this id. */
+export async function describeRun(client: Client, id: string): Promise<WorkflowExecutionDescription> {
+  const missing = () =>
+    new DoggedError('not_found', `There is no run "${oneLine(id, 200)}". \`dogged list\` shows the runs.`);
+  if (id === '' || id.length > 250) throw missing();
+  const description = await client.workflow
+    .getHandle(id)
+    .describe()
+    .catch((error) => Promise.reject(error instanceof WorkflowNotFoundError ? missing() : error));
+  if (description.type !== WORKFLOW_TYPE) throw missing();
+  return description;
+}
+
+async function startOf(client: Client, workflowId: string, runId: string) {
+  try {
+    for await (const entry of journalOf(client, { workflowId, runId }, { pageSize: 1 })) {
+      if (entry.type === 'started') return entry;
+    }
+  } catch (error) {
+    if (!isNotFound(error)) throw error;
+  }
+  return undefined;
+}
+
+/** A run's Temporal runs, oldest first, across continue-as-new and `extend`, as far back as `fromStep` needs. */
+export async function chainOf(client: Client, workflowId: string, fromStep = 0): Promise<Link[]> {
+  const links: Link[] = [];
+  let runId: string | undefined = (await describeRun(client, workflowId)).runId;
+  while (runId) {
+    const started = await startOf(client, workflowId, runId);
+    if (!started) {
+      if (links[0]) links[0].afterGap = true;
+      break;
+    }
+    const steps = stateIn(started.input)?.ledger?.steps ?? 0;
+    links.unshift({ workflowId, runId, steps });
+    runId = steps < fromStep ? undefined : started.previous;
+  }
+  return links;
+}
+
+export function gapNotice({ afterGap, steps }: Link): string | undefined {
+  return afterGap ? `Temporal's retention has removed the history up to step ${steps}. The rest is shown.` : undefined;
+}

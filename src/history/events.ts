@@ -1,0 +1,73 @@
+// Temporal's raw history, page by page.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, isGrpcServiceError } from '@temporalio/client';
+import type { Payload, SerializationContext } from '@temporalio/common';
+import type { temporal } from '@temporalio/proto';
+
+export type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
+
+/** One Temporal run. Without `runId`, the latest of that id. */
+export interface Execution {
+  workflowId: string;
+  runId?: string;
+}
+
+export interface ReadOptions {
+  /** Wait for new events, through server restarts, until the Temporal run closes. */
+  wait?: boolean;
+  signal?: AbortSignal;
+  pageSize?: number;
+}
+
+const GRPC_NOT_FOUND = 5;
+/** Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal, unavailable. */
+const GRPC_PASSING = [1, 2, 4, 8, 10, 13, 14];
+const RETRY_MS = 1000;
+
+export const isNotFound = (error: unknown) => isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND;
+
+export async function* eventsOf(
+  client: Client,
+  execution: Execution,
+  options: ReadOptions = {},
+): AsyncGenerator<HistoryEvent> {
+  const { wait = false, signal = new AbortController().signal, pageSize } = options;
+  const request = { namespace: client.options.namespace, execution, waitNewEvent: wait, maximumPageSize: pageSize };
+  let nextPageToken: Uint8Array | undefined;
+  for (;;) {
+    signal.throwIfAborted();
+    const page = await client
+      .withAbortSignal(signal, () => client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }))
+      .catch((error) => {
+        if (wait && isGrpcServiceError(error) && GRPC_PASSING.includes(error.code))
+          return sleep(RETRY_MS, undefined, { signal });
+        throw error;
+      });
+    if (!page) continue;
+    yield* page.history?.events ?? [];
+    if (page.nextPageToken.length === 0) return;
+    nextPageToken = page.nextPageToken;
+  }
+}
+
+export function timeOf(time: HistoryEvent['eventTime']): number {
+  return Number(time?.seconds ?? 0) * 1000 + Math.floor((time?.nanos ?? 0) / 1e6);
+}
+
+/** Reads a payload of a workflow, or of one of its activities, through the client's converter and codecs. */
+export async function decode<Value>(
+  client: Client,
+  owner: { workflowId: string; activityId?: string | null },
+  payload: Payload | null | undefined,
+): Promise<Value | undefined> {
+  if (!payload) return undefined;
+  const { payloadCodecs, payloadConverter } = client.options.loadedDataConverter;
+  const { workflowId, activityId } = owner;
+  const { namespace } = client.options;
+  const context: SerializationContext = activityId
+    ? { type: 'activity', namespace, workflowId, activityId, isLocal: false }
+    : { type: 'workflow', namespace, workflowId };
+  let payloads = [payload];
+  for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads, context);
+  return payloads[0] && payloadConverter.fromPayload<Value>(payloads[0], context);
+}

@@ -1,0 +1,139 @@
+import type { Client } from '@temporalio/client';
+import type { Progress } from '../core/protocol.js';
+import { isOpen, type RunEvent } from '../core/result.js';
+import { chainOf, describeRun, gapNotice, type Link } from './chain.js';
+import { journalOf } from './journal.js';
+import { isServed, retryingOf, unservedNotice, writingOf } from './liveness.js';
+import { resultAt } from './report.js';
+import { approvalsOf } from './status.js';
+import { Story } from './story.js';
+
+export interface FollowOptions {
+  /** Leave out what came before this step. By default the run is told from its start. */
+  fromStep?: number;
+  signal?: AbortSignal;
+}
+
+const WRITING_POLL_MS = 400;
+const IDLE_POLL_MS = 1500;
+const SERVED_CHECK_MS = 10_000;
+const FIRST_SERVED_CHECK_MS = 3000;
+const DESCRIBE_MS = 4000;
+
+async function statusEvent(client: Client, id: string, story: Story, progress: Progress): Promise<RunEvent[]> {
+  const { status, reason = null, detail = null, approvals: ids = [] } = progress;
+  if (!isOpen(status)) return [];
+  const calls = ids.flatMap((call) => story.call(call) ?? []);
+  return [{ type: 'status', status, reason, detail, approvals: await approvalsOf(client, id, ids, calls) }];
+}
+
+/** What history tells, from the first of these links until the run closes. */
+async function* recorded(
+  client: Client,
+  links: Link[],
+  { fromStep = 0, signal }: FollowOptions,
+): AsyncGenerator<RunEvent> {
+  const story = new Story();
+  let shown = 'running,,';
+  let step = links[0]?.steps ?? 0;
+  // The list grows when the last link continues as new.
+  for (const link of links) {
+    const gap = gapNotice(link);
+    if (gap) yield { type: 'notice', text: gap };
+    for await (const entry of journalOf(client, link, { wait: true, signal })) {
+      for (const event of story.tell(entry)) {
+        if (event.type === 'step') step = event.step.step;
+        if (step >= fromStep) yield event;
+      }
+      if (entry.type === 'progress' && step >= fromStep) {
+        const { status, detail, approvals } = entry.progress;
+        const now = [status, detail, approvals].join();
+        if (now !== shown) yield* await statusEvent(client, link.workflowId, story, entry.progress);
+        shown = now;
+      }
+      if (link !== links.at(-1)) continue;
+      if (entry.type === 'continued') links.push({ workflowId: link.workflowId, runId: entry.next, steps: step });
+      const result = await resultAt(client, link, entry);
+      if (result) yield { type: 'end', result };
+    }
+  }
+}
+
+/** Looks at what history does not show, while it is quiet. Each finding is told once. */
+class Lookout {
+  pollMs = WRITING_POLL_MS;
+  private checkServedAt = Date.now() + FIRST_SERVED_CHECK_MS;
+  private readonly told: Record<string, string | null | undefined> = {};
+
+  constructor(
+    private readonly client: Client,
+    private readonly id: string,
+  ) {}
+
+  sawProgress(): void {
+    this.pollMs = WRITING_POLL_MS;
+    this.checkServedAt = Date.now() + FIRST_SERVED_CHECK_MS;
+  }
+
+  private *news(
+    topic: string,
+    text: string | null | undefined,
+    type: 'notice' | 'writing' = 'notice',
+  ): Generator<RunEvent> {
+    if (text && text !== this.told[topic]) yield { type, text };
+    this.told[topic] = text;
+  }
+
+  async look(): Promise<RunEvent[]> {
+    const { client, id } = this;
+    try {
+      const description = await client.withDeadline(Date.now() + DESCRIBE_MS, () => describeRun(client, id));
+      const writing = await writingOf(client, description);
+      this.pollMs = writing === undefined ? IDLE_POLL_MS : WRITING_POLL_MS;
+      const retrying = retryingOf(description);
+      const events = [
+        ...this.news('server', null),
+        ...this.news('writing', writing, 'writing'),
+        ...this.news('retrying', retrying && `Trying again: ${retrying}`),
+      ];
+      if (Date.now() < this.checkServedAt || description.status.name !== 'RUNNING') return events;
+      this.checkServedAt = Date.now() + SERVED_CHECK_MS;
+      const served = await isServed(client, description);
+      return [...events, ...this.news('worker', served ? null : unservedNotice(id, description.taskQueue))];
+    } catch {
+      return [...this.news('server', 'Temporal cannot be reached. The run is safe, and this goes on when it is back.')];
+    }
+  }
+}
+
+/** Everything that happens to a run, ending with its result. */
+export async function* follow(client: Client, id: string, options: FollowOptions = {}): AsyncGenerator<RunEvent> {
+  const leaving = new AbortController();
+  const signal = options.signal ? AbortSignal.any([leaving.signal, options.signal]) : leaving.signal;
+  const history = recorded(client, await chainOf(client, id, options.fromStep), { ...options, signal });
+  const lookout = new Lookout(client, id);
+  let timer: NodeJS.Timeout | undefined;
+  try {
+    for (;;) {
+      const next = history.next();
+      // It is abandoned if the caller leaves while the lookout's events are being told.
+      next.catch(() => {});
+      for (let arrived = false; !arrived; ) {
+        const quiet = new Promise((resolve) => {
+          timer = setTimeout(resolve, lookout.pollMs);
+        });
+        const sighted = await Promise.race([next.then(() => undefined), quiet.then(() => lookout.look())]);
+        clearTimeout(timer);
+        arrived = sighted === undefined;
+        yield* sighted ?? [];
+      }
+      const { done, value } = await next;
+      if (done) return;
+      lookout.sawProgress();
+      yield value;
+    }
+  } finally {
+    clearTimeout(timer);
+    leaving.abort();
+  }
+}

@@ -1,0 +1,56 @@
+// What is happening to an open run right now, which its history does not show.
+import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
+import { CONVERSATION_QUERY, MODEL_ACTIVITIES, type ModelBeat } from '../core/protocol.js';
+import { oneLine } from '../core/text.js';
+import { decode, timeOf } from './events.js';
+
+const FRESH_HEARTBEAT_MS = 2000;
+const PING_MS = 3000;
+const WORKFLOW_QUEUE = 1;
+const ACTIVITY_STARTED = 2;
+
+const pendingOf = (description: WorkflowExecutionDescription) => description.raw.pendingActivities ?? [];
+
+export async function pollersOf(client: Client, taskQueue: string) {
+  const { namespace } = client.options;
+  const request = { namespace, taskQueue: { name: taskQueue }, taskQueueType: WORKFLOW_QUEUE };
+  const { pollers } = await client.workflowService.describeTaskQueue(request);
+  return pollers.map((poller) => ({ identity: poller.identity ?? '', seenAt: timeOf(poller.lastAccessTime) }));
+}
+
+/** Temporal lists a dead worker for minutes, so without a fresh heartbeat the workflow is asked a trivial question. */
+export async function isServed(client: Client, description: WorkflowExecutionDescription): Promise<boolean> {
+  const beats = pendingOf(description).map((activity) => timeOf(activity.lastHeartbeatTime));
+  if (beats.some((at) => Math.abs(Date.now() - at) < FRESH_HEARTBEAT_MS)) return true;
+  if ((await pollersOf(client, description.taskQueue)).length === 0) return false;
+  const ping = () => client.workflow.getHandle(description.workflowId).query(CONVERSATION_QUERY, 1, 1);
+  return client.withDeadline(Date.now() + PING_MS, ping).then(
+    () => true,
+    // A worker that has yet to prepare the run answers that it does not know the query.
+    (error) => error?.name === 'QueryNotRegisteredError',
+  );
+}
+
+export function retryingOf(description: WorkflowExecutionDescription): string | null {
+  const retried = pendingOf(description).find(({ lastFailure }) => lastFailure?.applicationFailureInfo);
+  return retried ? `${oneLine(retried.lastFailure?.message ?? '', 300)} (attempt ${retried.attempt})` : null;
+}
+
+/** What the model has written so far, or nothing if no model call is in flight. */
+export async function writingOf(
+  client: Client,
+  description: WorkflowExecutionDescription,
+): Promise<string | undefined> {
+  const names: unknown[] = Object.values(MODEL_ACTIVITIES);
+  const call = pendingOf(description).find(
+    ({ activityType, state }) => names.includes(activityType?.name) && state === ACTIVITY_STARTED,
+  );
+  if (!call) return undefined;
+  const owner = { workflowId: description.workflowId, activityId: call.activityId };
+  const beat = await decode<ModelBeat>(client, owner, call.heartbeatDetails?.payloads?.[0]);
+  return beat?.attempt === call.attempt ? (beat?.text ?? '') : '';
+}
+
+export function unservedNotice(id: string, taskQueue: string): string {
+  return `No worker is serving this run (task queue ${taskQueue}). Start one with \`dogged worker\`, or use \`dogged resume ${id}\`.`;
+}

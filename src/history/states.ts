@@ -1,0 +1,53 @@
+// The states that `extend` and `fork` start from.
+import type { Client } from '@temporalio/client';
+import { DoggedError } from '../core/errors.js';
+import type { Block } from '../core/messages.js';
+import type { ClosedStatus } from '../core/result.js';
+import type { RunState } from '../core/state.js';
+import { chainOf } from './chain.js';
+import type { Execution } from './events.js';
+import { journalOf } from './journal.js';
+import { Rebuilder } from './rebuild.js';
+
+/** The last state of a closed Temporal run. There is none if it closed before its first activity ended. */
+export async function finalState(
+  client: Client,
+  execution: Execution,
+): Promise<{ state?: RunState; status: ClosedStatus }> {
+  const rebuilder = new Rebuilder(execution.workflowId);
+  let status: ClosedStatus = 'failed';
+  for await (const entry of journalOf(client, execution)) {
+    rebuilder.take(entry);
+    if (entry.type === 'ended') status = entry.result.status as ClosedStatus;
+    if (entry.type === 'aborted') status = rebuilder.abort(entry.verdict).status as ClosedStatus;
+  }
+  return { state: rebuilder.state, status };
+}
+
+const belongsToStep = (block: Block) => block.type !== 'text' || block.meta === undefined || block.meta === 'notice';
+
+/** The state once a step's results are in, before anything else was said. Step 0 is the start. */
+export async function stateAfter(client: Client, id: string, step: number): Promise<RunState> {
+  const [link, ...later] = await chainOf(client, id, step);
+  if (!link || (link.steps >= step && link.afterGap) || link.steps > step) {
+    throw new DoggedError(
+      'wrong_state',
+      `Run "${id}" holds no history before step ${(link?.steps ?? 0) + 1}. Fork at a later step.`,
+    );
+  }
+  const rebuilder = new Rebuilder(id);
+  for await (const entry of journalOf(client, link)) {
+    const { state } = rebuilder;
+    if (state && entry.type === 'checkpoint' && entry.checkpoint.ledger.steps >= step) {
+      rebuilder.apply(entry.checkpoint, undefined, belongsToStep);
+      return state;
+    }
+    rebuilder.take(entry);
+  }
+  // A run that continues as new straight after a step carries that step's results in its next input.
+  for await (const entry of later[0]?.steps === step ? journalOf(client, later[0]) : []) {
+    if (entry.type === 'state') return entry.state;
+  }
+  const last = rebuilder.state?.ledger.steps ?? 0;
+  throw new DoggedError('wrong_state', `Run "${id}" has not finished step ${step}. Its last finished step is ${last}.`);
+}

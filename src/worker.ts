@@ -1,0 +1,152 @@
+// `dogged/worker`: serves runs. It wires the activities to the prebuilt workflow bundle.
+import { setMaxListeners } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import Anthropic from '@anthropic-ai/sdk';
+import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
+import { z } from 'zod';
+import { lifecycleActivities } from './activities/lifecycle.js';
+import { modelActivity, type Shutdown } from './activities/model/activity.js';
+import { Gateway, type ModelClient } from './activities/model/gateway.js';
+import { toolActivity } from './activities/tool-activity.js';
+import { openToolbox, specOf, type ToolboxOptions } from './activities/toolbox.js';
+import type { Tool } from './activities/tools/define.js';
+import type { PriceTable } from './core/models.js';
+import { type Duration, durationSchema, parseWith, pricesSchema, secondsOf, whole } from './core/options.js';
+import { MODEL_ACTIVITIES } from './core/protocol.js';
+import type { Offer } from './core/setup.js';
+import { privateTaskQueue } from './local/home.js';
+import { connectTarget, resolveTarget } from './local/target.js';
+
+export type { McpServers } from './activities/mcp/index.js';
+export type { Tool, ToolContext, ToolDefinition } from './activities/tools/define.js';
+export { defineTool, RetryableToolError, ToolError, toolOutput } from './activities/tools/define.js';
+
+export interface WorkerOptions extends ToolboxOptions {
+  /** Default: the queue that is private to `root`. */
+  taskQueue?: string;
+  /** Your own client, for a gateway, Bedrock or Vertex. Default: one made from the SDK's variables. */
+  anthropic?: ModelClient;
+  /** Overrides the built-in prices, for runs that begin on this worker. */
+  prices?: PriceTable;
+  /** The cheap model behind `web_search` and `focus`. */
+  helperModel?: string;
+  /** How many model calls run at once. Default 32. */
+  maxModelCalls?: number;
+  /** A stream that is silent for this long is given up and tried again. Default 2 minutes. */
+  stallTimeout?: Duration;
+  /** Passed on to Temporal's worker. Without a `connection`, TEMPORAL_ADDRESS is used, or else the embedded server. */
+  temporal?: Partial<Omit<TemporalWorkerOptions, 'taskQueue'>>;
+}
+
+export interface DoggedWorker {
+  readonly taskQueue: string;
+  /** @internal */
+  readonly offer: Offer;
+  /** Serves runs until `shutdown`, SIGINT or SIGTERM. */
+  run(): Promise<void>;
+  /** Serves runs until `work` settles, and returns its value. */
+  runUntil<Result>(work: Promise<Result> | (() => Promise<Result>)): Promise<Result>;
+  /** Takes no new work. Calls in flight get `graceMs` to finish: by default `temporal.shutdownGraceTime`, 60 s. */
+  shutdown(options?: { graceMs?: number }): void;
+}
+
+const settingsSchema = z.object({
+  taskQueue: z.string().min(1, 'is empty').max(200).optional(),
+  prices: pricesSchema.optional(),
+  helperModel: z.string().min(1, 'is empty').optional(),
+  maxModelCalls: whole(1).default(32),
+  stallTimeout: durationSchema.default('2m'),
+});
+
+const TEMPORAL_DEFAULTS = {
+  shutdownGraceTime: '60s',
+  // How long a dead worker's cached runs wait before another worker may take them.
+  stickyQueueScheduleToStartTimeout: '1s',
+  // Heartbeats carry the model's text to those who follow, and bring cancellation back.
+  maxHeartbeatThrottleInterval: '1s',
+  maxCachedWorkflows: 200,
+  maxConcurrentActivityTaskExecutions: 200,
+} as const;
+
+const built = (path: string) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
+
+/** Converters and workflow interceptors run inside the sandbox, so with any of those the bundle is built afresh. */
+function workflowCode(temporal: NonNullable<WorkerOptions['temporal']>): Partial<TemporalWorkerOptions> {
+  const { workflowBundle, workflowsPath, dataConverter, interceptors, bundlerOptions, plugins } = temporal;
+  if (workflowBundle) return {};
+  const needs = [
+    workflowsPath,
+    dataConverter?.payloadConverterPath,
+    dataConverter?.failureConverterPath,
+    bundlerOptions,
+  ];
+  if (!needs.some(Boolean) && !interceptors?.workflowModules?.length && !plugins?.length) {
+    return { workflowBundle: { codePath: built('workflow-bundle.js') } };
+  }
+  // Our interceptor knows only the default converter's encodings.
+  const ours = dataConverter?.payloadConverterPath ? [] : [built('workflows/interceptors.js')];
+  return {
+    workflowsPath: workflowsPath ?? built('workflows/index.js'),
+    interceptors: { ...interceptors, workflowModules: [...ours, ...(interceptors?.workflowModules ?? [])] },
+  };
+}
+
+async function ownConnection() {
+  const target = await resolveTarget();
+  // This fails quickly and clearly, where the native connection would not.
+  await (await connectTarget(target)).close();
+  return { connection: await NativeConnection.connect(target.connection), namespace: target.namespace };
+}
+
+function activitiesOf(tools: Tool[], offer: Offer, gateway: Gateway, shutdown: Shutdown) {
+  const callModel = modelActivity(gateway, shutdown);
+  return {
+    ...lifecycleActivities(offer),
+    ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
+    ...Object.fromEntries(tools.map((tool) => [tool.name, toolActivity(tool, gateway, shutdown)])),
+  };
+}
+
+export async function createWorker(options: WorkerOptions = {}): Promise<DoggedWorker> {
+  const { root = '.', temporal = {}, anthropic = new Anthropic({ openTelemetry: false }) } = options;
+  const { taskQueue = privateTaskQueue(root), ...settings } = parseWith(settingsSchema, options, 'the options');
+  const gateway = new Gateway(anthropic, {
+    maxCalls: settings.maxModelCalls,
+    stallMs: Math.ceil(secondsOf(settings.stallTimeout) * 1000),
+  });
+  const toolbox = await openToolbox(options);
+  const offer = { tools: toolbox.tools.map(specOf), prices: settings.prices, helperModel: settings.helperModel };
+  const halt = new AbortController();
+  setMaxListeners(0, halt.signal);
+
+  let own: Awaited<ReturnType<typeof ownConnection>> | undefined;
+  const release = () => Promise.all([toolbox.close(), own?.connection.close()]);
+  let worker: Worker;
+  try {
+    own = temporal.connection ? undefined : await ownConnection();
+    const shutdown = { halt: halt.signal, isDraining: () => worker.getState() !== 'RUNNING' };
+    const activities = { ...temporal.activities, ...activitiesOf(toolbox.tools, offer, gateway, shutdown) };
+    worker = await Worker.create({
+      ...TEMPORAL_DEFAULTS,
+      ...own,
+      ...temporal,
+      ...workflowCode(temporal),
+      taskQueue,
+      activities,
+    });
+  } catch (error) {
+    await release();
+    throw error;
+  }
+
+  return {
+    taskQueue,
+    offer,
+    run: () => worker.run().finally(release),
+    runUntil: (work) => worker.runUntil(work).finally(release),
+    shutdown({ graceMs } = {}) {
+      if (worker.getState() === 'RUNNING') worker.shutdown();
+      if (graceMs !== undefined) setTimeout(() => halt.abort(), graceMs).unref();
+    },
+  };
+}

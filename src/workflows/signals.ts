@@ -1,0 +1,85 @@
+import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
+import { MAX_INBOX_BYTES } from '../core/context.js';
+import { SIGNALS, type Waiting } from '../core/protocol.js';
+import { addNotice, MAX_STEERING_BYTES } from '../core/state.js';
+import { head, headBytes, jsonBytes } from '../core/text.js';
+import { publish } from './publish.js';
+import type { Run } from './run.js';
+
+// Signals can be typed by hand in Temporal's CLI and UI, so no payload is trusted to have its shape.
+
+function field(payload: unknown, name: string): string | undefined {
+  const value = typeof payload === 'object' && payload !== null ? Reflect.get(payload, name) : payload;
+  return typeof value === 'string' || typeof value === 'number' ? String(value).toWellFormed().trim() : undefined;
+}
+
+function receiveSteering({ state }: Run, payload: unknown): void {
+  const text = field(payload, 'text');
+  if (!text) {
+    addNotice(state, 'A steer signal with no text was ignored.');
+  } else if (jsonBytes([state.controls.inbox, text]) > MAX_INBOX_BYTES) {
+    addNotice(state, `Steering was refused, because over ${MAX_INBOX_BYTES} bytes of it would have been waiting.`);
+  } else {
+    const kept = headBytes(text, MAX_STEERING_BYTES);
+    if (kept !== text) addNotice(state, `Steering was cut to its first ${MAX_STEERING_BYTES} bytes.`);
+    state.controls.inbox.push(kept);
+  }
+}
+
+function receiveDecision(run: Run, signal: string, payload: unknown): void {
+  const waiting = run.published?.approvals ?? [];
+  const isObject = typeof payload === 'object' && payload !== null;
+  const namesNoCall =
+    payload === undefined || payload === null || (isObject && Object.keys(payload).every((key) => key === 'reason'));
+  const id = namesNoCall && waiting.length === 1 ? waiting[0] : field(payload, 'call');
+  const reason = isObject ? head(field(payload, 'reason') ?? '', 2000) : '';
+  const [own = '', ...below] = id?.split('/') ?? [];
+  if (below.length > 0) {
+    run.subAgents.get(own)?.outbox.push({ signal, payload: { call: below.join('/'), reason } });
+    return;
+  }
+  const approval = run.approvals.get(own);
+  if (approval) approval.decision ??= { approved: signal === SIGNALS.approve, reason };
+}
+
+function receiveSubAgentWait(run: Run, payload: unknown): void {
+  const subAgent = run.subAgents.get(field(payload, 'call') ?? '');
+  const { waiting } = (payload ?? {}) as { waiting?: Partial<Waiting> | null };
+  if (!subAgent) return;
+  const approvals = Array.isArray(waiting?.approvals) ? waiting.approvals.map(String) : [];
+  subAgent.waiting = waiting
+    ? { reason: String(waiting.reason), detail: String(waiting.detail), approvals }
+    : undefined;
+}
+
+function receiveOrder(run: Run, signal: string): void {
+  const { controls } = run.state;
+  if (signal === SIGNALS.pause) controls.paused = true;
+  if (signal === SIGNALS.wrapUp) controls.stop ??= 'wrap-up';
+  if (signal === SIGNALS.cancel) controls.stop = 'cancel';
+  if (signal === SIGNALS.resume) {
+    controls.paused = false;
+    run.parked = undefined;
+  }
+  for (const subAgent of run.subAgents.values()) subAgent.outbox.push({ signal });
+}
+
+const ORDERS: string[] = [SIGNALS.pause, SIGNALS.resume, SIGNALS.wrapUp, SIGNALS.cancel];
+
+export function receive(run: Run, signal: string, payload?: unknown): void {
+  if (signal === SIGNALS.steer) receiveSteering(run, payload);
+  if (signal === SIGNALS.approve || signal === SIGNALS.deny) receiveDecision(run, signal, payload);
+  if (signal === SIGNALS.subAgentWaits) receiveSubAgentWait(run, payload);
+  if (ORDERS.includes(signal)) receiveOrder(run, signal);
+  publish(run);
+}
+
+/** Signals that came before this are delivered now. */
+export function listen(run: Run): void {
+  // The default handler goes first because it takes all waiting signals in their order; named handlers would not.
+  setDefaultSignalHandler((signal, payload) => receive(run, signal, payload));
+  // Named, so that the Temporal UI offers them.
+  for (const signal of Object.values(SIGNALS)) {
+    setHandler(defineSignal<[unknown?]>(signal), (payload) => receive(run, signal, payload));
+  }
+}
