@@ -2,8 +2,8 @@ import { Connection, isGrpcServiceError, type TLSConfig } from '@temporalio/clie
 import { DoggedError } from '../core/errors.js';
 import { oneLine, printable } from '../core/text.js';
 
-const CONNECT_MS = 4000;
-const GRPC = { notFound: 5, permissionDenied: 7, unauthenticated: 16 };
+const LOOPBACK_ADDRESS = /^(localhost|127\.[\d.]+|\[::1\])(:|$)/i;
+const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 export interface Target {
   /** Options that both `Connection.connect` and `NativeConnection.connect` accept as they are. */
@@ -19,18 +19,18 @@ export function embeddedTarget({ address, uiUrl }: { address: string; uiUrl: str
 }
 
 /** A connection on which the server has accepted the credentials and knows the namespace. The caller closes it. */
-export async function connectTarget(target: Target): Promise<Connection> {
+export async function connectTarget(target: Target, seconds = 4): Promise<Connection> {
   const options = {
     ...target.connection,
     // The SDK adds its own headers to the object that it is given.
     metadata: { ...target.connection.metadata },
     // gRPC would send even a loopback connection to the user's HTTP proxy.
-    channelArgs: target.embedded ? { 'grpc.enable_http_proxy': 0 } : {},
+    channelArgs: LOOPBACK_ADDRESS.test(target.connection.address) ? { 'grpc.enable_http_proxy': 0 } : {},
   };
   // The SDK's retries would replace the cause with a timeout, so the check is made on a connection without them.
   const probe = Connection.lazy({ ...options, interceptors: [] });
   try {
-    await probe.withDeadline(Date.now() + CONNECT_MS, () =>
+    await probe.withDeadline(Date.now() + seconds * 1000, () =>
       probe.workflowService.describeNamespace({ namespace: target.namespace }),
     );
   } catch (error) {
@@ -60,6 +60,15 @@ function explain(error: unknown, { connection, namespace, embedded }: Target): u
     );
   }
   const advice = embedded ? 'Run `dogged down`, then try again.' : 'Check TEMPORAL_ADDRESS and the TLS settings.';
-  const details = connection.apiKey ? error.details.replaceAll(connection.apiKey, '[key]') : error.details;
-  return new DoggedError('unavailable', `Cannot reach ${server} (${oneLine(printable(details), 200)}). ${advice}`);
+  const cause = code === GRPC.deadlineExceeded ? 'no answer in time' : causeIn(error.details, connection.apiKey);
+  return new DoggedError('unavailable', `Cannot reach ${server} (${cause}). ${advice}`);
+}
+
+/** The part of gRPC's text that tells users something. A gateway's reply may repeat the key. */
+function causeIn(details: string, apiKey: string | undefined): string {
+  const cause = (apiKey ? details.replaceAll(apiKey, '[key]') : details)
+    .replace(/^.*Last error: (Error: )?/s, '')
+    .replace(/^\w+:error:\w+:SSL routines:\w*:([^:]+).*/s, 'TLS: $1')
+    .replace(/\.? Resolution note:.*/s, '');
+  return oneLine(printable(cause), 200);
 }

@@ -1,20 +1,25 @@
 // The embedded server's files.
-import { chmodSync, existsSync, mkdirSync, readFileSync, renameSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { DoggedError } from '../core/errors.js';
 import { doggedHome } from './home.js';
+import type { Ports } from './ports.js';
 
 export const DATABASE = 'temporal.db';
 export const LOG = 'server.log';
 const RECORD = 'server.json';
-const UNFINISHED = 'unfinished';
 
 const port = z.int().min(1024).max(65_535);
-const recordSchema = z.object({ pid: z.int().positive(), port, uiPort: port });
+const recordSchema = z.object({
+  port,
+  uiPort: port,
+  pid: z.int().positive().optional(),
+  creating: z.boolean().optional(),
+});
 
-/** The last server that became ready. It may have died since, and its pid may be another program's by now. */
-export type ServerRecord = z.infer<typeof recordSchema>;
+/** The last start. It has a pid once the server is ready, but that may be another program's by now. */
+type ServerRecord = z.infer<typeof recordSchema>;
 
 export function serverFolder(env: NodeJS.ProcessEnv): string {
   return join(doggedHome(env), 'temporal');
@@ -48,22 +53,26 @@ export function readRecord(folder: string): ServerRecord | undefined {
 }
 
 /**
+ * Withdraws the record of the last server and readies the database for the next.
+ *
  * The server creates its tables only in a file that does not exist, so a first start that was cut short leaves a
  * database that never works. Such a one is deleted: no client was told of it, so it holds no run.
  */
-export function prepareDatabase(folder: string): void {
-  if (existsSync(join(folder, DATABASE)) && !existsSync(join(folder, UNFINISHED))) return;
-  writeFileSync(join(folder, UNFINISHED), '', { mode: 0o600 });
-  for (const file of databaseFiles(folder)) rmSync(file);
+export function prepareStart(folder: string, ports: Ports): void {
+  const creating = !existsSync(join(folder, DATABASE)) || readRecord(folder)?.creating === true;
+  if (creating) for (const file of databaseFiles(folder)) rmSync(file);
+  writeRecord(folder, { ...ports, creating });
 }
 
 /** Makes a ready server known to other commands. */
-export function publish(folder: string, record: ServerRecord): void {
+export function publish(folder: string, pid: number, ports: Ports): void {
   for (const file of databaseFiles(folder)) chmodSync(file, 0o600);
-  rmSync(join(folder, UNFINISHED), { force: true });
-  const draft = join(folder, `${RECORD}.new`);
-  writeFileSync(draft, JSON.stringify(record), { mode: 0o600, flush: true });
-  renameSync(draft, join(folder, RECORD));
+  writeRecord(folder, { ...ports, pid });
+}
+
+/** Flushed, so that a power cut cannot bring `creating` back. A torn record reads as none, which deletes nothing. */
+function writeRecord(folder: string, record: ServerRecord): void {
+  writeFileSync(join(folder, RECORD), JSON.stringify(record), { mode: 0o600, flush: true });
 }
 
 function databaseFiles(folder: string): string[] {

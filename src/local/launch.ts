@@ -8,7 +8,7 @@ import { essentials } from './environment.js';
 import { DATABASE, LOG, serverMarker } from './folder.js';
 import { LOOPBACK, type Ports } from './ports.js';
 
-const START_SECONDS = 60;
+export const START_SECONDS = 60;
 
 /** docs/temporal.md says what each of these buys. */
 const DYNAMIC_CONFIG = {

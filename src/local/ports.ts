@@ -16,16 +16,21 @@ export async function choosePorts(former: Ports | undefined): Promise<Ports> {
 }
 
 async function choosePort(former: number | undefined, reserved: number | undefined): Promise<number> {
-  // A server that was killed a moment ago may still hold its port.
-  for (let tries = 0; former && tries < 10; tries++) {
-    if (await isFree(former)) return former;
-    await sleep(50);
-  }
+  if (former && (await isReleased(former))) return former;
   for (;;) {
     // Below the range that systems lend to outgoing connections, which could take the port between two starts.
     const port = randomInt(12_000, 30_000);
     if (port !== reserved && (await isFree(port))) return port;
   }
+}
+
+/** Waits up to a second, because a server that was just killed holds its ports for a moment longer. */
+export async function isReleased(port: number): Promise<boolean> {
+  for (let tries = 0; tries < 20; tries++) {
+    if (await isFree(port)) return true;
+    await sleep(50);
+  }
+  return false;
 }
 
 function isFree(port: number): Promise<boolean> {

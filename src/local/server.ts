@@ -2,19 +2,11 @@ import { existsSync } from 'node:fs';
 import { msToTs } from '@temporalio/common';
 import { findTemporalCli } from './binary.js';
 import { connectTarget, embeddedTarget } from './connect.js';
-import {
-  createFolder,
-  prepareDatabase,
-  publish,
-  readRecord,
-  type ServerRecord,
-  serverFolder,
-  serverMarker,
-} from './folder.js';
+import { createFolder, prepareStart, publish, readRecord, serverFolder, serverMarker } from './folder.js';
 import type { LocalOptions } from './home.js';
-import { launch } from './launch.js';
+import { launch, START_SECONDS } from './launch.js';
 import { withLock } from './lock.js';
-import { choosePorts, LOOPBACK } from './ports.js';
+import { choosePorts, isReleased, LOOPBACK, type Ports } from './ports.js';
 import { endProcesses, findProcesses } from './processes.js';
 
 const RETENTION = msToTs('3650 days');
@@ -29,9 +21,9 @@ export interface EmbeddedServer {
 export async function runningServer(env = process.env): Promise<EmbeddedServer | undefined> {
   const folder = serverFolder(env);
   const record = readRecord(folder);
-  if (!record) return undefined;
+  if (!record?.pid) return undefined;
   const found = await findProcesses(serverMarker(folder), record.pid);
-  return found.length > 0 ? describe(record) : undefined;
+  return found.length > 0 ? describe(record.pid, record) : undefined;
 }
 
 /** Starts this home's embedded server unless it is up. The server outlives the calling process. */
@@ -48,9 +40,7 @@ export async function startServer(options: LocalOptions = {}): Promise<EmbeddedS
     if (startedMeanwhile) return { ...startedMeanwhile, started: false };
     onNotice?.('Starting the embedded Temporal server. `dogged down` stops it.');
     try {
-      const record = await boot(cli, folder, env);
-      publish(folder, record);
-      return { ...describe(record), started: true };
+      return { ...(await boot(cli, folder, env)), started: true };
     } catch (error) {
       await endProcesses(serverMarker(folder), 'SIGKILL');
       throw error;
@@ -65,26 +55,27 @@ export async function stopServer(env = process.env): Promise<boolean> {
   return withLock(folder, () => endProcesses(serverMarker(folder), 'SIGTERM'));
 }
 
-async function boot(cli: string, folder: string, env: NodeJS.ProcessEnv): Promise<ServerRecord> {
+async function boot(cli: string, folder: string, env: NodeJS.ProcessEnv): Promise<EmbeddedServer> {
   // A command that was killed while starting leaves a server that was never published.
   await endProcesses(serverMarker(folder), 'SIGKILL');
-  prepareDatabase(folder);
-  let ports = await choosePorts(readRecord(folder));
+  const ports = await choosePorts(readRecord(folder));
+  prepareStart(folder, ports);
   let pid = await launch(cli, folder, ports, env);
-  if (await extendRetention(describe({ pid, ...ports }))) {
+  if (await extendRetention(describe(pid, ports))) {
     // The server caches a namespace's settings, and does not say when it has read them again.
     await endProcesses(serverMarker(folder), 'SIGKILL');
-    ports = await choosePorts(ports);
+    await Promise.all([isReleased(ports.port), isReleased(ports.uiPort)]);
     pid = await launch(cli, folder, ports, env);
   }
-  return { pid, ...ports };
+  publish(folder, pid, ports);
+  return describe(pid, ports);
 }
 
 /** By default a closed run is deleted after a day. Returns whether the setting had to change. */
 async function extendRetention(server: EmbeddedServer): Promise<boolean> {
   const target = embeddedTarget(server);
   const { namespace } = target;
-  const connection = await connectTarget(target);
+  const connection = await connectTarget(target, START_SECONDS);
   try {
     const { config } = await connection.workflowService.describeNamespace({ namespace });
     if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= Number(RETENTION.seconds)) return false;
@@ -98,6 +89,6 @@ async function extendRetention(server: EmbeddedServer): Promise<boolean> {
   }
 }
 
-function describe({ pid, port, uiPort }: ServerRecord): EmbeddedServer {
+function describe(pid: number, { port, uiPort }: Ports): EmbeddedServer {
   return { address: `${LOOPBACK}:${port}`, uiUrl: `http://${LOOPBACK}:${uiPort}`, pid };
 }
