@@ -43,6 +43,8 @@ export const RESERVED_NAMES = [
 
 export interface ModelRequest extends Checkpoint {
   kind: Step['kind'];
+  /** For people and traces. The request itself is built from the run's set-up. */
+  model: string;
   plan: CallPlan;
   noTools?: true;
   /** Send a flat copy of the conversation, cut to this many bytes. */

@@ -39,6 +39,7 @@ export async function callModel(run: Run, terms: Pick<ModelRequest, 'kind' | 'pl
   const { kind, plan } = terms;
   const request: ModelRequest = {
     ...terms,
+    model: state.setup.model.id,
     ...takeDelta(state.conversation),
     ledger: state.ledger,
     trace: state.setup.trace,
