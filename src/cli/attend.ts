@@ -1,0 +1,73 @@
+// What `run`, `resume`, `extend`, `fork` and `follow` share: staying with a run until it ends or the user leaves.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunHandle } from '../client/run-handle.js';
+import { DoggedError } from '../core/errors.js';
+import type { RunResult } from '../core/result.js';
+import { renderMarkdown } from '../report/markdown.js';
+import type { DoggedWorker } from '../worker.js';
+import { EXIT, exitCodeOf } from './failure.js';
+import { clientCommand, hostingCommand } from './queues.js';
+import type { Settings } from './settings.js';
+import { stopSignal } from './stop.js';
+import { print, printResult, say, toJson } from './terminal/output.js';
+import { Watcher, type WatchOptions } from './watch.js';
+
+/** After Ctrl-C, a call that is all but done may still finish. */
+const INTERRUPT_GRACE_MS = 500;
+const PATIENCE_MS = 1500;
+
+/** The flag that buys as much again of the budget that ran out. */
+function moreBudget({ reason, budget }: RunResult): string[] {
+  const amounts: Record<string, unknown> = { ...budget, time: `${budget.seconds}s` };
+  return [`--max-${reason}`, String(amounts[reason ?? ''])];
+}
+
+export function showEnding(settings: Settings, result: RunResult): void {
+  process.exitCode = exitCodeOf(result);
+  if (process.exitCode === EXIT.usage) {
+    printResult(settings.flags, result, []);
+    throw new DoggedError('usage', result.detail ?? 'The worker refused the settings.');
+  }
+  say('');
+  printResult(settings.flags, result, renderMarkdown(result).trimEnd());
+  if (result.status !== 'exhausted') return;
+  say(`\nTo go on: ${hostingCommand(settings, 'extend', result.id, ...moreBudget(result))}`);
+}
+
+async function showLeaving(run: RunHandle, settings: Settings, hosted: boolean): Promise<void> {
+  process.exitCode = EXIT.interrupted;
+  say(
+    hosted
+      ? `\nInterrupted. The run is intact. Resume it with: ${hostingCommand(settings, 'resume', run.id)}`
+      : `\nThe run is intact. Watch it again with: ${clientCommand(settings, 'follow', run.id)}`,
+  );
+  if (settings.flags.json) print(toJson(await run.status(), 2));
+}
+
+export async function attend(run: RunHandle, options: Omit<WatchOptions, 'signal'>, worker?: DoggedWorker) {
+  const { settings } = options;
+  const signal = stopSignal();
+  say([{ text: `Run ${run.id}`, style: 'bold' }, ...(run.url ? [run.url] : [])]);
+  const serving = worker?.run();
+  // Without a worker, `follow` would wait for ever, so the worker's failure is the command's.
+  const workerFailure = new Promise<never>((_, fail) => serving?.catch(fail));
+  try {
+    const result = await Promise.race([new Watcher(run, { ...options, signal }).watch(), workerFailure]);
+    if (result) showEnding(settings, result);
+    else await showLeaving(run, settings, worker !== undefined);
+  } finally {
+    if (worker && serving) await drain(worker, serving, signal);
+  }
+}
+
+/** Calls in flight are paid for, so only Ctrl-C cuts them short. They may be other runs' on the same queue. */
+async function drain(worker: DoggedWorker, serving: Promise<void>, stop: AbortSignal): Promise<void> {
+  const hurry = () => stop.reason === 'SIGINT' && worker.shutdown({ graceMs: INTERRUPT_GRACE_MS });
+  worker.shutdown();
+  hurry();
+  stop.addEventListener('abort', hurry);
+  if (await Promise.race([serving, sleep(PATIENCE_MS, 'slow')])) {
+    say('Letting the calls in flight finish. Ctrl-C stops them.');
+  }
+  await serving;
+}

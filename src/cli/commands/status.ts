@@ -1,0 +1,53 @@
+import { formatTime } from '../../core/figures.js';
+import { budgetUse } from '../../core/progress.js';
+import { isOpen, type RunStatus } from '../../core/result.js';
+import type { ClientFlags } from '../flags.js';
+import { clientCommand, decisionAdvice, unservedAdvice } from '../queues.js';
+import { openRun, type Settings } from '../settings.js';
+import { flatten, hang } from '../terminal/layout.js';
+import { type Line, printResult, widthOf } from '../terminal/output.js';
+import { approvalLines } from '../terminal/story.js';
+
+const LABEL_WIDTH = 13;
+
+function factLines(run: RunStatus, width: number): string[] {
+  const facts = [
+    ['Question', flatten(run.question, 500)],
+    ['Follow-up', flatten(run.followUps.at(-1) ?? '', 500)],
+    ['Status', `${run.status}${run.reason ? ` (${run.reason})` : ''}${run.detail ? `: ${run.detail}` : ''}`],
+    ['Retrying', run.retrying],
+    ['Used', budgetUse(run, run.budget).join(' · ')],
+    ['Last action', run.lastAction],
+    ['Model', run.model],
+    ['Started', formatTime(run.startedAt)],
+    ['Task queue', run.taskQueue],
+    ...run.notices.map((notice) => ['Note', notice]),
+  ];
+  return facts.flatMap(([label, fact]) => (label && fact ? hang(label.padEnd(LABEL_WIDTH), flatten(fact), width) : []));
+}
+
+function adviceLines(settings: Settings, run: RunStatus): (Line | string)[] {
+  const command = (verb: string) => `\`${clientCommand(settings, verb, run.id)}\``;
+  if (!isOpen(run.status)) return [`${command('report')} prints its report.`];
+  const waitsForResume = run.status !== 'running' && run.reason !== 'approval';
+  return [
+    ...run.approvals.flatMap((call) => [...approvalLines(call), decisionAdvice(settings, run.id, call.id)]),
+    ...(run.served === false
+      ? [unservedAdvice(settings, run)]
+      : waitsForResume
+        ? [`${command('resume')} goes on.`]
+        : []),
+  ];
+}
+
+export async function status(id: string, flags: ClientFlags): Promise<void> {
+  const { run, settings } = await openRun(id, flags);
+  const found = await run.status();
+  const advice = adviceLines(settings, found);
+  printResult(flags, { ...found, url: run.url }, [
+    { text: `Run ${id}`, style: 'bold' },
+    ...(run.url ? [run.url] : []),
+    ...factLines(found, widthOf(process.stdout)),
+    ...(advice.length > 0 ? ['', ...advice] : []),
+  ]);
+}

@@ -1,0 +1,31 @@
+import { resolve } from 'node:path';
+import { resolveTarget } from '../../local/target.js';
+import { createWorker } from '../../worker.js';
+import type { WorkerFlags } from '../flags.js';
+import { installRuntime, workerOptionsOf } from '../hosting.js';
+import { readPrices } from '../input.js';
+import { sayNotice, settingsOf } from '../settings.js';
+import { stopSignal } from '../stop.js';
+import { printResult, say } from '../terminal/output.js';
+
+export async function worker(flags: WorkerFlags & { prices?: string }): Promise<void> {
+  const settings = await settingsOf(flags);
+  const { taskQueue, config } = settings;
+  const prices = { ...config.prices, ...(await readPrices(flags.prices)) };
+  const options = await workerOptionsOf(settings);
+  // The worker would start the embedded server too, but in silence.
+  if (!config.temporal?.connection) await resolveTarget({ onNotice: sayNotice });
+  installRuntime((line) => say(`${new Date().toISOString()} ${line}`));
+  const serving = await createWorker({ ...options, taskQueue, prices });
+
+  const stopped = serving.run();
+  stopSignal().addEventListener('abort', () => {
+    say('Stopping once the calls in flight have finished. Ctrl-C stops at once.');
+    serving.shutdown();
+  });
+  const root = resolve(settings.root);
+  const tools = serving.offer.tools.map(({ name }) => name);
+  say(`Worker ready: serving ${root} on task queue ${taskQueue}, with ${tools.length} tools.`);
+  printResult(flags, { taskQueue, root, tools }, []);
+  await stopped;
+}

@@ -1,0 +1,147 @@
+// The options that several commands share. Their values are checked by the library's own schemas.
+import { Option } from 'commander';
+import { DEFAULT_HELPER_MODEL, DEFAULT_MODEL, EFFORTS } from '../core/models.js';
+import type { RunOptions } from '../core/options.js';
+
+export interface ClientFlags {
+  json?: boolean;
+  config?: string;
+  root?: string;
+  taskQueue?: string;
+}
+
+export interface WorkerFlags extends ClientFlags {
+  worker?: boolean;
+  allowHost?: string[];
+  allowDomain?: string[];
+  allowSecrets?: boolean;
+  mcp?: string;
+  searxngUrl?: string;
+  helperModel?: string;
+  maxModelCalls?: number;
+  stallTimeout?: string;
+}
+
+/** `system` and `prices` are paths. */
+export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains'> {
+  id?: string;
+  prices?: string;
+}
+
+const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6 };
+
+/** Reads `150000`, `150,000` or `150k`. Anything else is NaN, which every schema refuses. */
+export function toCount(text: string): number {
+  const [, digits = 'NaN', scale = ''] = /^(\d{1,3}(?:[,_]\d{3})+|\d+|\d+\.\d+(?=\D))([km]?)$/i.exec(text.trim()) ?? [];
+  return Number((Number(digits.replace(/[,_]/g, '')) * (SCALES[scale.toLowerCase()] ?? 1)).toFixed(6));
+}
+
+export const toDollars = (text: string) => Number(/^\$?(-?\d*\.?\d+)$/.exec(text.trim())?.[1]);
+
+/** A list can be given with commas, by repeating its flag, or both. */
+export const toList = (text: string, earlier: string[] = []) => [
+  ...earlier,
+  ...text.split(',').flatMap((item) => item.trim() || []),
+];
+
+export const count = (flags: string, help: string) => new Option(flags, help).argParser(toCount);
+export const list = (flags: string, help: string) => new Option(flags, help).argParser(toList);
+
+const grouped = (heading: string, options: Option[]) => options.map((option) => option.helpGroup(heading));
+
+export const jsonOption = () => new Option('--json', 'print one JSON value');
+export const configOption = () =>
+  new Option('--config <file>', 'a module with your tools or worker options').env('DOGGED_CONFIG');
+export const idOption = () => new Option('--id <id>', "the new run's id (default: made from the question)");
+export const pricesOption = () => new Option('--prices <file>', 'JSON: dollars for a million tokens, by model');
+export const domainOption = () => list('--allow-domain <domain>', 'fetch and search only these domains');
+export const hostOption = () =>
+  new Option('--worker', 'host a worker even on a named task queue').helpGroup('Worker options:');
+
+export function budgetOptions(heading: string, defaults = { steps: '', usd: '' }): Option[] {
+  return grouped(heading, [
+    count('--max-steps <n>', `turns of the loop${defaults.steps}`),
+    new Option('--max-usd <dollars>', `cost${defaults.usd}`).argParser(toDollars),
+    count('--max-tokens <n>', 'all input, cached or not, plus output'),
+    new Option('--max-time <duration>', 'working time, such as 30m'),
+  ]);
+}
+
+export function modelOptions(usual = DEFAULT_MODEL): Option[] {
+  return grouped('Model:', [
+    new Option('--model <id>', `(default: ${usual})`),
+    new Option('--effort <level>', EFFORTS.join(', ')),
+    pricesOption(),
+  ]);
+}
+
+export function runOptions(): Option[] {
+  return [
+    idOption(),
+    ...budgetOptions('Budgets:', { steps: ' (default: 50)', usd: ' (default: 2.00)' }),
+    ...modelOptions(),
+    ...grouped('Run options:', [
+      new Option('--preset <name>', 'research, code or plan (default: research)'),
+      new Option('--system <file>', "replace the preset's system prompt"),
+      list('--tools <a,b>', "the tools that the run may use (default: the preset's)"),
+      list('--approve <a,b>', 'tools whose calls wait for approval'),
+      new Option('--approval-timeout <duration>', 'deny a call that waits this long'),
+      new Option('--memory <name>', 'a scratchpad shared with other runs'),
+      count('--context-tokens <n>', 'compact at this size (default: 150000)'),
+      count('--result-chars <n>', 'the length of a tool result (default: 8000)'),
+      count('--parallel-calls <n>', 'calls of one turn that run at once (default: 8)'),
+      count('--repeat-limit <n>', 'refuse a call after this many repeats (default: 3)'),
+      count('--repeat-window <n>', 'among this many calls (default: 10)'),
+    ]),
+  ];
+}
+
+export function queueOptions(): Option[] {
+  return grouped('Worker options:', [
+    new Option('--root <dir>', 'the folder under research (default: the current one)'),
+    new Option('--task-queue <name>', '(default: one that is private to the root)'),
+  ]);
+}
+
+/** What only a worker can act on. */
+export function servingOptions(): Option[] {
+  return grouped('Worker options:', [
+    domainOption(),
+    list('--allow-host <host[:port]>', 'fetch this host though its address is private'),
+    new Option('--allow-secrets', 'let tools read .env files, keys and the like'),
+    new Option('--mcp <file>', 'JSON with "mcpServers"'),
+    new Option('--searxng-url <url>', 'search with this SearXNG (env: DOGGED_SEARXNG_URL)'),
+    new Option('--helper-model <id>', `for searches and focus (default: ${DEFAULT_HELPER_MODEL})`),
+    count('--max-model-calls <n>', 'model calls at once (default: 32)'),
+    new Option('--stall-timeout <duration>', 'retry a stream that is silent this long (default: 2m)'),
+  ]);
+}
+
+/** The values of these options that were given, by the library's names. */
+export function valuesOf(flags: object, options: Option[]): Record<string, unknown> {
+  const names = options.map((option) => option.attributeName());
+  return Object.fromEntries(Object.entries(flags).filter(([name]) => names.includes(name)));
+}
+
+/** The words that would give these options again. */
+export function wordsOf(flags: object, options: Option[]): string[] {
+  return options.flatMap((option) => {
+    const value: unknown = Reflect.get(flags, option.attributeName());
+    if (value === undefined) return [];
+    return value === true ? [`--${option.name()}`] : [`--${option.name()}`, String(value)];
+  });
+}
+
+/** The library names a bad setting at the start of each clause, as in `maxSteps must be…; effort must be…`. */
+export function withFlagNames(message: string): string {
+  const names = new Map([
+    ...[...runOptions(), ...queueOptions(), ...servingOptions()].map(
+      (option) => [option.attributeName(), `--${option.name()}`] as const,
+    ),
+    ...Object.entries({ at: '--at', domains: '--allow-domain', question: 'the question', text: 'the text' }),
+  ]);
+  const field = /^(\w+)(?:\.\d+)?(?=:| must | is )/;
+  if (!names.has(field.exec(message)?.[1] ?? '')) return message;
+  const rename = (clause: string) => clause.replace(field, (whole, name: string) => names.get(name) ?? whole);
+  return message.split('; ').map(rename).join('; ');
+}

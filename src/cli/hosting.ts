@@ -1,0 +1,46 @@
+// The only way from a command to worker code.
+import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
+import { messageOf } from '../activities/causes.js';
+import { readSetting } from '../local/environment.js';
+import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
+import { requireCredentials } from './credentials.js';
+import type { Settings } from './settings.js';
+import { flatten } from './terminal/layout.js';
+
+function describeEntry({ level, message, meta = {} }: LogEntry): string {
+  const parts = [meta.workflowId, meta.activityType, message, meta.error && messageOf(meta.error)];
+  return `${level.toLowerCase()}: ${flatten(parts.filter(Boolean).join(': '), 500)}`;
+}
+
+/** Keeps the SDK from the terminal and from signals. Its warnings go to `warn`, a line each. */
+export function installRuntime(warn: (line: string) => void = () => {}): void {
+  Runtime.install({
+    logger: new DefaultLogger('WARN', (entry) => warn(describeEntry(entry))),
+    telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
+    shutdownSignals: [],
+  });
+}
+
+/** Flags take the place of the config's settings. It fails without the network if the worker would have no key. */
+export async function workerOptionsOf({ flags, config, root }: Settings): Promise<WorkerOptions> {
+  const mcpServers = flags.mcp && (await (await import('../activities/mcp/config.js')).readMcpConfig(flags.mcp));
+  if (!config.anthropic) await requireCredentials();
+  return {
+    ...config,
+    root,
+    ...(mcpServers && { mcpServers: { ...config.mcpServers, ...mcpServers } }),
+    allowHosts: flags.allowHost ?? config.allowHosts,
+    allowDomains: flags.allowDomain ?? config.allowDomains,
+    allowSecrets: flags.allowSecrets ?? config.allowSecrets,
+    searxngUrl: flags.searxngUrl ?? config.searxngUrl ?? readSetting(process.env, 'DOGGED_SEARXNG_URL'),
+    helperModel: flags.helperModel ?? config.helperModel,
+    maxModelCalls: flags.maxModelCalls ?? config.maxModelCalls,
+    stallTimeout: flags.stallTimeout ?? config.stallTimeout,
+  };
+}
+
+/** A worker for a command that follows a run, which is where the run's troubles show. */
+export function quietWorker(options: WorkerOptions, taskQueue: string): Promise<DoggedWorker> {
+  installRuntime();
+  return createWorker({ ...options, taskQueue });
+}

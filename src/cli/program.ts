@@ -1,0 +1,142 @@
+// Every command and its options. A command's code is loaded only when it runs, so that watching loads no worker.
+import { createRequire } from 'node:module';
+import { Command, Option } from 'commander';
+import { oneLine } from '../core/text.js';
+import {
+  budgetOptions,
+  configOption,
+  count,
+  domainOption,
+  hostOption,
+  idOption,
+  jsonOption,
+  list,
+  modelOptions,
+  pricesOption,
+  queueOptions,
+  runOptions,
+  servingOptions,
+} from './flags.js';
+import { programName } from './invocation.js';
+import { say } from './terminal/output.js';
+
+const hostingOptions = () => [...queueOptions(), hostOption(), ...servingOptions()];
+const starting = () => import('./commands/run.js');
+
+function add(parent: Command, usage: string, description: string, options: Option[] = []): Command {
+  const command = parent.command(usage).description(description);
+  for (const option of [jsonOption(), configOption(), ...options]) command.addOption(option);
+  return command;
+}
+
+function addRunning(program: Command): void {
+  program.commandsGroup('Run:');
+  add(program, 'run <question>', 'research a question ("-" reads standard input)', [
+    ...runOptions(),
+    ...hostingOptions(),
+  ]).action(async (question, flags) => (await starting()).run(question, flags));
+  add(program, 'start [question]', 'start runs and print their ids', [
+    new Option('--from <file>', 'one question a line, or JSON Lines with options'),
+    ...runOptions(),
+    domainOption().helpGroup('Run options:'),
+    ...queueOptions(),
+  ]).action(async (question, flags) => (await import('./commands/start.js')).start(question, flags));
+  add(program, 'worker', 'serve runs until stopped', [pricesOption(), ...queueOptions(), ...servingOptions()]).action(
+    async (flags) => (await import('./commands/worker.js')).worker(flags),
+  );
+  add(program, 'resume <id>', 'go on with an interrupted, paused or parked run', hostingOptions()).action(
+    async (id, flags) => (await starting()).resume(id, flags),
+  );
+  add(program, 'extend <id> [text]', 'continue a closed run, with more budget or a follow-up', [
+    ...budgetOptions("Budgets, added to the run's own:"),
+    ...modelOptions("the run's"),
+    ...hostingOptions(),
+  ]).action(async (id, text, flags) => (await starting()).extend(id, text, flags));
+  add(program, 'fork <id> [text]', 'start a new run from a step of another', [
+    count('--at <step>', 'the last step that the two share').makeOptionMandatory(),
+    idOption(),
+    ...budgetOptions("Budgets, in place of the run's own:"),
+    ...modelOptions("the run's"),
+    ...hostingOptions(),
+  ]).action(async (id, text, flags) => (await starting()).fork(id, text, flags));
+}
+
+function addWatching(program: Command): void {
+  const reading = () => import('./commands/report.js');
+  program.commandsGroup('Watch:');
+  add(program, 'list', 'show all runs', [
+    list('--status <a,b>', 'only these statuses, or "open" or "closed"'),
+    new Option('--sub-agents', 'include sub-agents'),
+  ]).action(async (flags) => (await import('./commands/list.js')).list(flags));
+  add(program, 'status <id>', 'show where a run stands').action(async (id, flags) =>
+    (await import('./commands/status.js')).status(id, flags),
+  );
+  add(program, 'follow <id>', 'watch a run to its end', [new Option('--all', 'begin at its first step')]).action(
+    async (id, flags) => (await starting()).follow(id, flags),
+  );
+  add(program, 'report <id>', "print a run's report", [
+    new Option('--format <format>', "(default: by --out's extension, else md)").choices(['md', 'json', 'html']),
+    new Option('--out <file>', 'write it to this file'),
+    count('--round <n>', 'an earlier report of an extended run, from 1'),
+  ]).action(async (id, flags) => (await reading()).report(id, flags));
+  add(program, 'trace <id>', 'print one JSON line for each model call').action(async (id, flags) =>
+    (await reading()).trace(id, flags),
+  );
+}
+
+function addControls(program: Command): void {
+  const controls = () => import('./commands/control.js');
+  program.commandsGroup('Control:');
+  add(program, 'steer <id> <text>', 'tell the model something before its next turn').action(async (id, text, flags) =>
+    (await controls()).steer(id, text, flags),
+  );
+  const orders = {
+    pause: 'let calls in flight finish, and start no more',
+    'wrap-up': 'have the model report what it knows so far',
+    cancel: 'stop at once, with a report built without the model',
+  };
+  for (const [name, description] of Object.entries(orders)) {
+    add(program, `${name} <id>`, description).action(async (id, flags) =>
+      (await controls()).order(name as keyof typeof orders, id, flags),
+    );
+  }
+  add(program, 'approve <id> [call]', 'let a waiting call run').action(async (id, call, flags) =>
+    (await controls()).approve(id, call, flags),
+  );
+  add(program, 'deny <id> [call]', 'refuse a waiting call', [
+    new Option('--reason <text>', 'tell the model why'),
+  ]).action(async (id, call, flags) => (await controls()).deny(id, call, flags));
+}
+
+function addUpkeep(program: Command): void {
+  const server = () => import('./commands/server.js');
+  const notes = () => import('./commands/memory.js');
+  program.commandsGroup('Set up:');
+  add(program, 'up', 'start the embedded Temporal server').action(async (flags) => (await server()).up(flags));
+  add(program, 'down', 'stop it, keeping its runs').action(async (flags) => (await server()).down(flags));
+  const memory = program.command('memory').description('show or clear a scratchpad');
+  add(memory, 'show <name>', 'print its notes').action(async (name, flags) => (await notes()).show(name, flags));
+  add(memory, 'clear <name>', 'remove its notes', queueOptions()).action(async (name, flags) =>
+    (await notes()).clear(name, flags),
+  );
+}
+
+function explain(problem: string): void {
+  const advice = problem.includes('too many arguments') ? ' Put a text of several words in quotes.' : '';
+  say(oneLine(problem, 500) + advice);
+}
+
+export function createProgram(): Command {
+  const { version, description } = createRequire(import.meta.url)('../../package.json');
+  const program = new Command(programName())
+    .description(description)
+    .version(version)
+    .helpCommand(false)
+    .exitOverride()
+    .configureOutput({ outputError: explain })
+    .configureHelp({
+      subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/^\[options] ?/, '')}`,
+    });
+  for (const addGroup of [addRunning, addWatching, addControls, addUpkeep]) addGroup(program);
+  return program.helpCommand('help [command]', "show a command's options");
+}

@@ -1,0 +1,50 @@
+// From flags to a run's input, checked before anything is started.
+import { openToolbox, specOf } from '../activities/toolbox.js';
+import { narrow } from '../activities/web/policy.js';
+import type { StartOptions } from '../client/dogged.js';
+import { parseId } from '../client/launch.js';
+import { parseRunInput, type RunInput } from '../core/options.js';
+import { DELEGATE } from '../core/protocol.js';
+import { firstState, type Offer } from '../core/setup.js';
+import type { RunState } from '../core/state.js';
+import { type RunFlags, runOptions, valuesOf, type WorkerFlags } from './flags.js';
+import { readPrices, readText } from './input.js';
+import type { Settings } from './settings.js';
+
+export async function runOptionsOf(flags: RunFlags & WorkerFlags): Promise<Omit<StartOptions, 'question'>> {
+  return {
+    ...valuesOf(flags, runOptions()),
+    ...(flags.system !== undefined && { system: await readText(flags.system) }),
+    ...(flags.prices !== undefined && { prices: await readPrices(flags.prices) }),
+    // The run keeps the limit whichever worker serves it.
+    ...(flags.allowDomain && { domains: flags.allowDomain }),
+  };
+}
+
+/** What a worker with these settings would offer, apart from the tools of MCP servers. */
+export async function expectedOffer({ flags, config, root }: Settings): Promise<Offer> {
+  const { tools } = await openToolbox({ root, tools: config.tools, allowHosts: flags.allowHost });
+  return { tools: tools.map(specOf), prices: config.prices, helperModel: flags.helperModel ?? config.helperModel };
+}
+
+/** The tools that a run names and the offer lacks. */
+export function toolsBeyond(offer: Offer, { tools = [], approve = [] }: RunInput): string[] {
+  const known = [DELEGATE, ...offer.tools.map(({ name }) => name)];
+  return [...new Set([...tools, ...approve])].filter((name) => !known.includes(name));
+}
+
+/**
+ * Throws what the run's first step would. Unless the offer is `complete`, tools that it lacks are taken on trust, as
+ * only the worker knows them.
+ */
+export function checkRun({ id, ...options }: StartOptions, offer: Offer, { complete = false } = {}): RunState {
+  if (id !== undefined) parseId(id);
+  const input = parseRunInput(options);
+  narrow({ hosts: [] }, input.domains);
+  const trusted = (complete ? [] : toolsBeyond(offer, input)).map((name) => ({
+    name,
+    description: '',
+    inputSchema: {},
+  }));
+  return firstState(input, { ...offer, tools: [...offer.tools, ...trusted] });
+}

@@ -1,0 +1,43 @@
+import { connect, type Dogged } from '../client/dogged.js';
+import { DoggedError } from '../core/errors.js';
+import { privateTaskQueue } from '../local/home.js';
+import type { WorkerOptions } from '../worker.js';
+import { loadConfig } from './config.js';
+import type { WorkerFlags } from './flags.js';
+import { asInvoked } from './invocation.js';
+import { say } from './terminal/output.js';
+
+/** Where a command works, from its flags and then its config. */
+export interface Settings {
+  flags: WorkerFlags;
+  config: WorkerOptions;
+  root: string;
+  /** The queue that is private to the root. */
+  ownQueue: string;
+  /** The queue that was asked for, if any. */
+  namedQueue: string | undefined;
+  taskQueue: string;
+}
+
+export const sayNotice = (notice: string) => say(asInvoked(notice));
+
+export async function settingsOf(flags: WorkerFlags): Promise<Settings> {
+  const config = await loadConfig(flags.config);
+  const root = flags.root ?? config.root ?? '.';
+  const ownQueue = privateTaskQueue(root);
+  const namedQueue = flags.taskQueue ?? config.taskQueue;
+  if (namedQueue?.trim() === '') throw new DoggedError('usage', '--task-queue is empty.');
+  return { flags, config, root, ownQueue, namedQueue, taskQueue: namedQueue ?? ownQueue };
+}
+
+/** The connection ends with the process. */
+export function connectWith({ config, taskQueue }: Settings): Promise<Dogged> {
+  return connect({ taskQueue, dataConverter: config.temporal?.dataConverter, onNotice: sayNotice });
+}
+
+/** For a command about one run. */
+export async function openRun(id: string, flags: WorkerFlags) {
+  const settings = await settingsOf(flags);
+  const dogged = await connectWith(settings);
+  return { settings, run: dogged.get(id) };
+}

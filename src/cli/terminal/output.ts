@@ -1,0 +1,47 @@
+// All that the command prints passes through here, so no text can drive the terminal.
+import { styleText } from 'node:util';
+import { printable } from '../../core/text.js';
+
+export type Style = Parameters<typeof styleText>[0];
+
+/** A text and how it looks on a terminal. */
+export interface Line {
+  text: string;
+  style?: Style;
+}
+
+export const isTerminal = (stream: NodeJS.WriteStream) => stream.isTTY === true && process.env.TERM !== 'dumb';
+
+/** The columns to fit. Unlimited for a file or a pipe. */
+export const widthOf = (stream: NodeJS.WriteStream) => (stream.isTTY ? stream.columns || 80 : Infinity);
+
+export function paint(stream: NodeJS.WriteStream, lines: (Line | string)[]): string {
+  const painted = lines.map((line) => {
+    const { text, style } = typeof line === 'string' ? { text: line, style: undefined } : line;
+    return style ? styleText(style, printable(text), { stream }) : printable(text);
+  });
+  return painted.join('\n');
+}
+
+function write(stream: NodeJS.WriteStream, lines: (Line | string)[]): void {
+  if (lines.length > 0) stream.write(`${paint(stream, lines)}\n`);
+}
+
+/** A result, on standard output. */
+export const print = (lines: string | (Line | string)[]) => write(process.stdout, [lines].flat());
+
+/** Progress or advice, on standard error. */
+export const say = (lines: string | (Line | string)[]) => write(process.stderr, [lines].flat());
+
+/** JSON in which whatever is invisible, or could drive a terminal, is written as an escape. */
+export function toJson(value: unknown, indent?: number): string {
+  const unit = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value ?? null, null, indent).replace(/[\x7f-\x9f\p{Cf}\u2028\u2029]/gu, (char) =>
+    char.split('').map(unit).join(''),
+  );
+}
+
+/** A command's result: the value with --json, else the lines. */
+export function printResult({ json }: { json?: boolean }, value: unknown, lines: string | (Line | string)[]): void {
+  print(json ? toJson(value, 2) : lines);
+}

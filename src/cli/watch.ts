@@ -1,0 +1,119 @@
+// Shows a run as it happens.
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { RunHandle } from '../client/run-handle.js';
+import { isOpen, type PendingApproval, type RunEvent, type RunResult, type RunStatus } from '../core/result.js';
+import { unservedNotice } from '../history/liveness.js';
+import { askAbout, send } from './approvals.js';
+import { describeFailure } from './failure.js';
+import { decisionAdvice, hostingCommand, unservedAdvice } from './queues.js';
+import type { Settings } from './settings.js';
+import { flatten } from './terminal/layout.js';
+import type { Line } from './terminal/output.js';
+import { Screen } from './terminal/screen.js';
+import { approvalLines, observationLine, stepLines, toldLine, writingLines } from './terminal/story.js';
+
+export interface WatchOptions {
+  settings: Settings;
+  taskQueue: string;
+  fromStep?: number;
+  /** Ask about waiting calls, if there is a terminal to ask on. */
+  asks?: boolean;
+  signal: AbortSignal;
+}
+
+const ANSWERED_POLL_MS = 1000;
+
+const warning = (text: string): Line => ({ text: flatten(text), style: 'yellow' });
+
+export class Watcher {
+  readonly screen = new Screen();
+  private readonly shownCalls = new Set<string>();
+  private shownWait = '';
+
+  constructor(
+    private readonly run: RunHandle,
+    private readonly options: WatchOptions,
+  ) {}
+
+  /** The run's result, or nothing if the signal came first. */
+  async watch(): Promise<RunResult | undefined> {
+    const { fromStep, signal } = this.options;
+    try {
+      for await (const event of this.run.events({ fromStep, signal })) {
+        if (event.type === 'end') return event.result;
+        await this.show(event);
+      }
+    } catch (error) {
+      if (!signal.aborted) throw error;
+    } finally {
+      this.screen.show([]);
+    }
+    return undefined;
+  }
+
+  private async show(event: RunEvent): Promise<void> {
+    const { screen, run, options } = this;
+    screen.show(event.type === 'writing' ? writingLines(event.text, screen.width) : []);
+    if (event.type === 'step') screen.add(stepLines(event, screen.width));
+    if (event.type === 'observation') screen.add([observationLine(event, screen.width)]);
+    if (event.type === 'told') screen.add([toldLine(event, screen.width)]);
+    if (event.type === 'notice') {
+      const unserved = event.text === unservedNotice(run.id, options.taskQueue);
+      const placed = { id: run.id, taskQueue: options.taskQueue };
+      screen.add([warning(unserved ? unservedAdvice(options.settings, placed) : event.text)]);
+    }
+    if (event.type !== 'status') return;
+    if (event.status === 'running') this.shownWait = '';
+    // The event may be replayed from long ago, so only what still holds is shown.
+    else await this.showWait(await run.status().catch(() => event));
+  }
+
+  private async showWait(now: Pick<RunStatus, 'status' | 'reason' | 'detail' | 'approvals'>): Promise<void> {
+    const resume = `\`${hostingCommand(this.options.settings, 'resume', this.run.id)}\``;
+    const waits = isOpen(now.status) && now.status !== 'running' && now.reason !== 'approval';
+    const advice = now.status === 'paused' ? `${resume} goes on.` : `Once that is mended, ${resume} tries again.`;
+    const wait = waits ? `${now.detail} ${advice}` : '';
+    if (wait && wait !== this.shownWait) this.screen.add([warning(wait)]);
+    this.shownWait = wait;
+    for (const approval of now.approvals) {
+      if (!this.shownCalls.has(approval.id)) await this.showApproval(approval);
+    }
+  }
+
+  private async showApproval(approval: PendingApproval): Promise<void> {
+    const { screen, run, options } = this;
+    const advice = decisionAdvice(options.settings, run.id, approval.id);
+    const asks = options.asks && process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
+    this.shownCalls.add(approval.id);
+    if (options.signal.aborted || (asks && !(await this.stillWaits(approval)))) return;
+    screen.add(approvalLines(approval));
+    if (!asks) return screen.add([advice]);
+
+    const asked = new AbortController();
+    const elsewhere = this.untilAnswered(approval, asked.signal);
+    const decision = await askAbout(approval, AbortSignal.any([options.signal, elsewhere]));
+    asked.abort();
+    if (decision)
+      await send(run, approval.id, decision).catch((error) => screen.add([warning(describeFailure(error))]));
+    else screen.add([elsewhere.aborted ? `Call ${approval.id} no longer waits for an answer.` : advice]);
+  }
+
+  private stillWaits({ id }: PendingApproval): Promise<boolean> {
+    return this.run.status().then(
+      ({ approvals }) => approvals.some((approval) => approval.id === id),
+      () => true,
+    );
+  }
+
+  /** Aborts when the call is answered from elsewhere, times out, or its run ends. */
+  private untilAnswered(approval: PendingApproval, asked: AbortSignal): AbortSignal {
+    const answered = new AbortController();
+    const poll = async () => {
+      do await sleep(ANSWERED_POLL_MS);
+      while (!asked.aborted && (await this.stillWaits(approval)));
+      if (!asked.aborted) answered.abort();
+    };
+    void poll();
+    return answered.signal;
+  }
+}
