@@ -64,6 +64,8 @@ const TEMPORAL_DEFAULTS = {
   stickyQueueScheduleToStartTimeout: '1s',
   // Heartbeats carry the model's text to those who follow, and bring cancellation back.
   maxHeartbeatThrottleInterval: '1s',
+  // The SDK's watchdog counts the time that a process is frozen, and takes the worker down when it fires.
+  isolateExecutionTimeout: '4294967295ms',
   maxCachedWorkflows: 200,
   maxConcurrentActivityTaskExecutions: 200,
 } as const;
