@@ -8,13 +8,14 @@ import type { DoggedWorker } from '../worker.js';
 import { EXIT, exitCodeOf } from './failure.js';
 import { clientCommand, hostingCommand } from './queues.js';
 import type { Settings } from './settings.js';
-import { stopSignal } from './stop.js';
+import { stopSignal, whenStopped } from './stop.js';
 import { print, printResult, say, toJson } from './terminal/output.js';
 import { Watcher, type WatchOptions } from './watch.js';
 
 /** After Ctrl-C, a call that is all but done may still finish. */
 const INTERRUPT_GRACE_MS = 500;
-const PATIENCE_MS = 1500;
+const INTERRUPT_LIMIT_MS = 2000;
+const PATIENCE_MS = 3000;
 
 /** The flag that buys as much again of the budget that ran out. */
 function moreBudget({ reason, budget }: RunResult): string[] {
@@ -44,17 +45,18 @@ async function showLeaving(run: RunHandle, settings: Settings, hosted: boolean):
   if (settings.flags.json) print(toJson(await run.status(), 2));
 }
 
-export async function attend(run: RunHandle, options: Omit<WatchOptions, 'signal'>, worker?: DoggedWorker) {
+export async function attend(run: RunHandle, options: Omit<WatchOptions, 'hosted' | 'signal'>, worker?: DoggedWorker) {
   const { settings } = options;
+  const hosted = worker !== undefined;
   const signal = stopSignal();
   say([{ text: `Run ${run.id}`, style: 'bold' }, ...(run.url ? [run.url] : [])]);
   const serving = worker?.run();
-  // Without a worker, `follow` would wait for ever, so the worker's failure is the command's.
+  // The run would stand still for ever, so the worker's failure is the command's.
   const workerFailure = new Promise<never>((_, fail) => serving?.catch(fail));
   try {
-    const result = await Promise.race([new Watcher(run, { ...options, signal }).watch(), workerFailure]);
+    const result = await Promise.race([new Watcher(run, { ...options, hosted, signal }).watch(), workerFailure]);
     if (result) showEnding(settings, result);
-    else await showLeaving(run, settings, worker !== undefined);
+    else await showLeaving(run, settings, hosted);
   } finally {
     if (worker && serving) await drain(worker, serving, signal);
   }
@@ -62,12 +64,13 @@ export async function attend(run: RunHandle, options: Omit<WatchOptions, 'signal
 
 /** Calls in flight are paid for, so only Ctrl-C cuts them short. They may be other runs' on the same queue. */
 async function drain(worker: DoggedWorker, serving: Promise<void>, stop: AbortSignal): Promise<void> {
-  const hurry = () => stop.reason === 'SIGINT' && worker.shutdown({ graceMs: INTERRUPT_GRACE_MS });
   worker.shutdown();
-  hurry();
-  stop.addEventListener('abort', hurry);
-  if (await Promise.race([serving, sleep(PATIENCE_MS, 'slow')])) {
-    say('Letting the calls in flight finish. Ctrl-C stops them.');
-  }
-  await serving;
+  const hurried = whenStopped(stop).then(async () => {
+    if (stop.reason !== 'SIGINT') return serving;
+    worker.shutdown({ graceMs: INTERRUPT_GRACE_MS });
+    // A worker that cannot reach Temporal would never finish.
+    await sleep(INTERRUPT_LIMIT_MS);
+  });
+  const reminder = setTimeout(() => say('Letting the calls in flight finish. Ctrl-C stops them.'), PATIENCE_MS);
+  await Promise.race([serving, hurried]).finally(() => clearTimeout(reminder));
 }

@@ -112,6 +112,13 @@ function addUpkeep(program: Command): void {
   const server = () => import('./commands/server.js');
   const notes = () => import('./commands/memory.js');
   program.commandsGroup('Set up:');
+  add(program, 'demo', 'show a run surviving a killed worker, with no key').action(async (flags) =>
+    (await import('./commands/demo.js')).demo(flags),
+  );
+  add(program, 'doctor', 'check the set-up, and say how to mend it', [
+    new Option('--model <id>', 'the model to check'),
+    ...queueOptions(),
+  ]).action(async (flags) => (await import('./commands/doctor.js')).doctor(flags));
   add(program, 'up', 'start the embedded Temporal server').action(async (flags) => (await server()).up(flags));
   add(program, 'down', 'stop it, keeping its runs').action(async (flags) => (await server()).down(flags));
   const memory = program.command('memory').description('show or clear a scratchpad');

@@ -66,7 +66,7 @@ export function workerCommand(settings: Settings, taskQueue: string): string {
 
 export function unservedAdvice(settings: Settings, { id, taskQueue }: Placed): string {
   const resume = (...words: string[]) => `\`${hostingCommand(settings, 'resume', id, ...words)}\``;
-  if (taskQueue.startsWith(DEMO_QUEUE_PREFIX)) return 'No worker is serving this run, as its demo has ended.';
+  if (taskQueue.startsWith(DEMO_QUEUE_PREFIX)) return 'No worker of the demo is serving this run.';
   if (isForeign(settings, taskQueue)) {
     return `No worker is serving this run. It belongs to ${otherFolder(taskQueue)}: use ${resume()} there.`;
   }

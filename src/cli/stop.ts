@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { EXIT } from './failure.js';
 
 /** Under npm, one Ctrl-C arrives twice: from the terminal, and passed on by npm. */
@@ -16,4 +17,8 @@ export function stopSignal(): AbortSignal {
   }
   process.stderr.on('error', () => stop.abort('SIGPIPE'));
   return stop.signal;
+}
+
+export async function whenStopped(stop: AbortSignal): Promise<undefined> {
+  if (!stop.aborted) await once(stop, 'abort');
 }

@@ -5,8 +5,10 @@ import { isOpen, type PendingApproval, type RunEvent, type RunResult, type RunSt
 import { unservedNotice } from '../history/liveness.js';
 import { askAbout, send } from './approvals.js';
 import { describeFailure } from './failure.js';
+import { asInvoked } from './invocation.js';
 import { decisionAdvice, hostingCommand, unservedAdvice } from './queues.js';
 import type { Settings } from './settings.js';
+import { whenStopped } from './stop.js';
 import { flatten } from './terminal/layout.js';
 import type { Line } from './terminal/output.js';
 import { Screen } from './terminal/screen.js';
@@ -18,6 +20,8 @@ export interface WatchOptions {
   fromStep?: number;
   /** Ask about waiting calls, if there is a terminal to ask on. */
   asks?: boolean;
+  /** The command provides the worker, which may be slow to start but is not missing. */
+  hosted?: boolean;
   signal: AbortSignal;
 }
 
@@ -36,36 +40,38 @@ export class Watcher {
   ) {}
 
   /** The run's result, or nothing if the signal came first. */
-  async watch(): Promise<RunResult | undefined> {
+  watch(): Promise<RunResult | undefined> {
+    return Promise.race([whenStopped(this.options.signal), this.showAll()]).finally(() => this.screen.show([]));
+  }
+
+  private async showAll(): Promise<RunResult | undefined> {
     const { fromStep, signal } = this.options;
-    try {
-      for await (const event of this.run.events({ fromStep, signal })) {
-        if (event.type === 'end') return event.result;
-        await this.show(event);
-      }
-    } catch (error) {
-      if (!signal.aborted) throw error;
-    } finally {
-      this.screen.show([]);
+    for await (const event of this.run.events({ fromStep, signal })) {
+      if (signal.aborted) break;
+      if (event.type === 'end') return event.result;
+      await this.show(event);
     }
     return undefined;
   }
 
   private async show(event: RunEvent): Promise<void> {
-    const { screen, run, options } = this;
+    const { screen, run } = this;
     screen.show(event.type === 'writing' ? writingLines(event.text, screen.width) : []);
     if (event.type === 'step') screen.add(stepLines(event, screen.width));
     if (event.type === 'observation') screen.add([observationLine(event, screen.width)]);
     if (event.type === 'told') screen.add([toldLine(event, screen.width)]);
-    if (event.type === 'notice') {
-      const unserved = event.text === unservedNotice(run.id, options.taskQueue);
-      const placed = { id: run.id, taskQueue: options.taskQueue };
-      screen.add([warning(unserved ? unservedAdvice(options.settings, placed) : event.text)]);
-    }
+    if (event.type === 'notice') this.showNotice(event.text);
     if (event.type !== 'status') return;
     if (event.status === 'running') this.shownWait = '';
     // The event may be replayed from long ago, so only what still holds is shown.
     else await this.showWait(await run.status().catch(() => event));
+  }
+
+  private showNotice(text: string): void {
+    const { settings, taskQueue, hosted } = this.options;
+    const { id } = this.run;
+    if (text !== unservedNotice(id, taskQueue)) this.screen.add([warning(asInvoked(text))]);
+    else if (!hosted) this.screen.add([warning(unservedAdvice(settings, { id, taskQueue }))]);
   }
 
   private async showWait(now: Pick<RunStatus, 'status' | 'reason' | 'detail' | 'approvals'>): Promise<void> {
@@ -95,7 +101,8 @@ export class Watcher {
     asked.abort();
     if (decision)
       await send(run, approval.id, decision).catch((error) => screen.add([warning(describeFailure(error))]));
-    else screen.add([elsewhere.aborted ? `Call ${approval.id} no longer waits for an answer.` : advice]);
+    else if (!options.signal.aborted)
+      screen.add([elsewhere.aborted ? `Call ${approval.id} no longer waits for an answer.` : advice]);
   }
 
   private stillWaits({ id }: PendingApproval): Promise<boolean> {

@@ -16,9 +16,10 @@ export const isTerminal = (stream: NodeJS.WriteStream) => stream.isTTY === true 
 export const widthOf = (stream: NodeJS.WriteStream) => (stream.isTTY ? stream.columns || 80 : Infinity);
 
 export function paint(stream: NodeJS.WriteStream, lines: (Line | string)[]): string {
+  const coloured = stream.isTTY && stream.hasColors();
   const painted = lines.map((line) => {
     const { text, style } = typeof line === 'string' ? { text: line, style: undefined } : line;
-    return style ? styleText(style, printable(text), { stream }) : printable(text);
+    return style && coloured ? styleText(style, printable(text), { validateStream: false }) : printable(text);
   });
   return painted.join('\n');
 }

@@ -49,7 +49,7 @@ export function stepLines({ step, totals, budget }: Of<'step'>, width: number): 
 
 export function observationLine({ call: { id, result } }: Of<'observation'>, width: number): Line {
   const lead = `  ${id} ← `;
-  const preview = flatten(result.text, result.isError ? THOUGHT_CHARS : PREVIEW_CHARS);
+  const preview = flatten(result.text.trim().replace(/\s*\n/g, ' ↵ '), result.isError ? THOUGHT_CHARS : PREVIEW_CHARS);
   if (result.isError) return { text: hang(lead, preview, width), style: 'red' };
   return { text: fit(lead + preview, width), style: 'dim' };
 }

@@ -1,0 +1,14 @@
+// A worker process for the demo to kill. It knows only the scripted model, and ends when the demo does.
+import Anthropic from '@anthropic-ai/sdk';
+import { describeFailure } from '../failure.js';
+import { quietWorker } from '../hosting.js';
+
+const [taskQueue = '', root, baseURL, apiKey] = process.argv.slice(2);
+
+process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
+try {
+  const worker = await quietWorker({ root, anthropic: new Anthropic({ baseURL, apiKey }) }, taskQueue);
+  await worker.run();
+} catch (error) {
+  process.send?.(describeFailure(error));
+}
