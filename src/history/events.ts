@@ -26,6 +26,15 @@ const RETRY_MS = 1000;
 
 export const isNotFound = (error: unknown) => isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND;
 
+/** The SDK never removes the listener that it adds to a signal, so each call gets a signal of its own. */
+async function abortable<Result>(client: Client, signal: AbortSignal, call: () => Promise<Result>): Promise<Result> {
+  signal.throwIfAborted();
+  const own = new AbortController();
+  const abort = () => own.abort();
+  signal.addEventListener('abort', abort);
+  return client.withAbortSignal(own.signal, call).finally(() => signal.removeEventListener('abort', abort));
+}
+
 export async function* eventsOf(
   client: Client,
   execution: Execution,
@@ -35,14 +44,12 @@ export async function* eventsOf(
   const request = { namespace: client.options.namespace, execution, waitNewEvent: wait, maximumPageSize: pageSize };
   let nextPageToken: Uint8Array | undefined;
   for (;;) {
-    signal.throwIfAborted();
-    const page = await client
-      .withAbortSignal(signal, () => client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }))
-      .catch((error) => {
-        if (wait && isGrpcServiceError(error) && GRPC_PASSING.includes(error.code))
-          return sleep(RETRY_MS, undefined, { signal });
-        throw error;
-      });
+    const page = await abortable(client, signal, () =>
+      client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }),
+    ).catch((error) => {
+      const mayPass = wait && isGrpcServiceError(error) && GRPC_PASSING.includes(error.code);
+      return mayPass ? sleep(RETRY_MS, undefined, { signal }) : Promise.reject(error);
+    });
     if (!page) continue;
     yield* page.history?.events ?? [];
     if (page.nextPageToken.length === 0) return;
