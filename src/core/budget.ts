@@ -1,4 +1,4 @@
-import { inputBound, windowRoom } from './context.js';
+import { inputBound, promptBound, windowRoom } from './context.js';
 import { type Spend, tokensOf, totalsOf, worstCase } from './ledger.js';
 import { largestThat } from './search.js';
 import type { RunState } from './state.js';
@@ -19,6 +19,8 @@ export interface CallPlan {
   ms?: number;
   /** The budget that kept `maxTokens` below what was wanted. */
   limitedBy?: BudgetName;
+  /** Only a flat copy of the conversation, cut to this many bytes, can be paid for. */
+  squeezeTo?: number;
 }
 
 /** Less than this is not worth paying for, since thinking uses it too. */
@@ -28,6 +30,7 @@ const WRAP_UP_OUTPUT_TOKENS = 2048;
 const INSTRUCTION_TOKENS = 1000;
 /** A step is not worth taking if its results could not be shown. */
 const MIN_RESULT_TOKENS = 2000;
+const MIN_SQUEEZED_BYTES = 1500;
 const MAX_WRAP_UP_MS = 60_000;
 const MIN_SECONDS = 2;
 
@@ -65,30 +68,47 @@ function wrapUpReserve({ setup }: RunState, input: number): Funds {
   return fundsOf(worstCase(setup.model, { input: input + INSTRUCTION_TOKENS, output: WRAP_UP_OUTPUT_TOKENS }));
 }
 
+interface Terms {
+  kind: 'step' | 'wrap_up';
+  /** A bound on the input tokens. */
+  input: number;
+}
+
 /** The worst case of a call, and what must be left to afford it. For a step, that includes the wrap-up after it. */
-function costOf(state: RunState, kind: 'step' | 'wrap_up', output: number): { worst: Spend; need: Funds } {
-  const input = inputBound(state);
+function costOf(state: RunState, { kind, input }: Terms, output: number): { worst: Spend; need: Funds } {
   const worst = worstCase(state.setup.model, { input, output, cached: kind === 'step' });
   if (kind === 'wrap_up') return { worst, need: fundsOf(worst) };
   const wrapUp = wrapUpReserve(state, input + output + MIN_RESULT_TOKENS);
   return { worst, need: { tokens: tokensOf(worst) + wrapUp.tokens, usd: worst.usd + wrapUp.usd } };
 }
 
-function plan(state: RunState, kind: 'step' | 'wrap_up', ms: number | undefined): CallPlan | BudgetName {
-  const short = (output: number) => overdrawn(minus(fundsLeft(state), costOf(state, kind, output).need));
-  const spent = short(MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined);
+function shortOf(state: RunState, terms: Terms, output: number) {
+  return overdrawn(minus(fundsLeft(state), costOf(state, terms, output).need));
+}
+
+function plan(state: RunState, terms: Terms, ms: number | undefined): CallPlan | BudgetName {
+  const spent = shortOf(state, terms, MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined);
   if (spent) return spent;
   const wanted = state.trouble.maxTokens;
-  const maxTokens = largestThat(MIN_OUTPUT_TOKENS, wanted, (output) => !short(output));
-  return { maxTokens, worst: costOf(state, kind, maxTokens).worst, ms, limitedBy: short(wanted) };
+  const maxTokens = largestThat(MIN_OUTPUT_TOKENS, wanted, (output) => !shortOf(state, terms, output));
+  return { maxTokens, worst: costOf(state, terms, maxTokens).worst, ms, limitedBy: shortOf(state, terms, wanted) };
 }
 
 /** The terms on which a call and a wrap-up after it both fit, or the budget that forbids it. */
 export function planCall(state: RunState): CallPlan | BudgetName {
-  return stepsLeft(state) > 0 ? plan(state, 'step', msToWork(state)) : 'steps';
+  return stepsLeft(state) > 0 ? plan(state, { kind: 'step', input: inputBound(state) }, msToWork(state)) : 'steps';
 }
 
-export const planWrapUp = (state: RunState) => plan(state, 'wrap_up', msLeft(state));
+/** Steering or a very wide turn can outgrow the reserve. The model is then shown as much as can be paid for. */
+export function planWrapUp(state: RunState): CallPlan | BudgetName {
+  const whole = plan(state, { kind: 'wrap_up', input: inputBound(state) }, msLeft(state));
+  if (typeof whole !== 'string') return whole;
+  const squeezed = (bytes: number): Terms => ({ kind: 'wrap_up', input: promptBound(state.setup) + bytes });
+  const affordable = (bytes: number) => !shortOf(state, squeezed(bytes), WRAP_UP_OUTPUT_TOKENS);
+  const squeezeTo = largestThat(MIN_SQUEEZED_BYTES, state.conversation.bytes, affordable);
+  const shorter = plan(state, squeezed(squeezeTo), msLeft(state));
+  return typeof shorter === 'string' ? shorter : { ...shorter, squeezeTo };
+}
 
 /** What can be spent now, such that a wrap-up still fits after results of this size. */
 export function spareFunds(state: RunState, resultBytes: number): Funds {
@@ -102,7 +122,7 @@ export function resultRoom(state: RunState): number {
 
 /** Says what a budget that cannot pay for a first step and a wrap-up must be raised to. */
 export function tooSmall(state: RunState): string | undefined {
-  const { need } = costOf(state, 'step', MIN_OUTPUT_TOKENS);
+  const { need } = costOf(state, { kind: 'step', input: inputBound(state) }, MIN_OUTPUT_TOKENS);
   const { tokens, usd, seconds } = state.budget;
   const minimums = [
     tokens !== null && tokens < need.tokens && `${need.tokens} tokens (--max-tokens)`,

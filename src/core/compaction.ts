@@ -1,4 +1,4 @@
-import { contextLimit, promptBytes } from './context.js';
+import { contextLimit, promptBound } from './context.js';
 import { openConversation } from './conversation.js';
 import { recordCompaction } from './detector.js';
 import { digestOfWork } from './digest.js';
@@ -14,7 +14,7 @@ const LISTED_FAILURES = 10;
 
 /** The size of a flat copy of the conversation that leaves the model's window room for a reply. */
 export function squeezedBytes({ trouble, setup }: RunState): number {
-  return Math.max(MIN_SECTION_BYTES, Math.floor(trouble.window * 1.5) - promptBytes(setup));
+  return Math.max(MIN_SECTION_BYTES, Math.floor(trouble.window * 1.5) - promptBound(setup));
 }
 
 /** Starts the conversation afresh from a summary. Without one, it builds its own. */

@@ -16,13 +16,15 @@ const PROMPT_OVERHEAD_TOKENS = 1000;
 const TYPICAL_BYTES_PER_TOKEN = 3;
 const MIN_RESULTS_BYTES = 2000;
 
-export function promptBytes({ system, tools }: Setup): number {
-  return jsonBytes([system, tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }))]);
+/** The most tokens that the system prompt and the tools can take. */
+export function promptBound({ system, tools }: Setup): number {
+  const shown = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
+  return jsonBytes([system, shown]) + PROMPT_OVERHEAD_TOKENS;
 }
 
 function contextTokens({ conversation, setup }: RunState, bytesPerToken: number): number {
   const { bytes, measured } = conversation;
-  const unmeasured = measured ? bytes - measured.bytes : bytes + promptBytes(setup) + PROMPT_OVERHEAD_TOKENS;
+  const unmeasured = measured ? bytes - measured.bytes : bytes + promptBound(setup);
   return (measured?.tokens ?? 0) + Math.ceil(unmeasured / bytesPerToken);
 }
 

@@ -6,6 +6,8 @@ import type { RunState } from './state.js';
 import { escapeMarkdown, headBytes, jsonBytes, lastWithin, oneLine, plural } from './text.js';
 
 const RESULT_PREVIEW_CHARS = 200;
+/** An ellipsis and a blank line. */
+const JOINT_BYTES = 8;
 
 function shorten(text: string, maxBytes: number): string {
   const start = headBytes(text, maxBytes);
@@ -50,17 +52,18 @@ function transcribe(block: Block, role: Message['role']): string[] {
 }
 
 /**
- * The conversation as one message of plain text that fits `maxBytes`, for a request that the API refused as it was.
- * It has no thinking blocks, so no signature is broken. The closing instruction stays whole.
+ * The conversation as one message of plain text that fits `maxBytes`, for when the whole is too long or too dear.
+ * It has no thinking blocks, so no signature is broken. The closing instruction stays a block of its own.
  */
 export function squeeze(messages: Message[], maxBytes: number): Message[] {
   const [opening = '', ...rest] = messages.flatMap(({ role, content }) =>
     content.flatMap((block) => transcribe(block, role)),
   );
   const first = shorten(opening, maxBytes / 3);
-  const room = maxBytes - jsonBytes(first);
+  const instruction = shorten(textOf(messages.at(-1)?.content.slice(-1) ?? []), maxBytes / 2);
+  const room = maxBytes - jsonBytes([first, instruction]);
   const pieces = rest.slice(0, -1).slice(-Math.ceil(room / RESULT_PREVIEW_CHARS));
-  const share = fairShare(pieces.map(jsonBytes), room - pieces.length * 8);
-  const text = [first, ...pieces.map((piece) => shorten(piece, share))].join('\n\n');
-  return [{ role: 'user', content: [{ type: 'text', text }, ...(messages.at(-1)?.content.slice(-1) ?? [])] }];
+  const share = fairShare(pieces.map(jsonBytes), room - pieces.length * JOINT_BYTES);
+  const transcript = [first, ...pieces.map((piece) => shorten(piece, share))].join('\n\n');
+  return [{ role: 'user', content: [transcript, instruction].map((text) => ({ type: 'text', text })) }];
 }

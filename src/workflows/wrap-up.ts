@@ -7,9 +7,11 @@ import { publish } from './publish.js';
 import { cancelAsked, type Run } from './run.js';
 import { write } from './write.js';
 
-async function askForReport(run: Run, instruction: string): Promise<string | undefined> {
+async function askForReport(run: Run, instruction: string, { again = false } = {}): Promise<string | undefined> {
   const { state } = run;
-  if (typeof planWrapUp(state) === 'string') return undefined;
+  const plan = planWrapUp(state);
+  // A second report from a cut copy of the conversation would be worse than the first.
+  if (typeof plan === 'string' || (again && plan.squeezeTo)) return undefined;
   takeSteering(state);
   tell(state.conversation, 'instruction', instruction);
   const report = await write(run, 'wrap_up');
@@ -34,8 +36,9 @@ export async function wrapUp(run: Run, verdict: Verdict): Promise<Ending> {
   let report = await askForReport(run, instruction);
   if (report === undefined) return salvage(state, cancelAsked(run) ? CANCELLED : verdict);
 
-  if (state.controls.inbox.length > 0) report = (await askForReport(run, instruction)) ?? report;
+  if (state.controls.inbox.length > 0) report = (await askForReport(run, instruction, { again: true })) ?? report;
   const failed = failedQuotes(state, report);
-  if (failed.length > 0) report = (await askForReport(run, `STOP: ${repairRequest(failed)}`)) ?? report;
+  if (failed.length > 0)
+    report = (await askForReport(run, `STOP: ${repairRequest(failed)}`, { again: true })) ?? report;
   return { ...verdict, rawAnswer: report };
 }

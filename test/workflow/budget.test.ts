@@ -131,3 +131,16 @@ test('a web search is reserved and counted, and is not made when it does not fit
   expect((await ask({ maxTokens: 50_000 })).answer).toMatch(/^error: .*budget has no room/);
   expect(model.bill.searches).toBe(1);
 });
+
+test('steering that outgrows the reserve is cut to what the wrap-up can pay for', async () => {
+  const { start, model, startWorker } = await startAgent(() => 'Report.', {
+    server: { bytesPerToken: 1 },
+    serve: false,
+  });
+  const run = await start({ maxTokens: 25_000 });
+  await Promise.all(['One', 'Two'].map((word) => run.steer(`${word} more thing. `.repeat(900))));
+  await startWorker();
+  expect(await run.result()).toMatchObject({ status: 'exhausted', answer: 'Report.', steps: 0 });
+  expect(JSON.stringify(model.requests[0].messages)).toMatch(/payments handled.*more thing.*STOP:/);
+  expect(model.bill.tokens).toBeLessThanOrEqual(25_000);
+});

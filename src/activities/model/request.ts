@@ -39,8 +39,9 @@ export function buildRequest(
   request: ModelRequest,
 ): Anthropic.MessageStreamParams {
   const { model, tools } = setup;
-  const { kind, plan, noTools, squeezeTo } = request;
-  const messages = toWire(squeezeTo === undefined ? conversation : squeeze(conversation, squeezeTo));
+  const { kind, plan, noTools } = request;
+  const maxBytes = Math.min(request.squeezeTo ?? Infinity, plan.squeezeTo ?? Infinity);
+  const messages = toWire(Number.isFinite(maxBytes) ? squeeze(conversation, maxBytes) : conversation);
   // Nothing reads what a wrap-up would write to the cache.
   const caches = model.caches && kind !== 'wrap_up';
   if (caches) markBreakpoints(messages);
