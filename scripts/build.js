@@ -4,6 +4,19 @@ import { chmodSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 
+/** Every worker start parses the bundle, so it is kept small. It is shipped, so it names no path of this machine. */
+const forShipping = (config) => ({
+  ...config,
+  // Temporal requires an inline map. Lines are enough for stack traces.
+  devtool: 'inline-nosources-cheap-source-map',
+  optimization: { moduleIds: 'natural' },
+  output: {
+    ...config.output,
+    pathinfo: false,
+    devtoolModuleFilenameTemplate: ({ resourcePath }) => resourcePath.replace(/^.*node_modules\/|^\.\//, ''),
+  },
+});
+
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: ['ignore', 2, 2] });
 chmodSync('dist/cli/main.js', 0o755);
@@ -11,6 +24,7 @@ chmodSync('dist/cli/main.js', 0o755);
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),
   workflowInterceptorModules: [resolve('dist/workflows/interceptors.js')],
+  webpackConfigHook: forShipping,
   logger: new DefaultLogger('ERROR'),
 });
 writeFileSync('dist/workflow-bundle.js', code);
