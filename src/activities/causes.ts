@@ -1,7 +1,16 @@
 const MAX_DEPTH = 6;
 
+interface Cause {
+  name?: string;
+  code?: unknown;
+  message?: string;
+  syscall?: string;
+  /** One for each of a host's addresses, when all were tried. */
+  errors?: unknown;
+}
+
 /** An error and those behind it. Errors from other realms and SDK copies fail `instanceof`, so fields are read. */
-export function causesOf(error: unknown): { name?: string; code?: unknown; message?: string }[] {
+export function causesOf(error: unknown): Cause[] {
   const chain: object[] = [];
   for (let link = error; typeof link === 'object' && link !== null && chain.length < MAX_DEPTH; ) {
     chain.push(link);
@@ -13,12 +22,21 @@ export function causesOf(error: unknown): { name?: string; code?: unknown; messa
 const NEVER_CONNECTED =
   /^(ECONNREFUSED|ENOTFOUND|EAI_AGAIN|ENETUNREACH|ENETDOWN|EHOSTUNREACH|UND_ERR_CONNECT_TIMEOUT)$/;
 const BAD_CERTIFICATE = /CERT|^UNABLE_TO_|^ERR_SSL_WRONG_VERSION_NUMBER$/;
+/** Failures before a request is written that have no code of their own. */
+const NEVER_WRITTEN = /^(bad port|unknown scheme|Request cannot be constructed)|before secure TLS connection/;
 const CONNECTION_BROKE = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_SOCKET|UND_ERR_HEADERS_TIMEOUT|UND_ERR_BODY_TIMEOUT)$/;
 
 const hasCode = (error: unknown, codes: RegExp) => causesOf(error).some(({ code }) => codes.test(String(code)));
 
+function cameBeforeRequest({ syscall, message = '', errors }: Cause): boolean {
+  if (Array.isArray(errors)) return errors.length > 0 && errors.every(wasNeverSent);
+  return syscall === 'connect' || NEVER_WRITTEN.test(message);
+}
+
 /** The request cannot have reached the server. */
-export const wasNeverSent = (error: unknown) => hasCode(error, NEVER_CONNECTED) || hasCode(error, BAD_CERTIFICATE);
+export function wasNeverSent(error: unknown): boolean {
+  return hasCode(error, NEVER_CONNECTED) || hasCode(error, BAD_CERTIFICATE) || causesOf(error).some(cameBeforeRequest);
+}
 
 export const isNetworkFault = (error: unknown) => hasCode(error, NEVER_CONNECTED) || hasCode(error, CONNECTION_BROKE);
 

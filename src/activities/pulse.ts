@@ -11,6 +11,21 @@ export interface Pulse {
   /** Starts the clock. Past `limitMs` of working time, the signal aborts. */
   startClock(limitMs: number | undefined): void;
   ms(): number;
+  /** Call before what cannot be undone. Rejects, and aborts the signal, unless the attempt is still this worker's. */
+  confirm(): Promise<void>;
+}
+
+/**
+ * A frozen worker goes on being handed tasks, and wakes up holding attempts that have since gone to another. An attempt
+ * younger than its heartbeat timeout cannot have, so the server is rarely asked.
+ */
+async function isStillOurs(context: Context): Promise<boolean> {
+  const { namespace, taskToken, currentAttemptScheduledTimestampMs, heartbeatTimeoutMs = Infinity } = context.info;
+  if (Date.now() - currentAttemptScheduledTimestampMs < heartbeatTimeoutMs) return true;
+  return context.client.workflowService.recordActivityTaskHeartbeat({ namespace, taskToken }).then(
+    ({ cancelRequested }) => !cancelRequested,
+    () => false,
+  );
 }
 
 /** Heartbeats on a timer while `work` runs, since a model can think in silence for minutes. */
@@ -47,6 +62,10 @@ export async function withPulse<Result>(
     startClock(limitMs = Infinity) {
       clock = { ms: 0, readAt: performance.now(), limitMs };
       watchDeadline();
+    },
+    async confirm() {
+      if (!(await isStillOurs(context))) abort();
+      controller.signal.throwIfAborted();
     },
   };
   const ticker = setInterval(() => {

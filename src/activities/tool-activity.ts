@@ -12,7 +12,7 @@ import type { Shutdown } from './model/activity.js';
 import type { Gateway } from './model/gateway.js';
 import { HelperAccount } from './model/helper.js';
 import { type Pulse, withPulse } from './pulse.js';
-import type { RetryableToolError, Tool } from './tools/define.js';
+import type { BuiltInContext, RetryableToolError, Tool } from './tools/define.js';
 
 /** The heartbeat details of a tool call: what its attempts so far add up to. */
 interface ToolBeat {
@@ -91,14 +91,15 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
     async function call(pulse: Pulse): Promise<ToolOutcome> {
       const { signal } = pulse;
       pulse.startClock(limitMs);
-      const work = tool.call(request.args, {
+      const context: BuiltInContext = {
         signal,
         idempotencyKey: `${workflowExecution?.runId}-${request.call}`,
         runId: workflowExecution?.workflowId ?? '',
         maxChars: request.maxChars,
         domains: request.domains,
         askHelper: (ask) => helper.ask(ask, signal),
-      });
+      };
+      const work = pulse.confirm().then(() => tool.call(request.args, context));
       const outcome = await untilAborted(signal, work)
         .then((output) => fitted(tool, output, request.maxChars))
         .catch((error) => afterFailure(error, pulse));

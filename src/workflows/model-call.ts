@@ -10,6 +10,8 @@ type Kind = ModelRequest['kind'];
 
 /** A step waits out any outage. The other two have a way on without the model. */
 const ATTEMPTS = { step: undefined, compaction: 7, wrap_up: 6 };
+/** How often a summary, a wrap-up or a paid tool call is paid for before the run goes on without it. */
+export const MAX_PAID_TRIES = 6;
 const FIRST_PROBE_MS = 5000;
 const LAST_PROBE_MS = 300_000;
 const FIRST_RETRY_MS = 100;
@@ -25,7 +27,9 @@ function summaryOf(kind: Kind, steps: number): string {
 function outcomeOfFailure(plan: CallPlan, failure: unknown): ModelOutcome {
   const cause = failure instanceof ActivityFailure ? failure.cause : failure;
   if (cause instanceof ApplicationFailure && cause.type === UNBILLED) {
-    return { kind: 'rejected', detail: cause.message, spend: NO_SPEND };
+    // Retries also end when the call is cancelled, which must not read as the API's refusal.
+    const gaveUp = failure instanceof ActivityFailure && failure.retryState === 'MAXIMUM_ATTEMPTS_REACHED';
+    return { kind: gaveUp ? 'rejected' : 'lost', detail: cause.message, spend: NO_SPEND };
   }
   return { kind: 'lost', detail: 'The call was interrupted.', spend: plan.worst };
 }

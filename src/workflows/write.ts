@@ -1,11 +1,11 @@
+import { workflowInfo } from '@temporalio/workflow';
 import { planCall, planWrapUp } from '../core/budget.js';
 import { squeezedBytes } from '../core/compaction.js';
 import { blocksOf, textOf } from '../core/messages.js';
 import { isComplete } from '../core/reply.js';
-import { backOff, callModel, interruptsOf, park } from './model-call.js';
+import { carryOn } from './lifecycle.js';
+import { backOff, callModel, interruptsOf, MAX_PAID_TRIES, park } from './model-call.js';
 import type { Run } from './run.js';
-
-const MAX_PAID_TRIES = 6;
 
 /** Gets the text that the conversation's last instruction asks for, or nothing if the model cannot give it. */
 export async function write(
@@ -23,6 +23,8 @@ export async function write(
     const outcome = await callModel(run, { kind, plan, squeezeTo, noTools: noTools || undefined });
     if (outcome.kind === 'blocked' && kind === 'compaction') {
       await park(run, outcome);
+      // A spend limit can last for a month, and that many probes do not fit in one history.
+      if (workflowInfo().continueAsNewSuggested) await carryOn(run);
       continue;
     }
     tries++;

@@ -62,7 +62,8 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown) {
         params: buildRequest(setup, messages, request),
         worst,
         signal: pulse.signal,
-        onSend() {
+        async onSend() {
+          await pulse.confirm();
           if (shutdown.isDraining()) throw new Error('The worker is shutting down.');
           pulse.startClock(ms);
         },
@@ -77,7 +78,7 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown) {
 
     async function call(pulse: Pulse): Promise<ModelOutcome> {
       const sent = await send(pulse).catch((error): Sent => {
-        const detail = `The call was not sent: ${messageOf(error)}`;
+        const detail = `The call was not sent: ${gateway.redact(messageOf(error))}`;
         return { kind: pulse.signal.aborted ? 'lost' : 'passing', detail, spend: NO_SPEND };
       });
       return outcomeOf(sent, pulse);

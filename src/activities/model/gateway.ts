@@ -1,9 +1,10 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { estimated, NO_SPEND, priced, type Spend, type Usage } from '../../core/ledger.js';
+import { estimated, inputOf, NO_SPEND, priced, type Spend, type Usage } from '../../core/ledger.js';
 import type { Model } from '../../core/models.js';
 import { oneLine } from '../../core/text.js';
 import { untilAborted } from '../abort.js';
+import { wasNeverSent } from '../causes.js';
 import { classify, type Fault } from './faults.js';
 
 /** The part of an Anthropic client that is used. The Bedrock and Vertex clients have it too. */
@@ -20,7 +21,7 @@ export interface Sending {
   worst: Spend;
   signal: AbortSignal;
   /** Called just before the request leaves. If it throws, nothing is sent. */
-  onSend?(): void;
+  onSend?(): void | Promise<void>;
   /** Called when the most that the request can cost is better known. */
   onSpend?(spend: Spend): void;
   onText?(delta: string): void;
@@ -59,7 +60,7 @@ export class Gateway {
       typeof key === 'string' ? key.split(/\s+/) : [],
     );
     const hidden = keys.filter((key) => key.length >= 6).reduce((rest, key) => rest.replaceAll(key, '[key]'), text);
-    return hidden.replace(/sk-ant-[\w-]+/g, '[key]');
+    return hidden.replace(/sk-ant-[\w-]+/g, '[key]').replace(/(?<=:\/\/)[^\s/]+(?=@)/g, '[key]');
   }
 
   /** Rejects only if nothing was sent. */
@@ -67,7 +68,7 @@ export class Gateway {
     const freeSlot = await this.takeSlot(sending.signal);
     try {
       sending.signal.throwIfAborted();
-      sending.onSend?.();
+      await sending.onSend?.();
       return await this.stream(sending);
     } finally {
       freeSlot();
@@ -88,12 +89,19 @@ export class Gateway {
     const { stallMs } = this.options;
     let progress: Parameters<typeof classify>[1] = 'none';
     let spend = worst;
+    let unsent: unknown;
+    // The SDK reports a failure to connect in time without its cause, just as it reports a reply that never came.
+    const noteUnsent = (error: unknown) => {
+      if (wasNeverSent(error)) unsent = error;
+      throw error;
+    };
     try {
       const stream = this.client.messages.stream(params, {
         signal,
         maxRetries: 0,
         timeout: stallMs,
         streamIdleTimeout: stallMs,
+        middleware: [(request, next) => next(request).catch(noteUnsent)],
       });
       stream.on('connect', () => {
         progress = 'connected';
@@ -103,15 +111,16 @@ export class Gateway {
         const usage = usageOf(snapshot.usage);
         // Thinking is silent, and a frozen worker's stream runs to its end, so output is assumed to reach its limit.
         const measurable = event.type === 'message_start' && !params.tools?.some((tool) => 'max_uses' in tool);
-        if (measurable) spend = estimated(model, { ...usage, output: params.max_tokens });
-        if (event.type === 'message_delta') spend = spendOf(model, snapshot);
+        // A compatible server may report no usage until the end.
+        if (measurable && inputOf(usage) > 0) spend = estimated(model, { ...usage, output: params.max_tokens });
+        if (event.type === 'message_delta' && event.delta.stop_reason) spend = spendOf(model, snapshot);
         onSpend?.(spend);
       });
       if (onText) stream.on('text', onText).on('thinking', onText);
       const message = await stream.finalMessage();
       return { kind: 'message', message, spend: spendOf(model, message) };
     } catch (error) {
-      const fault = classify(error, progress);
+      const fault = classify(unsent ?? error, progress);
       return {
         ...fault,
         detail: oneLine(this.redact(fault.detail), 400),
