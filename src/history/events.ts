@@ -23,6 +23,7 @@ const GRPC_NOT_FOUND = 5;
 /** Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal, unavailable. */
 const GRPC_PASSING = [1, 2, 4, 8, 10, 13, 14];
 const RETRY_MS = 1000;
+const PAGE_SIZE = 256;
 
 export const isNotFound = (error: unknown) => isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND;
 
@@ -40,16 +41,24 @@ export async function* eventsOf(
   execution: Execution,
   options: ReadOptions = {},
 ): AsyncGenerator<HistoryEvent> {
-  const { wait = false, signal = new AbortController().signal, pageSize } = options;
-  const request = { namespace: client.options.namespace, execution, waitNewEvent: wait, maximumPageSize: pageSize };
+  const { wait = false, signal = new AbortController().signal } = options;
+  const request = { namespace: client.options.namespace, execution, waitNewEvent: wait };
+  let maximumPageSize = options.pageSize ?? PAGE_SIZE;
   let nextPageToken: Uint8Array | undefined;
+
+  async function recover(error: unknown): Promise<undefined> {
+    if (!isGrpcServiceError(error)) throw error;
+    // Pages are counted in events, and a client takes 4 MB at a time unless it was told otherwise.
+    if (error.details.includes('larger than max') && maximumPageSize > 1)
+      maximumPageSize = Math.ceil(maximumPageSize / 4);
+    else if (wait && GRPC_PASSING.includes(error.code)) await sleep(RETRY_MS, undefined, { signal });
+    else throw error;
+  }
+
   for (;;) {
     const page = await abortable(client, signal, () =>
-      client.workflowService.getWorkflowExecutionHistory({ ...request, nextPageToken }),
-    ).catch((error) => {
-      const mayPass = wait && isGrpcServiceError(error) && GRPC_PASSING.includes(error.code);
-      return mayPass ? sleep(RETRY_MS, undefined, { signal }) : Promise.reject(error);
-    });
+      client.workflowService.getWorkflowExecutionHistory({ ...request, maximumPageSize, nextPageToken }),
+    ).catch(recover);
     if (!page) continue;
     yield* page.history?.events ?? [];
     if (page.nextPageToken.length === 0) return;

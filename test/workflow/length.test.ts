@@ -150,17 +150,16 @@ describe('payloads stay far from the limit', () => {
     return { result, histories, model, run };
   }
 
-  test('with 200 calls a turn, all in CJK and emoji, until Temporal suggests a new history', async () => {
+  test('with 200 calls a turn, all in CJK and emoji', async () => {
     const wide = tool('wide', ({ n }) => `${n}${'漢😀'.repeat(4000)}`);
     const seen = [];
     const script = (turn) => {
       seen.push(turn.results);
       const calls = Array.from({ length: 200 }, (_, n) => ({ tool: 'wide', args: { n: turn.index * 200 + n } }));
-      return turn.kind === 'step' && turn.index < 4 ? { calls } : 'Done.';
+      return turn.kind === 'step' && turn.index < 1 ? { calls } : 'Done.';
     };
-    const { result, histories } = await runWith(script, [wide], { parallelCalls: 32 });
+    const { result } = await runWith(script, [wide], { parallelCalls: 32 });
     expect(result.status).toBe('done');
-    expect(histories.length).toBeGreaterThan(1);
     expect(seen[1].map(({ text }) => Number.parseInt(text.split('\n')[1], 10))).toEqual(
       Array.from({ length: 200 }, (_, n) => n),
     );
@@ -178,6 +177,17 @@ describe('payloads stay far from the limit', () => {
     const script = (turn) => (turn.depth === 0 ? { calls } : turn.results.map(({ text }) => text.length).join());
     const lengths = (await runWith(script, tools)).result.answer.split(',').map(Number);
     for (const length of lengths) expect(length > 7000 && length <= 8000).toBe(true);
+  });
+
+  test('with a history that is more than one gRPC message, which is carried on as it is', async () => {
+    const cut = { text: 'x'.repeat(240_000), outputTokens: 10, stopReason: 'max_tokens' };
+    const script = (turn) =>
+      turn.index === 24 ? `${turn.allResults.length} results` : turn.index % 4 === 3 ? readOn(turn) : cut;
+    const { result, histories, run } = await runWith(script, []);
+    expect(result.answer).toBe('6 results');
+    expect(histories).toHaveLength(2);
+    expect(await kinds(run)).toEqual(Array(25).fill('step'));
+    expect((await collect(run)).filter(({ type }) => type === 'observation')).toHaveLength(6);
   });
 
   test('with very long replies', async () => {
