@@ -75,6 +75,8 @@ export function streamWire(answer: Answer, reply: MessageReply): Wire {
   };
 }
 
+/** For one block, so that a huge reply does not take minutes to stream. */
+const MAX_DELTAS = 200;
 const STOP = { type: 'message_stop' };
 
 const envelope = ({ id, model }: Answer) => ({ id, type: 'message', role: 'assistant', model, container: null });
@@ -105,7 +107,10 @@ function blockEvents(written: Written, index: number): Event[] {
 
 function splitBlock({ block, partialJson }: Written): { start: object; deltas: Event[] } {
   const pieces = (type: string, field: string, text: string) =>
-    (text.match(/.{1,40}/gsu) ?? []).map((piece) => ({ type, [field]: piece }));
+    (text.match(new RegExp(`.{1,${Math.max(40, Math.ceil(text.length / MAX_DELTAS))}}`, 'gsu')) ?? []).map((piece) => ({
+      type,
+      [field]: piece,
+    }));
   switch (block.type) {
     case 'text':
       return {
