@@ -1,5 +1,7 @@
 // `dogged/worker`: serves runs. It wires the activities to the prebuilt workflow bundle.
 import { setMaxListeners } from 'node:events';
+import { readFileSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
 import Anthropic from '@anthropic-ai/sdk';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
@@ -10,6 +12,8 @@ import { Gateway, type ModelClient } from './activities/model/gateway.js';
 import { toolActivity } from './activities/tool-activity.js';
 import { openToolbox, specOf, type ToolboxOptions } from './activities/toolbox.js';
 import type { Tool } from './activities/tools/define.js';
+import { openTracing, type Tracing } from './activities/tracing/index.js';
+import { DoggedError } from './core/errors.js';
 import type { PriceTable } from './core/models.js';
 import { type Duration, durationSchema, parseWith, pricesSchema, secondsOf, whole } from './core/options.js';
 import { MODEL_ACTIVITIES } from './core/protocol.js';
@@ -72,6 +76,13 @@ const TEMPORAL_DEFAULTS = {
 
 const built = (path: string) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
+/** Temporal refuses a bundle from any other version of its SDK, and a user's install can have a newer one. */
+function bundleFitsSdk(): boolean {
+  const { version } = createRequire(import.meta.url)('@temporalio/worker/package.json');
+  const [banner = ''] = readFileSync(built('workflow-bundle.js'), 'latin1').split('\n', 1);
+  return banner.includes(`"${version}"`);
+}
+
 /** Converters and workflow interceptors run inside the sandbox, so with any of those the bundle is built afresh. */
 function workflowCode(temporal: NonNullable<WorkerOptions['temporal']>): Partial<TemporalWorkerOptions> {
   const { workflowBundle, workflowsPath, dataConverter, interceptors, bundlerOptions, plugins } = temporal;
@@ -81,10 +92,10 @@ function workflowCode(temporal: NonNullable<WorkerOptions['temporal']>): Partial
     dataConverter?.payloadConverterPath,
     dataConverter?.failureConverterPath,
     bundlerOptions,
+    interceptors?.workflowModules?.length,
+    plugins?.length,
   ];
-  if (!needs.some(Boolean) && !interceptors?.workflowModules?.length && !plugins?.length) {
-    return { workflowBundle: { codePath: built('workflow-bundle.js') } };
-  }
+  if (!needs.some(Boolean) && bundleFitsSdk()) return { workflowBundle: { codePath: built('workflow-bundle.js') } };
   // Our interceptor knows only the default converter's encodings.
   const ours = dataConverter?.payloadConverterPath ? [] : [built('workflows/interceptors.js')];
   return {
@@ -100,13 +111,21 @@ async function ownConnection() {
   return { connection: await NativeConnection.connect(target.connection), namespace: target.namespace };
 }
 
-function activitiesOf(tools: Tool[], offer: Offer, gateway: Gateway, shutdown: Shutdown) {
-  const callModel = modelActivity(gateway, shutdown);
+function activitiesOf(tools: Tool[], offer: Offer, gateway: Gateway, shutdown: Shutdown, tracing?: Tracing) {
+  const untraced = modelActivity(gateway, shutdown);
+  const callModel = tracing?.model(untraced) ?? untraced;
+  const activityOf = (tool: Tool) => toolActivity(tool, gateway, shutdown);
   return {
-    ...lifecycleActivities(offer),
+    ...lifecycleActivities(offer, tracing),
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
-    ...Object.fromEntries(tools.map((tool) => [tool.name, toolActivity(tool, gateway, shutdown)])),
+    ...Object.fromEntries(tools.map((tool) => [tool.name, tracing?.tool(tool, activityOf) ?? activityOf(tool)])),
   };
+}
+
+function withUsersActivities(ours: object, theirs: object = {}): object {
+  const taken = Object.keys(theirs).find((name) => Object.hasOwn(ours, name));
+  if (taken) throw new DoggedError('usage', `The activity name "${taken}" is taken. Choose another.`);
+  return { ...theirs, ...ours };
 }
 
 export async function createWorker(options: WorkerOptions = {}): Promise<DoggedWorker> {
@@ -116,25 +135,26 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     maxCalls: settings.maxModelCalls,
     stallMs: Math.ceil(secondsOf(settings.stallTimeout) * 1000),
   });
+  const tracing = await openTracing();
   const toolbox = await openToolbox(options);
   const offer = { tools: toolbox.tools.map(specOf), prices: settings.prices, helperModel: settings.helperModel };
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
 
   let own: Awaited<ReturnType<typeof ownConnection>> | undefined;
-  const release = () => Promise.all([toolbox.close(), own?.connection.close()]);
+  const release = () => Promise.all([toolbox.close(), tracing?.close(), own?.connection.close()]);
   let worker: Worker;
   try {
     own = temporal.connection ? undefined : await ownConnection();
     const shutdown = { halt: halt.signal, isDraining: () => worker.getState() !== 'RUNNING' };
-    const activities = { ...temporal.activities, ...activitiesOf(toolbox.tools, offer, gateway, shutdown) };
+    const ours = activitiesOf(toolbox.tools, offer, gateway, shutdown, tracing);
     worker = await Worker.create({
       ...TEMPORAL_DEFAULTS,
       ...own,
       ...temporal,
       ...workflowCode(temporal),
       taskQueue,
-      activities,
+      activities: withUsersActivities(ours, temporal.activities),
     });
   } catch (error) {
     await release();

@@ -8,6 +8,7 @@ import type { RunState } from '../core/state.js';
 import { readMemory, signalMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
 import { withPulse } from './pulse.js';
+import type { Tracing } from './tracing/index.js';
 
 async function memoryNamed(name: string) {
   const notes = await readMemory(Context.current().client, name);
@@ -15,13 +16,14 @@ async function memoryNamed(name: string) {
 }
 
 /** The activities at a run's start and end. */
-export function lifecycleActivities(offer: Offer) {
+export function lifecycleActivities(offer: Offer, tracing: Tracing | undefined) {
   return {
     prepare: (raw: unknown): Promise<RunState> =>
       withPulse(async () => {
         try {
           const input = parseRunInput(raw);
-          return firstState(input, offer, { memory: input.memory ? await memoryNamed(input.memory) : undefined });
+          const memory = input.memory ? await memoryNamed(input.memory) : undefined;
+          return firstState(input, offer, { memory, trace: tracing?.newLink() });
         } catch (error) {
           throw error instanceof DoggedError
             ? ApplicationFailure.create({
@@ -34,11 +36,13 @@ export function lifecycleActivities(offer: Offer) {
         }
       }),
 
-    conclude: ({ memory }: Conclusion): Promise<void> =>
+    conclude: ({ memory, trace }: Conclusion): Promise<void> =>
       withPulse(async () => {
         const { client, info } = Context.current();
         if (memory)
           await signalMemory(client, { name: memory.name, taskQueue: info.taskQueue }, 'remember', memory.note);
+        // Last, so that an attempt that fails leaves no span.
+        if (trace) tracing?.run(trace);
       }),
 
     salvage: (id: string): Promise<RunResult> => withPulse(() => readStatus(Context.current().client, id)),

@@ -27,10 +27,18 @@ export function specOf({ call: _call, ...spec }: Tool): ToolSpec {
   return spec;
 }
 
+function checkOwn(tools: Tool[]): Tool[] {
+  if (!Array.isArray(tools)) throw new Error('tools must be an array of tools from defineTool.');
+  for (const [index, tool] of tools.entries()) {
+    if (typeof tool?.call === 'function') continue;
+    throw new Error(`${tool?.name ? `Tool "${tool.name}"` : `tools[${index}]`} was not made by defineTool.`);
+  }
+  return tools;
+}
+
 function checkNames(tools: Tool[]): string[] {
   const names = [...RESERVED_NAMES];
-  for (const [index, tool] of tools.entries()) {
-    if (typeof tool?.call !== 'function') throw new Error(`Tool "${tool?.name ?? index}" was not made by defineTool.`);
+  for (const tool of tools) {
     if (names.includes(tool.name)) throw new Error(`The tool name "${tool.name}" is taken. Choose another.`);
     names.push(tool.name);
   }
@@ -44,7 +52,7 @@ async function open({
   mcpServers,
   ...web
 }: ToolboxOptions): Promise<Toolbox> {
-  const tools = [...localTools({ root, allowSecrets }), ...webTools(web), ...own];
+  const tools = [...localTools({ root, allowSecrets }), ...webTools(web), ...checkOwn(own)];
   const takenNames = checkNames(tools);
   if (!mcpServers) return { tools, close: async () => {} };
   const { connectMcp } = await import('./mcp/index.js');

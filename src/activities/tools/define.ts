@@ -15,7 +15,7 @@ export interface ToolContext {
   maxChars: number;
 }
 
-/** One request to the cheap helper model, paid from the run's budget. */
+/** @internal One request to the cheap helper model, paid from the run's budget. */
 export interface HelperRequest {
   prompt: string;
   maxTokens: number;
@@ -23,7 +23,7 @@ export interface HelperRequest {
   search?: Anthropic.WebSearchTool20250305;
 }
 
-/** What built-in tools get besides. Not part of the public API. */
+/** @internal What built-in tools get besides. */
 export interface BuiltInContext extends ToolContext {
   /** The run's own narrowing of the domains that the worker allows. */
   domains?: string[];
@@ -59,8 +59,9 @@ export interface ToolDefinition<Schema extends z.ZodType, Context = ToolContext>
 
 export interface Tool extends ToolSettings {
   inputSchema: Record<string, unknown>;
+  /** @internal */
   helperUse?: HelperUse;
-  /** Checks the model's arguments and runs the tool. */
+  /** @internal Checks the model's arguments and runs the tool. */
   call(args: unknown, context: BuiltInContext): Promise<ToolOutput>;
 }
 
@@ -119,6 +120,7 @@ function inputSchemaOf(definition: ToolDefinition<z.ZodType, BuiltInContext>): R
   return schema;
 }
 
+/** @internal */
 export function defineBuiltInTool<Schema extends z.ZodType>(
   definition: ToolDefinition<Schema, BuiltInContext>,
   helperUse?: HelperUse,
