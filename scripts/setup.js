@@ -21,7 +21,7 @@ if (changedAt('node_modules/.package-lock.json') < changedAt('package-lock.json'
 }
 
 const sources = readdirSync('src', { recursive: true }).map((name) => join('src', name));
-const inputs = [...sources, 'src', 'node_modules/.package-lock.json'];
+const inputs = [...sources, 'src', 'scripts/build.js', 'tsconfig.json', 'node_modules/.package-lock.json'];
 if (changedAt('dist/workflow-bundle.js') < Math.max(...inputs.map(changedAt))) {
   run('Building', 'node scripts/build.js');
 }
