@@ -54,13 +54,27 @@ export interface DoggedWorker {
   shutdown(options?: { graceMs?: number }): void;
 }
 
-const settingsSchema = z.object({
+const checkedWhereUsed = z.unknown().optional();
+
+// Strict, since a misspelt `allowDomains` or a misplaced `dataConverter` would quietly drop a safeguard.
+const settingsSchema = z.strictObject({
+  root: checkedWhereUsed,
+  tools: checkedWhereUsed,
+  mcpServers: checkedWhereUsed,
+  allowHosts: checkedWhereUsed,
+  allowDomains: checkedWhereUsed,
+  allowSecrets: z.boolean().optional(),
+  searxngUrl: checkedWhereUsed,
+  temporal: checkedWhereUsed,
+  anthropic: z
+    .custom((client) => Object(client).messages?.stream, 'must be a client, such as new Anthropic({ ... })')
+    .optional(),
   taskQueue: z.string().min(1, 'is empty').max(200).optional(),
   prices: pricesSchema.optional(),
   helperModel: z.string().min(1, 'is empty').optional(),
   maxModelCalls: whole(1).default(32),
   stallTimeout: durationSchema.default('2m'),
-});
+} satisfies Record<keyof WorkerOptions, z.ZodType>);
 
 const TEMPORAL_DEFAULTS = {
   shutdownGraceTime: '60s',
