@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunHandle } from '../client/run-handle.js';
 import { DoggedError } from '../core/errors.js';
 import type { RunResult } from '../core/result.js';
-import { renderMarkdown } from '../report/markdown.js';
+import { printReport } from './terminal/report.js';
 import type { DoggedWorker } from '../worker.js';
 import { EXIT, exitCodeOf } from './failure.js';
 import { clientCommand, hostingCommand } from './queues.js';
@@ -30,7 +30,7 @@ export function showEnding(settings: Settings, result: RunResult): void {
     throw new DoggedError('usage', result.detail ?? 'The worker refused the settings.');
   }
   say('');
-  printResult(settings.flags, result, renderMarkdown(result).trimEnd());
+  printReport(settings.flags, result);
   if (result.status !== 'exhausted') return;
   say(`\nTo go on: ${hostingCommand(settings, 'extend', result.id, ...moreBudget(result))}`);
 }

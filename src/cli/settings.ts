@@ -39,5 +39,5 @@ export function connectWith({ config, taskQueue }: Settings): Promise<Dogged> {
 export async function openRun(id: string, flags: WorkerFlags) {
   const settings = await settingsOf(flags);
   const dogged = await connectWith(settings);
-  return { settings, run: dogged.get(id) };
+  return { settings, dogged, run: dogged.get(id) };
 }

@@ -2,6 +2,7 @@
 import type { RunHandle } from '../../client/run-handle.js';
 import { describeCall } from '../../core/messages.js';
 import type { PendingApproval } from '../../core/result.js';
+import { describeRun } from '../../history/chain.js';
 import type { ClientFlags } from '../flags.js';
 import { readArgument } from '../input.js';
 import { clientCommand, unservedAdvice } from '../queues.js';
@@ -16,11 +17,13 @@ interface Receipt {
 type Give = (run: RunHandle, settings: Settings) => Promise<Receipt>;
 
 async function control(name: string, id: string, flags: ClientFlags, give: Give): Promise<void> {
-  const { run, settings } = await openRun(id, flags);
+  const { run, settings, dogged } = await openRun(id, flags);
   const { line, call } = await give(run, settings);
   printResult(flags, { id, sent: name, call }, line);
   if (name === 'pause') return;
   const status = await run.status();
+  // The order may have ended the run, and with it the worker that was being looked for.
+  if ((await describeRun(dogged.temporal, id)).status.name !== 'RUNNING') return;
   if (status.served === false) say(`It takes effect once a worker is up. ${unservedAdvice(settings, status)}`);
   else if (status.status === 'paused') say(`The run is paused. \`${clientCommand(settings, 'resume', id)}\` goes on.`);
 }

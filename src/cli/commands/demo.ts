@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DoggedError } from '../../core/errors.js';
 import type { RunResult } from '../../core/result.js';
-import { renderMarkdown } from '../../report/markdown.js';
+import { printReport } from '../terminal/report.js';
 import { startScriptedModel } from '../../testing/index.js';
 import type { Reply, Turn } from '../../testing/types.js';
 import { describeProof, type Proof, prove } from '../demo/proof.js';
@@ -15,7 +15,7 @@ import { DEMO_QUEUE_PREFIX } from '../queues.js';
 import { connectWith, settingsOf } from '../settings.js';
 import { stopSignal } from '../stop.js';
 import { hang } from '../terminal/layout.js';
-import { type Line, printResult, type Style, say, widthOf } from '../terminal/output.js';
+import { type Line, type Style, say, widthOf } from '../terminal/output.js';
 import { Watcher } from '../watch.js';
 
 const INTRODUCTION =
@@ -37,7 +37,8 @@ function conclude(flags: ClientFlags, result: RunResult, proof: Proof, url: stri
     throw new DoggedError('unavailable', `The demo did not go as it should. ${outcome}`);
   }
   say('');
-  printResult(flags, { ...result, proof }, renderMarkdown(result).trimEnd());
+  const proven = { ...result, proof };
+  printReport(flags, proven);
   say([
     '',
     narration('The run outlived its worker, and no finished call was repeated.'),

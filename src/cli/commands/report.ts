@@ -8,6 +8,7 @@ import type { ClientFlags } from '../flags.js';
 import { fileFault } from '../input.js';
 import { clientCommand } from '../queues.js';
 import { openRun, sayNotice } from '../settings.js';
+import { printReport } from '../terminal/report.js';
 import { print, printResult, say, toJson } from '../terminal/output.js';
 
 interface ReportFlags extends ClientFlags {
@@ -30,6 +31,7 @@ export async function report(id: string, flags: ReportFlags): Promise<void> {
   if (isOpen(found.status))
     say(`The run is still open. \`${clientCommand(settings, 'follow', id)}\` waits for its end.`);
 
+  if (out === '-' && format === 'md') return printReport(flags, found);
   const text = renderReport(found, format);
   if (out === '-') return print(text.trimEnd());
   await writeFile(out, text).catch((error) => Promise.reject(fileFault('write', out, error)));
