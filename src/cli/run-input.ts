@@ -3,7 +3,7 @@ import { openToolbox, specOf } from '../activities/toolbox.js';
 import { narrow } from '../activities/web/policy.js';
 import type { StartOptions } from '../client/dogged.js';
 import { parseId } from '../client/launch.js';
-import { parseRunInput, type RunInput } from '../core/options.js';
+import { parseRunInput, type RunOptions } from '../core/options.js';
 import { DELEGATE } from '../core/protocol.js';
 import { firstState, type Offer } from '../core/setup.js';
 import type { RunState } from '../core/state.js';
@@ -28,7 +28,7 @@ export async function expectedOffer({ flags, config, root }: Settings): Promise<
 }
 
 /** The tools that a run names and the offer lacks. */
-export function toolsBeyond(offer: Offer, { tools = [], approve = [] }: RunInput): string[] {
+export function toolsBeyond(offer: Offer, { tools = [], approve = [] }: RunOptions): string[] {
   const known = [DELEGATE, ...offer.tools.map(({ name }) => name)];
   return [...new Set([...tools, ...approve])].filter((name) => !known.includes(name));
 }

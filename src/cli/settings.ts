@@ -1,4 +1,5 @@
 import { connect, type Dogged } from '../client/dogged.js';
+import type { RunHandle } from '../client/run-handle.js';
 import { DoggedError } from '../core/errors.js';
 import { privateTaskQueue } from '../local/home.js';
 import type { WorkerOptions } from '../worker.js';
@@ -35,8 +36,14 @@ export function connectWith({ config, taskQueue }: Settings): Promise<Dogged> {
   return connect({ taskQueue, dataConverter: config.temporal?.dataConverter, onNotice: sayNotice });
 }
 
-/** For a command about one run. */
-export async function openRun(id: string, flags: WorkerFlags) {
+/** What a command about one run works with. */
+export interface OpenedRun {
+  settings: Settings;
+  dogged: Dogged;
+  run: RunHandle;
+}
+
+export async function openRun(id: string, flags: WorkerFlags): Promise<OpenedRun> {
   const settings = await settingsOf(flags);
   const dogged = await connectWith(settings);
   return { settings, dogged, run: dogged.get(id) };

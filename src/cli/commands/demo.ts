@@ -2,7 +2,6 @@ import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DoggedError } from '../../core/errors.js';
 import type { RunResult } from '../../core/result.js';
-import { printReport } from '../terminal/report.js';
 import { startScriptedModel } from '../../testing/index.js';
 import type { Reply, Turn } from '../../testing/types.js';
 import { describeProof, type Proof, prove } from '../demo/proof.js';
@@ -16,6 +15,7 @@ import { connectWith, settingsOf } from '../settings.js';
 import { stopSignal } from '../stop.js';
 import { hang } from '../terminal/layout.js';
 import { type Line, type Style, say, widthOf } from '../terminal/output.js';
+import { printReport } from '../terminal/report.js';
 import { Watcher } from '../watch.js';
 
 const INTRODUCTION =

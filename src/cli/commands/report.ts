@@ -8,8 +8,8 @@ import type { ClientFlags } from '../flags.js';
 import { fileFault } from '../input.js';
 import { clientCommand } from '../queues.js';
 import { openRun, sayNotice } from '../settings.js';
-import { printReport } from '../terminal/report.js';
 import { print, printResult, say, toJson } from '../terminal/output.js';
+import { printReport } from '../terminal/report.js';
 
 interface ReportFlags extends ClientFlags {
   format?: ReportFormat;

@@ -1,13 +1,13 @@
 // The commands that follow a run to its end.
 import type { RunHandle } from '../../client/run-handle.js';
-import { DoggedError } from '../../core/errors.js';
 import { isOpen, type RunStatus } from '../../core/result.js';
 import type { ReviveOptions } from '../../core/revive.js';
 import { attend, showEnding } from '../attend.js';
 import { budgetOptions, modelOptions, type RunFlags, valuesOf, type WorkerFlags } from '../flags.js';
 import { readArgument, readPrices } from '../input.js';
-import { hostingCommand, hostsFor, hostsOn } from '../queues.js';
-import { connectWith, openRun, type Settings, settingsOf } from '../settings.js';
+import { planWorker, workerFor } from '../own-worker.js';
+import { hostingCommand, hostsOn } from '../queues.js';
+import { connectWith, type OpenedRun, openRun, type Settings, settingsOf } from '../settings.js';
 import { say } from '../terminal/output.js';
 
 type Flags = RunFlags & WorkerFlags;
@@ -16,29 +16,17 @@ const RECENT_STEPS = 3;
 
 const recentFrom = (lastStep: number) => (lastStep > RECENT_STEPS ? lastStep - RECENT_STEPS + 1 : 0);
 
-/** Checks what a worker needs, and returns the way to make it. */
-async function planWorker(settings: Settings) {
-  const { quietWorker, workerOptionsOf } = await import('../hosting.js');
-  const options = await workerOptionsOf(settings);
-  return (taskQueue: string) => quietWorker(options, taskQueue);
-}
-
-async function workerFor(settings: Settings, taskQueue: string, hosts: boolean) {
-  if (hosts) return (await planWorker(settings))(taskQueue);
-  if (!settings.flags.allowDomain) return undefined;
-  throw new DoggedError('usage', '--allow-domain cannot narrow a run that has begun, unless a worker is hosted here.');
-}
-
 function showClosed(settings: Settings, status: RunStatus): void {
   say(`Run ${status.id} has already ended. \`${hostingCommand(settings, 'extend', status.id)}\` can continue it.`);
   showEnding(settings, status);
 }
 
-async function resumeRun(run: RunHandle, settings: Settings): Promise<void> {
+async function resumeRun(opened: OpenedRun): Promise<void> {
+  const { run, settings } = opened;
   const status = await run.status();
   if (!isOpen(status.status)) return showClosed(settings, status);
   const { taskQueue, lastStep } = status;
-  const worker = await workerFor(settings, taskQueue, hostsFor(settings, status));
+  const worker = await workerFor(opened, status);
   // A run that has ended meanwhile needs no waking, and following it gives its result.
   await run.resume().catch((error) => (error?.code === 'wrong_state' ? undefined : Promise.reject(error)));
   await attend(run, { settings, taskQueue, fromStep: recentFrom(lastStep), asks: true }, worker);
@@ -63,7 +51,7 @@ export async function run(question: string, flags: Flags): Promise<void> {
   if (input.id !== undefined && (await exists(dogged.get(input.id)))) {
     const existing = await dogged.start(input);
     say(`Run ${existing.id} exists, and keeps the options that it began with.`);
-    return resumeRun(existing, settings);
+    return resumeRun({ run: existing, settings, dogged });
   }
   const worker = await makeWorker?.(taskQueue);
   if (worker) checkRun(input, worker.offer, { complete: true });
@@ -71,8 +59,7 @@ export async function run(question: string, flags: Flags): Promise<void> {
 }
 
 export async function resume(id: string, flags: WorkerFlags): Promise<void> {
-  const { run, settings } = await openRun(id, flags);
-  await resumeRun(run, settings);
+  await resumeRun(await openRun(id, flags));
 }
 
 export async function follow(id: string, flags: WorkerFlags & { all?: boolean }): Promise<void> {
@@ -90,22 +77,24 @@ async function changesOf(text: string | undefined, flags: Flags, { config }: Set
 }
 
 export async function extend(id: string, text: string | undefined, flags: Flags): Promise<void> {
-  const { run, settings } = await openRun(id, flags);
+  const opened = await openRun(id, flags);
+  const { run, settings } = opened;
   const changes = await changesOf(text, flags, settings);
   const status = await run.status();
   const { taskQueue, lastStep } = status;
   // Extending an open run is refused below, and that is the advice which the user needs first.
-  const worker = isOpen(status.status) ? undefined : await workerFor(settings, taskQueue, hostsFor(settings, status));
+  const worker = isOpen(status.status) ? undefined : await workerFor(opened, status);
   await run.extend(changes);
   await attend(run, { settings, taskQueue, fromStep: recentFrom(lastStep), asks: true }, worker);
 }
 
 export async function fork(id: string, text: string | undefined, flags: Flags & { at: number }): Promise<void> {
-  const { run, settings } = await openRun(id, flags);
+  const opened = await openRun(id, flags);
+  const { run, settings } = opened;
   const changes = await changesOf(text, flags, settings);
   const status = await run.status();
   const taskQueue = flags.taskQueue ?? status.taskQueue;
-  const worker = await workerFor(settings, taskQueue, hostsFor(settings, { ...status, taskQueue }));
+  const worker = await workerFor(opened, { ...status, taskQueue });
   const forked = await run.fork({ ...changes, at: flags.at, id: flags.id, taskQueue });
   await attend(forked, { settings, taskQueue, asks: true }, worker);
 }
