@@ -19,6 +19,13 @@ const MAX_PROBLEMS = 5;
 function optionsOn(line: string): object {
   if (/^\[\s*($|[{"])/.test(line)) throw new DoggedError('usage', 'give one JSON object a line, with no array around.');
   if (line.startsWith('{')) return parseJson(line) as object;
+  // Taken as a question, it would cost money; skipped, a question could be lost.
+  if (/^(#+|\/\/)(\s|$)|^```/.test(line)) {
+    throw new DoggedError(
+      'usage',
+      'this looks like a comment or a code fence. Remove it, or give it as {"question": …}.',
+    );
+  }
   return { question: line };
 }
 

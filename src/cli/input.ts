@@ -1,4 +1,5 @@
 // The files that options name.
+import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
 import { BYTE_ORDER_MARK_OR_UTF8 } from '../activities/files/content.js';
@@ -36,7 +37,7 @@ async function readBytes(path: string): Promise<Buffer> {
 export async function readText(path: string): Promise<string> {
   const bytes = await readBytes(path).catch((error) => Promise.reject(fileFault('read', path, error)));
   const text = decodeBuffer(bytes, BYTE_ORDER_MARK_OR_UTF8).replace(/\r\n?/g, '\n');
-  const garbled = text.search(/[\0\ufffd]/);
+  const garbled = text.search(isUtf8(bytes) ? /\0/ : /[\0\ufffd]/);
   if (garbled < 0) return text;
   const line = text.slice(0, garbled).split('\n').length;
   throw new DoggedError('usage', `${nameOf(path)}, line ${line}: this is not UTF-8 text. Save it as UTF-8.`);

@@ -59,6 +59,10 @@ describe('files', () => {
     ['UTF-16', Buffer.from(`\ufeff${text}`, 'utf16le')],
   ])('with %s read as a clean one', async (_, content) => expect(await readText(saved(content))).toBe(text));
 
+  test('may hold a replacement character of their own', async () => {
+    expect(await readText(saved('Why \ufffd?'))).toBe('Why \ufffd?');
+  });
+
   test('that cannot be used say why', async () => {
     await expect(readText(saved(Buffer.from('Why?\ncafé', 'latin1')))).rejects.toThrow(/line 2: this is not UTF-8/);
     await expect(readText(scratch())).rejects.toThrow(/it is a folder/);
@@ -93,6 +97,7 @@ describe('a batch', () => {
     ['{"question": "How?", "maxTokens": 10}', /line 1: The budget is too small/],
     ['{"id": "a", "question": "How?"}\n{"id": "a", "question": "Why?"}', /line 2: line 1 has the same id/],
     ['[{"question": "How?"}]', /line 1: give one JSON object a line/],
+    ['# Payments\n#12: why?\n```', /line 1: this looks like a comment[^:]*: …}\. line 3: /],
     ['{\n'.repeat(8), /And 3 more lines\.$/],
     ['Why?\n'.repeat(10_001), /over the limit of 10,000 runs/],
   ])('names its bad lines (%#)', (text, pattern) => expect(() => batch(text)).toThrow(pattern));
