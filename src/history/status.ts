@@ -29,6 +29,7 @@ async function scan(client: Client, execution: Execution) {
     if (entry.type !== 'signal') continue;
     const { name, payload } = entry;
     if (name === SIGNALS.pause || name === SIGNALS.resume) seen.paused = name === SIGNALS.pause;
+    if (name === SIGNALS.resume && progress && !progress.approvals?.length) progress.status = 'running';
     if (name === SIGNALS.wrapUp || name === SIGNALS.cancel) seen.stopping = true;
     const call = Reflect.get(Object(payload), 'call');
     if ((name === SIGNALS.approve || name === SIGNALS.deny) && progress?.approvals?.includes(call))

@@ -36,6 +36,8 @@ function progressOf(run: Run, verdict: Verdict | undefined): Progress {
 
 function detailsOf({ state }: Run, { status, detail, action }: Progress): string {
   const lines = [
+    // Temporal does not carry a run's summary over continue-as-new.
+    escapeMarkdown(oneLine(state.question, 300)),
     `**${status}**${detail ? `: ${escapeMarkdown(oneLine(detail, 500))}` : ''}`,
     escapeMarkdown(budgetUse(totalsOf(state.ledger), state.budget).join(' · ')),
     action && `Last action: ${escapeMarkdown(action)}`,
