@@ -1,0 +1,111 @@
+// `npm run bench [-- --steps N --long N --only length,recovery,cache,crowd]`. docs/performance.md has the method.
+import { parseArgs } from 'node:util';
+import * as measure from './measures.js';
+import { openRig } from './rig.js';
+
+const { values } = parseArgs({
+  options: {
+    steps: { type: 'string', default: '1000' },
+    long: { type: 'string', default: '10000' },
+    only: { type: 'string', default: 'length,recovery,cache,crowd' },
+  },
+});
+const [steps, longSteps] = [Number(values.steps), Number(values.long)];
+const systems = [];
+const targets = [];
+const target = (figure, measured, goal, met) => targets.push([figure, measured, goal, met ? 'met' : 'MISSED']);
+const fixed = (value, digits = 0) => value?.toFixed(digits) ?? '';
+
+function addSystem(name, { steps, ended, bytes, ms, firstMs, lastMs, peakMiB }) {
+  const outcome = ended === 'TERMINATED' ? `terminated after ${steps}` : `${steps}`;
+  systems.push([
+    name,
+    outcome,
+    fixed(bytes / 1e6, 1),
+    fixed(ms, 1),
+    fixed(firstMs, 1),
+    fixed(lastMs, 1),
+    fixed(peakMiB),
+  ]);
+}
+
+function addRatio(figure, ratio, most) {
+  target(figure, fixed(ratio, 2), `at most ${most}`, ratio <= most);
+}
+
+const parts = {
+  async length(rig) {
+    const floor = await measure.floor(rig, steps);
+    const ours = await measure.long(rig, steps);
+    addSystem('Floor', floor);
+    addSystem('Textbook', await measure.textbook(rig, steps));
+    addSystem('dogged', ours);
+    addRatio(`History over tool output, ${steps} steps`, ours.ratio, 3.2);
+    addRatio("Time a step over the floor's", ours.ms / floor.ms, 1.5);
+    addRatio('Last 100 steps over the first 100', ours.lastMs / ours.firstMs, 1.3);
+    target(`Worker memory, ${steps} steps`, `${fixed(ours.peakMiB)} MiB`, 'under 400 MiB', ours.peakMiB < 400);
+    if (longSteps === 0) return;
+    const long = await measure.long(rig, longSteps);
+    addSystem('dogged', long);
+    addRatio(`History over tool output, ${longSteps} steps`, long.ratio, 3.2);
+    addRatio(`Worker memory, ${longSteps} over ${steps} steps`, long.peakMiB / ours.peakMiB, 1.25);
+  },
+
+  async recovery(rig) {
+    const killSteps = [20, steps / 2];
+    for (const [index, seconds] of (await measure.recovery(rig, killSteps)).entries()) {
+      target(
+        `SIGKILL to the next step, at step ${killSteps[index]}`,
+        `${fixed(seconds, 1)} s`,
+        'under 10 s',
+        seconds < 10,
+      );
+    }
+  },
+
+  async cache(rig) {
+    for (const calls of [1, 30]) {
+      const share = await measure.cacheShare(rig, 100, calls);
+      target(
+        `Input read from the cache, 100 steps of ${calls}`,
+        `${fixed(share * 100, 1)}%`,
+        'at least 95%',
+        share >= 0.95,
+      );
+    }
+  },
+
+  async crowd(rig) {
+    const { rate, floorRate, retried } = await measure.crowd(rig, 100, 20);
+    const rates = `${fixed(rate / floorRate, 2)} (${fixed(rate, 1)} to ${fixed(floorRate, 1)})`;
+    target("100 runs at once: steps a second over the floor's", rates, 'at least 0.6', rate / floorRate >= 0.6);
+    target('100 runs at once: activities retried', `${retried}`, 'none', retried === 0);
+  },
+};
+
+function printTable(heading, rows) {
+  if (rows.length === 0) return;
+  const widths = heading.map((_, column) => Math.max(...[heading, ...rows].map((row) => row[column].length)));
+  const lines = [heading, widths.map((width) => '-'.repeat(width)), ...rows];
+  console.log(
+    `${lines.map((row) => `| ${row.map((cell, column) => cell.padEnd(widths[column])).join(' | ')} |`).join('\n')}\n`,
+  );
+}
+
+const chosen = values.only.split(',');
+if (!(steps >= 100 && steps % 2 === 0 && longSteps >= 0) || !chosen.every((name) => Object.hasOwn(parts, name))) {
+  console.error(`--steps takes an even number from 100, --long a number, and --only some of ${Object.keys(parts)}.`);
+  process.exit(2);
+}
+const rig = await openRig();
+process.once('SIGINT', () => rig.close().finally(() => process.exit(130)));
+try {
+  for (const name of chosen) {
+    console.error(`Measuring ${name}...`);
+    await parts[name](rig);
+  }
+} finally {
+  await rig.close();
+}
+printTable(['System', 'Steps', 'Stored MB', 'ms a step', 'First 100', 'Last 100', 'Worker MiB'], systems);
+printTable(['Figure', 'Measured', 'Target', 'Result'], targets);
