@@ -1,6 +1,8 @@
-import type { Client, WorkflowExecutionInfo } from '@temporalio/client';
+import type { Client } from '@temporalio/client';
+import type { temporal } from '@temporalio/proto';
 import { type Memo, WORKFLOW_TYPE } from '../core/protocol.js';
 import type { RunSummary, Status } from '../core/result.js';
+import { decode, timeOf } from './events.js';
 
 export interface ListOptions {
   /** Only runs with one of these. */
@@ -9,18 +11,45 @@ export interface ListOptions {
   subAgents?: boolean;
 }
 
-const CLOSED_FROM_OUTSIDE: Record<string, Pick<RunSummary, 'status' | 'reason'>> = {
-  FAILED: { status: 'failed', reason: 'settings' },
-  TIMED_OUT: { status: 'failed', reason: 'timeout' },
-  TERMINATED: { status: 'cancelled', reason: 'terminated' },
-  CANCELLED: { status: 'cancelled', reason: 'terminated' },
+type Info = temporal.api.workflow.v1.IWorkflowExecutionInfo;
+
+const QUERY = `WorkflowType = '${WORKFLOW_TYPE}' AND ExecutionStatus != 'ContinuedAsNew'`;
+const PAGE_SIZE = 500;
+
+/** By Temporal's numbers for failed, cancelled, terminated and timed out. Such a run had no last word in its memo. */
+const CLOSED_FROM_OUTSIDE: Record<number, Pick<RunSummary, 'status' | 'reason'>> = {
+  3: { status: 'failed', reason: 'settings' },
+  4: { status: 'cancelled', reason: 'terminated' },
+  5: { status: 'cancelled', reason: 'terminated' },
+  7: { status: 'failed', reason: 'timeout' },
 };
 
-function summaryOf(info: WorkflowExecutionInfo): RunSummary {
-  const { about, progress }: Memo = info.memo ?? {};
-  const closed = CLOSED_FROM_OUTSIDE[info.status.name];
+/** The latest record of each id. An extended run has one for each round. */
+async function latestRecords(client: Client): Promise<Map<string, Info>> {
+  const request = { namespace: client.options.namespace, query: QUERY, pageSize: PAGE_SIZE };
+  const latest = new Map<string, Info>();
+  let nextPageToken: Uint8Array | undefined;
+  do {
+    const page = await client.workflowService.listWorkflowExecutions({ ...request, nextPageToken });
+    for (const info of page.executions) {
+      const id = info.execution?.workflowId ?? '';
+      if (timeOf(info.startTime) >= timeOf(latest.get(id)?.startTime)) latest.set(id, info);
+    }
+    nextPageToken = page.nextPageToken;
+  } while (nextPageToken.length > 0);
+  return latest;
+}
+
+async function memoOf(client: Client, workflowId: string, { memo }: Info): Promise<Memo> {
+  const field = <Name extends keyof Memo>(name: Name) =>
+    decode<Memo[Name]>(client, { workflowId }, memo?.fields?.[name]);
+  return { about: await field('about'), progress: await field('progress') };
+}
+
+function summaryOf(id: string, info: Info, { about, progress }: Memo): RunSummary {
+  const closed = CLOSED_FROM_OUTSIDE[info.status ?? 0];
   return {
-    id: info.workflowId,
+    id,
     question: about?.question ?? '',
     status: closed?.status ?? progress?.status ?? 'running',
     reason: closed?.reason ?? progress?.reason ?? null,
@@ -28,22 +57,19 @@ function summaryOf(info: WorkflowExecutionInfo): RunSummary {
     steps: progress?.steps ?? 0,
     tokens: progress?.tokens ?? 0,
     usd: progress?.usd ?? 0,
-    startedAt: about?.startedAt ?? info.startTime.toISOString(),
+    startedAt: about?.startedAt ?? new Date(timeOf(info.startTime)).toISOString(),
     lastAction: progress?.action ?? null,
   };
 }
 
-/** Every run in the namespace, newest first, from Temporal's visibility records alone. */
+/** The namespace's runs, newest first, from visibility records alone. Those under another codec or key are left out. */
 export async function listRuns(client: Client, { status, subAgents = false }: ListOptions = {}): Promise<RunSummary[]> {
-  const query = `WorkflowType = '${WORKFLOW_TYPE}' AND ExecutionStatus != 'ContinuedAsNew'`;
-  // An extended run has a record for each round.
-  const latest = new Map<string, WorkflowExecutionInfo>();
-  for await (const info of client.workflow.list({ query, pageSize: 1000 })) {
-    if (info.startTime >= (latest.get(info.workflowId)?.startTime ?? 0)) latest.set(info.workflowId, info);
+  const runs: RunSummary[] = [];
+  for (const [id, info] of await latestRecords(client)) {
+    const memo = await memoOf(client, id, info).catch(() => undefined);
+    if (memo && (subAgents || !memo.about?.subAgent)) runs.push(summaryOf(id, info, memo));
   }
-  return [...latest.values()]
-    .filter((info) => subAgents || !(info.memo as Memo | undefined)?.about?.subAgent)
-    .map(summaryOf)
+  return runs
     .filter((run) => !status || status.includes(run.status))
     .sort((one, other) => other.startedAt.localeCompare(one.startedAt));
 }
