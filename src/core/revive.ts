@@ -10,7 +10,7 @@ import { budgetUse } from './progress.js';
 import { STOP_LIFTED } from './prompts.js';
 import type { Budget, ClosedStatus } from './result.js';
 import { checkEffort, checkPriced } from './setup.js';
-import { newControls, noTrouble, type RunState, steer } from './state.js';
+import { childSpan, newControls, noTrouble, type RunState, steer } from './state.js';
 import { jsonBytes, lastWithin } from './text.js';
 
 export interface ReviveOptions extends BudgetOptions, Pick<RunOptions, 'model' | 'effort' | 'prices'> {
@@ -70,8 +70,7 @@ export function extended(
   const used = totalsOf(state.ledger);
   for (const [name, more] of amounts(options))
     state.budget[name] = Number(((state.budget[name] ?? used[name]) + more).toFixed(9));
-  const { trace } = state.setup;
-  if (trace) state.setup.trace = { ...trace, spanId: fingerprint([trace.spanId, closed.runId], 16) };
+  state.setup.trace = childSpan(state.setup.trace, closed.runId);
   if (closed.status === 'stuck') state.detector = { ...state.detector, streak: 0, warned: false };
   Object.assign(state, { round: state.round + 1, extends: closed.runId, notices: [] });
   const wasStopped = closed.status !== 'done';

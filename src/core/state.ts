@@ -1,6 +1,7 @@
 import { type Conversation, openConversation, tell } from './conversation.js';
 import { type Detector, newDetector, type RepeatRule } from './detector.js';
 import type { Evidence } from './evidence.js';
+import { fingerprint } from './fingerprint.js';
 import { type Ledger, NO_SPEND } from './ledger.js';
 import type { Effort, Model } from './models.js';
 import { openingMessage } from './prompts.js';
@@ -35,6 +36,8 @@ export interface TraceLink {
   traceId: string;
   spanId: string;
   parentSpanId?: string;
+  /** When the span began, if not with the run. */
+  since?: string;
 }
 
 /** Fixed by a run's first activity, so that a deploy never changes a run in flight. */
@@ -148,6 +151,13 @@ export function newState(start: Pick<RunState, 'question' | 'setup' | 'budget' |
     draft: null,
     notices: [],
   };
+}
+
+/** Gives the work from now on a span of its own, under the run's current one. */
+export function childSpan(trace: TraceLink | undefined, label: string): TraceLink | undefined {
+  if (!trace) return undefined;
+  const spanId = fingerprint([trace.spanId, label], 16);
+  return { traceId: trace.traceId, spanId, parentSpanId: trace.spanId, since: new Date().toISOString() };
 }
 
 export function addNotice(state: RunState, notice: string): void {

@@ -1,10 +1,9 @@
 import { type Funds, tooSmall } from './budget.js';
-import { fingerprint } from './fingerprint.js';
 import type { Call } from './messages.js';
 import { fitOutput } from './observation.js';
 import { DELEGATE, type ToolOutcome } from './protocol.js';
 import type { RunResult } from './result.js';
-import { MAX_STEERING_BYTES, newState, type RunState } from './state.js';
+import { childSpan, MAX_STEERING_BYTES, newState, type RunState } from './state.js';
 import { jsonBytes, lastWithin } from './text.js';
 
 export const MAX_SUB_AGENTS = 5;
@@ -30,7 +29,7 @@ export function subAgentState(parentId: string, parent: RunState, call: Call, sh
     setup: {
       ...setup,
       tools: tools.filter((tool) => depth < MAX_DEPTH || tool.name !== DELEGATE),
-      trace: trace && { ...trace, spanId: fingerprint([trace.spanId, call.id], 16), parentSpanId: trace.spanId },
+      trace: childSpan(trace, call.id),
     },
     budget: {
       steps: share.steps,

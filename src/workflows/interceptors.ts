@@ -1,4 +1,6 @@
-import { defaultPayloadConverter, type Payload, type WorkflowInterceptors } from '@temporalio/workflow';
+import { defaultPayloadConverter, type Payload, type WorkflowInterceptors, workflowInfo } from '@temporalio/workflow';
+import { MEMORY_WORKFLOW_TYPE } from '../core/memory.js';
+import { WORKFLOW_TYPE } from '../core/protocol.js';
 
 function isReadable(payload: Payload): boolean {
   try {
@@ -14,7 +16,9 @@ export const interceptors = (): WorkflowInterceptors => ({
   internals: [
     {
       activate(input, next) {
-        for (const { signalWorkflow: signal } of input.activation.jobs ?? []) {
+        // A user's own workflows may share the bundle.
+        const isOurs = [WORKFLOW_TYPE, MEMORY_WORKFLOW_TYPE].includes(workflowInfo().workflowType);
+        for (const { signalWorkflow: signal } of (isOurs && input.activation.jobs) || []) {
           if (signal && (signal.signalName?.startsWith('__') || !(signal.input ?? []).every(isReadable))) {
             Object.assign(signal, { signalName: 'unreadable', input: [] });
           }

@@ -25,7 +25,7 @@ import {
   type WorkflowResult,
 } from '../core/protocol.js';
 import type { RunResult } from '../core/result.js';
-import { addNotice, type RunState, STATE_VERSION, takeSteering } from '../core/state.js';
+import { addNotice, childSpan, type RunState, STATE_VERSION, takeSteering } from '../core/state.js';
 import { publish } from './publish.js';
 import { HEARTBEAT_TIMEOUT, type Run } from './run.js';
 import { listen, receive } from './signals.js';
@@ -89,7 +89,7 @@ async function tellTheWorld({ state }: Run, result: RunResult): Promise<void> {
     trace: trace && {
       ...trace,
       ...totalsOf(state.ledger),
-      startedAt: state.startedAt,
+      startedAt: trace.since ?? state.startedAt,
       model: model.id,
       status,
       reason,
@@ -108,7 +108,11 @@ export async function conclude(run: Run, ending: Ending): Promise<WorkflowResult
   if (overtaken()) return undefined;
   const result = resultOf(run.id, state, ending);
   await tellTheWorld(run, result);
-  if (overtaken()) return undefined;
+  if (overtaken()) {
+    // The run's span has been sent.
+    state.setup.trace = childSpan(state.setup.trace, 'steered');
+    return undefined;
+  }
 
   if (state.controls.inbox.length > 0)
     addNotice(state, 'Steering came too late for this report. `extend` delivers it.');
