@@ -23,6 +23,7 @@ export interface Toolbox {
   close(): Promise<void>;
 }
 
+/** @internal */
 export function specOf({ call: _call, ...spec }: Tool): ToolSpec {
   return spec;
 }
