@@ -3,12 +3,13 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { RunHandle } from '../client/run-handle.js';
 import { DoggedError } from '../core/errors.js';
 import type { RunResult } from '../core/result.js';
+import { toJson } from '../core/text.js';
 import type { DoggedWorker } from '../worker.js';
 import { EXIT, exitCodeOf } from './failure.js';
 import { clientCommand, hostingCommand } from './queues.js';
 import type { Settings } from './settings.js';
 import { stopSignal, whenStopped } from './stop.js';
-import { print, printResult, say, toJson } from './terminal/output.js';
+import { print, printResult, say } from './terminal/output.js';
 import { printReport } from './terminal/report.js';
 import { Watcher, type WatchOptions } from './watch.js';
 

@@ -47,6 +47,14 @@ export function printable(text: string): string {
   return text.replace(/\r\n/g, '\n').replace(/(?![\t\n])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, '\ufffd');
 }
 
+/** JSON in which whatever is invisible, or could drive a terminal, is written as an escape. */
+export function toJson(value: unknown, indent?: number): string {
+  const unit = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return JSON.stringify(value ?? null, null, indent).replace(/[\x7f-\x9f\p{Cf}\u2028\u2029]/gu, (char) =>
+    char.split('').map(unit).join(''),
+  );
+}
+
 /** Makes a text show as itself inside Markdown. */
 export function escapeMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>&|~#!$]|:(?=\/\/)|(?<=www)\.|@/g, '\\$&');

@@ -1,8 +1,14 @@
-import { type Client, type WorkflowExecutionDescription, WorkflowNotFoundError } from '@temporalio/client';
+import {
+  type Client,
+  NamespaceNotFoundError,
+  ServiceError,
+  type WorkflowExecutionDescription,
+  WorkflowNotFoundError,
+} from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
 import { WORKFLOW_TYPE } from '../core/protocol.js';
 import { oneLine } from '../core/text.js';
-import { isNotFound } from './events.js';
+import { isNotFound, undecodable } from './events.js';
 import { journalOf, stateIn } from './journal.js';
 
 /** One Temporal run of a research run. */
@@ -23,7 +29,11 @@ export async function describeRun(client: Client, id: string): Promise<WorkflowE
   const description = await client.workflow
     .getHandle(id)
     .describe()
-    .catch((error) => Promise.reject(error instanceof WorkflowNotFoundError ? missing() : error));
+    .catch((error) => {
+      if (error instanceof WorkflowNotFoundError) throw missing();
+      // Describing a run decodes its memo.
+      throw error instanceof ServiceError || error instanceof NamespaceNotFoundError ? error : undecodable(id, error);
+    });
   if (description.type !== WORKFLOW_TYPE) throw missing();
   return description;
 }

@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, isGrpcServiceError } from '@temporalio/client';
 import type { Payload, SerializationContext } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
+import { DoggedError } from '../core/errors.js';
 
 export type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
@@ -83,7 +84,16 @@ export async function decode<Value>(
   const context: SerializationContext = activityId
     ? { type: 'activity', namespace, workflowId, activityId, isLocal: false }
     : { type: 'workflow', namespace, workflowId };
-  let payloads = [payload];
-  for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads, context);
-  return payloads[0] && payloadConverter.fromPayload<Value>(payloads[0], context);
+  try {
+    let payloads = [payload];
+    for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads, context);
+    return payloads[0] && payloadConverter.fromPayload<Value>(payloads[0], context);
+  } catch (cause) {
+    throw undecodable(workflowId, cause);
+  }
+}
+
+export function undecodable(id: string, cause: unknown): DoggedError {
+  const message = `The history of "${id}" cannot be decoded. Give the data converter that it was written with (--config).`;
+  return new DoggedError('usage', message, { cause });
 }

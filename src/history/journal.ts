@@ -119,7 +119,7 @@ class Reader {
       yield {
         type: 'signal',
         name: signal.signalName ?? '',
-        payload: await this.first(signal.input).catch(() => null),
+        payload: await this.first(signal.input).catch(() => false),
       };
 
     const continued = event.workflowExecutionContinuedAsNewEventAttributes;

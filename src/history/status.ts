@@ -3,6 +3,7 @@ import { standing } from '../core/ending.js';
 import type { Call } from '../core/messages.js';
 import { type Progress, SIGNALS, subAgentId, type WorkflowResult } from '../core/protocol.js';
 import type { PendingApproval, RunResult, RunStatus } from '../core/result.js';
+import { decisionIn } from '../core/signal-payloads.js';
 import { describeRun } from './chain.js';
 import type { Execution } from './events.js';
 import { journalOf } from './journal.js';
@@ -31,9 +32,10 @@ async function scan(client: Client, execution: Execution) {
     if (name === SIGNALS.pause || name === SIGNALS.resume) seen.paused = name === SIGNALS.pause;
     if (name === SIGNALS.resume && progress && !progress.approvals?.length) progress.status = 'running';
     if (name === SIGNALS.wrapUp || name === SIGNALS.cancel) seen.stopping = true;
-    const call = Reflect.get(Object(payload), 'call');
-    if ((name === SIGNALS.approve || name === SIGNALS.deny) && progress?.approvals?.includes(call))
-      seen.decided.add(call);
+    if (name !== SIGNALS.approve && name !== SIGNALS.deny) continue;
+    const waiting = progress?.approvals?.filter((call) => !seen.decided.has(call)) ?? [];
+    const { call = '' } = decisionIn(payload, waiting);
+    if (waiting.includes(call)) seen.decided.add(call);
   }
   return { rebuilder, progress, result, ...seen };
 }

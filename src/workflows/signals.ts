@@ -1,20 +1,14 @@
 import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
 import { MAX_INBOX_BYTES } from '../core/context.js';
 import { SIGNALS, type Waiting } from '../core/protocol.js';
+import { decisionIn, textField } from '../core/signal-payloads.js';
 import { addNotice, MAX_STEERING_BYTES } from '../core/state.js';
-import { head, headBytes, jsonBytes } from '../core/text.js';
+import { headBytes, jsonBytes } from '../core/text.js';
 import { publish } from './publish.js';
 import type { Run } from './run.js';
 
-// Signals can be typed by hand in Temporal's CLI and UI, so no payload is trusted to have its shape.
-
-function field(payload: unknown, name: string): string | undefined {
-  const value = typeof payload === 'object' && payload !== null ? Reflect.get(payload, name) : payload;
-  return typeof value === 'string' || typeof value === 'number' ? String(value).toWellFormed().trim() : undefined;
-}
-
 function receiveSteering({ state }: Run, payload: unknown): void {
-  const text = field(payload, 'text');
+  const text = textField(payload, 'text');
   if (!text) {
     addNotice(state, 'A steer signal with no text was ignored.');
   } else if (jsonBytes([state.controls.inbox, text]) > MAX_INBOX_BYTES) {
@@ -27,12 +21,7 @@ function receiveSteering({ state }: Run, payload: unknown): void {
 }
 
 function receiveDecision(run: Run, signal: string, payload: unknown): void {
-  const waiting = run.published?.approvals ?? [];
-  const isObject = typeof payload === 'object' && payload !== null;
-  const namesNoCall =
-    payload === undefined || payload === null || (isObject && Object.keys(payload).every((key) => key === 'reason'));
-  const id = namesNoCall && waiting.length === 1 ? waiting[0] : field(payload, 'call');
-  const reason = isObject ? head(field(payload, 'reason') ?? '', 2000) : '';
+  const { call: id, reason } = decisionIn(payload, run.published?.approvals);
   const [own = '', ...below] = id?.split('/') ?? [];
   if (below.length > 0) {
     run.subAgents.get(own)?.outbox.push({ signal, payload: { call: below.join('/'), reason } });
@@ -43,7 +32,7 @@ function receiveDecision(run: Run, signal: string, payload: unknown): void {
 }
 
 function receiveSubAgentWait(run: Run, payload: unknown): void {
-  const subAgent = run.subAgents.get(field(payload, 'call') ?? '');
+  const subAgent = run.subAgents.get(textField(payload, 'call') ?? '');
   const { waiting } = (payload ?? {}) as { waiting?: Partial<Waiting> | null };
   if (!subAgent) return;
   const approvals = Array.isArray(waiting?.approvals) ? waiting.approvals.map(String) : [];

@@ -3,12 +3,13 @@ import { extname } from 'node:path';
 import { DoggedError } from '../../core/errors.js';
 import { parseWith, whole } from '../../core/options.js';
 import { isOpen, type Step } from '../../core/result.js';
+import { toJson } from '../../core/text.js';
 import { type ReportFormat, renderReport } from '../../report/index.js';
 import type { ClientFlags } from '../flags.js';
 import { fileFault } from '../input.js';
 import { clientCommand } from '../queues.js';
 import { openRun, sayNotice } from '../settings.js';
-import { print, printResult, say, toJson } from '../terminal/output.js';
+import { print, printResult, say } from '../terminal/output.js';
 import { printReport } from '../terminal/report.js';
 
 interface ReportFlags extends ClientFlags {

@@ -1,6 +1,6 @@
 // All that the command prints passes through here, so no text can drive the terminal.
 import { styleText } from 'node:util';
-import { printable } from '../../core/text.js';
+import { printable, toJson } from '../../core/text.js';
 
 export type Style = Parameters<typeof styleText>[0];
 
@@ -33,14 +33,6 @@ export const print = (lines: string | (Line | string)[]) => write(process.stdout
 
 /** Progress or advice, on standard error. */
 export const say = (lines: string | (Line | string)[]) => write(process.stderr, [lines].flat());
-
-/** JSON in which whatever is invisible, or could drive a terminal, is written as an escape. */
-export function toJson(value: unknown, indent?: number): string {
-  const unit = (char: string) => `\\u${char.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return JSON.stringify(value ?? null, null, indent).replace(/[\x7f-\x9f\p{Cf}\u2028\u2029]/gu, (char) =>
-    char.split('').map(unit).join(''),
-  );
-}
 
 /** A command's result: the value with --json, else the lines. */
 export function printResult({ json }: { json?: boolean }, value: unknown, lines: string | (Line | string)[]): void {

@@ -2,9 +2,9 @@
 import { formatDuration, formatTokens, formatUsd } from '../../core/figures.js';
 import { describeCall } from '../../core/messages.js';
 import type { Budget, PendingApproval, RunEvent, Totals } from '../../core/result.js';
-import { plural } from '../../core/text.js';
+import { plural, toJson } from '../../core/text.js';
 import { fit, flatten, hang } from './layout.js';
-import { type Line, toJson } from './output.js';
+import type { Line } from './output.js';
 
 type Of<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 
