@@ -49,7 +49,7 @@ describe('a fault in one call', () => {
 
   test.each([
     ['usd', { maxUsd: 0.3 }],
-    ['tokens', { maxTokens: 45_000 }],
+    ['tokens', { maxTokens: 35_000 }],
   ])('never takes a run past its cap on %s, however often it comes', async (unit, cap) => {
     const script = () => ({ text: 'Lost.', fault: 'drop', outputTokens: 'max' });
     const { ask, model } = await startAgent(script, { server: { bytesPerToken: 1 } });
