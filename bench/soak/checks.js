@@ -11,7 +11,6 @@ export function brokenPromises({ result, model, calls }) {
   const { usd, estimatedUsd, tokens, budget } = result;
   const { bill, rejections } = model;
   const sent = calls.filter(({ tool }) => tool === 'send').map(({ page }) => page);
-  const keys = new Set(calls.map(({ idempotencyKey }) => idempotencyKey));
   return failing([
     [rejections.length === 0, `the API refused a request: ${rejections[0]}`],
     [['done', 'exhausted'].includes(result.status), `it ended as ${result.status}: ${result.detail}`],
@@ -21,7 +20,6 @@ export function brokenPromises({ result, model, calls }) {
     [usd <= budget.usd, `its ledger has $${usd}, past the cap of $${budget.usd}`],
     [tokens <= (budget.tokens ?? Infinity), `its ledger has ${tokens} tokens, past the cap of ${budget.tokens}`],
     [new Set(sent).size === sent.length, `a side effect was repeated: ${sent}`],
-    [keys.size === new Set(calls.map(({ page }) => page)).size, 'its calls do not have one idempotency key each'],
   ]);
 }
 
@@ -38,9 +36,12 @@ const outcomeOf = ({ status, reason, steps, answer, citations, notices }) => ({
 export function differences(subject, twin) {
   const [asked, expected] = [subject, twin].map(({ requests }) => [...new Set(requests)]);
   const [outcome, wanted] = [subject, twin].map(({ result }) => outcomeOf(result));
+  // Only here does a page stand for a call: a run that could not afford its summary reads its pages again.
+  const distinct = (field) => new Set(subject.calls.map((call) => call[field])).size;
   const at = expected.findIndex((request, index) => request !== asked[index]);
   return failing([
     [same(asked, expected), `its ${asked.length} requests differ from its twin's ${expected.length}, at index ${at}`],
+    [distinct('idempotencyKey') === distinct('page'), 'its calls do not have one idempotency key each'],
     [same(outcome, wanted), `it ended with ${JSON.stringify(outcome)}, its twin with ${JSON.stringify(wanted)}`],
   ]);
 }
