@@ -59,7 +59,7 @@ async function stateFrom(input: WorkflowInput): Promise<RunState> {
 export async function begin(input: WorkflowInput, outer: CancellationScope): Promise<Run> {
   const state = await stateFrom(input);
   const { workflowId, memo } = workflowInfo();
-  const run: Run = { id: workflowId, state, approvals: new Map(), subAgents: new Map() };
+  const run: Run = { id: workflowId, state, approvals: new Map(), subAgents: new Map(), inFlight: new Map() };
   run.published = (memo as Memo | undefined)?.progress;
   run.action = run.published?.action;
   if (!memo?.about) upsertMemo({ about: aboutOf(state) } satisfies Memo);
@@ -117,6 +117,7 @@ export async function conclude(run: Run, ending: Ending): Promise<WorkflowResult
   if (state.controls.inbox.length > 0)
     addNotice(state, 'Steering came too late for this report. `extend` delivers it.');
   takeSteering(state);
-  publish(run, ending);
+  run.verdict = ending;
+  publish(run);
   return { ...result, notices: state.notices, checkpoint: { ...takeDelta(state.conversation), ledger: state.ledger } };
 }

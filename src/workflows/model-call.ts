@@ -3,8 +3,9 @@ import type { CallPlan } from '../core/budget.js';
 import { takeDelta } from '../core/conversation.js';
 import { book, NO_SPEND } from '../core/ledger.js';
 import { MODEL_ACTIVITIES, type ModelOutcome, type ModelRequest, UNBILLED } from '../core/protocol.js';
+import { interruptible } from './interrupt.js';
 import { publish } from './publish.js';
-import { cancelAsked, HEARTBEAT_TIMEOUT, interruptible, type Run, stopAsked } from './run.js';
+import { cancelAsked, HEARTBEAT_TIMEOUT, type Run, stopAsked } from './run.js';
 
 type Kind = ModelRequest['kind'];
 

@@ -1,12 +1,13 @@
-import { getExternalWorkflowHandle, setCurrentDetails, upsertMemo } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, setCurrentDetails, sleep, upsertMemo } from '@temporalio/workflow';
 import { totalsOf } from '../core/ledger.js';
 import { describeCall } from '../core/messages.js';
 import { budgetUse } from '../core/progress.js';
 import { type Memo, type Progress, SIGNALS, type Waiting } from '../core/protocol.js';
 import type { Status } from '../core/result.js';
-import type { Verdict } from '../core/state.js';
 import { escapeMarkdown, oneLine } from '../core/text.js';
 import type { Run } from './run.js';
+
+const STEP_INTERVAL_MS = 1000;
 
 function waitingOf(run: Run): Waiting | undefined {
   const own = [...run.approvals.values()]
@@ -23,7 +24,8 @@ function waitingOf(run: Run): Waiting | undefined {
   return all[0] ? { ...all[0], approvals: all.flatMap(({ approvals }) => approvals) } : run.parked;
 }
 
-function progressOf(run: Run, verdict: Verdict | undefined): Progress {
+function progressOf(run: Run): Progress {
+  const { verdict } = run;
   const { steps, tokens, usd } = totalsOf(run.state.ledger);
   const base = { steps, tokens, usd, action: run.action };
   if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base };
@@ -50,8 +52,8 @@ function waitShownBy({ status, reason = '', detail = '', approvals }: Partial<Pr
 }
 
 /** Shows where the run stands: in the memo for `list`, in the Temporal UI, and to a sub-agent's parent. */
-export function publish(run: Run, verdict?: Verdict): void {
-  const progress = progressOf(run, verdict);
+export function publish(run: Run): void {
+  const progress = progressOf(run);
   const before = run.published;
   setCurrentDetails(detailsOf(run, progress));
   if (JSON.stringify(progress) === JSON.stringify(before)) return;
@@ -60,9 +62,19 @@ export function publish(run: Run, verdict?: Verdict): void {
 
   const { parent } = run.state;
   const waiting = waitShownBy(progress);
-  if (!parent || verdict || JSON.stringify(waiting) === JSON.stringify(waitShownBy(before))) return;
+  if (!parent || run.verdict || JSON.stringify(waiting) === JSON.stringify(waitShownBy(before))) return;
   getExternalWorkflowHandle(parent.id)
     .signal(SIGNALS.subAgentWaits, { call: parent.call, waiting })
     // A parent that has gone has nothing to show.
     .catch(() => {});
+}
+
+/** Each memo update costs the server a write, so steps that come faster than one a second are published together. */
+export function publishStep(run: Run): void {
+  const now = Date.now();
+  const last = run.stepPublishedAt ?? Number.NEGATIVE_INFINITY;
+  if (last > now) return;
+  run.stepPublishedAt = Math.max(now, last + STEP_INTERVAL_MS);
+  if (run.stepPublishedAt === now) publish(run);
+  else void sleep(run.stepPublishedAt - now).then(() => publish(run));
 }

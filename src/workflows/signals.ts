@@ -4,6 +4,7 @@ import { SIGNALS, type Waiting } from '../core/protocol.js';
 import { decisionIn, textField } from '../core/signal-payloads.js';
 import { addNotice, MAX_STEERING_BYTES } from '../core/state.js';
 import { headBytes, jsonBytes } from '../core/text.js';
+import { interrupt } from './interrupt.js';
 import { publish } from './publish.js';
 import type { Run } from './run.js';
 
@@ -43,9 +44,11 @@ function receiveSubAgentWait(run: Run, payload: unknown): void {
 
 function receiveOrder(run: Run, signal: string): void {
   const { controls } = run.state;
+  const { stop } = controls;
   if (signal === SIGNALS.pause) controls.paused = true;
   if (signal === SIGNALS.wrapUp) controls.stop ??= 'wrap-up';
   if (signal === SIGNALS.cancel) controls.stop = 'cancel';
+  if (controls.stop !== stop) void interrupt(run);
   if (signal === SIGNALS.resume) {
     controls.paused = false;
     run.parked = undefined;

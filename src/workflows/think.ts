@@ -2,7 +2,7 @@ import { planCall } from '../core/budget.js';
 import { describeCall } from '../core/messages.js';
 import { NO_TURN, overflow, type Turn, takeReply } from '../core/reply.js';
 import { backOff, callModel, park } from './model-call.js';
-import { publish } from './publish.js';
+import { publishStep } from './publish.js';
 import type { Run } from './run.js';
 
 function describeTurn({ answer, calls: [first, ...more] }: Turn): string {
@@ -20,7 +20,7 @@ export async function think(run: Run): Promise<Turn> {
     case 'reply': {
       const turn = takeReply(state, outcome, plan);
       run.action = describeTurn(turn);
-      publish(run);
+      publishStep(run);
       return turn;
     }
     case 'overflow':

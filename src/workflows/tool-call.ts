@@ -6,8 +6,9 @@ import { uiSummary } from '../core/progress.js';
 import type { ToolOutcome, ToolRequest } from '../core/protocol.js';
 import type { RunState, ToolSpec } from '../core/state.js';
 import { attemptsOf, helperReserve, OUTCOME_UNKNOWN, timeoutOf } from '../core/tool-rules.js';
+import { interruptible } from './interrupt.js';
 import { MAX_PAID_TRIES } from './model-call.js';
-import { HEARTBEAT_TIMEOUT, interruptible, type Run, stopAsked } from './run.js';
+import { HEARTBEAT_TIMEOUT, type Run, stopAsked } from './run.js';
 import { NOT_RUN, release, reserve, type StepTerms } from './step-terms.js';
 
 /** Attempts beyond a tool's own, for workers that die under it. */

@@ -4,7 +4,7 @@ import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '
 import { messageOf } from '../causes.js';
 import { type Pulse, withPulse } from '../pulse.js';
 import type { Gateway, Sent } from './gateway.js';
-import { PrefixCache } from './prefix-cache.js';
+import { ConversationChanged, PrefixCache } from './prefix-cache.js';
 import { replyOf } from './reply.js';
 import { buildRequest } from './request.js';
 
@@ -79,7 +79,8 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown) {
     async function call(pulse: Pulse): Promise<ModelOutcome> {
       const sent = await send(pulse).catch((error): Sent => {
         const detail = `The call was not sent: ${gateway.redact(messageOf(error))}`;
-        return { kind: pulse.signal.aborted ? 'lost' : 'passing', detail, spend: NO_SPEND };
+        const isOver = pulse.signal.aborted || error instanceof ConversationChanged;
+        return { kind: isOver ? 'lost' : 'passing', detail, spend: NO_SPEND };
       });
       return outcomeOf(sent, pulse);
     }

@@ -17,6 +17,9 @@ const MAX_CACHED_CHARS = 48_000_000;
 const IDLE_MS = 600_000;
 const QUERY_MS = 15_000;
 
+/** Trying the same input again cannot help: the workflow must make a new call from what it now holds. */
+export class ConversationChanged extends Error {}
+
 function extend(prefix: Prefix, messages: Message[]): Prefix {
   const links = [...prefix.links];
   for (const message of messages) links.push({ message, hash: chainHash(links.at(-1)?.hash ?? '', message) });
@@ -53,7 +56,7 @@ export class PrefixCache {
     }
     if ((prefix.links[from - 1]?.hash ?? '') !== hash) {
       this.prefixes.delete(workflowId);
-      throw new Error('The conversation does not match its hash.');
+      throw new ConversationChanged('The conversation does not match its hash.');
     }
     const whole = extend({ ...prefix, links: prefix.links.slice(0, from) }, added);
     this.prefixes.set(workflowId, whole);
