@@ -24,7 +24,8 @@ const GRPC_NOT_FOUND = 5;
 /** Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal, unavailable. */
 const GRPC_PASSING = [1, 2, 4, 8, 10, 13, 14];
 const RETRY_MS = 1000;
-const PAGE_SIZE = 256;
+/** About five steps. A page that is too large is slow to fail, because the SDK tries it again several times. */
+const PAGE_SIZE = 32;
 
 export const isNotFound = (error: unknown) => isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND;
 
