@@ -1,0 +1,33 @@
+// `npm run record`: records the scenarios that have no file yet.
+import { existsSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { chainOf } from '../../src/history/chain.js';
+import { eventsOf } from '../../src/history/events.js';
+import { finalState } from '../../src/history/states.js';
+import { collect, useAgents } from '../support/agent.js';
+import { fileOf, loadRecording, saveRecording } from './recordings.js';
+import { SCENARIOS, WORKER } from './scenarios.js';
+
+const startAgent = useAgents();
+
+async function runsOf(client, workflowId) {
+  const isMemory = workflowId.startsWith('dogged-memory');
+  const record = async (link) => ({
+    workflowId,
+    history: { events: await collect(eventsOf(client, link)) },
+    state: isMemory ? undefined : (await finalState(client, link)).state,
+  });
+  return Promise.all((isMemory ? [{ workflowId }] : await chainOf(client, workflowId)).map(record));
+}
+
+for (const [name, { script, options, play }] of Object.entries(SCENARIOS)) {
+  (existsSync(fileOf(name)) ? test.skip : test)(name, async () => {
+    const agent = await startAgent(script, { worker: WORKER });
+    const run = await agent.start({ id: name, ...options });
+    const others = (await play?.(run, agent)) ?? [];
+    await run.result();
+    const runs = (await Promise.all([run.id, ...others].map((id) => runsOf(agent.client, id)))).flat();
+    saveRecording(name, runs);
+    expect(loadRecording(name)).toHaveLength(runs.length);
+  });
+}
