@@ -57,12 +57,16 @@ export function makeFolder(files) {
   return root;
 }
 
-/** Call once in a test file. What the returned function starts is stopped after each test. */
-export function useAgents() {
+/**
+ * Call once in a test file. What the returned function starts is stopped after each test. A worker takes a second to
+ * make, so with `shareWorker`, tests that ask for no worker of their own use one for the whole file.
+ */
+export function useAgents({ shareWorker = false } = {}) {
   const address = process.env.TEST_TEMPORAL_ADDRESS;
   const cleanups = [];
   let connection;
   let native;
+  let shared;
 
   beforeAll(async () => {
     Runtime.install({
@@ -76,41 +80,59 @@ export function useAgents() {
     for (const cleanup of cleanups.splice(0).reverse()) results.push(...(await Promise.allSettled([cleanup()])));
     for (const { reason } of results) if (reason) throw reason;
   });
-  afterAll(() => Promise.all([connection.close(), native.close()]));
+  afterAll(async () => {
+    await shared?.stop();
+    if (shared) rmSync(shared.root, { recursive: true });
+    await Promise.all([connection.close(), native.close()]);
+  });
 
-  return async function startAgent(script, options = {}) {
-    const { files = FILES, server, worker: workerOptions, dataConverter, serve = true } = options;
+  /** Returns a function that stops the worker. */
+  async function serve(options) {
+    const worker = await createWorker({ ...options, temporal: { connection: native, ...options.temporal } });
+    const running = worker.run();
+    return async () => {
+      worker.shutdown({ graceMs: 0 });
+      await running;
+    };
+  }
+
+  async function sharedPlace(anthropic) {
+    if (!shared) {
+      const place = { root: makeFolder(FILES), taskQueue: `test-${randomUUID()}` };
+      const messages = { stream: (...args) => shared.anthropic.messages.stream(...args) };
+      shared = { ...place, stop: await serve({ ...place, anthropic: { messages } }) };
+    }
+    return Object.assign(shared, { anthropic });
+  }
+
+  function ownPlace(files) {
     const root = makeFolder(files);
+    cleanups.push(async () => rmSync(root, { recursive: true }));
+    return { root, taskQueue: `test-${randomUUID()}` };
+  }
+
+  return async function startAgent(script, { server, ...options } = {}) {
+    const { files = FILES, worker: workerOptions, dataConverter, serve: serves = true } = options;
     const model = await startScriptedModel(script, server);
-    const taskQueue = `test-${randomUUID()}`;
+    const clientWith = (apiKey = model.apiKey) => new Anthropic({ apiKey, baseURL: model.url });
+    const shares = shareWorker && Object.keys(options).length === 0;
+    const { root, taskQueue } = shares ? await sharedPlace(clientWith()) : ownPlace(files);
     const client = new Client({ connection, dataConverter });
     const dogged = await connect({ client, taskQueue, uiUrl: process.env.TEST_TEMPORAL_UI_URL });
     cleanups.push(async () => {
       await model.close();
-      rmSync(root, { recursive: true });
       expect(model.rejections).toEqual([]);
     });
 
-    /** Returns a function that stops the worker. */
-    async function startWorker({ apiKey = model.apiKey, ...overrides } = {}) {
+    async function startWorker({ apiKey, ...overrides } = {}) {
       const settings = { ...workerOptions, ...overrides };
-      const worker = await createWorker({
-        root,
-        taskQueue,
-        anthropic: new Anthropic({ apiKey, baseURL: model.url }),
-        ...settings,
-        temporal: { connection: native, dataConverter, ...settings.temporal },
-      });
-      const running = worker.run();
-      const stop = async () => {
-        worker.shutdown({ graceMs: 0 });
-        await running;
-      };
+      const temporal = { dataConverter, ...settings.temporal };
+      const stop = await serve({ root, taskQueue, anthropic: clientWith(apiKey), ...settings, temporal });
       cleanups.push(stop);
       return stop;
     }
 
-    const stopWorker = serve ? await startWorker() : undefined;
+    const stopWorker = serves && !shares ? await startWorker() : undefined;
     const start = (runOptions = {}) => dogged.start({ question: 'How are payments handled?', ...runOptions });
     const ask = async (runOptions) => (await start(runOptions)).result();
     return { dogged, client, model, root, taskQueue, start, ask, startWorker, stopWorker };

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
 import { call, collect, readOn, useAgents } from '../support/agent.js';
 
-const startAgent = useAgents();
+const startAgent = useAgents({ shareWorker: true });
 
 /** Uses every token that it is allowed, and never answers. */
 const greedy = (turn) => ({

@@ -7,7 +7,7 @@ import { renderReport } from '../../src/client.js';
 import { call, useAgents } from '../support/agent.js';
 import { makePdf } from '../support/pdf.js';
 
-const startAgent = useAgents();
+const startAgent = useAgents({ shareWorker: true });
 const cite = (source, quote) => `<cite src="${source}">${quote}</cite>`;
 const TRUE = cite('S1', 'The shop takes payments through a single gateway.');
 const FALSE = cite('S1', 'The shop takes payments through two gateways.');

@@ -5,7 +5,7 @@ import { defineTool } from '../../src/worker.js';
 import { call, collect, gate, readOn, until, useAgents } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
 
-const startAgent = useAgents();
+const startAgent = useAgents({ shareWorker: true });
 const reaches = (run, status) => until(async () => (await run.status()).status === status);
 const hang = (turn) => sleep(600_000, 'Never.', { signal: turn.signal });
 const times = (request, text) => JSON.stringify(request.messages).split(text).length - 1;

@@ -3,7 +3,7 @@ import { chainOf } from '../../src/history/chain.js';
 import { finalState } from '../../src/history/states.js';
 import { call, collect, readOn, useAgents } from '../support/agent.js';
 
-const startAgent = useAgents();
+const startAgent = useAgents({ shareWorker: true });
 const bare = (messages) =>
   JSON.parse(JSON.stringify(messages, (key, value) => (key === 'cache_control' ? undefined : value)));
 const page = (turn) => call('read_file', { path: 'long.txt', offset: 1 + turn.depth * 3, limit: 3 });
@@ -67,7 +67,7 @@ describe('extend', () => {
   });
 
   test('twice at once starts one run', async () => {
-    const { start, client, stopWorker } = await startAgent(['First.']);
+    const { start, client, stopWorker } = await startAgent(['First.'], { worker: {} });
     const run = await start();
     await run.result();
     await stopWorker();

@@ -6,7 +6,7 @@ import { defineTool } from '../../src/worker.js';
 import { call, collect, readOn, until, useAgents } from '../support/agent.js';
 import { historiesOf, largestPayload } from '../support/history.js';
 
-const startAgent = useAgents();
+const startAgent = useAgents({ shareWorker: true });
 const tool = (name, run) => defineTool({ name, description: name, schema: z.looseObject({}), run });
 const kinds = async (run) => (await collect(run.trace())).map(({ kind }) => kind);
 

@@ -1,9 +1,10 @@
+import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool, RetryableToolError, ToolError } from '../../src/worker.js';
 import { call, collect, gate, readOn, useAgents } from '../support/agent.js';
 
-const startAgent = useAgents();
+const startAgent = useAgents({ shareWorker: true });
 const tool = (name, run, settings = {}) =>
   defineTool({ name, description: name, schema: z.looseObject({}), run, ...settings });
 
@@ -59,8 +60,8 @@ describe('the loop', () => {
     [[{ state: { version: 99 } }], /cannot read/],
   ])('fails at once on the input %j', async (args, cause) => {
     const { client, dogged, taskQueue } = await startAgent([]);
-    await client.workflow.start('research', { taskQueue, workflowId: taskQueue, args });
-    expect(await dogged.get(taskQueue).result()).toMatchObject({
+    const { workflowId } = await client.workflow.start('research', { taskQueue, workflowId: randomUUID(), args });
+    expect(await dogged.get(workflowId).result()).toMatchObject({
       status: 'failed',
       reason: 'settings',
       detail: expect.stringMatching(cause),

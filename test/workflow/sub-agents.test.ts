@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { call, readOn, until, useAgents } from '../support/agent.js';
 
-const startAgent = useAgents();
+const startAgent = useAgents({ shareWorker: true });
 const delegations = (...questions) => ({
   calls: questions.map((question) => ({ tool: 'delegate', args: { question } })),
 });
@@ -110,7 +110,9 @@ describe('memory', () => {
       dogged,
       taskQueue: memory,
       stopWorker,
-    } = await startAgent((turn) => (turn.opening.startsWith('Recall') ? turn.opening : `Fact ${turn.opening[1]}.`));
+    } = await startAgent((turn) => (turn.opening.startsWith('Recall') ? turn.opening : `Fact ${turn.opening[1]}.`), {
+      worker: {},
+    });
     await Promise.all([1, 2, 3, 4, 5, 6].map((n) => ask({ question: `Q${n}`, memory })));
     const { answer } = await ask({ question: 'Recall', memory });
     for (const n of [1, 2, 3, 4, 5, 6]) expect(answer).toContain(`Q: Q${n}\nA (done): Fact ${n}.`);
