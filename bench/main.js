@@ -35,13 +35,16 @@ function addRatio(figure, ratio, most) {
 
 const parts = {
   async length(rig) {
-    const floor = await measure.floor(rig, steps);
+    // A machine's speed drifts, so the floor is measured on both sides of our run.
+    const before = await measure.floor(rig, steps);
     const ours = await measure.long(rig, steps);
-    addSystem('Floor', floor);
+    const after = await measure.floor(rig, steps);
+    addSystem('Floor, before', before);
+    addSystem('Floor, after', after);
     addSystem('Textbook', await measure.textbook(rig, steps));
     addSystem('dogged', ours);
     addRatio(`History over tool output, ${steps} steps`, ours.ratio, 3.2);
-    addRatio("Time a step over the floor's", ours.ms / floor.ms, 1.5);
+    addRatio("Time a step over the floor's", (2 * ours.ms) / (before.ms + after.ms), 1.5);
     addRatio('Last 100 steps over the first 100', ours.lastMs / ours.firstMs, 1.3);
     target(`Worker memory, ${steps} steps`, `${fixed(ours.peakMiB)} MiB`, 'under 400 MiB', ours.peakMiB < 400);
     if (longSteps === 0) return;
