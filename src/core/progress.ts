@@ -3,7 +3,7 @@ import type { Memo } from './protocol.js';
 import type { Budget, Totals } from './result.js';
 import { largestThat } from './search.js';
 import type { RunState } from './state.js';
-import { escapeMarkdown, jsonBytes, oneLine } from './text.js';
+import { escapeMarkdown, jsonBytes, oneLine, verbatimMarkdown } from './text.js';
 
 /** Leaves room for a payload codec's own bytes. */
 const SUMMARY_BYTES = 200;
@@ -23,16 +23,19 @@ export function aboutOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>
   return { question: oneLine(run.question, 120), startedAt: run.startedAt, subAgent: run.parent && true };
 }
 
-/** A text as a summary in the Temporal UI, which reads Markdown and takes 400 bytes. */
-export function uiSummary(text: string): string {
-  const fits = (chars: number) => jsonBytes(escapeMarkdown(oneLine(text, chars))) <= SUMMARY_BYTES;
-  return escapeMarkdown(oneLine(text, largestThat(1, SUMMARY_BYTES, fits)));
+/** A summary in the Temporal UI is Markdown, of at most 400 bytes. */
+function summaryOf(text: string, toMarkdown: (line: string) => string): string {
+  const cutTo = (chars: number) => toMarkdown(oneLine(text, chars));
+  return cutTo(largestThat(1, SUMMARY_BYTES, (chars) => jsonBytes(cutTo(chars)) <= SUMMARY_BYTES));
 }
+
+/** The UI's timeline shows summaries unrendered, where an escape would read as part of a path or pattern. */
+export const timelineSummary = (text: string) => summaryOf(text, verbatimMarkdown);
 
 /** How every run is started: with what the Temporal UI and `list` show of it from its first moment. */
 export function startOptionsOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>) {
   return {
-    staticSummary: uiSummary(run.question),
+    staticSummary: run.parent ? timelineSummary(run.question) : summaryOf(run.question, escapeMarkdown),
     staticDetails: escapeMarkdown(oneLine(run.question, 2000)),
     memo: { about: aboutOf(run) } satisfies Memo,
     // A worker that dies in a workflow task holds the run up for this long.

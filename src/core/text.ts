@@ -60,6 +60,15 @@ export function escapeMarkdown(text: string): string {
   return text.replace(/[\\`*_[\]<>&|~#!$]|:(?=\/\/)|(?<=www)\.|@/g, '\\$&');
 }
 
+/** Makes one line show as itself inside Markdown with no escapes: as it is if that is safe, or else as code. */
+export function verbatimMarkdown(line: string): string {
+  // An underscore inside a word is never emphasis.
+  const risky = line.replace(/(?<=[a-z\d])_+(?=[a-z\d])/gi, '');
+  if (escapeMarkdown(risky) === risky) return line;
+  const fence = '`'.repeat(Math.max(0, ...(line.match(/`+/g) ?? []).map((run) => run.length)) + 1);
+  return /^`|`$/.test(line) ? `${fence} ${line} ${fence}` : `${fence}${line}${fence}`;
+}
+
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }

@@ -2,7 +2,7 @@ import { ActivityFailure, ApplicationFailure, condition, isCancellation, schedul
 import { fundsOf } from '../core/budget.js';
 import { book, NO_SPEND, type Spend } from '../core/ledger.js';
 import { type Call, describeCall } from '../core/messages.js';
-import { uiSummary } from '../core/progress.js';
+import { timelineSummary } from '../core/progress.js';
 import type { ToolOutcome, ToolRequest } from '../core/protocol.js';
 import type { RunState, ToolSpec } from '../core/state.js';
 import { attemptsOf, helperReserve, OUTCOME_UNKNOWN, timeoutOf } from '../core/tool-rules.js';
@@ -57,7 +57,7 @@ async function attempt(run: Run, terms: StepTerms, call: Call, spec: ToolSpec, m
         maximumAttempts: spec.sideEffects ? 1 : attemptsOf(spec) + CRASH_ALLOWANCE,
         nonRetryableErrorTypes: [NOT_REGISTERED],
       },
-      summary: uiSummary(describeCall(call.tool, call.args)),
+      summary: timelineSummary(describeCall(call.tool, call.args)),
     }),
   ).catch((failure) => outcomeOfFailure(spec, failure, reserved));
   const paid = { ...NO_SPEND, ...outcome.spend, ms: 0 };

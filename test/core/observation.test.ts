@@ -1,11 +1,12 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
+import MarkdownIt from 'markdown-it';
 import { MAX_RESULTS_BYTES } from '../../src/core/context.js';
 import { sourcesOf } from '../../src/core/conversation.js';
 import { squeeze } from '../../src/core/digest.js';
 import { fitOutput, observe, planResults } from '../../src/core/observation.js';
 import { takeReply } from '../../src/core/reply.js';
-import { escapeMarkdown, head, headBytes, jsonBytes, printable } from '../../src/core/text.js';
+import { escapeMarkdown, head, headBytes, jsonBytes, printable, verbatimMarkdown } from '../../src/core/text.js';
 import { SEEDED, stateWith } from '../support/state.js';
 
 const awkward = fc.string({
@@ -81,4 +82,21 @@ test('a squeezed conversation fits, and ends with its whole instruction', () => 
 test('text stays text on a terminal and in Markdown', () => {
   expect(printable('a\u001b[2J\u009b\u202e\r\n\tb\r')).toBe('a\ufffd[2J\ufffd\ufffd\n\tb\ufffd');
   expect(escapeMarkdown('![x](http://a.b) <img> *b*')).toBe('\\!\\[x\\](http\\://a.b) \\<img\\> \\*b\\*');
+});
+
+test('a verbatim line reads the same whether or not its Markdown is rendered', () => {
+  expect(verbatimMarkdown('read_file src/a_b.ts')).toBe('read_file src/a_b.ts');
+  expect(verbatimMarkdown('grep "a|b\\("')).toBe('`grep "a|b\\("`');
+  const markdown = new MarkdownIt({ html: true, linkify: true });
+  const piece = fc.constantFrom('a', '_', '*', '`', ' ', '\\', '<b>', '![x](y)', '&amp;', 'http://a.b');
+  fc.assert(
+    fc.property(fc.string({ unit: piece }), (text) => {
+      const line = text.trim();
+      const tokens = markdown.parseInline(verbatimMarkdown(line), {})[0].children;
+      expect(verbatimMarkdown(line)).toContain(line);
+      expect(tokens.filter(({ type }) => type !== 'text' && type !== 'code_inline')).toEqual([]);
+      expect(tokens.map(({ content }) => content).join('')).toBe(line);
+    }),
+    SEEDED,
+  );
 });

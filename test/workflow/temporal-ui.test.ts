@@ -15,6 +15,7 @@ describeInBrowser('the Temporal UI', () => {
     const question = 'Is **this** <b>safe</b> ![x](x.png)?';
     const { start, client } = await startAgent([
       call('grep', { pattern: 'dispatch', path: 'src' }),
+      call('read_file', { path: 'a_b.ts' }),
       call('hash', { text: '*a*' }),
     ]);
     const run = await start({ question, approve: ['hash'] });
@@ -25,13 +26,14 @@ describeInBrowser('the Temporal UI', () => {
     try {
       const page = await browser.newPage();
       await page.goto(run.url);
-      await until(async () => (await textOf(page)).includes('step 2'));
+      await until(async () => (await textOf(page)).includes('step 3'));
       expect(await textOf(page)).toMatch(/grep .dispatch. in src/);
+      expect(await textOf(page)).toContain('read_file a_b.ts');
 
       await page.goto(`${run.url}/${runId}/user-metadata`);
       // Once each as the summary, the details and the current details.
       await until(async () => (await textOf(page)).split(question).length === 4);
-      expect(await textOf(page)).toMatch(/waiting: hash .\*a\*. waits for approval\.\s+2 of 50 steps .* of \$2\.00/);
+      expect(await textOf(page)).toMatch(/waiting: hash .\*a\*. waits for approval\.\s+3 of 50 steps .* of \$2\.00/);
     } finally {
       await browser.close();
     }
