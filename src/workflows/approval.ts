@@ -14,7 +14,9 @@ export async function approvalOf(run: Run, call: Call): Promise<ToolOutcome | un
   // Lets the turn's other gated calls register first, so that all are published together.
   await Promise.resolve();
   publish(run);
-  await (approvalTimeoutMs === undefined ? condition(settled) : condition(settled, approvalTimeoutMs));
+  await (approvalTimeoutMs === undefined
+    ? condition(settled)
+    : condition(settled, approvalTimeoutMs, { summary: 'wait for approval' }));
   run.approvals.delete(call.id);
   publish(run);
 

@@ -13,6 +13,7 @@ export function interruptible<Result>(run: Run, shouldStop: (run: Run) => boolea
 
 /** Ends the work in flight: at once for a cancel, and after a short grace for a wrap-up. */
 export async function interrupt(run: Run): Promise<void> {
-  if (!cancelAsked(run) && run.inFlight.size > 0) await CancellationScope.nonCancellable(() => sleep(WRAP_UP_GRACE));
+  if (!cancelAsked(run) && run.inFlight.size > 0)
+    await CancellationScope.nonCancellable(() => sleep(WRAP_UP_GRACE, { summary: 'let calls finish' }));
   for (const [scope, shouldStop] of run.inFlight) if (shouldStop(run)) scope.cancel();
 }

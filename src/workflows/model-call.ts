@@ -68,7 +68,7 @@ export async function callModel(run: Run, terms: Pick<ModelRequest, 'kind' | 'pl
 export async function backOff(run: Run, kind: Kind): Promise<void> {
   const delay = Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 3 ** run.state.trouble.misses++);
   publish(run);
-  await condition(() => interruptsOf(kind)(run), delay);
+  await condition(() => interruptsOf(kind)(run), delay, { summary: 'wait before another try' });
 }
 
 /** Shows what a person must mend, and waits for the next probe or a `resume`. */
@@ -76,5 +76,5 @@ export async function park(run: Run, { reason, detail }: { reason: string; detai
   const delay = Math.min(LAST_PROBE_MS, FIRST_PROBE_MS * 2 ** run.state.trouble.misses++);
   run.parked = { reason, detail };
   publish(run);
-  await condition(() => !run.parked || stopAsked(run), delay);
+  await condition(() => !run.parked || stopAsked(run), delay, { summary: 'wait for the next probe' });
 }

@@ -76,5 +76,5 @@ export function publishStep(run: Run): void {
   if (last > now) return;
   run.stepPublishedAt = Math.max(now, last + STEP_INTERVAL_MS);
   if (run.stepPublishedAt === now) publish(run);
-  else void sleep(run.stepPublishedAt - now).then(() => publish(run));
+  else void sleep(run.stepPublishedAt - now, { summary: 'publish progress' }).then(() => publish(run));
 }
