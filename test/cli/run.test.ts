@@ -171,7 +171,7 @@ test('--config, --mcp and --memory reach the run, and the codec reaches every co
   ]);
   expect(notes).toEqual([{ runId: id, text: expect.stringContaining('12 boxes of tea') }]);
   expect(runs).toMatchObject([{ id, question: 'Tea?' }]);
-  expect(withoutCodec.stdout).not.toContain('tea');
+  expect(withoutCodec).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('cannot be decoded') });
   expect(await user.json(['memory', 'clear', 'shop'], configured)).toEqual({ name: 'shop', cleared: 1 });
   expect(await user.json(['memory', 'show', 'shop'], configured)).toEqual([]);
 });
