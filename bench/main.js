@@ -101,7 +101,7 @@ if (!(steps >= 100 && steps % 2 === 0 && longSteps >= 0) || !chosen.every((name)
   process.exit(2);
 }
 const rig = await openRig();
-process.once('SIGINT', () => rig.close().finally(() => process.exit(130)));
+for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => rig.close().finally(() => process.exit(130)));
 try {
   for (const name of chosen) {
     console.error(`Measuring ${name}...`);

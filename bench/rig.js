@@ -5,6 +5,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
@@ -14,6 +15,12 @@ import { startScriptedModel } from '../dist/testing/index.js';
 import { questionOf, scriptOf } from './workload.js';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
+
+/** Each takes its task queue as one more argument. */
+const WORKERS = {
+  dogged: [here('../dist/cli/main.js'), 'worker', '--json', '--config', here('tools.js'), '--task-queue'],
+  baseline: [here('baseline-worker.js')],
+};
 
 export async function openRig() {
   const home = mkdtempSync(join(tmpdir(), 'dogged-bench-'));
@@ -28,15 +35,20 @@ export async function openRig() {
   const client = new Client({ connection: await Connection.connect({ address }) });
 
   async function startWorker(kind, taskQueue, modelEnv) {
-    const child = fork(here('worker.js'), [kind, taskQueue], {
+    const [module, ...args] = WORKERS[kind];
+    const child = fork(module, [...args, taskQueue], {
       env: { ...env, ...modelEnv, TEMPORAL_ADDRESS: address },
+      execArgv: ['--import', new URL('memory-probe.js', import.meta.url).href],
+      stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
     });
+    const errors = text(child.stderr);
     const exited = once(child, 'exit');
-    const hear = () =>
-      Promise.race([once(child, 'message'), exited.then(() => Promise.reject(new Error('The worker died.')))]);
-    await hear();
+    const died = async () => Promise.reject(new Error(`The worker died. ${await errors}`));
+    const hear = (emitter, event) => Promise.race([once(emitter, event), exited.then(died)]);
+    // Either kind of worker prints one line, when it is ready.
+    await hear(child.stdout, 'data');
     return {
-      peakMiB: async () => child.send('memory') && (await hear())[0].peakMiB,
+      peakMiB: async () => child.send('memory') && (await hear(child, 'message'))[0].peakMiB,
       kill: () => child.kill('SIGKILL') && exited,
     };
   }

@@ -1,4 +1,5 @@
 // The only way from a command to worker code.
+import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
 import { messageOf } from '../activities/causes.js';
 import { readSetting } from '../local/environment.js';
@@ -12,8 +13,10 @@ function describeEntry({ level, message, meta = {} }: LogEntry): string {
   return `${level.toLowerCase()}: ${flatten(parts.filter(Boolean).join(': '), 500)}`;
 }
 
-/** Keeps the SDK from the terminal and from signals. Its warnings go to `warn`, a line each. */
+/** Readies this process for a worker. The SDK is kept from the terminal and from signals, and warns through `warn`. */
 export function installRuntime(warn: (line: string) => void = () => {}): void {
+  // Each request leaves copies of the conversation behind, and V8 would let the heap grow fourfold before collecting.
+  setFlagsFromString('--heap-growing-percent=100');
   Runtime.install({
     logger: new DefaultLogger('WARN', (entry) => warn(describeEntry(entry))),
     telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
