@@ -1,10 +1,9 @@
 // `dogged/client`: start, watch and steer runs. It loads no worker code.
-export { type ConnectOptions, connect, type Dogged, type StartOptions } from './client/dogged.js';
-export type { ExtendOptions, ForkOptions, RunHandle } from './client/run-handle.js';
+
+export type { Effort, PriceTable } from './core/budget/models.js';
 export { DoggedError } from './core/errors.js';
-export type { Note } from './core/memory.js';
-export type { Effort, PriceTable } from './core/models.js';
-export type { Duration, RunInput, RunOptions } from './core/options.js';
+export type { Note } from './core/run/memory.js';
+export type { Duration, RunInput, RunOptions } from './core/run/options.js';
 export type {
   Budget,
   Citation,
@@ -17,7 +16,9 @@ export type {
   Status,
   Step,
   StepCall,
-} from './core/result.js';
+} from './core/run/result.js';
 export type { FollowOptions } from './history/follow.js';
 export type { ListOptions } from './history/list.js';
 export { renderReport } from './report/index.js';
+export { type ConnectOptions, connect, type Dogged, type StartOptions } from './runs/dogged.js';
+export type { ExtendOptions, ForkOptions, RunHandle } from './runs/run-handle.js';

@@ -9,21 +9,21 @@ import { z } from 'zod';
 import { lifecycleActivities } from './activities/lifecycle.js';
 import { modelActivity, type Shutdown } from './activities/model/activity.js';
 import { Gateway, type ModelClient } from './activities/model/gateway.js';
-import { toolActivity } from './activities/tool-activity.js';
-import { openToolbox, specOf, type ToolboxOptions } from './activities/toolbox.js';
+import { toolActivity } from './activities/tools/activity.js';
 import type { Tool } from './activities/tools/define.js';
+import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
 import { openTracing, type Tracing } from './activities/tracing/index.js';
+import type { PriceTable } from './core/budget/models.js';
 import { DoggedError } from './core/errors.js';
-import type { PriceTable } from './core/models.js';
-import { type Duration, durationSchema, parseWith, pricesSchema, secondsOf, whole } from './core/options.js';
-import { MODEL_ACTIVITIES } from './core/protocol.js';
-import type { Offer } from './core/setup.js';
-import { privateTaskQueue } from './local/home.js';
-import { connectTarget, resolveTarget } from './local/target.js';
+import { type Duration, durationSchema, parseWith, pricesSchema, secondsOf, whole } from './core/run/options.js';
+import { MODEL_ACTIVITIES } from './core/run/protocol.js';
+import type { Offer } from './core/run/setup.js';
+import { privateTaskQueue } from './temporal/home.js';
+import { connectTarget, resolveTarget } from './temporal/target.js';
 
-export type { McpServers } from './activities/mcp/index.js';
 export type { Tool, ToolContext, ToolDefinition } from './activities/tools/define.js';
 export { defineTool, RetryableToolError, ToolError, toolOutput } from './activities/tools/define.js';
+export type { McpServers } from './activities/tools/mcp/index.js';
 
 export interface WorkerOptions extends ToolboxOptions {
   /** Default: the queue that is private to `root`. */

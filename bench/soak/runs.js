@@ -1,6 +1,6 @@
 // The soak's runs, and the API faults that they meet.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OUTCOME_UNKNOWN } from '../../dist/core/tool-rules.js';
+import { OUTCOME_UNKNOWN } from '../../dist/core/tools/rules.js';
 import { brokenPromises, differences } from './checks.js';
 import { finished } from './rig.js';
 

@@ -1,13 +1,13 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { DoggedError } from '../core/errors.js';
-import { parseRunInput } from '../core/options.js';
-import { type Conclusion, INVALID_INPUT } from '../core/protocol.js';
-import type { RunResult } from '../core/result.js';
-import { firstState, type Offer } from '../core/setup.js';
-import type { RunState } from '../core/state.js';
+import { parseRunInput } from '../core/run/options.js';
+import { type Conclusion, INVALID_INPUT } from '../core/run/protocol.js';
+import type { RunResult } from '../core/run/result.js';
+import { firstState, type Offer } from '../core/run/setup.js';
+import type { RunState } from '../core/run/state.js';
 import { readMemory, signalMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
-import { withPulse } from './pulse.js';
+import { withPulse } from './heartbeat.js';
 import type { Tracing } from './tracing/index.js';
 
 async function memoryNamed(name: string) {

@@ -1,6 +1,6 @@
 import { createInterface } from 'node:readline';
-import type { RunHandle } from '../client/run-handle.js';
-import type { PendingApproval } from '../core/result.js';
+import type { PendingApproval } from '../core/run/result.js';
+import type { RunHandle } from '../runs/run-handle.js';
 
 /** A line that comes this soon was typed before the question was shown. */
 const TYPED_AHEAD_MS = 200;

@@ -1,9 +1,9 @@
 // What `run`, `resume`, `extend`, `fork` and `follow` share: staying with a run until it ends or the user leaves.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunHandle } from '../client/run-handle.js';
 import { DoggedError } from '../core/errors.js';
-import type { RunResult } from '../core/result.js';
+import type { RunResult } from '../core/run/result.js';
 import { toJson } from '../core/text.js';
+import type { RunHandle } from '../runs/run-handle.js';
 import type { DoggedWorker } from '../worker.js';
 import { EXIT, exitCodeOf } from './failure.js';
 import { clientCommand, hostingCommand } from './queues.js';

@@ -1,10 +1,11 @@
 // The file of `start --from`.
-import type { StartOptions } from '../client/dogged.js';
+
 import { DoggedError } from '../core/errors.js';
-import { formatUsd } from '../core/figures.js';
 import { fingerprint } from '../core/fingerprint.js';
-import type { RunState } from '../core/state.js';
+import { formatUsd } from '../core/format.js';
+import type { RunState } from '../core/run/state.js';
 import { plural } from '../core/text.js';
+import type { StartOptions } from '../runs/dogged.js';
 import { parseJson, within } from './input.js';
 
 export interface Entry {

@@ -2,7 +2,7 @@ import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
 import { messageOf } from '../activities/causes.js';
 import { DoggedError } from '../core/errors.js';
-import type { RunResult } from '../core/result.js';
+import type { RunResult } from '../core/run/result.js';
 import { oneLine } from '../core/text.js';
 import { withFlagNames } from './flags.js';
 import { asInvoked } from './invocation.js';

@@ -1,7 +1,7 @@
 // The options that several commands share. Their values are checked by the library's own schemas.
 import { Option } from 'commander';
-import { DEFAULT_HELPER_MODEL, DEFAULT_MODEL, EFFORTS } from '../core/models.js';
-import type { RunOptions } from '../core/options.js';
+import { DEFAULT_HELPER_MODEL, DEFAULT_MODEL, EFFORTS } from '../core/budget/models.js';
+import type { RunOptions } from '../core/run/options.js';
 
 export interface ClientFlags {
   json?: boolean;

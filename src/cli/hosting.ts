@@ -2,7 +2,7 @@
 import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
 import { messageOf } from '../activities/causes.js';
-import { readSetting } from '../local/environment.js';
+import { readSetting } from '../temporal/environment.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
 import { requireCredentials } from './credentials.js';
 import type { Settings } from './settings.js';
@@ -26,7 +26,7 @@ export function installRuntime(warn: (line: string) => void = () => {}): void {
 
 /** Flags take the place of the config's settings. It fails without the network if the worker would have no key. */
 export async function workerOptionsOf({ flags, config, root }: Settings): Promise<WorkerOptions> {
-  const mcpServers = flags.mcp && (await (await import('../activities/mcp/config.js')).readMcpConfig(flags.mcp));
+  const mcpServers = flags.mcp && (await (await import('../activities/tools/mcp/config.js')).readMcpConfig(flags.mcp));
   if (!config.anthropic) await requireCredentials();
   return {
     ...config,

@@ -2,10 +2,10 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
-import { BYTE_ORDER_MARK_OR_UTF8 } from '../activities/files/content.js';
+import { BYTE_ORDER_MARK_OR_UTF8 } from '../activities/tools/files/content.js';
+import type { PriceTable } from '../core/budget/models.js';
 import { DoggedError } from '../core/errors.js';
-import type { PriceTable } from '../core/models.js';
-import { parseWith, pricesSchema } from '../core/options.js';
+import { parseWith, pricesSchema } from '../core/run/options.js';
 import { say } from './terminal/output.js';
 
 const MAX_MEGABYTES = 32;

@@ -1,6 +1,6 @@
 // The worker that a following command hosts. Worker code is loaded only once one is needed.
 import { DoggedError } from '../core/errors.js';
-import type { RunStatus } from '../core/result.js';
+import type { RunStatus } from '../core/run/result.js';
 import { journalOf } from '../history/journal.js';
 import type { DoggedWorker } from '../worker.js';
 import { hostsFor } from './queues.js';

@@ -1,7 +1,7 @@
 // Which worker may serve a run, and what to tell the user when none does.
 import type { Client } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
-import type { RunStatus } from '../core/result.js';
+import type { RunStatus } from '../core/run/result.js';
 import { pollersOf } from '../history/liveness.js';
 import { configOption, hostOption, queueOptions, servingOptions, wordsOf } from './flags.js';
 import { commandLine } from './invocation.js';

@@ -1,12 +1,12 @@
 // From flags to a run's input, checked before anything is started.
-import { openToolbox, specOf } from '../activities/toolbox.js';
-import { narrow } from '../activities/web/policy.js';
-import type { StartOptions } from '../client/dogged.js';
-import { parseId } from '../client/launch.js';
-import { parseRunInput, type RunOptions } from '../core/options.js';
-import { DELEGATE } from '../core/protocol.js';
-import { firstState, type Offer } from '../core/setup.js';
-import type { RunState } from '../core/state.js';
+import { openToolbox, specOf } from '../activities/tools/toolbox.js';
+import { narrow } from '../activities/tools/web/policy.js';
+import { parseRunInput, type RunOptions } from '../core/run/options.js';
+import { DELEGATE } from '../core/run/protocol.js';
+import { firstState, type Offer } from '../core/run/setup.js';
+import type { RunState } from '../core/run/state.js';
+import type { StartOptions } from '../runs/dogged.js';
+import { parseId } from '../runs/launch.js';
 import { type RunFlags, runOptions, valuesOf, type WorkerFlags } from './flags.js';
 import { readPrices, readText } from './input.js';
 import type { Settings } from './settings.js';

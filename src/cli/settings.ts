@@ -1,7 +1,7 @@
-import { connect, type Dogged } from '../client/dogged.js';
-import type { RunHandle } from '../client/run-handle.js';
 import { DoggedError } from '../core/errors.js';
-import { privateTaskQueue } from '../local/home.js';
+import { connect, type Dogged } from '../runs/dogged.js';
+import type { RunHandle } from '../runs/run-handle.js';
+import { privateTaskQueue } from '../temporal/home.js';
 import type { WorkerOptions } from '../worker.js';
 import { loadConfig } from './config.js';
 import type { WorkerFlags } from './flags.js';

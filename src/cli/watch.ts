@@ -1,8 +1,8 @@
 // Shows a run as it happens.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunHandle } from '../client/run-handle.js';
-import { isOpen, type PendingApproval, type RunEvent, type RunResult, type RunStatus } from '../core/result.js';
+import { isOpen, type PendingApproval, type RunEvent, type RunResult, type RunStatus } from '../core/run/result.js';
 import { unservedNotice } from '../history/liveness.js';
+import type { RunHandle } from '../runs/run-handle.js';
 import { askAbout, send } from './approvals.js';
 import { describeFailure } from './failure.js';
 import { asInvoked } from './invocation.js';

@@ -1,4 +1,4 @@
-import { largestThat } from './search.js';
+import { largestThat } from './bisect.js';
 
 const encoder = new TextEncoder();
 

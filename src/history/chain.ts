@@ -6,7 +6,7 @@ import {
   WorkflowNotFoundError,
 } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
-import { WORKFLOW_TYPE } from '../core/protocol.js';
+import { WORKFLOW_TYPE } from '../core/run/protocol.js';
 import { oneLine } from '../core/text.js';
 import { isNotFound, undecodable } from './events.js';
 import { journalOf, stateIn } from './journal.js';

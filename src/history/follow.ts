@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
-import type { Progress } from '../core/protocol.js';
-import { isOpen, type RunEvent } from '../core/result.js';
+import type { Progress } from '../core/run/protocol.js';
+import { isOpen, type RunEvent } from '../core/run/result.js';
 import { chainOf, describeRun, gapNotice, type Link } from './chain.js';
 import { journalOf } from './journal.js';
 import { isServed, retryingOf, unservedNotice, writingOf } from './liveness.js';

@@ -12,8 +12,8 @@ import {
   type ToolRequest,
   type WorkflowInput,
   type WorkflowResult,
-} from '../core/protocol.js';
-import type { RunState, Verdict } from '../core/state.js';
+} from '../core/run/protocol.js';
+import type { RunState, Verdict } from '../core/run/state.js';
 import { decode, type Execution, eventsOf, type HistoryEvent, type ReadOptions, timeOf } from './events.js';
 
 export type Entry =

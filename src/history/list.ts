@@ -1,7 +1,7 @@
 import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
-import { type Memo, WORKFLOW_TYPE } from '../core/protocol.js';
-import type { RunSummary, Status } from '../core/result.js';
+import { type Memo, WORKFLOW_TYPE } from '../core/run/protocol.js';
+import type { RunSummary, Status } from '../core/run/result.js';
 import { decode, timeOf } from './events.js';
 
 export interface ListOptions {

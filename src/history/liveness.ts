@@ -1,6 +1,6 @@
 // What is happening to an open run right now, which its history does not show.
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import { CONVERSATION_QUERY, MODEL_ACTIVITIES, type ModelBeat } from '../core/protocol.js';
+import { CONVERSATION_QUERY, MODEL_ACTIVITIES, type ModelBeat } from '../core/run/protocol.js';
 import { oneLine } from '../core/text.js';
 import { decode, timeOf } from './events.js';
 

@@ -1,6 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { applyMemorySignal, type MEMORY_SIGNALS, MEMORY_WORKFLOW_TYPE, memoryId, type Note } from '../core/memory.js';
+import {
+  applyMemorySignal,
+  type MEMORY_SIGNALS,
+  MEMORY_WORKFLOW_TYPE,
+  memoryId,
+  type Note,
+} from '../core/run/memory.js';
 import { decode, type Execution, eventsOf, isNotFound } from './events.js';
 
 const TASK_STARTED = 2;

@@ -1,18 +1,19 @@
 // The state at a point of one Temporal run, rebuilt from its first state and the checkpoints since.
-import { append, takeDelta } from '../core/conversation.js';
-import { recordStep } from '../core/detector.js';
-import { resultOf, salvage } from '../core/ending.js';
-import { book, NO_SPEND, type Spend, totalsOf } from '../core/ledger.js';
-import { type Block, blocksOf, type Call, type Message } from '../core/messages.js';
-import { DEFAULT_MODEL } from '../core/models.js';
-import { observe } from '../core/observation.js';
-import type { RunInput } from '../core/options.js';
-import type { Checkpoint, ModelOutcome, ModelRequest, ToolOutcome } from '../core/protocol.js';
-import { keepReply, takeReply } from '../core/reply.js';
-import type { RunResult } from '../core/result.js';
-import { budgetOf } from '../core/setup.js';
-import { type RunState, steer, type Verdict } from '../core/state.js';
-import { OUTCOME_UNKNOWN } from '../core/tool-rules.js';
+
+import { book, NO_SPEND, type Spend, totalsOf } from '../core/budget/ledger.js';
+import { DEFAULT_MODEL } from '../core/budget/models.js';
+import { append, takeDelta } from '../core/conversation/conversation.js';
+import { type Block, blocksOf, type Call, type Message } from '../core/conversation/messages.js';
+import { keepReply, takeReply } from '../core/conversation/reply.js';
+import { resultOf, salvage } from '../core/run/ending.js';
+import type { RunInput } from '../core/run/options.js';
+import type { Checkpoint, ModelOutcome, ModelRequest, ToolOutcome } from '../core/run/protocol.js';
+import type { RunResult } from '../core/run/result.js';
+import { budgetOf } from '../core/run/setup.js';
+import { type RunState, steer, type Verdict } from '../core/run/state.js';
+import { recordStep } from '../core/tools/loop-detector.js';
+import { observe } from '../core/tools/observation.js';
+import { OUTCOME_UNKNOWN } from '../core/tools/rules.js';
 import type { Entry } from './journal.js';
 
 /** Where a run stands before a worker has given it a state. Its input has not been checked yet. */

@@ -1,9 +1,9 @@
 // The states that `extend` and `fork` start from.
 import type { Client } from '@temporalio/client';
+import type { Block } from '../core/conversation/messages.js';
 import { DoggedError } from '../core/errors.js';
-import type { Block } from '../core/messages.js';
-import type { ClosedStatus } from '../core/result.js';
-import type { RunState } from '../core/state.js';
+import type { ClosedStatus } from '../core/run/result.js';
+import type { RunState } from '../core/run/state.js';
 import { chainOf } from './chain.js';
 import type { Execution } from './events.js';
 import { journalOf } from './journal.js';

@@ -1,9 +1,9 @@
 import type { Client } from '@temporalio/client';
-import { standing } from '../core/ending.js';
-import type { Call } from '../core/messages.js';
-import { type Progress, SIGNALS, subAgentId, type WorkflowResult } from '../core/protocol.js';
-import type { PendingApproval, RunResult, RunStatus } from '../core/result.js';
-import { decisionIn } from '../core/signal-payloads.js';
+import type { Call } from '../core/conversation/messages.js';
+import { standing } from '../core/run/ending.js';
+import { type Progress, SIGNALS, subAgentId, type WorkflowResult } from '../core/run/protocol.js';
+import type { PendingApproval, RunResult, RunStatus } from '../core/run/result.js';
+import { decisionIn } from '../core/run/signal-payloads.js';
 import { describeRun } from './chain.js';
 import type { Execution } from './events.js';
 import { journalOf } from './journal.js';

@@ -1,7 +1,7 @@
-import { book, inputOf, totalsOf } from '../core/ledger.js';
-import { type Block, callsOf, textOf, thinkingOf } from '../core/messages.js';
-import { showOutcome } from '../core/observation.js';
-import type { Budget, RunEvent, Step, StepCall } from '../core/result.js';
+import { book, inputOf, totalsOf } from '../core/budget/ledger.js';
+import { type Block, callsOf, textOf, thinkingOf } from '../core/conversation/messages.js';
+import type { Budget, RunEvent, Step, StepCall } from '../core/run/result.js';
+import { showOutcome } from '../core/tools/observation.js';
 import type { Entry } from './journal.js';
 
 type Of<Type extends Entry['type']> = Extract<Entry, { type: Type }>;

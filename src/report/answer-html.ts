@@ -1,6 +1,6 @@
 import MarkdownIt from 'markdown-it';
-import { isUrl } from '../core/quote-match.js';
-import type { Citation } from '../core/result.js';
+import { isUrl } from '../core/evidence/quote-match.js';
+import type { Citation } from '../core/run/result.js';
 import { printable } from '../core/text.js';
 import { escapeHtml, Html, html } from './html.js';
 

@@ -1,5 +1,5 @@
-import { formatTokens, formatUsd } from '../core/figures.js';
-import type { Step } from '../core/result.js';
+import { formatTokens, formatUsd } from '../core/format.js';
+import type { Step } from '../core/run/result.js';
 import { plural } from '../core/text.js';
 import { type Html, html } from './html.js';
 

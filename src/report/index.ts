@@ -1,4 +1,4 @@
-import type { Report } from '../core/result.js';
+import type { Report } from '../core/run/result.js';
 import { toJson } from '../core/text.js';
 import { renderMarkdown } from './markdown.js';
 import { renderPage } from './page.js';

@@ -1,6 +1,6 @@
-import { formatTime } from '../core/figures.js';
-import { escapeLine } from '../core/render-answer.js';
-import type { Citation, RunResult } from '../core/result.js';
+import { escapeLine } from '../core/evidence/render-answer.js';
+import { formatTime } from '../core/format.js';
+import type { Citation, RunResult } from '../core/run/result.js';
 import { oneLine, printable } from '../core/text.js';
 import { closeFence, inertMarkdown } from './inert-markdown.js';
 import {

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { formatTime } from '../core/figures.js';
-import { isUrl } from '../core/quote-match.js';
-import type { Citation, Report } from '../core/result.js';
+import { isUrl } from '../core/evidence/quote-match.js';
+import { formatTime } from '../core/format.js';
+import type { Citation, Report } from '../core/run/result.js';
 import { oneLine } from '../core/text.js';
 import { citeAnchor, quoteAnchor, renderAnswerHtml } from './answer-html.js';
 import { renderChart } from './chart.js';

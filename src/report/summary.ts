@@ -1,7 +1,7 @@
 // What every format says about a run, as plain text.
 
-import { formatDuration, formatTokens, formatUsd } from '../core/figures.js';
-import type { Citation, RunResult, Status } from '../core/result.js';
+import { formatDuration, formatTokens, formatUsd } from '../core/format.js';
+import type { Citation, RunResult, Status } from '../core/run/result.js';
 import { oneLine, plural } from '../core/text.js';
 
 const MAX_TITLE_CHARS = 200;

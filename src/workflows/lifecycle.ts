@@ -9,11 +9,11 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import { takeDelta } from '../core/conversation.js';
-import { type Ending, resultOf } from '../core/ending.js';
-import { totalsOf } from '../core/ledger.js';
-import { noteOf } from '../core/memory.js';
-import { aboutOf } from '../core/progress.js';
+import { totalsOf } from '../core/budget/ledger.js';
+import { takeDelta } from '../core/conversation/conversation.js';
+import { type Ending, resultOf } from '../core/run/ending.js';
+import { noteOf } from '../core/run/memory.js';
+import { aboutOf } from '../core/run/progress.js';
 import {
   CONVERSATION_QUERY,
   type Conclusion,
@@ -23,12 +23,12 @@ import {
   SIGNALS,
   type WorkflowInput,
   type WorkflowResult,
-} from '../core/protocol.js';
-import type { RunResult } from '../core/result.js';
-import { addNotice, childSpan, type RunState, STATE_VERSION, takeSteering } from '../core/state.js';
-import { publish } from './publish.js';
+} from '../core/run/protocol.js';
+import type { RunResult } from '../core/run/result.js';
+import { addNotice, childSpan, type RunState, STATE_VERSION, takeSteering } from '../core/run/state.js';
+import { publish } from './control/progress.js';
+import { listen, receive } from './control/signals.js';
 import { HEARTBEAT_TIMEOUT, type Run } from './run.js';
-import { listen, receive } from './signals.js';
 
 interface Activities {
   prepare(input: unknown): Promise<RunState>;

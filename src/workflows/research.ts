@@ -1,15 +1,15 @@
 import { CancellationScope, workflowInfo } from '@temporalio/workflow';
-import { contextIsFull } from '../core/context.js';
-import { answered, askForRepair, type Ending, reasonToStop } from '../core/ending.js';
-import { observe } from '../core/observation.js';
-import type { WorkflowInput, WorkflowResult } from '../core/protocol.js';
-import { takeSteering } from '../core/state.js';
-import { act } from './act.js';
-import { compact } from './compact.js';
+import { contextIsFull } from '../core/conversation/context.js';
+import { answered, askForRepair, type Ending, reasonToStop } from '../core/run/ending.js';
+import type { WorkflowInput, WorkflowResult } from '../core/run/protocol.js';
+import { takeSteering } from '../core/run/state.js';
+import { observe } from '../core/tools/observation.js';
 import { begin, carryOn, conclude } from './lifecycle.js';
 import { type Run, whilePaused } from './run.js';
-import { think } from './think.js';
-import { wrapUp } from './wrap-up.js';
+import { act } from './steps/act.js';
+import { compact } from './steps/compact.js';
+import { think } from './steps/think.js';
+import { wrapUp } from './steps/wrap-up.js';
 
 /** Researches a question. `{"question": "..."}` is a whole input. */
 export async function research(input: WorkflowInput): Promise<WorkflowResult> {

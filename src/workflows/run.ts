@@ -1,7 +1,7 @@
 import { type CancellationScope, condition } from '@temporalio/workflow';
-import type { Call } from '../core/messages.js';
-import type { Progress, Waiting } from '../core/protocol.js';
-import type { RunState, Verdict } from '../core/state.js';
+import type { Call } from '../core/conversation/messages.js';
+import type { Progress, Waiting } from '../core/run/protocol.js';
+import type { RunState, Verdict } from '../core/run/state.js';
 
 export interface Approval {
   call: Call;

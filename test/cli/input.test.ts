@@ -13,7 +13,7 @@ import { programName, shellQuote } from '../../src/cli/invocation.js';
 import { hostsFor } from '../../src/cli/queues.js';
 import { checkRun } from '../../src/cli/run-input.js';
 import { settingsOf } from '../../src/cli/settings.js';
-import { privateTaskQueue } from '../../src/local/home.js';
+import { privateTaskQueue } from '../../src/temporal/home.js';
 import { scratch } from './support.js';
 
 const saved = (content, name = 'file') => join(scratch({ [name]: content }), name);

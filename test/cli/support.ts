@@ -5,7 +5,7 @@ import { rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterEach, expect } from '@jest/globals';
 import { shellQuote } from '../../src/cli/invocation.js';
-import { stopServer } from '../../src/local/server.js';
+import { stopServer } from '../../src/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { FILES, makeFolder, until } from '../support/agent.js';
 

@@ -1,4 +1,4 @@
-import { checkCitations, renderAnswer } from '../../src/core/citations.js';
+import { checkCitations, renderAnswer } from '../../src/core/evidence/citations.js';
 
 const sources = [
   {

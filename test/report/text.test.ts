@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
-import { formatDuration, formatTokens, formatUsd } from '../../src/core/figures.js';
+import { formatDuration, formatTokens, formatUsd } from '../../src/core/format.js';
 import { renderReport } from '../../src/report/index.js';
 import { renderMarkdown } from '../../src/report/markdown.js';
 import { RETRIES, reportFullOf, sampleReport } from './sample.js';

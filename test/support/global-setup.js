@@ -2,8 +2,8 @@
 import { mkdtempSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findTemporalCli } from '../../dist/local/binary.js';
-import { startServer } from '../../dist/local/server.js';
+import { findTemporalCli } from '../../dist/temporal/embedded/binary.js';
+import { startServer } from '../../dist/temporal/embedded/server.js';
 
 export default async function setUp() {
   // The user's own keys, servers and runs stay out of every test.

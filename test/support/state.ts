@@ -1,4 +1,4 @@
-import { firstState } from '../../src/core/setup.js';
+import { firstState } from '../../src/core/run/setup.js';
 
 export const SEEDED = { seed: 20_261_225, numRuns: 150 };
 

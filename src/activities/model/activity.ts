@@ -1,8 +1,8 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { NO_SPEND, type Spend } from '../../core/ledger.js';
-import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '../../core/protocol.js';
+import { NO_SPEND, type Spend } from '../../core/budget/ledger.js';
+import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '../../core/run/protocol.js';
 import { messageOf } from '../causes.js';
-import { type Pulse, withPulse } from '../pulse.js';
+import { type Pulse, withPulse } from '../heartbeat.js';
 import type { Gateway, Sent } from './gateway.js';
 import { ConversationChanged, PrefixCache } from './prefix-cache.js';
 import { replyOf } from './reply.js';

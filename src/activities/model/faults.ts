@@ -1,5 +1,5 @@
 import type { APIError } from '@anthropic-ai/sdk';
-import type { BlockedReason } from '../../core/protocol.js';
+import type { BlockedReason } from '../../core/run/protocol.js';
 import { causesOf, messageOf, wasNeverSent } from '../causes.js';
 
 /** What a failed request means for the run. Only `lost` can have been billed. */

@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import pLimit, { type LimitFunction } from 'p-limit';
-import { estimated, inputOf, NO_SPEND, priced, type Spend, type Usage } from '../../core/ledger.js';
-import type { Model } from '../../core/models.js';
+import { estimated, inputOf, NO_SPEND, priced, type Spend, type Usage } from '../../core/budget/ledger.js';
+import type { Model } from '../../core/budget/models.js';
 import { oneLine } from '../../core/text.js';
 import { untilAborted } from '../abort.js';
 import { wasNeverSent } from '../causes.js';

@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { NO_SPEND, type Spend } from '../../core/ledger.js';
-import type { ToolRequest } from '../../core/protocol.js';
+import { NO_SPEND, type Spend } from '../../core/budget/ledger.js';
+import type { ToolRequest } from '../../core/run/protocol.js';
 import { utf8Bytes } from '../../core/text.js';
-import { helperReserve } from '../../core/tool-rules.js';
+import { helperReserve } from '../../core/tools/rules.js';
 import { type HelperRequest, RetryableToolError, ToolError } from '../tools/define.js';
 import type { Gateway } from './gateway.js';
 

@@ -1,9 +1,9 @@
 import { Context } from '@temporalio/activity';
 import { LRUCache } from 'lru-cache';
-import { chainHash, type Delta } from '../../core/conversation.js';
-import type { Message } from '../../core/messages.js';
-import { CONVERSATION_QUERY, type ConversationSlice } from '../../core/protocol.js';
-import type { Setup } from '../../core/state.js';
+import { chainHash, type Delta } from '../../core/conversation/conversation.js';
+import type { Message } from '../../core/conversation/messages.js';
+import { CONVERSATION_QUERY, type ConversationSlice } from '../../core/run/protocol.js';
+import type { Setup } from '../../core/run/state.js';
 
 /** The start of one Temporal run's conversation. It holds only what the workflow has recorded, never a raw reply. */
 interface Prefix {

@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { MAX_CALLS_PER_STEP, MAX_REPLY_BYTES } from '../../core/context.js';
-import { type Block, blocksOf, textOf } from '../../core/messages.js';
-import { OVERSIZED, type Reply } from '../../core/reply.js';
+import { MAX_CALLS_PER_STEP, MAX_REPLY_BYTES } from '../../core/conversation/context.js';
+import { type Block, blocksOf, textOf } from '../../core/conversation/messages.js';
+import { OVERSIZED, type Reply } from '../../core/conversation/reply.js';
 import { headBytes, jsonBytes } from '../../core/text.js';
 
 const OVERSIZED_TEXT_BYTES = 100_000;

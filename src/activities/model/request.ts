@@ -1,8 +1,8 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import { squeeze } from '../../core/digest.js';
-import type { Message } from '../../core/messages.js';
-import type { ModelRequest } from '../../core/protocol.js';
-import type { Setup } from '../../core/state.js';
+import { squeeze } from '../../core/conversation/digest.js';
+import type { Message } from '../../core/conversation/messages.js';
+import type { ModelRequest } from '../../core/run/protocol.js';
+import type { Setup } from '../../core/run/state.js';
 
 const BREAKPOINT = { cache_control: { type: 'ephemeral' } } as const;
 

@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
-import type { HelperUse } from '../../core/state.js';
-import type { ToolOutput } from '../../core/tool-output.js';
+import type { HelperUse } from '../../core/run/state.js';
+import type { ToolOutput } from '../../core/tools/output.js';
 
 export type { HelperUse };
 

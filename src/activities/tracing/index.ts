@@ -1,6 +1,6 @@
 // Reads OpenTelemetry's standard variables. The SDK is loaded only if they switch tracing on.
 import { DoggedError } from '../../core/errors.js';
-import { readSetting, readSwitch } from '../../local/environment.js';
+import { readSetting, readSwitch } from '../../temporal/environment.js';
 import type { Tracing } from './tracing.js';
 
 export type { Tracing };

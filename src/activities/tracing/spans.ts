@@ -8,7 +8,7 @@ import {
   type SpanExporter,
 } from '@opentelemetry/sdk-trace-base';
 import { Runtime } from '@temporalio/worker';
-import type { TraceLink } from '../../core/state.js';
+import type { TraceLink } from '../../core/run/state.js';
 import { messageOf } from '../causes.js';
 
 const NAME = 'dogged';

@@ -2,9 +2,9 @@
 // They hold names and numbers, and no message: an error's text can repeat a question or a tool's output.
 import { type Attributes, type Span, SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { Context } from '@temporalio/activity';
-import { inputOf, NO_SPEND, type Usage } from '../../core/ledger.js';
-import type { Conclusion, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../../core/protocol.js';
-import type { TraceLink } from '../../core/state.js';
+import { inputOf, NO_SPEND, type Usage } from '../../core/budget/ledger.js';
+import type { Conclusion, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
+import type { TraceLink } from '../../core/run/state.js';
 import type { BuiltInContext, Tool } from '../tools/define.js';
 import type { Spans } from './spans.js';
 

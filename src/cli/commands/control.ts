@@ -1,8 +1,9 @@
 // Orders to an open run. Temporal keeps each until a worker takes it.
-import type { RunHandle } from '../../client/run-handle.js';
-import { describeCall } from '../../core/messages.js';
-import type { PendingApproval } from '../../core/result.js';
+
+import { describeCall } from '../../core/conversation/messages.js';
+import type { PendingApproval } from '../../core/run/result.js';
 import { describeRun } from '../../history/chain.js';
+import type { RunHandle } from '../../runs/run-handle.js';
 import type { ClientFlags } from '../flags.js';
 import { readArgument } from '../input.js';
 import { clientCommand, unservedAdvice } from '../queues.js';

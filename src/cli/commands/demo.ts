@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DoggedError } from '../../core/errors.js';
-import type { RunResult } from '../../core/result.js';
+import type { RunResult } from '../../core/run/result.js';
 import { startScriptedModel } from '../../testing/index.js';
 import type { Reply, Turn } from '../../testing/types.js';
 import { describeProof, type Proof, prove } from '../demo/proof.js';

@@ -1,9 +1,9 @@
 import Anthropic from '@anthropic-ai/sdk';
-import type { Dogged } from '../../client/dogged.js';
-import { DEFAULT_MODEL, describeModel } from '../../core/models.js';
+import { DEFAULT_MODEL, describeModel } from '../../core/budget/models.js';
 import { plural } from '../../core/text.js';
-import { locateTemporalCli } from '../../local/binary.js';
-import { remoteTarget } from '../../local/remote.js';
+import type { Dogged } from '../../runs/dogged.js';
+import { locateTemporalCli } from '../../temporal/embedded/binary.js';
+import { remoteTarget } from '../../temporal/remote.js';
 import { requireCredentials } from '../credentials.js';
 import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';

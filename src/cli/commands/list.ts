@@ -1,6 +1,6 @@
 import { DoggedError } from '../../core/errors.js';
-import { formatUsd } from '../../core/figures.js';
-import { isOpen, type RunSummary, type Status } from '../../core/result.js';
+import { formatUsd } from '../../core/format.js';
+import { isOpen, type RunSummary, type Status } from '../../core/run/result.js';
 import { plural } from '../../core/text.js';
 import type { ClientFlags } from '../flags.js';
 import { connectWith, sayNotice, settingsOf } from '../settings.js';

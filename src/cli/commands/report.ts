@@ -1,8 +1,8 @@
 import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { DoggedError } from '../../core/errors.js';
-import { parseWith, whole } from '../../core/options.js';
-import { isOpen, type Step } from '../../core/result.js';
+import { parseWith, whole } from '../../core/run/options.js';
+import { isOpen, type Step } from '../../core/run/result.js';
 import { toJson } from '../../core/text.js';
 import { type ReportFormat, renderReport } from '../../report/index.js';
 import type { ClientFlags } from '../flags.js';

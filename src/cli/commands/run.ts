@@ -1,7 +1,8 @@
 // The commands that follow a run to its end.
-import type { RunHandle } from '../../client/run-handle.js';
-import { isOpen, type RunStatus } from '../../core/result.js';
-import type { ReviveOptions } from '../../core/revive.js';
+
+import type { ReviveOptions } from '../../core/run/extend-fork.js';
+import { isOpen, type RunStatus } from '../../core/run/result.js';
+import type { RunHandle } from '../../runs/run-handle.js';
 import { attend, showEnding } from '../attend.js';
 import { budgetOptions, modelOptions, type RunFlags, valuesOf, type WorkerFlags } from '../flags.js';
 import { readArgument, readPrices } from '../input.js';

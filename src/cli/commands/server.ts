@@ -1,5 +1,5 @@
-import { readSetting } from '../../local/environment.js';
-import { startServer, stopServer } from '../../local/server.js';
+import { startServer, stopServer } from '../../temporal/embedded/server.js';
+import { readSetting } from '../../temporal/environment.js';
 import type { ClientFlags } from '../flags.js';
 import { sayNotice } from '../settings.js';
 import { printResult, say } from '../terminal/output.js';

@@ -1,7 +1,7 @@
-import type { Dogged, StartOptions } from '../../client/dogged.js';
 import { DoggedError } from '../../core/errors.js';
-import { parseRunInput } from '../../core/options.js';
-import type { Offer } from '../../core/setup.js';
+import { parseRunInput } from '../../core/run/options.js';
+import type { Offer } from '../../core/run/setup.js';
+import type { Dogged, StartOptions } from '../../runs/dogged.js';
 import { parseBatch, worstCase } from '../batch.js';
 import type { RunFlags, WorkerFlags } from '../flags.js';
 import { nameOf, readArgument, readText } from '../input.js';

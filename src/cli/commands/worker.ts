@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { resolveTarget } from '../../local/target.js';
+import { resolveTarget } from '../../temporal/target.js';
 import { createWorker } from '../../worker.js';
 import type { WorkerFlags } from '../flags.js';
 import { installRuntime, workerOptionsOf } from '../hosting.js';

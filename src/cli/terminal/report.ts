@@ -1,4 +1,4 @@
-import type { RunResult } from '../../core/result.js';
+import type { RunResult } from '../../core/run/result.js';
 import { renderMarkdown } from '../../report/markdown.js';
 import { wrapMarkdown } from './layout.js';
 import { printResult, widthOf } from './output.js';

@@ -1,7 +1,8 @@
 // How a run's events read in a terminal.
-import { formatDuration, formatTokens, formatUsd } from '../../core/figures.js';
-import { describeCall } from '../../core/messages.js';
-import type { Budget, PendingApproval, RunEvent, Totals } from '../../core/result.js';
+
+import { describeCall } from '../../core/conversation/messages.js';
+import { formatDuration, formatTokens, formatUsd } from '../../core/format.js';
+import type { Budget, PendingApproval, RunEvent, Totals } from '../../core/run/result.js';
 import { plural, toJson } from '../../core/text.js';
 import { fit, flatten, hang } from './layout.js';
 import type { Line } from './output.js';

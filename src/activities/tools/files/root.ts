@@ -1,0 +1,131 @@
+import { realpathSync, type Stats, statSync } from 'node:fs';
+import { realpath, stat } from 'node:fs/promises';
+import { isAbsolute, join, relative, resolve, sep } from 'node:path';
+import { DoggedError } from '../../../core/errors.js';
+import { oneLine } from '../../../core/text.js';
+import { ToolError } from '../define.js';
+import { type Format, formatOf, startOf } from './content.js';
+import { hasSecretName, isPrivateKey } from './secrets.js';
+
+export interface Entry {
+  /** From the root, with forward slashes and links resolved. The root itself is `.`. */
+  path: string;
+  /** Never shown to the model. */
+  absolute: string;
+  kind: Format | 'folder';
+  stats: Stats;
+}
+
+const NOT_FOUND = 'does not exist. Find the right path with list_dir or grep';
+const REASONS: Record<string, string> = {
+  ENOENT: NOT_FOUND,
+  ENOTDIR: NOT_FOUND,
+  EACCES: 'cannot be read: permission denied',
+  EPERM: 'cannot be read: permission denied',
+  ELOOP: 'is a link that leads back to itself',
+  ENAMETOOLONG: 'is too long for a path',
+  ERR_INVALID_ARG_VALUE: 'is not a valid path',
+};
+
+function refusal(path: string, reason: string): ToolError {
+  return new ToolError(`"${oneLine(path, 200)}" ${reason}.`);
+}
+
+/** Runs file operations, and words their failures without the absolute path that Node's messages hold. */
+export async function explainingFaults<T>(path: string, work: () => Promise<T>): Promise<T> {
+  try {
+    return await work();
+  } catch (error) {
+    const { code } = error as NodeJS.ErrnoException;
+    if (typeof code !== 'string' || code === 'ABORT_ERR') throw error;
+    throw refusal(path, REASONS[code] ?? `cannot be read (${code})`);
+  }
+}
+
+function pathWithin(folder: string, absolute: string): string | undefined {
+  const path = relative(folder, absolute);
+  if (path === '..' || path.startsWith(`..${sep}`) || isAbsolute(path)) return undefined;
+  return path.replaceAll(sep, '/') || '.';
+}
+
+/** The only way from a path that the model wrote to a file. It keeps to one folder and withholds secrets. */
+export class Root {
+  readonly absolute: string;
+  readonly #asGiven: string;
+  readonly #allowSecrets: boolean;
+
+  constructor(folder: string, allowSecrets: boolean) {
+    this.#asGiven = resolve(folder);
+    this.#allowSecrets = allowSecrets;
+    let isFolder: boolean;
+    try {
+      this.absolute = realpathSync.native(this.#asGiven);
+      isFolder = statSync(this.absolute).isDirectory();
+    } catch (error) {
+      const { code } = error as NodeJS.ErrnoException;
+      throw new DoggedError(
+        'usage',
+        `The root "${folder}" is not a folder: it ${code === 'ENOENT' ? 'does not exist' : `cannot be opened (${code})`}.`,
+      );
+    }
+    if (!isFolder) throw new DoggedError('usage', `The root "${folder}" is not a folder.`);
+  }
+
+  /** Finds a regular file or a folder, or throws a `ToolError` that says why it cannot be had. */
+  async find(requested: string, signal: AbortSignal): Promise<Entry> {
+    signal.throwIfAborted();
+    const named = this.#inside(requested);
+    return explainingFaults(named, async () => {
+      const absolute = await this.#onDisk(named);
+      const path = pathWithin(this.absolute, absolute);
+      if (path === undefined) throw refusal(named, 'leads outside the root through a link, so it cannot be read');
+      const stats = await stat(absolute);
+      if (stats.isDirectory()) return { path, absolute, stats, kind: 'folder' };
+      if (!stats.isFile()) throw refusal(named, 'is a pipe, socket or device, not a file');
+      const start = await startOf(absolute, signal);
+      const secret = hasSecretName(join(this.absolute, named)) || hasSecretName(absolute) || isPrivateKey(start);
+      if (secret && !this.#allowSecrets)
+        throw refusal(named, 'may hold secrets, so no tool reads it. Go on without it');
+      return { path, absolute, stats, kind: formatOf(start) };
+    });
+  }
+
+  /** As `find`, but gives nothing for what is refused. */
+  async findIfAllowed(requested: string, signal: AbortSignal): Promise<Entry | undefined> {
+    try {
+      return await this.find(requested, signal);
+    } catch (error) {
+      if (error instanceof ToolError) return undefined;
+      throw error;
+    }
+  }
+
+  async findFile(requested: string, signal: AbortSignal): Promise<Entry> {
+    const entry = await this.find(requested, signal);
+    if (entry.kind === 'folder') throw refusal(entry.path, 'is a folder. Call list_dir to see its files');
+    return entry;
+  }
+
+  /** Decided without touching the disk, so that a refusal does not tell what exists outside. */
+  #inside(requested: string): string {
+    const absolute = resolve(this.absolute, requested);
+    const path = pathWithin(this.absolute, absolute) ?? pathWithin(this.#asGiven, absolute);
+    if (path === undefined)
+      throw new ToolError('That path is outside the root. Give one relative to it, without "..".');
+    return path;
+  }
+
+  /** An accented letter has two spellings that look alike, and a model may write Windows separators. */
+  async #onDisk(path: string): Promise<string> {
+    const slashed = path.replaceAll('\\', '/');
+    let failure: unknown;
+    for (const spelling of new Set([path, slashed, slashed.normalize('NFC'), slashed.normalize('NFD')])) {
+      try {
+        return await realpath(join(this.absolute, this.#inside(spelling)));
+      } catch (error) {
+        failure ??= error;
+      }
+    }
+    throw failure;
+  }
+}

@@ -1,0 +1,71 @@
+import { DoggedError } from '../../core/errors.js';
+import { RESERVED_NAMES } from '../../core/run/protocol.js';
+import type { ToolSpec } from '../../core/run/state.js';
+import { messageOf } from '../causes.js';
+import type { Tool } from './define.js';
+import { localTools } from './files/index.js';
+import type { McpServers } from './mcp/index.js';
+import { type WebOptions, webTools } from './web/index.js';
+
+export interface ToolboxOptions extends WebOptions {
+  /** The folder that the file tools can read. Default: the current one. */
+  root?: string;
+  /** Lets the file tools read .env files, private keys and the like. */
+  allowSecrets?: boolean;
+  /** Your own, from `defineTool`. */
+  tools?: Tool[];
+  /** The `mcpServers` object of the usual JSON file. */
+  mcpServers?: McpServers;
+}
+
+export interface Toolbox {
+  tools: Tool[];
+  close(): Promise<void>;
+}
+
+/** @internal */
+export function specOf({ call: _call, ...spec }: Tool): ToolSpec {
+  return spec;
+}
+
+function checkOwn(tools: Tool[]): Tool[] {
+  if (!Array.isArray(tools)) throw new Error('tools must be an array of tools from defineTool.');
+  for (const [index, tool] of tools.entries()) {
+    if (typeof tool?.call === 'function') continue;
+    throw new Error(`${tool?.name ? `Tool "${tool.name}"` : `tools[${index}]`} was not made by defineTool.`);
+  }
+  return tools;
+}
+
+function checkNames(tools: Tool[]): string[] {
+  const names = [...RESERVED_NAMES];
+  for (const tool of tools) {
+    if (names.includes(tool.name)) throw new Error(`The tool name "${tool.name}" is taken. Choose another.`);
+    names.push(tool.name);
+  }
+  return names;
+}
+
+async function open({
+  root = '.',
+  allowSecrets,
+  tools: own = [],
+  mcpServers,
+  ...web
+}: ToolboxOptions): Promise<Toolbox> {
+  const tools = [...localTools({ root, allowSecrets }), ...webTools(web), ...checkOwn(own)];
+  const takenNames = checkNames(tools);
+  if (!mcpServers) return { tools, close: async () => {} };
+  const { connectMcp } = await import('./mcp/index.js');
+  const mcp = await connectMcp(mcpServers, { takenNames });
+  return { tools: [...tools, ...mcp.tools], close: () => mcp.close() };
+}
+
+/** Every tool that a worker serves. Anything wrong with one is a usage error, now rather than in a run. */
+export function openToolbox(options: ToolboxOptions): Promise<Toolbox> {
+  return open(options).catch((cause) => {
+    throw cause instanceof DoggedError
+      ? cause
+      : new DoggedError('usage', cause?.message ?? messageOf(cause), { cause });
+  });
+}

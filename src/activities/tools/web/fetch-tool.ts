@@ -1,0 +1,49 @@
+import { z } from 'zod';
+import { head, oneLine, plural } from '../../../core/text.js';
+import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../define.js';
+import { FOCUS_USE, readFocused } from './focus.js';
+import { createPageLoader } from './pages.js';
+import { readFrom } from './paging.js';
+import { narrow, type Policy } from './policy.js';
+
+const schema = z.object({
+  url: z.string().trim().min(1).max(8_000),
+  offset: z.int().min(0).default(0).describe('Character to start from'),
+  focus: z.string().trim().max(1_000).optional().describe('What you are looking for in a long page'),
+});
+
+function parseUrl(text: string): URL {
+  const startsWithHost = /^[\p{L}\d-]+((\.[\p{L}\d-]+)+(:\d+)?|:\d+)([/?#]|$)/u.test(text);
+  const url = URL.parse(startsWithHost ? `https://${text}` : text);
+  if (!url)
+    throw new ToolError(`"${oneLine(text, 100)}" is not a URL. Give a whole one, such as https://example.com/a`);
+  url.hash = '';
+  return url;
+}
+
+export function webFetch(policy: Policy): Tool {
+  const load = createPageLoader();
+  return defineBuiltInTool(
+    {
+      name: 'web_fetch',
+      description:
+        'Reads a web page, PDF, JSON, XML or text URL. Call it to read a source before you rely on it. ' +
+        'A long page comes in parts: go on with offset, or set focus to get only the passages on a topic.',
+      schema,
+      timeoutMs: 60_000,
+      async run({ url, offset, focus }, context) {
+        const page = await load(parseUrl(url), narrow(policy, context.domains), context.signal);
+        const total = page.text.length;
+        if (offset && offset >= total) {
+          throw new ToolError(`offset ${offset} is past the end: the page has ${plural(total, 'character')}`);
+        }
+        const from = head(page.text, offset).length;
+        const plain = readFrom(page, from, context.maxChars, total ? '' : 'The page is empty.');
+        const output = focus && plain.span.to < total ? await readFocused(page, from, focus, context) : plain;
+        const origin = { kind: 'page', url: page.url, fetchedAt: page.fetchedAt } as const;
+        return toolOutput({ ...output, origin, empty: !total });
+      },
+    },
+    FOCUS_USE,
+  );
+}

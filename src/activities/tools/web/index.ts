@@ -1,0 +1,21 @@
+import type { Tool } from '../define.js';
+import { anthropicSearch } from './anthropic-search.js';
+import { webFetch } from './fetch-tool.js';
+import { createPolicy } from './policy.js';
+import { webSearch } from './search-tool.js';
+import { searxng } from './searxng.js';
+
+export interface WebOptions {
+  /** Hosts, as HOST[:PORT], that may be fetched although their address is not public. */
+  allowHosts?: string[];
+  /** If any are given, only these domains and their subdomains are fetched and searched. */
+  allowDomains?: string[];
+  /** Search with this SearXNG instead of Anthropic's web search. */
+  searxngUrl?: string;
+}
+
+/** `web_fetch` and `web_search`. Throws for an option that is not valid. */
+export function webTools({ allowHosts, allowDomains, searxngUrl }: WebOptions): Tool[] {
+  const policy = createPolicy(allowHosts, allowDomains);
+  return [webFetch(policy), webSearch(policy, searxngUrl ? searxng(searxngUrl) : anthropicSearch)];
+}

@@ -1,0 +1,93 @@
+import { isIP, isIPv6 } from 'node:net';
+import { DoggedError } from '../../../core/errors.js';
+import { oneLine } from '../../../core/text.js';
+import { ToolError } from '../define.js';
+import { addressKind } from './address.js';
+
+/** What may be fetched. Names are canonical: lower case, punycode, no final dot. */
+export interface Policy {
+  /** These may have any address. Without a port, on every port. */
+  hosts: { name: string; port?: number }[];
+  /** Only these and their subdomains. Absent, any domain; empty, none. */
+  domains?: string[];
+}
+
+/** Says whether a URL may be connected to at this address, by throwing `ToolError` if not. */
+export type AddressCheck = (address: string) => void;
+
+const nameOf = (url: URL) => url.hostname.replace(/\.$/, '');
+const portOf = (url: URL) => Number(url.port || (url.protocol === 'https:' ? 443 : 80));
+const covers = (domain: string, name: string) => name === domain || name.endsWith(`.${domain}`);
+
+/** Reads HOST[:PORT], also as pasted from an address bar. */
+function parseHost(entry: string): Policy['hosts'][number] | undefined {
+  const bare = entry.trim().replace(/^https?:\/\/|\/$/gi, '');
+  const authority = isIPv6(bare) ? `[${bare}]` : bare;
+  const url = /[\s/\\?#@]/.test(authority) ? null : URL.parse(`http://${authority}`);
+  if (!url || !/^(\[.+\]|[\w-]+(\.[\w-]+)*)$/.test(nameOf(url))) return undefined;
+  return { name: nameOf(url), port: /:\d+$/.test(authority) ? portOf(url) : undefined };
+}
+
+function parseDomain(entry: string): string {
+  const host = parseHost(entry.trim().replace(/^\*?\./, ''));
+  if (host && host.port === undefined) return host.name;
+  throw new DoggedError('usage', `The allowed domain "${entry}" is not valid: give a name alone, such as example.com.`);
+}
+
+export function createPolicy(allowHosts: string[] = [], allowDomains: string[] = []): Policy {
+  const hosts = allowHosts.map((entry) => {
+    const host = parseHost(entry);
+    if (!host)
+      throw new DoggedError(
+        'usage',
+        `The allowed host "${entry}" is not valid: give HOST[:PORT], such as localhost:8080.`,
+      );
+    return host;
+  });
+  return narrow({ hosts }, allowDomains);
+}
+
+/** Allows only what both the policy and the list allow. An empty list changes nothing. */
+export function narrow(policy: Policy, allowDomains: string[] = []): Policy {
+  if (!allowDomains.length) return policy;
+  const asked = allowDomains.map(parseDomain);
+  const given = policy.domains ?? asked;
+  const within = (names: string[], domains: string[]) =>
+    names.filter((name) => domains.some((domain) => covers(domain, name)));
+  return { ...policy, domains: [...new Set([...within(asked, given), ...within(given, asked)])] };
+}
+
+export function isWebUrl(url: URL): boolean {
+  return url.protocol === 'http:' || url.protocol === 'https:';
+}
+
+export function allowsDomain({ domains }: Policy, url: URL): boolean {
+  return domains?.some((domain) => covers(domain, nameOf(url))) ?? true;
+}
+
+export function describeDomains({ domains = [] }: Policy): string {
+  return oneLine(domains.join(', '), 300) || "none, as the run's and the worker's lists do not overlap";
+}
+
+/** Throws `ToolError` for a URL that may not be fetched. Returns the check for the addresses that its name has. */
+export function admit(policy: Policy, url: URL): AddressCheck {
+  if (!isWebUrl(url)) throw new ToolError(`only http and https URLs can be fetched, not ${url.protocol}`);
+  if (url.username || url.password) throw new ToolError('a URL with a user name or password cannot be fetched');
+  const [name, port] = [nameOf(url), portOf(url)];
+  if (!allowsDomain(policy, url)) {
+    throw new ToolError(`${name} is refused: it is outside the allowed domains (${describeDomains(policy)})`);
+  }
+  if (policy.hosts.some((host) => host.name === name && (host.port ?? port) === port)) return () => {};
+
+  const check: AddressCheck = (address) => {
+    const kind = addressKind(address);
+    if (kind === 'public') return;
+    throw new ToolError(
+      `${name} is refused: its address is ${kind}. The user can allow it with --allow-host ${name}:${port}`,
+    );
+  };
+  // An address is never looked up, so it is checked here. URL has already reduced its spellings to one.
+  const literal = name.replace(/^\[|\]$/g, '');
+  if (isIP(literal)) check(literal);
+  return check;
+}

@@ -1,0 +1,86 @@
+import { oneLine } from '../text.js';
+import type { Sighting } from '../tools/loop-detector.js';
+import type { Origin } from '../tools/output.js';
+
+// These are the API's own blocks. `meta` is ours, and is removed before a block is sent.
+
+export interface TextBlock {
+  type: 'text';
+  text: string;
+  /** Why the model was told this. Absent on its own text and on the opening message. */
+  meta?: 'steering' | 'notice' | 'instruction';
+}
+
+export interface ThinkingBlock {
+  type: 'thinking' | 'redacted_thinking';
+  thinking?: string;
+}
+
+export interface CallBlock {
+  type: 'tool_use';
+  id: string;
+  name: string;
+  input: unknown;
+}
+
+export interface ResultBlock {
+  type: 'tool_result';
+  tool_use_id: string;
+  content: string;
+  is_error?: true;
+  meta: {
+    sighting: Sighting;
+    /** The quotable text is the `chars` characters that follow the label's line. */
+    source?: { id: string; origin: Origin; chars: number };
+  };
+}
+
+export type Block = TextBlock | ThinkingBlock | CallBlock | ResultBlock;
+
+export interface Message {
+  role: 'user' | 'assistant';
+  content: Block[];
+}
+
+export interface Call {
+  /** `STEP.POSITION`: short enough for a person to type. */
+  id: string;
+  useId: string;
+  tool: string;
+  args: unknown;
+}
+
+export function blocksOf<Type extends Block['type']>(content: Block[], type: Type) {
+  return content.filter((block): block is Block & { type: Type } => block.type === type);
+}
+
+export function textOf(content: Block[]): string {
+  return blocksOf(content, 'text')
+    .map((block) => block.text)
+    .join('\n\n');
+}
+
+export function thinkingOf(content: Block[]): string {
+  return blocksOf(content, 'thinking')
+    .flatMap((block) => block.thinking || [])
+    .join('\n\n');
+}
+
+export function callsOf(content: Block[], step: number): Call[] {
+  return blocksOf(content, 'tool_use').map((block, index) => ({
+    id: `${step}.${index + 1}`,
+    useId: block.id,
+    tool: block.name,
+    args: block.input,
+  }));
+}
+
+/** A call in one line, as in `grep "dispatch" in src`. */
+export function describeCall(tool: string, args: unknown, maxChars = 100): string {
+  const entries = typeof args === 'object' && args !== null ? Object.entries(args) : [];
+  const parts = entries.map(([name, value]) => {
+    if (name === 'path' && typeof value === 'string') return tool === 'grep' ? `in ${value}` : value;
+    return typeof value === 'string' ? JSON.stringify(value) : `${name}=${JSON.stringify(value)}`;
+  });
+  return oneLine([tool, ...parts].join(' '), maxChars);
+}

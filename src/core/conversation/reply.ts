@@ -1,0 +1,114 @@
+import type { CallPlan } from '../budget/ceilings.js';
+import { type Spend, tokensOf } from '../budget/ledger.js';
+import { exhausted } from '../run/ending.js';
+import type { ModelOutcome } from '../run/protocol.js';
+import type { RunState } from '../run/state.js';
+import { likelyInput } from './context.js';
+import { append, tell } from './conversation.js';
+import { type Block, blocksOf, type Call, callsOf, textOf } from './messages.js';
+import { NUDGES } from './prompts.js';
+
+export type Reply = Extract<ModelOutcome, { kind: 'reply' }>;
+
+/** With neither an answer nor calls, the loop goes round again. */
+export interface Turn {
+  answer?: string;
+  calls: Call[];
+}
+
+export const NO_TURN: Turn = { calls: [] };
+
+/** Our own stop reason for a reply that is too large to keep. */
+export const OVERSIZED = 'oversized';
+
+const COMPLETE = ['end_turn', 'stop_sequence', 'tool_use'];
+const MAX_STRIKES = 4;
+const MOST_MAX_TOKENS = 64_000;
+const SMALLEST_WINDOW = 4000;
+/** What the API may add around each block of a reply when it comes back as input. */
+const BLOCK_OVERHEAD_TOKENS = 64;
+
+export const isComplete = (reply: Reply) => COMPLETE.includes(reply.stopReason);
+
+function strike(state: RunState, reason: string, problem: string): Turn {
+  if (++state.trouble.strikes >= MAX_STRIKES) {
+    state.trouble.verdict = { status: 'failed', reason, detail: `${problem}, ${MAX_STRIKES} times in a row.` };
+  }
+  return NO_TURN;
+}
+
+function discard(state: RunState, problem: keyof typeof NUDGES): Turn {
+  tell(state.conversation, 'notice', NUDGES[problem]);
+  return strike(state, 'replies', `The model's reply was ${problem}`);
+}
+
+/** Notes that the conversation must shrink before the next call. */
+export function overflow(state: RunState, detail: string, window = likelyInput(state) * 0.8): Turn {
+  state.trouble.overflowed = true;
+  state.trouble.window = Math.min(state.trouble.window, Math.max(SMALLEST_WINDOW, Math.floor(window)));
+  return strike(state, 'context', `The API did not take the conversation (${detail})`);
+}
+
+/** Some compatible servers reuse call ids, which the API would reject in the next request. */
+function withUniqueIds(state: RunState, content: Block[]): Block[] {
+  const earlier = state.conversation.messages.flatMap((message) => blocksOf(message.content, 'tool_use'));
+  const taken = new Set(earlier.map((block) => block.id));
+  return content.map((block, index) => {
+    if (block.type !== 'tool_use') return block;
+    const id = taken.has(block.id) ? `${block.id}_${state.ledger.steps}_${index}` : block.id;
+    taken.add(id);
+    return { ...block, id };
+  });
+}
+
+/** Appends an assistant turn, and notes the size that the API measured for all of the conversation up to it. */
+export function keepReply({ conversation }: RunState, content: Block[], spend: Spend): void {
+  append(conversation, 'assistant', content);
+  // A compatible server may report no usage at all.
+  if (tokensOf(spend) === 0) return;
+  conversation.measured = {
+    tokens: tokensOf(spend) + content.length * BLOCK_OVERHEAD_TOKENS,
+    bytes: conversation.bytes,
+  };
+}
+
+/** The text of the last assistant turn, which a pause may have split over several messages. */
+function lastTurnText({ conversation: { messages } }: RunState): string {
+  const start = messages.findLastIndex((message) => message.role === 'user') + 1;
+  return textOf(messages.slice(start).flatMap((message) => message.content));
+}
+
+function takeCut(state: RunState, plan: CallPlan): Turn {
+  const { trouble, setup } = state;
+  if (plan.limitedBy) {
+    trouble.verdict = exhausted(plan.limitedBy);
+    return NO_TURN;
+  }
+  trouble.maxTokens = Math.min(trouble.maxTokens * 4, MOST_MAX_TOKENS, setup.model.maxOutput);
+  return discard(state, 'cut');
+}
+
+/** Applies one step's reply. Only a complete reply is kept, so a call that was cut off never runs. */
+export function takeReply(state: RunState, reply: Reply, plan: CallPlan): Turn {
+  state.ledger.steps++;
+  if (reply.stopReason === 'refusal') {
+    const detail = `The model declined to go on${reply.refusal ? ` (${reply.refusal})` : ''}.`;
+    state.trouble.verdict = { status: 'refused', reason: reply.refusal ?? 'refusal', detail };
+    return NO_TURN;
+  }
+  if (reply.stopReason === 'max_tokens') return takeCut(state, plan);
+  if (reply.stopReason === 'model_context_window_exceeded')
+    return overflow(state, reply.stopReason, tokensOf(reply.spend));
+  if (reply.stopReason === OVERSIZED) return discard(state, 'oversized');
+  if (!isComplete(reply) && reply.stopReason !== 'pause_turn') return discard(state, 'unusable');
+  if (!textOf(reply.content) && blocksOf(reply.content, 'tool_use').length === 0) {
+    return discard(state, 'empty');
+  }
+
+  const content = withUniqueIds(state, reply.content);
+  const calls = callsOf(content, state.ledger.steps);
+  keepReply(state, content, reply.spend);
+  if (calls.length === 0 && !isComplete(reply)) return strike(state, 'replies', 'The model paused its turn');
+  state.trouble.strikes = 0;
+  return calls.length > 0 ? { calls } : { calls, answer: lastTurnText(state) };
+}

@@ -1,0 +1,91 @@
+// The two ways to go on from a stored state: `extend` and `fork`.
+import { planCall } from '../budget/ceilings.js';
+import { totalsOf } from '../budget/ledger.js';
+import { describeModel } from '../budget/models.js';
+import { takeDelta, tell } from '../conversation/conversation.js';
+import { STOP_LIFTED } from '../conversation/prompts.js';
+import { DoggedError } from '../errors.js';
+import { fingerprint } from '../fingerprint.js';
+import { jsonBytes, lastWithin } from '../text.js';
+import { type BudgetOptions, type RunOptions, secondsOf } from './options.js';
+import { budgetUse } from './progress.js';
+import type { Budget, ClosedStatus } from './result.js';
+import { checkEffort, checkPriced } from './setup.js';
+import { childSpan, newControls, noTrouble, type RunState, steer } from './state.js';
+
+export interface ReviveOptions extends BudgetOptions, Pick<RunOptions, 'model' | 'effort' | 'prices'> {
+  /** A follow-up question or a new instruction. */
+  text?: string;
+}
+
+const KEPT_FOLLOW_UP_BYTES = 32_000;
+const BUDGET_FLAGS = { steps: '--max-steps', tokens: '--max-tokens', usd: '--max-usd', time: '--max-time' };
+
+function changeModel(state: RunState, { model: id, effort, prices }: ReviveOptions): void {
+  const { setup, conversation } = state;
+  const changed = id !== undefined && id !== setup.model.id;
+  if (changed || prices) setup.model = describeModel(id ?? setup.model.id, prices);
+  checkEffort(setup.model, effort);
+  setup.effort = effort ?? setup.model.efforts.find((supported) => supported === setup.effort);
+  if (!changed) return;
+  // Another model cannot read this one's thinking, and counts tokens differently.
+  const messages = conversation.messages.map(({ role, content }) => ({
+    role,
+    content: content.filter((block) => !block.type.endsWith('thinking')),
+  }));
+  state.conversation = { messages, recorded: 0, hash: '', bytes: jsonBytes(messages), measured: null };
+  takeDelta(state.conversation);
+}
+
+function amounts({ maxSteps, maxTokens, maxUsd, maxTime }: BudgetOptions) {
+  const all = { steps: maxSteps, tokens: maxTokens, usd: maxUsd, seconds: maxTime && secondsOf(maxTime) };
+  return Object.entries(all).filter((entry): entry is [keyof Budget, number] => typeof entry[1] === 'number');
+}
+
+function reopen(state: RunState, options: ReviveOptions, advice: string): RunState {
+  changeModel(state, options);
+  checkPriced(state, options.maxUsd !== undefined);
+  Object.assign(state, {
+    controls: newControls(),
+    trouble: noTrouble(state.setup.model),
+    draft: null,
+    parent: undefined,
+  });
+  if (options.text !== undefined) {
+    steer(state, options.text);
+    state.followUps = lastWithin([...state.followUps, options.text], KEPT_FOLLOW_UP_BYTES);
+  }
+  const plan = planCall(state);
+  if (typeof plan !== 'string') return state;
+  const use = budgetUse(totalsOf(state.ledger), state.budget).join(', ');
+  throw new DoggedError('usage', `The budget has no room for another step (${use}). ${advice} ${BUDGET_FLAGS[plan]}.`);
+}
+
+/** Goes on from a closed run. The options' budgets add to its own. */
+export function extended(
+  state: RunState,
+  closed: { runId: string; status: ClosedStatus },
+  options: ReviveOptions,
+): RunState {
+  const used = totalsOf(state.ledger);
+  for (const [name, more] of amounts(options))
+    state.budget[name] = Number(((state.budget[name] ?? used[name]) + more).toFixed(9));
+  state.setup.trace = childSpan(state.setup.trace, closed.runId);
+  if (closed.status === 'stuck') state.detector = { ...state.detector, streak: 0, warned: false };
+  Object.assign(state, { round: state.round + 1, extends: closed.runId, notices: [] });
+  const wasStopped = closed.status !== 'done';
+  if (wasStopped || options.text === undefined) tell(state.conversation, 'instruction', STOP_LIFTED);
+  return reopen(state, options, 'Add to it with');
+}
+
+/** Starts a new run from the state after a step. The options' budgets replace its own, and count what it inherits. */
+export function forked(state: RunState, id: string, options: ReviveOptions): RunState {
+  for (const [name, ceiling] of amounts(options)) state.budget[name] = ceiling;
+  const startedAt = new Date().toISOString();
+  if (state.setup.trace) state.setup.trace = { traceId: fingerprint([id, startedAt], 32), spanId: fingerprint(id, 16) };
+  Object.assign(state, { round: 1, extends: undefined, startedAt, notices: [] });
+  if (options.text === undefined && state.conversation.messages.at(-1)?.role === 'assistant') {
+    tell(state.conversation, 'instruction', 'Go on: check your answer, and improve it where you can.');
+  }
+  return reopen(state, options, 'Raise');
+}

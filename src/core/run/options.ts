@@ -1,0 +1,161 @@
+import { z } from 'zod';
+import { EFFORTS, type Effort, type PriceTable } from '../budget/models.js';
+import { DoggedError } from '../errors.js';
+import { jsonBytes } from '../text.js';
+import { MAX_QUESTION_BYTES } from './state.js';
+
+/** Seconds, or a text such as `90s`, `30m` or `1h30m`. */
+export type Duration = number | string;
+
+export const PRESETS = ['research', 'code', 'plan'] as const;
+export type Preset = (typeof PRESETS)[number];
+
+export interface BudgetOptions {
+  maxSteps?: number;
+  maxUsd?: number;
+  /** All input, cached or not, plus output. */
+  maxTokens?: number;
+  /** Working time. */
+  maxTime?: Duration;
+}
+
+export interface RunOptions extends BudgetOptions {
+  model?: string;
+  effort?: Effort;
+  preset?: Preset;
+  /** Replaces the preset's system prompt. The rules for citing are added to it. */
+  system?: string;
+  /** The worker's tools that this run may use. */
+  tools?: string[];
+  /** Tools whose calls wait for approval. */
+  approve?: string[];
+  /** A call that waits longer than this is denied. */
+  approvalTimeout?: Duration;
+  /** Narrows the domains that the worker allows. */
+  domains?: string[];
+  /** The name of a scratchpad shared with other runs. */
+  memory?: string;
+  /** The context size at which the conversation is compacted. */
+  contextTokens?: number;
+  /** The length of one tool result. */
+  resultChars?: number;
+  /** How many calls of one turn run at once. */
+  parallelCalls?: number;
+  /** A call made `repeatLimit` times in the last `repeatWindow` with an unchanged result is refused. */
+  repeatLimit?: number;
+  repeatWindow?: number;
+  /** Overrides the worker's and the built-in prices. */
+  prices?: PriceTable;
+}
+
+/** The input of the `research` workflow. */
+export interface RunInput extends RunOptions {
+  question: string;
+}
+
+const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
+const DURATION_PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/gi;
+const MAX_DURATION_SECONDS = 3650 * 86_400;
+
+/** NaN for a text that is not a duration. */
+export function secondsOf(duration: Duration): number {
+  if (typeof duration === 'number') return duration;
+  if (duration.replace(DURATION_PART, '').trim() !== '') return Number.NaN;
+  const parts = [...duration.matchAll(DURATION_PART)];
+  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_SECONDS[unit.toLowerCase()] ?? 0), 0);
+}
+
+const isDuration = (value: unknown) =>
+  (typeof value === 'number' || typeof value === 'string') &&
+  secondsOf(value) >= 0.001 &&
+  secondsOf(value) <= MAX_DURATION_SECONDS;
+
+export const durationSchema = z.custom<Duration>(isDuration, 'must be a duration such as 90s, 30m or 2h');
+
+export function whole(min: number, max?: number) {
+  const error = `must be a whole number ${max === undefined ? `of at least ${min}` : `from ${min} to ${max}`}`;
+  return z
+    .int({ error })
+    .min(min, { error })
+    .max(max ?? Number.MAX_SAFE_INTEGER, { error });
+}
+
+export function textSchema(maxBytes: number) {
+  return z
+    .string({ error: 'must be a text' })
+    .transform((text) => text.toWellFormed().replace(/\r\n?/g, '\n').trim())
+    .refine((text) => text !== '', 'is empty')
+    .refine(
+      (text) => jsonBytes(text) - 2 <= maxBytes,
+      `is over the limit of ${maxBytes.toLocaleString('en-US')} bytes`,
+    );
+}
+
+const oneOf = <const Values extends readonly string[]>(values: Values) =>
+  z.enum(values, { error: `must be one of ${values.join(', ')}` });
+
+const names = z.array(z.string().trim().min(1).max(253), { error: 'must be a list of names' }).max(500);
+const rate = z.number({ error: 'must be dollars for a million tokens' }).min(0);
+
+export const pricesSchema = z.record(
+  z.string(),
+  z.strictObject({
+    input: rate,
+    output: rate,
+    cacheWrite: rate.optional(),
+    cacheRead: rate.optional(),
+    contextWindow: whole(4000).optional(),
+  }),
+);
+
+export const memoryNameSchema = z
+  .string()
+  .normalize()
+  .regex(/^[\p{L}\p{N}_. -]{1,100}$/u, 'must be 1 to 100 letters, digits, spaces, ".", "_" or "-"');
+
+export const budgetSchema = z
+  .strictObject({
+    maxSteps: whole(1),
+    maxUsd: z.number({ error: 'must be an amount of dollars' }).positive('must be more than 0'),
+    maxTokens: whole(1),
+    maxTime: durationSchema,
+  })
+  .partial();
+
+export const modelChoiceSchema = z
+  .strictObject({ model: z.string().trim().min(1, 'is empty').max(300), effort: oneOf(EFFORTS), prices: pricesSchema })
+  .partial();
+
+const inputSchema = z
+  .strictObject({
+    ...budgetSchema.shape,
+    ...modelChoiceSchema.shape,
+    preset: oneOf(PRESETS),
+    system: textSchema(100_000),
+    tools: names,
+    approve: names,
+    approvalTimeout: durationSchema,
+    domains: names,
+    memory: memoryNameSchema,
+    contextTokens: whole(1000),
+    resultChars: whole(500, 100_000),
+    parallelCalls: whole(1, 32),
+    repeatLimit: whole(1, 100),
+    repeatWindow: whole(1, 100),
+  })
+  .partial()
+  .extend({ question: textSchema(MAX_QUESTION_BYTES) });
+
+/** Checks a user's value, and throws one line that names each bad field. */
+export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string): z.output<Schema> {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const problems = parsed.error.issues.map((issue) => {
+    const name = issue.path.join('.') || subject;
+    if (issue.code === 'unrecognized_keys') return `${name} has no setting named ${issue.keys.join(', ')}`;
+    return /^(must|is) /.test(issue.message) ? `${name} ${issue.message}` : `${name}: ${issue.message}`;
+  });
+  throw new DoggedError('usage', `${[...new Set(problems)].join('; ')}.`);
+}
+
+export const parseRunInput = (input: unknown): RunInput => parseWith(inputSchema, input, 'the input');

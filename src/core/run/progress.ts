@@ -1,0 +1,44 @@
+import { largestThat } from '../bisect.js';
+import { formatDuration, formatTokens, formatUsd } from '../format.js';
+import { escapeMarkdown, jsonBytes, oneLine, verbatimMarkdown } from '../text.js';
+import type { Memo } from './protocol.js';
+import type { Budget, Totals } from './result.js';
+import type { RunState } from './state.js';
+
+/** Leaves room for a payload codec's own bytes. */
+const SUMMARY_BYTES = 200;
+
+/** What has been used of each budget, as in `3 of 50 steps`. */
+export function budgetUse(used: Pick<Totals, 'steps' | 'tokens' | 'usd' | 'seconds'>, budget: Budget): string[] {
+  const outOf = (limit: number | null, show: (value: number) => string) => (limit === null ? '' : ` of ${show(limit)}`);
+  return [
+    `${used.steps} of ${budget.steps} steps`,
+    `${formatTokens(used.tokens)}${outOf(budget.tokens, formatTokens)} tokens`,
+    `${formatUsd(used.usd)}${outOf(budget.usd, formatUsd)}`,
+    `${formatDuration(used.seconds)}${outOf(budget.seconds, formatDuration)} of work`,
+  ];
+}
+
+export function aboutOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>): Memo['about'] {
+  return { question: oneLine(run.question, 120), startedAt: run.startedAt, subAgent: run.parent && true };
+}
+
+/** A summary in the Temporal UI is Markdown, of at most 400 bytes. */
+function summaryOf(text: string, toMarkdown: (line: string) => string): string {
+  const cutTo = (chars: number) => toMarkdown(oneLine(text, chars));
+  return cutTo(largestThat(1, SUMMARY_BYTES, (chars) => jsonBytes(cutTo(chars)) <= SUMMARY_BYTES));
+}
+
+/** The UI's timeline shows summaries unrendered, where an escape would read as part of a path or pattern. */
+export const timelineSummary = (text: string) => summaryOf(text, verbatimMarkdown);
+
+/** How every run is started: with what the Temporal UI and `list` show of it from its first moment. */
+export function startOptionsOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>) {
+  return {
+    staticSummary: run.parent ? timelineSummary(run.question) : summaryOf(run.question, escapeMarkdown),
+    staticDetails: escapeMarkdown(oneLine(run.question, 2000)),
+    memo: { about: aboutOf(run) } satisfies Memo,
+    // A worker that dies in a workflow task holds the run up for this long.
+    workflowTaskTimeout: 7000,
+  };
+}

@@ -1,0 +1,141 @@
+// Names and payloads that cross Temporal. Histories hold them, so they can gain optional fields but never change.
+import type { CallPlan } from '../budget/ceilings.js';
+import type { Ledger, Spend } from '../budget/ledger.js';
+import type { Model } from '../budget/models.js';
+import type { Delta } from '../conversation/conversation.js';
+import type { Block, Message } from '../conversation/messages.js';
+import type { ToolOutput } from '../tools/output.js';
+import type { Note } from './memory.js';
+import type { RunInput } from './options.js';
+import type { RunResult, Status, Step, Totals } from './result.js';
+import type { HelperUse, RunState, Setup, TraceLink } from './state.js';
+
+export const WORKFLOW_TYPE = 'research';
+
+/** Continue-as-new, `extend`, `fork` and sub-agents all start from a state. */
+export type WorkflowInput = RunInput | { state: RunState };
+
+/** Enough to rebuild the state from the one before it. */
+export interface Checkpoint extends Delta {
+  ledger: Ledger;
+}
+
+export interface WorkflowResult extends RunResult {
+  /** For `extend`. Not part of the public result. */
+  checkpoint: Checkpoint;
+}
+
+/** The failure type of a workflow whose input was refused. */
+export const INVALID_INPUT = 'InvalidInput';
+
+export const MODEL_ACTIVITIES = { step: 'think', compaction: 'compact', wrap_up: 'wrapUp' } as const;
+export const DELEGATE = 'delegate';
+
+/** Tools are activities too, so they cannot have these names. Temporal sends unknown activities to `default`. */
+export const RESERVED_NAMES = [
+  ...Object.values(MODEL_ACTIVITIES),
+  'prepare',
+  'conclude',
+  'salvage',
+  DELEGATE,
+  'default',
+];
+
+export interface ModelRequest extends Checkpoint {
+  kind: Step['kind'];
+  /** For people and traces. The request itself is built from the run's set-up. */
+  model: string;
+  plan: CallPlan;
+  noTools?: true;
+  /** Send a flat copy of the conversation, cut to this many bytes. */
+  squeezeTo?: number;
+  trace?: TraceLink;
+}
+
+export type BlockedReason = 'credentials' | 'credit' | 'spend_limit' | 'permission';
+
+export type ModelOutcome = { spend: Spend } & (
+  | { kind: 'reply'; stopReason: string; content: Block[]; refusal?: string }
+  /** The request may have been billed, and gave no reply. */
+  | { kind: 'lost'; detail: string }
+  /** The API will not take this conversation, but may take a shorter one. */
+  | { kind: 'overflow'; detail: string; window?: number }
+  /** A person must mend something. */
+  | { kind: 'blocked'; reason: BlockedReason; detail: string }
+  | { kind: 'rejected'; detail: string }
+);
+
+/** The failure type of a model attempt that certainly cost nothing. */
+export const UNBILLED = 'Unbilled';
+
+/** The heartbeat details of a model call. */
+export interface ModelBeat {
+  attempt: number;
+  /** The most that the attempt can have cost. Null once it is known to have cost nothing. */
+  spend: Spend | null;
+  /** The end of what the model has written so far. */
+  text?: string;
+}
+
+export const CONVERSATION_QUERY = 'conversation';
+
+export interface ConversationSlice {
+  setup?: Setup;
+  messages: Message[];
+}
+
+export interface ToolRequest {
+  args: unknown;
+  call: string;
+  maxChars: number;
+  /** The run's working time that is left. */
+  ms?: number;
+  /** Present when the run has set money aside for the helper model. */
+  helper?: { model: Model; use: HelperUse };
+  domains?: string[];
+  trace?: TraceLink;
+}
+
+export type ToolOutcome = { spend?: Partial<Spend> } & (
+  | (ToolOutput & { /** Of the whole result, when `text` is only its start. */ digest?: string })
+  | { error: string /** Trying again later may work. */; passing?: true; refused?: true }
+  /** A paid attempt died. The run must set money aside again before another. */
+  | { error: string; passing: true; lost: true }
+);
+
+/** What is done outside the run when it ends. */
+export interface Conclusion {
+  memory?: { name: string; note: Note };
+  trace?: TraceLink & Totals & { startedAt: string; model: string; status: Status; reason: string | null };
+}
+
+export const SIGNALS = {
+  steer: 'steer',
+  pause: 'pause',
+  resume: 'resume',
+  wrapUp: 'wrap-up',
+  cancel: 'cancel',
+  approve: 'approve',
+  deny: 'deny',
+  subAgentWaits: 'sub-agent-waits',
+} as const;
+
+/** The memo, which lets `list` show every run with no worker and no search attributes. */
+export interface Memo {
+  about?: { question: string; startedAt: string; subAgent?: true };
+  progress?: Progress;
+}
+
+export interface Waiting {
+  reason: string;
+  detail: string;
+  /** Call ids. A sub-agent's follow the id of the call that started it, as in `3.1/2.1`. */
+  approvals?: string[];
+}
+
+export interface Progress extends Pick<Totals, 'steps' | 'tokens' | 'usd'>, Partial<Waiting> {
+  status: Status;
+  action?: string;
+}
+
+export const subAgentId = (parentId: string, call: string) => `${parentId}~${call}`;

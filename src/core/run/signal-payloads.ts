@@ -1,0 +1,23 @@
+// Signals can be typed by hand in Temporal's CLI and UI, so no payload is trusted to have its shape.
+import { head } from '../text.js';
+
+const MAX_REASON_CHARS = 2000;
+
+const isObject = (payload: unknown): payload is object => typeof payload === 'object' && payload !== null;
+
+/** A field of a payload, or the payload itself if it is bare. */
+export function textField(payload: unknown, name: string): string | undefined {
+  const value = isObject(payload) ? Reflect.get(payload, name) : payload;
+  return typeof value === 'string' || typeof value === 'number' ? String(value).toWellFormed().trim() : undefined;
+}
+
+/** What an `approve` or `deny` signal says. One that names no call means the only call that waits. */
+export function decisionIn(payload: unknown, waiting: string[] = []): { call: string | undefined; reason: string } {
+  const namesNoCall = isObject(payload)
+    ? Object.keys(payload).every((key) => key === 'reason')
+    : (payload ?? null) === null;
+  return {
+    call: namesNoCall && waiting.length === 1 ? waiting[0] : textField(payload, 'call'),
+    reason: isObject(payload) ? head(textField(payload, 'reason') ?? '', MAX_REASON_CHARS) : '',
+  };
+}

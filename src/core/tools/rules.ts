@@ -1,0 +1,17 @@
+// What the workflow and the tool activity must agree on.
+import { type Spend, worstCase } from '../budget/ledger.js';
+import type { ToolRequest } from '../run/protocol.js';
+import type { ToolSpec } from '../run/state.js';
+
+export const OUTCOME_UNKNOWN =
+  'the call was cut short, and its outcome is unknown: it may or may not have taken effect. It was not tried again. Check before you repeat it.';
+
+export const timeoutOf = (tool: Pick<ToolSpec, 'timeoutMs'>) => Math.ceil(tool.timeoutMs ?? 60_000);
+
+export function attemptsOf(tool: Pick<ToolSpec, 'retry' | 'sideEffects'>): number {
+  return tool.sideEffects ? 1 : (tool.retry?.attempts ?? 3);
+}
+
+export function helperReserve({ model, use }: NonNullable<ToolRequest['helper']>): Spend {
+  return worstCase(model, { input: use.inputTokens, output: use.outputTokens, searches: use.searches });
+}

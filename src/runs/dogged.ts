@@ -1,0 +1,119 @@
+import { Client, type Connection } from '@temporalio/client';
+import type { DataConverter } from '@temporalio/common';
+import pLimit from 'p-limit';
+import { DoggedError } from '../core/errors.js';
+import { fingerprint } from '../core/fingerprint.js';
+import type { Note } from '../core/run/memory.js';
+import { memoryNameSchema, parseRunInput, parseWith, type RunInput } from '../core/run/options.js';
+import type { RunSummary } from '../core/run/result.js';
+import { type ListOptions, listRuns } from '../history/list.js';
+import { readMemory, signalMemory } from '../history/memory.js';
+import { readStatus } from '../history/status.js';
+import { privateTaskQueue } from '../temporal/home.js';
+import { connectTarget, resolveTarget } from '../temporal/target.js';
+import { idFor, launch, parseId } from './launch.js';
+import { RunHandle } from './run-handle.js';
+
+export interface ConnectOptions {
+  /** Your own Temporal client. Without one, TEMPORAL_ADDRESS is used, or else the embedded server. */
+  client?: Client;
+  /** For the client that is made when you give none. */
+  dataConverter?: DataConverter;
+  /** Default: the queue that is private to `root`. */
+  taskQueue?: string;
+  /** Default: the current folder. */
+  root?: string;
+  /** The Temporal UI's address, for links. */
+  uiUrl?: string;
+  /** Told of slow set-up, such as installing Temporal. */
+  onNotice?: (notice: string) => void;
+}
+
+export interface StartOptions extends RunInput {
+  /** An id that exists never starts a second run. Default: made from the question. */
+  id?: string;
+}
+
+const STARTS_AT_ONCE = 8;
+
+function parseStart({ id, ...input }: StartOptions) {
+  return { id: id === undefined ? undefined : parseId(id), input: parseRunInput(input) };
+}
+
+/** Starts and finds runs. */
+export class Dogged {
+  /** @internal */
+  constructor(
+    /** The Temporal client underneath. */
+    readonly temporal: Client,
+    readonly taskQueue: string,
+    private readonly uiUrl: string | undefined,
+    private readonly ownConnection?: Connection,
+  ) {}
+
+  /** Starts a run. If the id is taken by a run of the same question, that run is returned. */
+  async start(options: StartOptions | string): Promise<RunHandle> {
+    const { input, id = idFor(this.temporal, input.question) } = parseStart(
+      typeof options === 'string' ? { question: options } : options,
+    );
+    return (await this.startOnce(id, input)).run;
+  }
+
+  /**
+   * Checks every entry, then starts those that are missing. An entry with no id gets one from its question, its
+   * options and the task queue, so giving the same list again starts nothing twice.
+   */
+  async startMany(entries: StartOptions[]): Promise<{ run: RunHandle; started: boolean }[]> {
+    const named = entries.map(parseStart).map(({ id, input }) => ({
+      id: id ?? idFor(this.temporal, input.question, fingerprint([this.taskQueue, input], 10)),
+      input,
+    }));
+    const limit = pLimit(STARTS_AT_ONCE);
+    return Promise.all(named.map(({ id, input }) => limit(() => this.startOnce(id, input))));
+  }
+
+  /** A handle on a run that exists. An unknown id fails when the handle is used. */
+  get(id: string): RunHandle {
+    return new RunHandle(this.temporal, id, this.uiUrl);
+  }
+
+  list(options?: ListOptions): Promise<RunSummary[]> {
+    return listRuns(this.temporal, options);
+  }
+
+  /** A scratchpad's notes, oldest first. */
+  async readMemory(name: string): Promise<Note[]> {
+    return readMemory(this.temporal, parseWith(memoryNameSchema, name, 'the name'));
+  }
+
+  async clearMemory(name: string): Promise<void> {
+    const checked = parseWith(memoryNameSchema, name, 'the name');
+    if ((await readMemory(this.temporal, checked)).length === 0) return;
+    await signalMemory(this.temporal, { name: checked, taskQueue: this.taskQueue }, 'clear');
+  }
+
+  /** Closes the connection, unless it is your own client's. Runs go on. */
+  async close(): Promise<void> {
+    await this.ownConnection?.close();
+  }
+
+  private async startOnce(id: string, input: RunInput) {
+    const started = await launch(this.temporal, { id, taskQueue: this.taskQueue, input });
+    if (!started && (await readStatus(this.temporal, id)).question !== input.question) {
+      throw new DoggedError(
+        'wrong_state',
+        `Run "${id}" exists with another question. Choose another id, or use \`dogged extend ${id}\`.`,
+      );
+    }
+    return { run: this.get(id), started };
+  }
+}
+
+export async function connect(options: ConnectOptions = {}): Promise<Dogged> {
+  const { client, dataConverter, uiUrl, onNotice, root = '.', taskQueue = privateTaskQueue(root) } = options;
+  if (client) return new Dogged(client, taskQueue, uiUrl);
+  const target = await resolveTarget({ onNotice });
+  const connection = await connectTarget(target);
+  const temporal = new Client({ connection, namespace: target.namespace, dataConverter });
+  return new Dogged(temporal, taskQueue, uiUrl ?? target.uiUrl, connection);
+}

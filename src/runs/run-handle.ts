@@ -1,0 +1,204 @@
+import { type Client, WorkflowNotFoundError } from '@temporalio/client';
+import { z } from 'zod';
+import { DoggedError } from '../core/errors.js';
+import { extended, forked, type ReviveOptions } from '../core/run/extend-fork.js';
+import { budgetSchema, modelChoiceSchema, parseWith, textSchema } from '../core/run/options.js';
+import { SIGNALS } from '../core/run/protocol.js';
+import {
+  isOpen,
+  type PendingApproval,
+  type Report,
+  type RunEvent,
+  type RunResult,
+  type RunStatus,
+  type Step,
+} from '../core/run/result.js';
+import { MAX_STEERING_BYTES } from '../core/run/state.js';
+import { describeRun } from '../history/chain.js';
+import { type FollowOptions, follow } from '../history/follow.js';
+import { readReport, stepsOf } from '../history/report.js';
+import { finalState, stateAfter } from '../history/states.js';
+import { publicResult, readStatus } from '../history/status.js';
+import { idFor, launch, parseId } from './launch.js';
+
+export type ExtendOptions = ReviveOptions;
+
+export interface ForkOptions extends ReviveOptions {
+  /** The last step that the new run shares with this one. 0 is the start. */
+  at: number;
+  id?: string;
+  /** Default: this run's. */
+  taskQueue?: string;
+}
+
+const steeringSchema = textSchema(MAX_STEERING_BYTES);
+const reviveSchema = z.strictObject({
+  ...budgetSchema.shape,
+  ...modelChoiceSchema.shape,
+  text: steeringSchema.optional(),
+});
+const stepSchema = z.int({ error: 'must be the number of a step' }).min(0, 'must be the number of a step');
+
+/** One run. Watching it needs no worker, and orders given to it wait for one. */
+export class RunHandle {
+  /** @internal */
+  constructor(
+    private readonly client: Client,
+    readonly id: string,
+    private readonly uiUrl: string | undefined,
+  ) {}
+
+  /** The run's page in the Temporal UI, if the UI's address is known. */
+  get url(): string | undefined {
+    const path = [this.client.options.namespace, 'workflows', this.id].map(encodeURIComponent).join('/');
+    return this.uiUrl && `${this.uiUrl}/namespaces/${path}`;
+  }
+
+  status(): Promise<RunStatus> {
+    return readStatus(this.client, this.id, { probe: true });
+  }
+
+  /** What has happened and what happens next, ending with the result. It outlasts server restarts. */
+  events(options?: FollowOptions): AsyncGenerator<RunEvent> {
+    return follow(this.client, this.id, options);
+  }
+
+  [Symbol.asyncIterator](): AsyncGenerator<RunEvent> {
+    return this.events();
+  }
+
+  /** Waits for the run to close. Every ending is a result: look at its `status`. */
+  async result(): Promise<RunResult> {
+    await describeRun(this.client, this.id);
+    try {
+      return publicResult(await this.client.workflow.getHandle(this.id).result());
+    } catch {
+      // The run has no result of its own, or the server is away. Following it copes with both.
+      for await (const event of this.events({ fromStep: Number.POSITIVE_INFINITY })) {
+        if (event.type === 'end') return event.result;
+      }
+      throw new DoggedError('unavailable', `The history of run "${this.id}" ended with no result.`);
+    }
+  }
+
+  /** The result with its steps. Each `extend` begins a new round; the default is the latest. */
+  report({ round }: { round?: number } = {}): Promise<Report> {
+    return readReport(this.client, this.id, round);
+  }
+
+  /** Each model call, without its results. `onNotice` is told if retention has removed early ones. */
+  trace({ onNotice }: { onNotice?: (notice: string) => void } = {}): AsyncGenerator<Step> {
+    return stepsOf(this.client, this.id, onNotice);
+  }
+
+  /** Resolves once Temporal has stored the text. The model gets it before its next turn. */
+  async steer(text: string): Promise<void> {
+    await this.signal(SIGNALS.steer, parseWith(steeringSchema, text, 'the text'));
+  }
+
+  /** Lets calls in flight finish, and starts no more. */
+  pause(): Promise<void> {
+    return this.signal(SIGNALS.pause);
+  }
+
+  /** Ends a pause, and makes a parked run try again at once. */
+  resume(): Promise<void> {
+    return this.signal(SIGNALS.resume);
+  }
+
+  /** Has the model report what it knows so far. */
+  wrapUp(): Promise<void> {
+    return this.signal(SIGNALS.wrapUp);
+  }
+
+  /** Stops at once, with a report built without the model. */
+  cancel(): Promise<void> {
+    return this.signal(SIGNALS.cancel);
+  }
+
+  /** `call` can be left out when only one is waiting. */
+  approve(call?: string): Promise<PendingApproval> {
+    return this.decide(SIGNALS.approve, call);
+  }
+
+  deny(call?: string, reason?: string): Promise<PendingApproval> {
+    return this.decide(SIGNALS.deny, call, reason);
+  }
+
+  /** Continues a closed run under its id. Budgets add to the run's own. */
+  async extend(options: ExtendOptions = {}): Promise<void> {
+    const { client, id } = this;
+    const checked = parseWith(reviveSchema, options, 'the options');
+    const stillOpen = () =>
+      new DoggedError(
+        'wrong_state',
+        `Run "${id}" is open. Use \`dogged steer\` to guide it, or \`dogged follow\` to watch it.`,
+      );
+    const { runId, taskQueue, status: workflowStatus } = await describeRun(client, id);
+    if (workflowStatus.name === 'RUNNING') throw stillOpen();
+    const { state, status } = await finalState(client, { workflowId: id, runId });
+    if (!state)
+      throw new DoggedError('wrong_state', `Run "${id}" ended before it began. Start a new one with \`dogged run\`.`);
+    if (status === 'done' && Object.values(checked).every((value) => value === undefined)) {
+      throw new DoggedError(
+        'usage',
+        `Run "${id}" is done. Give \`dogged extend\` a follow-up question or more budget.`,
+      );
+    }
+    const input = { state: extended(state, { runId, status }, checked) };
+    // Temporal refuses the start while another extension runs. This catches one that has already finished.
+    const overtaken = (await describeRun(client, id)).runId !== runId;
+    if (overtaken || !(await launch(client, { id, taskQueue, input, extending: true }))) {
+      throw new DoggedError(
+        'wrong_state',
+        `Run "${id}" has just been extended by someone else. Use \`dogged follow\` to watch it.`,
+      );
+    }
+  }
+
+  /** Starts a new run from the state after a step. Budgets replace the run's own, and count what is inherited. */
+  async fork({ at, id: chosenId, taskQueue, ...options }: ForkOptions): Promise<RunHandle> {
+    const { client } = this;
+    const checked = parseWith(reviveSchema, options, 'the options');
+    const state = await stateAfter(client, this.id, parseWith(stepSchema, at, 'at'));
+    const id = chosenId === undefined ? idFor(client, state.question) : parseId(chosenId);
+    const queue = taskQueue ?? (await describeRun(client, this.id)).taskQueue;
+    if (!(await launch(client, { id, taskQueue: queue, input: { state: forked(state, id, checked) } }))) {
+      throw new DoggedError(
+        'wrong_state',
+        `A run with the id "${id}" exists. Choose another, or use \`dogged resume ${id}\`.`,
+      );
+    }
+    return new RunHandle(client, id, this.uiUrl);
+  }
+
+  private ended(): DoggedError {
+    return new DoggedError(
+      'wrong_state',
+      `Run "${this.id}" has ended. Use \`dogged report\` to read it, or \`dogged extend\` to go on.`,
+    );
+  }
+
+  private async signal(name: string, ...payload: unknown[]): Promise<void> {
+    await describeRun(this.client, this.id);
+    await this.client.workflow
+      .getHandle(this.id)
+      .signal(name, ...payload)
+      .catch((error) => Promise.reject(error instanceof WorkflowNotFoundError ? this.ended() : error));
+  }
+
+  private async decide(signal: string, call: string | undefined, reason?: string): Promise<PendingApproval> {
+    const { status, approvals } = await readStatus(this.client, this.id);
+    if (!isOpen(status)) throw this.ended();
+    const [chosen, ...others] = approvals.filter(({ id }) => call === undefined || id === call);
+    if (!chosen || others.length > 0) {
+      const waiting = approvals.map(({ id, tool }) => `${id} (${tool})`).join(', ');
+      const problem = waiting
+        ? `Name one of the calls that wait in run "${this.id}": ${waiting}.`
+        : `No call waits for approval in run "${this.id}".`;
+      throw new DoggedError('wrong_state', `${problem} \`dogged status\` shows where it stands.`);
+    }
+    await this.signal(signal, { call: chosen.id, reason });
+    return chosen;
+  }
+}

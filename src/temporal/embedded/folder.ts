@@ -1,0 +1,81 @@
+// The embedded server's files.
+import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { z } from 'zod';
+import { DoggedError } from '../../core/errors.js';
+import { doggedHome } from '../home.js';
+import type { Ports } from './ports.js';
+
+export const DATABASE = 'temporal.db';
+export const LOG = 'server.log';
+const RECORD = 'server.json';
+
+const port = z.int().min(1024).max(65_535);
+const recordSchema = z.object({
+  port,
+  uiPort: port,
+  pid: z.int().positive().optional(),
+  creating: z.boolean().optional(),
+});
+
+/** The last start. It has a pid once the server is ready, but that may be another program's by now. */
+type ServerRecord = z.infer<typeof recordSchema>;
+
+export function serverFolder(env: NodeJS.ProcessEnv): string {
+  return join(doggedHome(env), 'temporal');
+}
+
+export function createFolder(folder: string): void {
+  try {
+    mkdirSync(folder, { recursive: true, mode: 0o700 });
+    chmodSync(folder, 0o700);
+  } catch (cause) {
+    const problem = `${folder} (${(cause as NodeJS.ErrnoException).code})`;
+    throw new DoggedError('usage', `Cannot keep data in ${problem}. Set DOGGED_HOME to a folder of yours.`, { cause });
+  }
+}
+
+/**
+ * How the command line of this folder's server starts, and no other's. The folder's inode follows it through a link or
+ * a move, but not into a copy. The file named does not exist, which also keeps the user's own Temporal settings out.
+ */
+export function serverMarker(folder: string): string {
+  const { dev, ino } = statSync(folder, { bigint: true });
+  return `server start-dev --env-file=dogged-${dev}-${ino}.yaml`;
+}
+
+export function readRecord(folder: string): ServerRecord | undefined {
+  try {
+    return recordSchema.parse(JSON.parse(readFileSync(join(folder, RECORD), 'utf8')));
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * Withdraws the record of the last server and readies the database for the next.
+ *
+ * The server creates its tables only in a file that does not exist, so a first start that was cut short leaves a
+ * database that never works. Such a one is deleted: no client was told of it, so it holds no run.
+ */
+export function prepareStart(folder: string, ports: Ports): void {
+  const creating = !existsSync(join(folder, DATABASE)) || readRecord(folder)?.creating === true;
+  if (creating) for (const file of databaseFiles(folder)) rmSync(file);
+  writeRecord(folder, { ...ports, creating });
+}
+
+/** Makes a ready server known to other commands. */
+export function publish(folder: string, pid: number, ports: Ports): void {
+  for (const file of databaseFiles(folder)) chmodSync(file, 0o600);
+  writeRecord(folder, { ...ports, pid });
+}
+
+/** Flushed, so that a power cut cannot bring `creating` back. A torn record reads as none, which deletes nothing. */
+function writeRecord(folder: string, record: ServerRecord): void {
+  writeFileSync(join(folder, RECORD), JSON.stringify(record), { mode: 0o600, flush: true });
+}
+
+function databaseFiles(folder: string): string[] {
+  const files = ['', '-wal', '-shm', '-journal'].map((suffix) => join(folder, DATABASE + suffix));
+  return files.filter(existsSync);
+}

@@ -1,0 +1,28 @@
+import { condition } from '@temporalio/workflow';
+import type { Call } from '../../core/conversation/messages.js';
+import type { ToolOutcome } from '../../core/run/protocol.js';
+import { type Approval, type Run, stopAsked } from '../run.js';
+import { NOT_RUN } from '../steps/step-terms.js';
+import { publish } from './progress.js';
+
+/** Waits for a person's word on one call. Returns the observation for a call that is not to run. */
+export async function approvalOf(run: Run, call: Call): Promise<ToolOutcome | undefined> {
+  const approval: Approval = { call };
+  const settled = () => approval.decision !== undefined || stopAsked(run);
+  const { approvalTimeoutMs } = run.state.setup;
+  run.approvals.set(call.id, approval);
+  // Lets the turn's other gated calls register first, so that all are published together.
+  await Promise.resolve();
+  publish(run);
+  await (approvalTimeoutMs === undefined
+    ? condition(settled)
+    : condition(settled, approvalTimeoutMs, { summary: 'wait for approval' }));
+  run.approvals.delete(call.id);
+  publish(run);
+
+  const { decision } = approval;
+  if (decision?.approved) return undefined;
+  if (decision)
+    return { error: `not run: the user denied this call.${decision.reason ? ` Reason: ${decision.reason}` : ''}` };
+  return stopAsked(run) ? NOT_RUN : { error: 'not run: denied, because nobody approved this call in time.' };
+}

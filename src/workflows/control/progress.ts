@@ -1,0 +1,80 @@
+import { getExternalWorkflowHandle, setCurrentDetails, sleep, upsertMemo } from '@temporalio/workflow';
+import { totalsOf } from '../../core/budget/ledger.js';
+import { describeCall } from '../../core/conversation/messages.js';
+import { budgetUse } from '../../core/run/progress.js';
+import { type Memo, type Progress, SIGNALS, type Waiting } from '../../core/run/protocol.js';
+import type { Status } from '../../core/run/result.js';
+import { escapeMarkdown, oneLine } from '../../core/text.js';
+import type { Run } from '../run.js';
+
+const STEP_INTERVAL_MS = 1000;
+
+function waitingOf(run: Run): Waiting | undefined {
+  const own = [...run.approvals.values()]
+    .filter(({ decision }) => !decision)
+    .map(({ call }) => ({
+      reason: 'approval',
+      detail: `${describeCall(call.tool, call.args, 80)} waits for approval.`,
+      approvals: [call.id],
+    }));
+  const below = [...run.subAgents].flatMap(([call, { waiting }]) =>
+    waiting ? { ...waiting, approvals: (waiting.approvals ?? []).map((id) => `${call}/${id}`) } : [],
+  );
+  const all = [...own, ...below];
+  return all[0] ? { ...all[0], approvals: all.flatMap(({ approvals }) => approvals) } : run.parked;
+}
+
+function progressOf(run: Run): Progress {
+  const { verdict } = run;
+  const { steps, tokens, usd } = totalsOf(run.state.ledger);
+  const base = { steps, tokens, usd, action: run.action };
+  if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base };
+  const waiting = waitingOf(run);
+  const { paused, stop } = run.state.controls;
+  if (paused && !stop) return { status: 'paused', ...waiting, reason: 'resume', detail: 'The run is paused.', ...base };
+  const status: Status = waiting ? 'waiting' : 'running';
+  return { status, ...waiting, ...base };
+}
+
+function detailsOf({ state }: Run, { status, detail, action }: Progress): string {
+  const lines = [
+    // Temporal does not carry a run's summary over continue-as-new.
+    escapeMarkdown(oneLine(state.question, 300)),
+    `**${status}**${detail ? `: ${escapeMarkdown(oneLine(detail, 500))}` : ''}`,
+    escapeMarkdown(budgetUse(totalsOf(state.ledger), state.budget).join(' · ')),
+    action && `Last action: ${escapeMarkdown(action)}`,
+  ];
+  return lines.filter(Boolean).join('\n\n');
+}
+
+function waitShownBy({ status, reason = '', detail = '', approvals }: Partial<Progress> = {}): Waiting | null {
+  return status === 'waiting' || approvals?.length ? { reason, detail, approvals } : null;
+}
+
+/** Shows where the run stands: in the memo for `list`, in the Temporal UI, and to a sub-agent's parent. */
+export function publish(run: Run): void {
+  const progress = progressOf(run);
+  const before = run.published;
+  setCurrentDetails(detailsOf(run, progress));
+  if (JSON.stringify(progress) === JSON.stringify(before)) return;
+  run.published = progress;
+  upsertMemo({ progress } satisfies Memo);
+
+  const { parent } = run.state;
+  const waiting = waitShownBy(progress);
+  if (!parent || run.verdict || JSON.stringify(waiting) === JSON.stringify(waitShownBy(before))) return;
+  getExternalWorkflowHandle(parent.id)
+    .signal(SIGNALS.subAgentWaits, { call: parent.call, waiting })
+    // A parent that has gone has nothing to show.
+    .catch(() => {});
+}
+
+/** Each memo update costs the server a write, so steps that come faster than one a second are published together. */
+export function publishStep(run: Run): void {
+  const now = Date.now();
+  const last = run.stepPublishedAt ?? Number.NEGATIVE_INFINITY;
+  if (last > now) return;
+  run.stepPublishedAt = Math.max(now, last + STEP_INTERVAL_MS);
+  if (run.stepPublishedAt === now) publish(run);
+  else void sleep(run.stepPublishedAt - now, { summary: 'publish progress' }).then(() => publish(run));
+}

@@ -1,0 +1,91 @@
+import { ActivityFailure, ApplicationFailure, condition, isCancellation, scheduleActivity } from '@temporalio/workflow';
+import { fundsOf } from '../../core/budget/ceilings.js';
+import { book, NO_SPEND, type Spend } from '../../core/budget/ledger.js';
+import { type Call, describeCall } from '../../core/conversation/messages.js';
+import { timelineSummary } from '../../core/run/progress.js';
+import type { ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
+import type { RunState, ToolSpec } from '../../core/run/state.js';
+import { attemptsOf, helperReserve, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
+import { interruptible } from '../control/interrupt.js';
+import { HEARTBEAT_TIMEOUT, type Run, stopAsked } from '../run.js';
+import { MAX_PAID_TRIES } from './model-call.js';
+import { NOT_RUN, release, reserve, type StepTerms } from './step-terms.js';
+
+/** Attempts beyond a tool's own, for workers that die under it. */
+const CRASH_ALLOWANCE = 10;
+/** The SDK's failure type for an activity that the worker does not have. */
+const NOT_REGISTERED = 'NotFoundError';
+
+function outcomeOfFailure(spec: ToolSpec, failure: unknown, reserved: Spend | undefined): ToolOutcome {
+  const cause = failure instanceof ActivityFailure ? failure.cause : failure;
+  if (cause instanceof ApplicationFailure && cause.type === NOT_REGISTERED) {
+    return { error: `the tool ${spec.name} is no longer available. Use another.` };
+  }
+  const problem = isCancellation(failure) ? 'the call was interrupted.' : 'the worker kept failing during this call.';
+  return { error: spec.sideEffects ? OUTCOME_UNKNOWN : problem, passing: true, spend: reserved };
+}
+
+function helperFor({ setup, budget }: RunState, call: Call, { helperUse: use }: ToolSpec): ToolRequest['helper'] {
+  const wanted = use && (!use.whenArgument || Reflect.get(Object(call.args), use.whenArgument));
+  const canBeCapped = setup.helperModel.prices !== null || budget.usd === null;
+  return wanted && canBeCapped ? { model: setup.helperModel, use } : undefined;
+}
+
+async function attempt(run: Run, terms: StepTerms, call: Call, spec: ToolSpec, ms: number | undefined) {
+  const { setup } = run.state;
+  const helper = helperFor(run.state, call, spec);
+  const worst = helper && helperReserve(helper);
+  const reserved = worst && reserve(terms, fundsOf(worst)) ? worst : undefined;
+  const request: ToolRequest = {
+    args: call.args,
+    call: call.id,
+    maxChars: terms.maxChars,
+    ms,
+    helper: reserved && helper,
+    domains: setup.domains,
+    trace: setup.trace,
+  };
+  const outcome = await interruptible(run, stopAsked, () =>
+    scheduleActivity<ToolOutcome>(spec.name, [request], {
+      // The activity keeps its own deadline, and reports missing it as an observation.
+      startToCloseTimeout: timeoutOf(spec) + 30_000,
+      heartbeatTimeout: HEARTBEAT_TIMEOUT,
+      cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+      retry: {
+        initialInterval: '250ms',
+        maximumInterval: '2s',
+        maximumAttempts: spec.sideEffects ? 1 : attemptsOf(spec) + CRASH_ALLOWANCE,
+        nonRetryableErrorTypes: [NOT_REGISTERED],
+      },
+      summary: timelineSummary(describeCall(call.tool, call.args)),
+    }),
+  ).catch((failure) => outcomeOfFailure(spec, failure, reserved));
+  const paid = { ...NO_SPEND, ...outcome.spend, ms: 0 };
+  book(run.state.ledger, paid);
+  if (reserved) release(terms, fundsOf(reserved), fundsOf(paid));
+  return outcome;
+}
+
+/** Runs a tool as an activity of its own name, when a lane is free. */
+export async function runTool(run: Run, terms: StepTerms, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
+  const freeLane = () => (run.state.controls.paused ? undefined : terms.lanes.find(({ busy }) => !busy));
+  let lane = freeLane();
+  while (!lane && !stopAsked(run)) {
+    await condition(() => freeLane() !== undefined || stopAsked(run));
+    lane = freeLane();
+  }
+  if (!lane || stopAsked(run)) return NOT_RUN;
+
+  lane.busy = true;
+  try {
+    for (let tries = 1; ; tries++) {
+      const ms = terms.ms === undefined ? undefined : terms.ms - lane.ms;
+      if (ms !== undefined && ms <= 0) return { error: 'not run: the time budget is spent.', passing: true };
+      const { spend, ...outcome } = await attempt(run, terms, call, spec, ms);
+      lane.ms += spend?.ms ?? 0;
+      if (!('lost' in outcome) || tries === MAX_PAID_TRIES || stopAsked(run)) return outcome;
+    }
+  } finally {
+    lane.busy = false;
+  }
+}
