@@ -4,19 +4,8 @@ export type { Effort, PriceTable } from './core/budget/models.js';
 export { DoggedError } from './core/errors.js';
 export type { Note } from './core/run/memory.js';
 export type { Duration, RunInput, RunOptions } from './core/run/options.js';
-export type {
-  Budget,
-  Citation,
-  PendingApproval,
-  Report,
-  RunEvent,
-  RunResult,
-  RunStatus,
-  RunSummary,
-  Status,
-  Step,
-  StepCall,
-} from './core/run/result.js';
+export type { Report, RunEvent, Step, StepCall } from './core/run/report.js';
+export type { Budget, Citation, PendingApproval, RunResult, RunStatus, RunSummary, Status } from './core/run/result.js';
 export type { FollowOptions } from './history/follow.js';
 export type { ListOptions } from './history/list.js';
 export { renderReport } from './report/index.js';

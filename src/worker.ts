@@ -6,17 +6,13 @@ import { fileURLToPath } from 'node:url';
 import Anthropic from '@anthropic-ai/sdk';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
 import { z } from 'zod';
-import { lifecycleActivities } from './activities/lifecycle.js';
-import { modelActivity, type Shutdown } from './activities/model/activity.js';
+import { createActivities } from './activities/index.js';
 import { Gateway, type ModelClient } from './activities/model/gateway.js';
-import { toolActivity } from './activities/tools/activity.js';
-import type { Tool } from './activities/tools/define.js';
 import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
-import { openTracing, type Tracing } from './activities/tracing/index.js';
+import { openTracing } from './activities/tracing/index.js';
 import type { PriceTable } from './core/budget/models.js';
 import { DoggedError } from './core/errors.js';
 import { type Duration, durationSchema, parseWith, pricesSchema, secondsOf, whole } from './core/run/options.js';
-import { MODEL_ACTIVITIES } from './core/run/protocol.js';
 import type { Offer } from './core/run/setup.js';
 import { privateTaskQueue } from './temporal/home.js';
 import { connectTarget, resolveTarget } from './temporal/target.js';
@@ -125,17 +121,6 @@ async function ownConnection() {
   return { connection: await NativeConnection.connect(target.connection), namespace: target.namespace };
 }
 
-function activitiesOf(tools: Tool[], offer: Offer, gateway: Gateway, shutdown: Shutdown, tracing?: Tracing) {
-  const untraced = modelActivity(gateway, shutdown);
-  const callModel = tracing?.model(untraced) ?? untraced;
-  const activityOf = (tool: Tool) => toolActivity(tool, gateway, shutdown);
-  return {
-    ...lifecycleActivities(offer, tracing),
-    ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
-    ...Object.fromEntries(tools.map((tool) => [tool.name, tracing?.tool(tool, activityOf) ?? activityOf(tool)])),
-  };
-}
-
 function withUsersActivities(ours: object, theirs: object = {}): object {
   const taken = Object.keys(theirs).find((name) => Object.hasOwn(ours, name));
   if (taken) throw new DoggedError('usage', `The activity name "${taken}" is taken. Choose another.`);
@@ -161,7 +146,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   try {
     own = temporal.connection ? undefined : await ownConnection();
     const shutdown = { halt: halt.signal, isDraining: () => worker.getState() !== 'RUNNING' };
-    const ours = activitiesOf(toolbox.tools, offer, gateway, shutdown, tracing);
+    const ours = createActivities({ toolbox, offer, gateway, shutdown, tracing });
     worker = await Worker.create({
       ...TEMPORAL_DEFAULTS,
       ...own,

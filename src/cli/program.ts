@@ -2,6 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { oneLine } from '../core/text.js';
+import { REPORT_FORMATS } from '../report/formats.js';
 import {
   budgetOptions,
   configOption,
@@ -75,7 +76,7 @@ function addWatching(program: Command): void {
     async (id, flags) => (await starting()).follow(id, flags),
   );
   add(program, 'report <id>', "print a run's report", [
-    new Option('--format <format>', "(default: by --out's extension, else md)").choices(['md', 'json', 'html']),
+    new Option('--format <format>', "(default: by --out's extension, else md)").choices(REPORT_FORMATS),
     new Option('--out <file>', 'write it to this file'),
     count('--round <n>', 'an earlier report of an extended run, from 1'),
   ]).action(async (id, flags) => (await reading()).report(id, flags));

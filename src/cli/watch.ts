@@ -1,6 +1,7 @@
 // Shows a run as it happens.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isOpen, type PendingApproval, type RunEvent, type RunResult, type RunStatus } from '../core/run/result.js';
+import type { RunEvent } from '../core/run/report.js';
+import { isOpen, type PendingApproval, type RunResult, type RunStatus } from '../core/run/result.js';
 import { unservedNotice } from '../history/liveness.js';
 import type { RunHandle } from '../runs/run-handle.js';
 import { askAbout, send } from './approvals.js';

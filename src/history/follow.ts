@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import type { Progress } from '../core/run/protocol.js';
-import { isOpen, type RunEvent } from '../core/run/result.js';
+import type { RunEvent } from '../core/run/report.js';
+import { isOpen } from '../core/run/result.js';
 import { chainOf, describeRun, gapNotice, type Link } from './chain.js';
 import { journalOf } from './journal.js';
 import { isServed, retryingOf, unservedNotice, writingOf } from './liveness.js';

@@ -1,6 +1,7 @@
 import type { Client } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
-import type { Report, RunResult, Step } from '../core/run/result.js';
+import type { Report, Step } from '../core/run/report.js';
+import type { RunResult } from '../core/run/result.js';
 import { plural } from '../core/text.js';
 import { chainOf, gapNotice, type Link } from './chain.js';
 import { type Entry, journalOf } from './journal.js';

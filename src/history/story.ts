@@ -1,6 +1,7 @@
 import { book, inputOf, totalsOf } from '../core/budget/ledger.js';
 import { type Block, callsOf, textOf, thinkingOf } from '../core/conversation/messages.js';
-import type { Budget, RunEvent, Step, StepCall } from '../core/run/result.js';
+import type { RunEvent, Step, StepCall } from '../core/run/report.js';
+import type { Budget } from '../core/run/result.js';
 import { showOutcome } from '../core/tools/observation.js';
 import type { Entry } from './journal.js';
 

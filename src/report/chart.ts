@@ -1,5 +1,5 @@
 import { formatTokens, formatUsd } from '../core/format.js';
-import type { Step } from '../core/run/result.js';
+import type { Step } from '../core/run/report.js';
 import { plural } from '../core/text.js';
 import { type Html, html } from './html.js';
 
@@ -35,7 +35,13 @@ ${callsPerColumn > 1 && html`<figcaption>Each bar shows the largest context of $
 }
 
 export function stepName({ kind, step }: Step): string {
-  return { step: `Step ${step.toLocaleString('en-US')}`, compaction: 'Compaction', wrap_up: 'Wrap-up' }[kind];
+  return {
+    step: `Step ${step.toLocaleString('en-US')}`,
+    compaction: 'Compaction',
+    wrap_up: 'Wrap-up',
+    review: 'Review',
+    format: 'Structured output',
+  }[kind];
 }
 
 function toColumns(timeline: Step[], size: number): Column[] {

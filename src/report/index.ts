@@ -1,9 +1,8 @@
-import type { Report } from '../core/run/result.js';
+import type { Report } from '../core/run/report.js';
 import { toJson } from '../core/text.js';
+import type { ReportFormat } from './formats.js';
 import { renderMarkdown } from './markdown.js';
 import { renderPage } from './page.js';
-
-export type ReportFormat = 'md' | 'json' | 'html';
 
 const renderJson = (report: Report) => `${toJson(report, 2)}\n`;
 

@@ -1,7 +1,8 @@
 import { createHash } from 'node:crypto';
 import { isUrl } from '../core/evidence/quote-match.js';
 import { formatTime } from '../core/format.js';
-import type { Citation, Report } from '../core/run/result.js';
+import type { Report } from '../core/run/report.js';
+import type { Citation } from '../core/run/result.js';
 import { oneLine } from '../core/text.js';
 import { citeAnchor, quoteAnchor, renderAnswerHtml } from './answer-html.js';
 import { renderChart } from './chart.js';

@@ -1,5 +1,5 @@
 import { formatDuration, formatTokens, formatUsd } from '../core/format.js';
-import type { Step, StepCall } from '../core/run/result.js';
+import type { Step, StepCall } from '../core/run/report.js';
 import { head, oneLine, plural } from '../core/text.js';
 import { stepName } from './chart.js';
 import { type Html, html } from './html.js';

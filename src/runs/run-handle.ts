@@ -4,15 +4,8 @@ import { DoggedError } from '../core/errors.js';
 import { extended, forked, type ReviveOptions } from '../core/run/extend-fork.js';
 import { budgetSchema, modelChoiceSchema, parseWith, textSchema } from '../core/run/options.js';
 import { SIGNALS } from '../core/run/protocol.js';
-import {
-  isOpen,
-  type PendingApproval,
-  type Report,
-  type RunEvent,
-  type RunResult,
-  type RunStatus,
-  type Step,
-} from '../core/run/result.js';
+import type { Report, RunEvent, Step } from '../core/run/report.js';
+import { isOpen, type PendingApproval, type RunResult, type RunStatus } from '../core/run/result.js';
 import { MAX_STEERING_BYTES } from '../core/run/state.js';
 import { describeRun } from '../history/chain.js';
 import { type FollowOptions, follow } from '../history/follow.js';

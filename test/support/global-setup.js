@@ -20,5 +20,7 @@ export default async function setUp() {
     TEST_TEMPORAL_UI_URL: uiUrl,
     TEST_TEMPORAL_CLI: cli,
     TEST_TEMPORAL_HOME: home,
+    // Converted documents and search indexes stay out of the user's cache.
+    XDG_CACHE_HOME: join(home, 'cache'),
   });
 }

@@ -4,7 +4,7 @@ import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '
 import { messageOf } from '../causes.js';
 import { type Pulse, withPulse } from '../heartbeat.js';
 import type { Gateway, Sent } from './gateway.js';
-import { ConversationChanged, PrefixCache } from './prefix-cache.js';
+import { ConversationChanged, type PrefixCache } from './prefix-cache.js';
 import { replyOf } from './reply.js';
 import { buildRequest } from './request.js';
 
@@ -43,9 +43,7 @@ function outcomeOf(sent: Sent, pulse: Pulse): ModelOutcome {
  * The activity behind `think`, `compact` and `wrapUp`. It is billed at most once over all its attempts: after an
  * attempt that may have been billed, the next one only reports that cost, and the workflow plans another call.
  */
-export function modelActivity(gateway: Gateway, shutdown: Shutdown) {
-  const prefixes = new PrefixCache();
-
+export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: PrefixCache) {
   return async (request: ModelRequest): Promise<ModelOutcome> => {
     const { worst, ms } = request.plan;
     const lost = spendOfLastAttempt(worst);

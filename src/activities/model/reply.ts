@@ -15,7 +15,7 @@ function contentOf(message: Anthropic.Message): Block[] {
 }
 
 export function replyOf(message: Anthropic.Message): Omit<Reply, 'spend'> {
-  const stopReason = message.stop_reason ?? 'unknown';
+  const stopReason = (message.stop_reason ?? 'unknown') as Reply['stopReason'];
   if (stopReason === 'refusal') {
     return { kind: 'reply', stopReason, content: [], refusal: message.stop_details?.category ?? undefined };
   }

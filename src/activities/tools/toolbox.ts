@@ -2,8 +2,10 @@ import { DoggedError } from '../../core/errors.js';
 import { RESERVED_NAMES } from '../../core/run/protocol.js';
 import type { ToolSpec } from '../../core/run/state.js';
 import { messageOf } from '../causes.js';
+import { calculateTool } from './calculate/tool.js';
 import type { Tool } from './define.js';
-import { localTools } from './files/index.js';
+import { openFileTools } from './files/index.js';
+import { Root } from './files/root.js';
 import type { McpServers } from './mcp/index.js';
 import { type WebOptions, webTools } from './web/index.js';
 
@@ -19,6 +21,7 @@ export interface ToolboxOptions extends WebOptions {
 }
 
 export interface Toolbox {
+  root: Root;
   tools: Tool[];
   close(): Promise<void>;
 }
@@ -53,12 +56,14 @@ async function open({
   mcpServers,
   ...web
 }: ToolboxOptions): Promise<Toolbox> {
-  const tools = [...localTools({ root, allowSecrets }), ...webTools(web), ...checkOwn(own)];
+  const folder = new Root(root, allowSecrets ?? false);
+  const files = openFileTools(folder);
+  const tools = [...files.tools, calculateTool, ...webTools(web), ...checkOwn(own)];
   const takenNames = checkNames(tools);
-  if (!mcpServers) return { tools, close: async () => {} };
+  if (!mcpServers) return { root: folder, tools, close: files.close };
   const { connectMcp } = await import('./mcp/index.js');
   const mcp = await connectMcp(mcpServers, { takenNames });
-  return { tools: [...tools, ...mcp.tools], close: () => mcp.close() };
+  return { root: folder, tools: [...tools, ...mcp.tools], close: () => mcp.close().finally(files.close) };
 }
 
 /** Every tool that a worker serves. Anything wrong with one is a usage error, now rather than in a run. */

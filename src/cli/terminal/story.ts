@@ -2,7 +2,8 @@
 
 import { describeCall } from '../../core/conversation/messages.js';
 import { formatDuration, formatTokens, formatUsd } from '../../core/format.js';
-import type { Budget, PendingApproval, RunEvent, Totals } from '../../core/run/result.js';
+import type { RunEvent } from '../../core/run/report.js';
+import type { Budget, PendingApproval, Totals } from '../../core/run/result.js';
 import { plural, toJson } from '../../core/text.js';
 import { fit, flatten, hang } from './layout.js';
 import type { Line } from './output.js';
@@ -28,7 +29,13 @@ export function budgetLeft(used: Totals, budget: Budget): string {
 }
 
 export function stepLines({ step, totals, budget }: Of<'step'>, width: number): Line[] {
-  const title = { step: `Step ${step.step}`, compaction: 'Summary of the work so far', wrap_up: 'Wrap-up' }[step.kind];
+  const title = {
+    step: `Step ${step.step}`,
+    compaction: 'Summary of the work so far',
+    wrap_up: 'Wrap-up',
+    review: 'Review',
+    format: 'Structured output',
+  }[step.kind];
   const prose = (text: string, chars: number) => (text.trim() ? [hang('  ', flatten(text, chars), width)] : []);
   // A reply with no calls is an answer, which the report shows in full.
   const said =

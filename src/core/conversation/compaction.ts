@@ -1,4 +1,4 @@
-import { keepEvidence, showEvidence } from '../evidence/evidence.js';
+import { keepEvidence, showEvidence } from '../legacy/evidence.js';
 import { citationsOf } from '../run/ending.js';
 import type { RunState } from '../run/state.js';
 import { headBytes, oneLine } from '../text.js';

@@ -7,7 +7,8 @@ import type { Block, Message } from '../conversation/messages.js';
 import type { ToolOutput } from '../tools/output.js';
 import type { Note } from './memory.js';
 import type { RunInput } from './options.js';
-import type { RunResult, Status, Step, Totals } from './result.js';
+import type { Step } from './report.js';
+import type { RunResult, Status, Totals } from './result.js';
 import type { HelperUse, RunState, Setup, TraceLink } from './state.js';
 
 export const WORKFLOW_TYPE = 'research';
@@ -28,7 +29,14 @@ export interface WorkflowResult extends RunResult {
 /** The failure type of a workflow whose input was refused. */
 export const INVALID_INPUT = 'InvalidInput';
 
-export const MODEL_ACTIVITIES = { step: 'think', compaction: 'compact', wrap_up: 'wrapUp' } as const;
+/** An activity whose name has a dot cannot clash with a user's tool, so every new one has one. */
+export const MODEL_ACTIVITIES = {
+  step: 'think',
+  compaction: 'compact',
+  wrap_up: 'wrapUp',
+  review: 'dogged.review',
+  format: 'dogged.format',
+} as const;
 export const DELEGATE = 'delegate';
 
 /** Tools are activities too, so they cannot have these names. Temporal sends unknown activities to `default`. */
@@ -49,17 +57,33 @@ export interface ModelRequest extends Checkpoint {
   noTools?: true;
   /** Send a flat copy of the conversation, cut to this many bytes. */
   squeezeTo?: number;
+  /** Send only this, as one user message with no system prompt, tools or caching, at a low effort. */
+  standalone?: { model: Model; prompt: string };
   trace?: TraceLink;
 }
 
 export type BlockedReason = 'credentials' | 'credit' | 'spend_limit' | 'permission';
 
-export type ModelOutcome = { spend: Spend } & (
-  | { kind: 'reply'; stopReason: string; content: Block[]; refusal?: string }
+/** `oversized` is ours, for a reply that is too large to keep. */
+export type StopReason =
+  | 'end_turn'
+  | 'stop_sequence'
+  | 'tool_use'
+  | 'pause_turn'
+  | 'max_tokens'
+  | 'model_context_window_exceeded'
+  | 'refusal'
+  | 'oversized'
+  | 'unknown';
+
+export type ModelOutcome = { spend: Spend /** For the report. */; notice?: string } & (
+  | { kind: 'reply'; stopReason: StopReason; content: Block[]; refusal?: string }
   /** The request may have been billed, and gave no reply. */
   | { kind: 'lost'; detail: string }
   /** The API will not take this conversation, but may take a shorter one. */
   | { kind: 'overflow'; detail: string; window?: number }
+  /** The API will not take this conversation, whatever its size, as when a signature is broken. */
+  | { kind: 'unusable'; detail: string }
   /** A person must mend something. */
   | { kind: 'blocked'; reason: BlockedReason; detail: string }
   | { kind: 'rejected'; detail: string }
@@ -87,6 +111,10 @@ export interface ConversationSlice {
 export interface ToolRequest {
   args: unknown;
   call: string;
+  /** The call's idempotency key. Release 0.1 sent none. */
+  key?: string;
+  /** False if nobody has approved the call. A worker whose tool needs approval then asks for it. */
+  approved?: boolean;
   maxChars: number;
   /** The run's working time that is left. */
   ms?: number;
@@ -101,6 +129,8 @@ export type ToolOutcome = { spend?: Partial<Spend> } & (
   | { error: string /** Trying again later may work. */; passing?: true; refused?: true }
   /** A paid attempt died. The run must set money aside again before another. */
   | { error: string; passing: true; lost: true }
+  /** The worker's tool needs an approval that the run did not know of. Nothing was run. */
+  | { error: string; needsApproval: true }
 );
 
 /** What is done outside the run when it ends. */

@@ -1,8 +1,16 @@
+import type { Place } from '../tools/output.js';
+
 export type OpenStatus = 'running' | 'paused' | 'waiting';
 export type ClosedStatus = 'done' | 'exhausted' | 'stuck' | 'stopped' | 'refused' | 'cancelled' | 'failed';
 export type Status = OpenStatus | ClosedStatus;
 
-export interface Citation {
+/** A part of `answer`, in UTF-16 units. `to` is exclusive. */
+export interface Range {
+  from: number;
+  to: number;
+}
+
+export interface Citation extends Place {
   /** The label of the observation that was quoted, as in `S3`. */
   source: string;
   /** `src/tools.ts:31`, a URL, or a tool call. Null when the quote is not verified. */
@@ -13,6 +21,33 @@ export interface Citation {
   fetchedAt?: string;
   /** Why the quote is not verified. */
   problem?: string;
+  /** The source's whole sentence or row around a verified quote. */
+  context?: string;
+  /** Where the quote's words stand in `context`. */
+  highlight?: Range;
+  /** For a quote that is not verified: what its label stands for, such as a path. */
+  sourceName?: string;
+  /** For a quote that is not verified: the passage of its source that is most like it. */
+  nearest?: string;
+  /** Where each of its `[n]` stands in `answer`. `quoteFrom` is the opening quote mark of a `<cite>`. */
+  markers?: (Range & { quoteFrom?: number })[];
+}
+
+export const REVIEWS = ['supported', 'partly', 'unsupported', 'contradicted'] as const;
+export type Review = (typeof REVIEWS)[number];
+
+/** A sentence, list item or table row of the answer. */
+export interface Statement {
+  text: string;
+  /** Where it stands in `answer`. */
+  range: Range;
+  /** Citation numbers, from 1. */
+  citations: number[];
+  /** `quoted`: its quotes are verified and hold its figures. `unquoted`: no evidence. `flagged`: something fails. */
+  check: 'quoted' | 'unquoted' | 'flagged';
+  problem?: string;
+  /** The helper model's opinion of whether the evidence supports it. */
+  review?: Review;
 }
 
 /** Ceilings for a run. Null means no limit. */
@@ -55,44 +90,13 @@ export interface RunResult extends Totals {
   rawAnswer: string | null;
   /** Citation `[n]` is `citations[n - 1]`. */
   citations: Citation[];
+  /** Absent while the run is open, and on a run that ended under release 0.1. */
+  statements?: Statement[];
+  /** With `schema`: the validated value, or null with a notice. */
+  output?: unknown;
   budget: Budget;
   /** Things that the user should know, such as a dollar cap that was dropped. */
   notices: string[];
-}
-
-export interface StepCall {
-  /** `STEP.POSITION`, as in `3.1`. */
-  id: string;
-  tool: string;
-  args: unknown;
-  /** What the model was told. Absent if the call has not ended. */
-  result?: { text: string; isError: boolean };
-}
-
-/** One model call that got a reply. */
-export interface Step {
-  ts: string;
-  step: number;
-  kind: 'step' | 'compaction' | 'wrap_up';
-  stopReason: string;
-  thinking: string;
-  text: string;
-  calls: StepCall[];
-  /** The size of the context: all input, cached or not. */
-  inTokens: number;
-  outTokens: number;
-  tokensTotal: number;
-  usdTotal: number;
-  latencySeconds: number;
-}
-
-/** A result with the story of how it came about. */
-export interface Report extends RunResult {
-  startedAt: string;
-  endedAt: string | null;
-  /** 1 for the first ending, and one more for each `extend`. */
-  round: number;
-  timeline: Step[];
 }
 
 export interface PendingApproval {
@@ -123,17 +127,5 @@ export interface RunSummary
   startedAt: string;
   lastAction: string | null;
 }
-
-/** What following a run yields. Later releases may add types. */
-export type RunEvent =
-  | { type: 'step'; step: Step; budget: Budget; totals: Totals }
-  | { type: 'observation'; call: Required<StepCall> }
-  /** What the model has written of the reply in flight: its last 4,000 characters. */
-  | { type: 'writing'; text: string }
-  /** The model was given the user's words, or the run's own warning. */
-  | { type: 'told'; by: 'user' | 'run'; text: string }
-  | { type: 'status'; status: OpenStatus; reason: string | null; detail: string | null; approvals: PendingApproval[] }
-  | { type: 'notice'; text: string }
-  | { type: 'end'; result: RunResult };
 
 export const isOpen = (status: Status): status is OpenStatus => ['running', 'paused', 'waiting'].includes(status);

@@ -3,11 +3,11 @@ import { resultRoom } from '../budget/ceilings.js';
 import { append, tell } from '../conversation/conversation.js';
 import { type Call, describeCall, type ResultBlock } from '../conversation/messages.js';
 import { LOOP_WARNING } from '../conversation/prompts.js';
-import { defangLabels } from '../evidence/citations.js';
 import { fingerprint } from '../fingerprint.js';
 import type { ToolOutcome } from '../run/protocol.js';
 import type { RunState, ToolSpec } from '../run/state.js';
 import { head, headBytes, jsonBytes, oneLine, plural } from '../text.js';
+import { defangLabels } from './labels.js';
 import { isRepeat, recordStep, type Sighting, signature } from './loop-detector.js';
 import type { Origin, ToolOutput } from './output.js';
 
@@ -80,7 +80,7 @@ function sight(call: Call, spec: ToolSpec | undefined, outcome: ToolOutcome): Si
   const base = { call: signature(call.tool, call.args) };
   if ('error' in outcome) {
     if ('refused' in outcome) return { ...base, kind: 'refused' };
-    return outcome.passing
+    return 'passing' in outcome && outcome.passing
       ? { ...base, kind: 'fault' }
       : { ...base, kind: 'nothing', result: fingerprint(outcome.error) };
   }

@@ -7,7 +7,7 @@ import { interruptible } from '../control/interrupt.js';
 import { publish } from '../control/progress.js';
 import { cancelAsked, HEARTBEAT_TIMEOUT, type Run, stopAsked } from '../run.js';
 
-type Kind = ModelRequest['kind'];
+type Kind = 'step' | 'compaction' | 'wrap_up';
 
 /** A step waits out any outage. The other two have a way on without the model. */
 const ATTEMPTS = { step: undefined, compaction: 7, wrap_up: 6 };
@@ -39,7 +39,10 @@ function outcomeOfFailure(plan: CallPlan, failure: unknown): ModelOutcome {
  * Makes one paid call and books it. The activity retries only what cost nothing, so it is billed at most once, and
  * every further payment is planned here against the budget.
  */
-export async function callModel(run: Run, terms: Pick<ModelRequest, 'kind' | 'plan' | 'noTools' | 'squeezeTo'>) {
+export async function callModel(
+  run: Run,
+  terms: { kind: Kind } & Pick<ModelRequest, 'plan' | 'noTools' | 'squeezeTo'>,
+) {
   const { state } = run;
   const { kind, plan } = terms;
   const request: ModelRequest = {

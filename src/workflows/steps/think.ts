@@ -25,6 +25,8 @@ export async function think(run: Run): Promise<Turn> {
     }
     case 'overflow':
       return overflow(state, outcome.detail, outcome.window);
+    case 'unusable':
+      return overflow(state, outcome.detail, state.trouble.window);
     case 'rejected':
       state.trouble.verdict = { status: 'failed', reason: 'request', detail: outcome.detail };
       return NO_TURN;

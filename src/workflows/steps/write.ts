@@ -31,7 +31,12 @@ export async function write(
     const reply = outcome.kind === 'reply' ? outcome : undefined;
     if (outcome.kind === 'lost') {
       await backOff(run, kind);
-    } else if (!squeezed && (outcome.kind === 'overflow' || reply?.stopReason === 'model_context_window_exceeded')) {
+    } else if (
+      !squeezed &&
+      (outcome.kind === 'overflow' ||
+        outcome.kind === 'unusable' ||
+        reply?.stopReason === 'model_context_window_exceeded')
+    ) {
       squeezed = true;
       if (outcome.kind === 'overflow')
         state.trouble.window = Math.min(state.trouble.window, outcome.window ?? Infinity);

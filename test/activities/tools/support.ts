@@ -1,7 +1,9 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { expect } from '@jest/globals';
-import { localTools } from '../../../src/activities/tools/files/index.js';
+import { calculateTool } from '../../../src/activities/tools/calculate/tool.js';
+import { openFileTools } from '../../../src/activities/tools/files/index.js';
+import { Root } from '../../../src/activities/tools/files/root.js';
 import { scratchFolders } from '../../temporal/scratch.js';
 
 const newFolder = scratchFolders();
@@ -28,7 +30,8 @@ export function toolsAt(root, options = {}) {
     expect(output.text.isWellFormed()).toBe(true);
     return output;
   };
-  return Object.fromEntries(localTools({ root, ...options }).map((tool) => [tool.name, checked(tool)]));
+  const { tools } = openFileTools(new Root(root, options.allowSecrets ?? false));
+  return Object.fromEntries([...tools, calculateTool].map((tool) => [tool.name, checked(tool)]));
 }
 
 export function toolError(message) {

@@ -1,7 +1,8 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { checkCitations, defangLabels, parseAnswer, renderAnswer } from '../../../src/core/evidence/citations.js';
+import { checkCitations, parseAnswer, renderAnswer } from '../../../src/core/evidence/citations.js';
 import { findPhrases } from '../../../src/core/evidence/phrase-search.js';
+import { defangLabels } from '../../../src/core/tools/labels.js';
 import { PASSAGE_BREAK } from '../../../src/core/tools/output.js';
 
 const seeded = { seed: 4, numRuns: 300 };

@@ -1,0 +1,33 @@
+import { MODEL_ACTIVITIES } from '../core/run/protocol.js';
+import type { Offer } from '../core/run/setup.js';
+import { lifecycleActivities } from './lifecycle.js';
+import { modelActivity, type Shutdown } from './model/activity.js';
+import type { Gateway } from './model/gateway.js';
+import { PrefixCache } from './model/prefix-cache.js';
+import { toolActivity } from './tools/activity.js';
+import type { Tool } from './tools/define.js';
+import type { Toolbox } from './tools/toolbox.js';
+import type { Tracing } from './tracing/index.js';
+
+interface Dependencies {
+  toolbox: Toolbox;
+  offer: Offer;
+  gateway: Gateway;
+  shutdown: Shutdown;
+  tracing: Tracing | undefined;
+}
+
+/** Every activity that a worker serves, by name. */
+export function createActivities({ toolbox, offer, gateway, shutdown, tracing }: Dependencies) {
+  const prefixes = new PrefixCache();
+  const untraced = modelActivity(gateway, shutdown, prefixes);
+  const callModel = tracing?.model(untraced) ?? untraced;
+  const activityOf = (tool: Tool) => toolActivity(tool, gateway, shutdown);
+  return {
+    ...lifecycleActivities(offer, tracing),
+    ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
+    ...Object.fromEntries(
+      toolbox.tools.map((tool) => [tool.name, tracing?.tool(tool, activityOf) ?? activityOf(tool)]),
+    ),
+  };
+}
