@@ -6,7 +6,7 @@ import { type Job, MAX_TEXT_CHARS, type Outcome } from './job.js';
 const BOM_BYTES = 3;
 
 async function run(job: Job): Promise<Outcome> {
-  if (job.format === 'pdf') return (await import('./from-pdf.js')).fromPdf(job.bytes);
+  if (job.format === 'pdf') return (await import('./pdf/index.js')).fromPdf(job.bytes);
   const { decodeBuffer } = await import('encoding-sniffer');
   const text = decodeBuffer(Buffer.from(job.bytes), {
     transportLayerEncodingLabel: job.charset,
@@ -14,7 +14,7 @@ async function run(job: Job): Promise<Outcome> {
     // A <meta charset> that plain text merely mentions declares nothing.
     maxBytes: job.format === 'text' ? BOM_BYTES : undefined,
   });
-  if (job.format === 'html') return (await import('./from-html.js')).fromHtml(text, job.url);
+  if (job.format === 'html') return (await import('./html/index.js')).fromHtml(text, job.url);
   return { text: text.replaceAll('\r\n', '\n').trimEnd() };
 }
 

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { fromHtml } from '../../../src/activities/documents/from-html.js';
+import { fromHtml } from '../../../../src/activities/documents/html/index.js';
 
 const convert = (html) => fromHtml(html, 'https://docs.test/guide/page');
 const prose = '<p>The queue keeps every task, in order, until a worker has confirmed that it is done.</p>'.repeat(20);

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { pdfText } from '../../../src/activities/documents/pdf.js';
-import { assemblePdf, makePdf, pdfObjects } from '../../support/pdf.js';
+import { pdfText } from '../../../../src/activities/documents/pdf.js';
+import { assemblePdf, makePdf, pdfObjects } from '../../../support/pdf.js';
 
 const never = new AbortController().signal;
 

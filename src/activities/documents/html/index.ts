@@ -1,7 +1,7 @@
 import domino, { type Element } from '@mixmark-io/domino';
-import { plural } from '../../core/text.js';
+import { plural } from '../../../core/text.js';
+import type { Outcome } from '../job.js';
 import { all, webUrl, weight } from './dom.js';
-import type { Outcome } from './job.js';
 import { mainContent } from './main-content.js';
 import { toMarkdown } from './markdown.js';
 
@@ -64,4 +64,11 @@ export function fromHtml(html: string, url: string): Outcome {
   }
   const repeatsTitle = content.split('\n', 1)[0] === `# ${page.title}`;
   return { text: page.title && !repeatsTitle ? `# ${page.title}\n\n${content}`.trimEnd() : content };
+}
+
+/** All of a fragment or document as Markdown, with no search for its main content. Only absolute links are kept. */
+export function htmlToMarkdown(html: string): string {
+  const { body } = parse(html);
+  removeNonText(body);
+  return toMarkdown(body, '', 'about:blank');
 }

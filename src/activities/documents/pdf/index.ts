@@ -1,5 +1,5 @@
 import { extractText, getDocumentProxy } from 'unpdf';
-import type { Outcome } from './job.js';
+import type { Outcome } from '../job.js';
 
 async function pagesOf(bytes: Uint8Array): Promise<string[]> {
   // PDF.js logs its warnings to standard output, which belongs to the report.
