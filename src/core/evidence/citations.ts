@@ -36,7 +36,8 @@ function distinctCites(raw: string): Cite[] {
   const cites = new Map<string, Cite>();
   for (const part of parseAnswer(raw)) {
     if (cites.size === MAX_CITATIONS) break;
-    if ('quote' in part && !cites.has(citeKey(part))) cites.set(citeKey(part), part);
+    if ('quote' in part && !cites.has(citeKey(part)))
+      cites.set(citeKey(part), { source: part.source, quote: part.quote });
   }
   return [...cites.values()];
 }

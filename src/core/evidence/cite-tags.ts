@@ -5,12 +5,15 @@ export interface Cite {
   quote: string;
 }
 
-export type AnswerPart = { text: string } | Cite;
+/** A `<ref>` prints only as its number. */
+export type Tag = Cite & { footnote?: true };
+
+export type AnswerPart = { text: string } | Tag;
 
 /** The source of a tag that names none, is never closed or holds another tag. */
 export const MALFORMED = '?';
 
-const TAG = /<\s{0,4}(\/\s{0,4})?cite(?![\w-])([^<>]{0,300})>/gi;
+const TAG = /<\s{0,4}(\/\s{0,4})?(cite|ref)(?![\w-])([^<>]{0,300})>/gi;
 const MAX_LABEL_CHARS = 40;
 
 function sourceOf(attributes: string): string {
@@ -24,19 +27,20 @@ export function parseAnswer(raw: string): AnswerPart[] {
   const tags = [...raw.matchAll(TAG)];
   let done = 0;
   tags.forEach((tag, index) => {
-    const [whole, closes, attributes = ''] = tag;
+    const [whole, closes, name = '', attributes = ''] = tag;
     const next = tags[index + 1];
     const closing = next?.[1] ? next : undefined;
     if (closes || (!closing && !attributes.trim())) return;
     if (tag.index > done) parts.push({ text: raw.slice(done, tag.index) });
     const start = tag.index + whole.length;
     const inside = raw.slice(start, next?.index);
+    const form = name.toLowerCase() === 'ref' && ({ footnote: true } as const);
     if (closing) {
-      parts.push({ source: sourceOf(attributes), quote: inside.trim() });
+      parts.push({ source: sourceOf(attributes), quote: inside.trim(), ...form });
       done = closing.index + closing[0].length;
     } else {
       const line = (inside.split('\n', 1)[0] ?? '').trimEnd();
-      parts.push({ source: MALFORMED, quote: line.trimStart() });
+      parts.push({ source: MALFORMED, quote: line.trimStart(), ...form });
       done = start + line.length;
     }
   });

@@ -1,17 +1,20 @@
 import type { Citation } from '../run/result.js';
 import { headBytes, lastWithin, oneLine } from '../text.js';
+import type { Place } from '../tools/output.js';
 import { citeKey } from './cite-tags.js';
 import { isUrl, type Layout, type Passage } from './quote-match.js';
 import { decodeEntities, isLongEnough, splitWords } from './quote-words.js';
 
 /** A checked quote, kept so that it can be cited after its source has left the conversation. */
-export interface Evidence {
+export interface Evidence extends Place {
   source: string;
   quote: string;
   location: string;
   fetchedAt?: string;
   /** The quote's words on the file's lines, if the quote breaks its lines elsewhere. */
   lines?: string;
+  /** The source's whole sentence or row around the quote. */
+  context?: string;
 }
 
 export interface CheckedCitation extends Citation {
@@ -55,7 +58,7 @@ function opening(quote: string): string {
 export function showEvidence(evidence: Evidence[], maxBytes: number): string {
   const lines = evidence.map(({ source, quote, location }) => {
     const place = oneLine(location, Infinity).replaceAll('<', '&lt;');
-    return `- <cite src="${source}">${oneLine(quote, Infinity)}</cite> (${place})`;
+    return `- <ref src="${source}">${oneLine(quote, Infinity)}</ref> (${place})`;
   });
   return lastWithin(lines, maxBytes).join('\n');
 }

@@ -1,6 +1,6 @@
 import type { Citation } from '../run/result.js';
 import { oneLine } from '../text.js';
-import { type Cite, citeKey, parseAnswer } from './cite-tags.js';
+import { citeKey, parseAnswer, type Tag } from './cite-tags.js';
 import { type Stretch, splitCode, splitSpans } from './markdown-code.js';
 
 /** Holds a cite's place while the Markdown around it is read. */
@@ -24,7 +24,7 @@ export function renderAnswer(raw: string, citations: Citation[]): string {
     citations.map((citation, index) => [citeKey(citation), `[${index + 1}${citation.verified ? '' : ', unverified'}]`]),
   );
   const parts = parseAnswer(raw);
-  const cites = parts.filter((part): part is Cite => 'quote' in part).values();
+  const cites = parts.filter((part): part is Tag => 'quote' in part).values();
   const outline = parts
     .map((part) => ('text' in part ? part.text.replaceAll(SLOT, '\ufffd') : SLOT))
     .join('')
@@ -40,13 +40,13 @@ export function renderAnswer(raw: string, citations: Citation[]): string {
     const [first = '', ...rest] = line.split(SLOT);
     const indent = /^[ \t>]{0,16}/.exec(first)?.[0] ?? '';
     const filled = rest.map((after) => {
-      const cite = cites.next().value ?? { source: '', quote: '' };
+      const cite: Tag = cites.next().value ?? { source: '', quote: '' };
       const words = showQuote(cite.quote, kind, indent);
       // A bar ends a table cell even inside a code span.
       const shown = inTableRow.next().value && kind === 'span' ? words.replaceAll('|', '\\|') : words;
       // A bracket straight after the marker would make a link of it.
       const gap = kind === 'prose' && /^[([]/.test(after) ? ' ' : '';
-      return `“${shown}” ${markers.get(citeKey(cite)) ?? '[unverified]'}${gap}${after}`;
+      return `${cite.footnote ? '' : `“${shown}” `}${markers.get(citeKey(cite)) ?? '[unverified]'}${gap}${after}`;
     });
     return first + filled.join('');
   };
