@@ -3,6 +3,7 @@ import { MAX_CALLS_PER_STEP, MAX_REPLY_BYTES } from '../../core/conversation/con
 import { type Block, blocksOf, textOf } from '../../core/conversation/messages.js';
 import { OVERSIZED, type Reply } from '../../core/conversation/reply.js';
 import { headBytes, jsonBytes } from '../../core/text.js';
+import type { HelperReply } from '../tools/define.js';
 
 const OVERSIZED_TEXT_BYTES = 100_000;
 
@@ -25,4 +26,19 @@ export function replyOf(message: Anthropic.Message): Omit<Reply, 'spend'> {
   }
   const text = headBytes(textOf(content), OVERSIZED_TEXT_BYTES);
   return { kind: 'reply', stopReason: OVERSIZED, content: text ? [{ type: 'text', text }] : [] };
+}
+
+/** The text of a search result is encrypted. Only what the model cites comes back readable. */
+export function readSearch({ content }: Anthropic.Message): HelperReply['search'] {
+  const outcome = content.find((block) => block.type === 'web_search_tool_result')?.content;
+  if (!outcome) return undefined;
+  if (!Array.isArray(outcome)) return { error: outcome.error_code };
+  const citations = content
+    .flatMap((block) => (block.type === 'text' && block.citations) || [])
+    .filter((citation) => citation.type === 'web_search_result_location');
+  const results = outcome.map(({ title, url }) => {
+    const cited = citations.filter((citation) => citation.url === url).map((citation) => citation.cited_text);
+    return { title, url, snippet: [...new Set(cited)].join(' […] ') };
+  });
+  return { results };
 }

@@ -2,7 +2,7 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { tokensOf } from '../../core/budget/ledger.js';
 import { fingerprint } from '../../core/fingerprint.js';
 import type { ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
-import { head } from '../../core/text.js';
+import { head, oneLine } from '../../core/text.js';
 import { fitOutput } from '../../core/tools/observation.js';
 import type { ToolOutput } from '../../core/tools/output.js';
 import { attemptsOf, helperReserve, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
@@ -20,8 +20,11 @@ interface ToolBeat {
   ms: number;
   /** The last attempt that is known to have cost nothing. */
   unbilled?: number;
+  /** What the tool last said that it was doing. */
+  progress?: string;
 }
 
+const PROGRESS_CHARS = 200;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 60_000;
 /** Far more than is ever shown, and enough to tell long results apart. */
@@ -65,7 +68,8 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
     }
     const helper = new HelperAccount(gateway, request.helper);
     const limitMs = Math.min(timeoutOf(tool), (request.ms ?? Infinity) - before.ms);
-    const beatOf = (pulse: Pulse): ToolBeat => ({ failures: before.failures, ms: before.ms + pulse.ms() });
+    let progress: string | undefined;
+    const beatOf = (pulse: Pulse): ToolBeat => ({ failures: before.failures, ms: before.ms + pulse.ms(), progress });
 
     function afterFailure(error: unknown, pulse: Pulse): ToolOutcome {
       const { aborted } = pulse.signal;
@@ -98,6 +102,9 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         maxChars: request.maxChars,
         domains: request.domains,
         askHelper: (ask) => helper.ask(ask, signal),
+        progress(text) {
+          progress = oneLine(text, PROGRESS_CHARS).toWellFormed();
+        },
       };
       const work = pulse.confirm().then(() => tool.call(request.args, context));
       const outcome = await untilAborted(signal, work)

@@ -1,7 +1,9 @@
-import type Anthropic from '@anthropic-ai/sdk';
 import { z } from 'zod';
+import type { Usage } from '../../core/budget/ledger.js';
+import type { StopReason } from '../../core/run/protocol.js';
 import type { HelperUse } from '../../core/run/state.js';
 import type { ToolOutput } from '../../core/tools/output.js';
+import type { SearchResult } from './web/search-engine.js';
 
 export type { HelperUse };
 
@@ -19,8 +21,17 @@ export interface ToolContext {
 export interface HelperRequest {
   prompt: string;
   maxTokens: number;
-  /** Lets the model run one web search. */
-  search?: Anthropic.WebSearchTool20250305;
+  /** Lets the model run one web search, in these domains if any are given. */
+  search?: { domains?: string[] };
+}
+
+/** @internal */
+export interface HelperReply {
+  text: string;
+  stopReason: StopReason;
+  usage: Usage;
+  /** Present if the model ran a search: what it found, or the provider's code for why it failed. */
+  search?: { results: SearchResult[] } | { error: string };
 }
 
 /** @internal What built-in tools get besides. */
@@ -31,7 +42,9 @@ export interface BuiltInContext extends ToolContext {
    * Call it at most once. It throws `ToolError` when the budget cannot cover the request or the API refuses it, and
    * `RetryableToolError` for a fault that may pass.
    */
-  askHelper(request: HelperRequest): Promise<Anthropic.Message>;
+  askHelper(request: HelperRequest): Promise<HelperReply>;
+  /** Says what a slow call is doing, to those who follow the run. Each text replaces the one before. */
+  progress(text: string): void;
 }
 
 export interface ToolSettings {

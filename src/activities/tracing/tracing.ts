@@ -2,7 +2,7 @@
 // They hold names and numbers, and no message: an error's text can repeat a question or a tool's output.
 import { type Attributes, type Span, SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { Context } from '@temporalio/activity';
-import { inputOf, NO_SPEND, type Usage } from '../../core/budget/ledger.js';
+import { inputOf, type Usage } from '../../core/budget/ledger.js';
 import type { Conclusion, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
 import type { TraceLink } from '../../core/run/state.js';
 import type { BuiltInContext, Tool } from '../tools/define.js';
@@ -122,11 +122,9 @@ export class Tracing {
     return (request) => {
       const span = this.chat(parent.spanContext(), helper.model.id, 'helper', request.maxTokens);
       return ending(span, 'unavailable', async () => {
-        const message = await ask(request);
-        // The helper's one request never uses the prompt cache.
-        const usage = { ...NO_SPEND, input: message.usage.input_tokens, output: message.usage.output_tokens };
-        span.setAttributes(replyAttributes(usage, message.stop_reason));
-        return message;
+        const reply = await ask(request);
+        span.setAttributes(replyAttributes(reply.usage, reply.stopReason));
+        return reply;
       });
     };
   }

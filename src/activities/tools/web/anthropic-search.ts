@@ -1,6 +1,5 @@
-import type Anthropic from '@anthropic-ai/sdk';
 import { RetryableToolError, ToolError } from '../define.js';
-import type { SearchEngine, SearchResult } from './search-engine.js';
+import type { SearchEngine } from './search-engine.js';
 
 const MAX_TOKENS = 1_000;
 /** `max_tokens` bounds each of the model's turns: the search, a second one that is refused, and the reply. */
@@ -17,26 +16,12 @@ function searchFailure(code: string): Error {
     : new ToolError(message);
 }
 
-function resultsOf({ content }: Anthropic.Message): SearchResult[] {
-  const outcome = content.find((block) => block.type === 'web_search_tool_result')?.content;
-  if (!outcome) throw new ToolError('no search was run for this query. Reword it');
-  if (!Array.isArray(outcome)) throw searchFailure(outcome.error_code);
-  const citations = content
-    .flatMap((block) => (block.type === 'text' && block.citations) || [])
-    .filter((citation) => citation.type === 'web_search_result_location');
-  return outcome.map(({ title, url }) => {
-    const cited = citations.filter((citation) => citation.url === url).map((citation) => citation.cited_text);
-    return { title, url, snippet: [...new Set(cited)].join(' […] ') };
-  });
-}
-
 /** Searches with Anthropic's web search tool, in a small call of its own. */
 export const anthropicSearch: SearchEngine = {
   helperUse: { inputTokens: 50_000, outputTokens: MAX_TURNS * MAX_TOKENS, searches: 1 },
   async search(query, domains, context) {
-    const search = { type: 'web_search_20250305', name: 'web_search', max_uses: 1, allowed_domains: domains } as const;
-    const reply = await context
-      .askHelper({ prompt: promptFor(query), maxTokens: MAX_TOKENS, search })
+    const { search } = await context
+      .askHelper({ prompt: promptFor(query), maxTokens: MAX_TOKENS, search: { domains } })
       .catch((error) => {
         if (!(error instanceof ToolError && /web.search.*(not enabled|disabled)/i.test(error.message))) throw error;
         throw new ToolError(
@@ -44,6 +29,8 @@ export const anthropicSearch: SearchEngine = {
             `The user can turn it on in the Console, or set a SearXNG URL. (${error.message})`,
         );
       });
-    return resultsOf(reply);
+    if (!search) throw new ToolError('no search was run for this query. Reword it');
+    if ('error' in search) throw searchFailure(search.error);
+    return search.results;
   },
 };

@@ -24,8 +24,7 @@ ${MAX_PASSAGES} passages and ${maxChars} characters in all. If nothing bears on 
 }
 
 async function askForPassages(prompt: string, context: BuiltInContext): Promise<string[]> {
-  const { content } = await context.askHelper({ prompt, maxTokens: FOCUS_USE.outputTokens });
-  const reply = content.map((block) => (block.type === 'text' ? block.text : '')).join('');
+  const { text: reply } = await context.askHelper({ prompt, maxTokens: FOCUS_USE.outputTokens });
   // The last passage has no end tag when the reply ran out of tokens.
   return Array.from(reply.matchAll(/<passage>(.*?)(?:<\/passage>|$)/gs), ([, passage = '']) => passage);
 }
