@@ -1,9 +1,46 @@
-/** What a conversion thread is asked to do. `charset` is the one that the server declared. */
-export type Job =
-  | { format: 'pdf'; bytes: Uint8Array }
-  | { format: 'html' | 'xml' | 'text'; bytes: Uint8Array; url: string; charset?: string };
+import type { Format } from './detect.js';
+
+/** A document, and what is known of it besides its bytes. */
+export interface Input {
+  bytes: Uint8Array;
+  /** What the name or the server says. The bytes decide where they say otherwise. */
+  format: Format;
+  name?: string;
+  /** Where it was fetched from. */
+  url?: string;
+  /** The one that the server declared. */
+  charset?: string;
+}
+
+/** What a conversion thread is asked for. With a `path`, the thread reads the bytes itself. */
+export interface Job {
+  want: 'text' | 'sheets';
+  source: Input | { path: string };
+}
+
+/** Why a document has no text. A `transient` problem may be due to the machine's load. */
+export interface Problem {
+  problem: string;
+  transient?: true;
+}
 
 /** The text of a document, or why it has none. */
-export type Outcome = { text: string } | { problem: string };
+export type Outcome = { text: string } | Problem;
 
+/** A cell's stored value. Dates and times are ISO 8601 with no zone; an error is as shown, such as `#DIV/0!`. */
+export type Cell = null | string | number | boolean | { type: 'date' | 'time' | 'timestamp' | 'error'; value: string };
+
+export interface Sheet {
+  name: string;
+  hidden: boolean;
+  /** `rows[0][0]` is A1. A row ends at its last value, and a merged range has its value in its first cell only. */
+  rows: Cell[][];
+  /** Inclusive, counted from 0. */
+  merges: { top: number; left: number; bottom: number; right: number }[];
+}
+
+export const MAX_FILE_MB = 200;
 export const MAX_TEXT_CHARS = 30_000_000;
+
+/** Thrown inside a converter. Its message is the whole reason that the user is given. */
+export class Unreadable extends Error {}

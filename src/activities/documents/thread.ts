@@ -1,23 +1,47 @@
-// The entry point of a conversion thread. The parsers are large, so each is loaded only here and only when needed.
-import { parentPort, workerData } from 'node:worker_threads';
+// The entry point of a conversion thread. It takes one job at a time.
+import { constants } from 'node:fs';
+import { open } from 'node:fs/promises';
+import { basename } from 'node:path';
+import { parentPort } from 'node:worker_threads';
 import { plural } from '../../core/text.js';
-import { type Job, MAX_TEXT_CHARS, type Outcome } from './job.js';
+import type { Converted } from './cache.js';
+import { documentFormat, formatByName } from './detect.js';
+import { findRegions, normalizeText } from './dividers.js';
+import { toSheets, toText } from './formats.js';
+import { type Input, type Job, MAX_FILE_MB, MAX_TEXT_CHARS, type Problem, type Sheet, Unreadable } from './job.js';
 
-const BOM_BYTES = 3;
+/** A file that was swapped for a pipe or a link after it was checked can neither hang a read nor lead elsewhere. */
+const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
 
-async function run(job: Job): Promise<Outcome> {
-  if (job.format === 'pdf') return (await import('./pdf/index.js')).fromPdf(job.bytes);
-  const { decodeBuffer } = await import('encoding-sniffer');
-  const text = decodeBuffer(Buffer.from(job.bytes), {
-    transportLayerEncodingLabel: job.charset,
-    defaultEncoding: 'utf-8',
-    // A <meta charset> that plain text merely mentions declares nothing.
-    maxBytes: job.format === 'text' ? BOM_BYTES : undefined,
-  });
-  if (job.format === 'html') return (await import('./html/index.js')).fromHtml(text, job.url);
-  return { text: text.replaceAll('\r\n', '\n').trimEnd() };
+async function readInput(path: string): Promise<Input> {
+  const file = await open(path, READ_FLAGS);
+  try {
+    if ((await file.stat()).size > MAX_FILE_MB * 1e6) {
+      throw new Unreadable(`the file is larger than the limit of ${MAX_FILE_MB} MB`);
+    }
+    const bytes = new Uint8Array(await file.readFile());
+    const name = basename(path);
+    return { bytes, name, format: documentFormat(name, bytes) ?? formatByName(name) ?? 'text' };
+  } finally {
+    await file.close();
+  }
 }
 
-const outcome = await run(workerData);
-const tooLong = 'text' in outcome && outcome.text.length > MAX_TEXT_CHARS;
-parentPort?.postMessage(tooLong ? { problem: `the text is over ${plural(MAX_TEXT_CHARS, 'character')}` } : outcome);
+async function run({ want, source }: Job): Promise<Converted | { sheets: Sheet[] }> {
+  const input = 'path' in source ? await readInput(source.path) : source;
+  if (want === 'sheets') return { sheets: await toSheets(input) };
+  const raw = await toText(input);
+  if (raw.length > MAX_TEXT_CHARS) throw new Unreadable(`the text is over ${plural(MAX_TEXT_CHARS, 'character')}`);
+  const text = normalizeText(raw).trimEnd();
+  return { text, regions: findRegions(text) };
+}
+
+function explain(error: Error): Problem {
+  if (error instanceof Unreadable) return { problem: error.message };
+  return { problem: `the document could not be converted: ${error.message}`, transient: true };
+}
+
+// Parsers log their warnings to standard output, which belongs to the report.
+for (const level of ['log', 'info', 'warn', 'error'] as const) console[level] = () => {};
+
+parentPort?.on('message', async (job: Job) => parentPort?.postMessage(await run(job).catch(explain)));

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
 import { oneLine } from '../../../core/text.js';
-import { convert } from '../../documents/convert.js';
-import { type Job, MAX_TEXT_CHARS } from '../../documents/job.js';
+import { convertBytes, type Format } from '../../documents/index.js';
+import { MAX_TEXT_CHARS } from '../../documents/job.js';
 import { ToolError } from '../define.js';
 import { download } from './download.js';
 import { admit, type Policy } from './policy.js';
@@ -21,7 +21,7 @@ export type PageLoader = (url: URL, policy: Policy, signal: AbortSignal) => Prom
 const CACHE = { max: 500, maxSize: MAX_TEXT_CHARS + 1, ttl: 15 * 60_000 };
 const ACCEPT = 'text/html, application/xhtml+xml, text/markdown, text/plain, application/pdf, */*;q=0.8';
 
-const FORMATS: [RegExp, Job['format'] | 'unlabelled'][] = [
+const FORMATS: [RegExp, Format | 'unlabelled'][] = [
   [/^(text\/html|application\/xhtml\+xml)$/, 'html'],
   [/^application\/(x-)?pdf$/, 'pdf'],
   [/[/+]xml$/, 'xml'],
@@ -33,7 +33,7 @@ function unreadable(what: string): ToolError {
   return new ToolError(`the content is ${what}. Only HTML, text, JSON, XML and PDF can be read`);
 }
 
-function declaredFormat(contentType: string): Job['format'] | 'unlabelled' {
+function declaredFormat(contentType: string): Format | 'unlabelled' {
   const type = contentType
     .replace(/[;,].*/, '')
     .trim()
@@ -44,7 +44,7 @@ function declaredFormat(contentType: string): Job['format'] | 'unlabelled' {
 }
 
 /** File stores serve PDFs and source files with no useful type. */
-function formatOf(contentType: string, bytes: Buffer): Job['format'] {
+function formatOf(contentType: string, bytes: Buffer): Format {
   const declared = declaredFormat(contentType);
   if (declared !== 'unlabelled') return declared;
   const start = bytes.toString('latin1', 0, 1024);
@@ -75,7 +75,10 @@ export function createPageLoader(): PageLoader {
     });
     const fetchedAt = new Date().toISOString();
     const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];
-    const text = await convert({ format: formatOf(contentType, bytes), bytes, url: url.href, charset }, signal);
+    const { text } = await convertBytes(
+      { format: formatOf(contentType, bytes), bytes, url: url.href, charset },
+      signal,
+    );
     const page = { url: url.href, fetchedAt, text, hash: createHash('sha256').update(text).digest('hex').slice(0, 16) };
     cache.set(start.href, { page, hops });
     // The model may go on with either URL.
