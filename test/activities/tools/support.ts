@@ -18,7 +18,14 @@ export function folderWith(files) {
 }
 
 export function contextWith(overrides = {}) {
-  return { signal: new AbortController().signal, maxChars: 7900, runId: 'run', idempotencyKey: 'key', ...overrides };
+  return {
+    signal: new AbortController().signal,
+    maxChars: 7900,
+    runId: 'run',
+    idempotencyKey: 'key',
+    progress() {},
+    ...overrides,
+  };
 }
 
 /** The tools by name. Every call through them also checks the promises that hold for all results. */

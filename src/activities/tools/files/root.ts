@@ -1,10 +1,11 @@
 import { realpathSync, type Stats, statSync } from 'node:fs';
-import { realpath, stat } from 'node:fs/promises';
+import { readdir, realpath, stat } from 'node:fs/promises';
 import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { DoggedError } from '../../../core/errors.js';
 import { oneLine } from '../../../core/text.js';
 import { ToolError } from '../define.js';
 import { type Format, formatOf, startOf } from './content.js';
+import { lookAlikes } from './look-alikes.js';
 import { hasSecretName, isPrivateKey } from './secrets.js';
 
 export interface Entry {
@@ -42,7 +43,16 @@ export async function explainingFaults<T>(path: string, work: () => Promise<T>):
   }
 }
 
-function pathWithin(folder: string, absolute: string): string | undefined {
+/** Why a file that a walk found could not be read. Any other kind of error is thrown again. */
+export function reasonFor(error: unknown, path: string): string {
+  if (error instanceof ToolError) return error.message;
+  const { code } = error as NodeJS.ErrnoException;
+  if (typeof code !== 'string' || code === 'ABORT_ERR') throw error;
+  if (code === 'ENOENT') return path.includes('\ufffd') ? 'its name is not UTF-8' : 'it has just been removed';
+  return REASONS[code] ?? `cannot be read (${code})`;
+}
+
+export function pathWithin(folder: string, absolute: string): string | undefined {
   const path = relative(folder, absolute);
   if (path === '..' || path.startsWith(`..${sep}`) || isAbsolute(path)) return undefined;
   return path.replaceAll(sep, '/') || '.';
@@ -115,17 +125,21 @@ export class Root {
     return path;
   }
 
-  /** An accented letter has two spellings that look alike, and a model may write Windows separators. */
+  /** A model may write Windows separators, and cannot tell some characters in a name from plainer ones. */
   async #onDisk(path: string): Promise<string> {
-    const slashed = path.replaceAll('\\', '/');
-    let failure: unknown;
-    for (const spelling of new Set([path, slashed, slashed.normalize('NFC'), slashed.normalize('NFD')])) {
-      try {
-        return await realpath(join(this.absolute, this.#inside(spelling)));
-      } catch (error) {
-        failure ??= error;
+    try {
+      return await realpath(join(this.absolute, path));
+    } catch (error) {
+      if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
+      let found = this.absolute;
+      for (const name of this.#inside(path.replaceAll('\\', '/')).split('/')) {
+        if (pathWithin(this.absolute, found) === undefined) break;
+        const [match, ...others] = lookAlikes(name, await readdir(found));
+        if (match === undefined) throw error;
+        if (others.length > 0) throw refusal(path, `can mean ${[match, ...others].map((n) => `"${n}"`).join(' or ')}`);
+        found = await realpath(join(found, match));
       }
+      return found;
     }
-    throw failure;
   }
 }
