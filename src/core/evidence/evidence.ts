@@ -55,10 +55,10 @@ function opening(quote: string): string {
 }
 
 /** The newest quotes that fit in `maxBytes` of a JSON string, one a line, as the model would cite them. */
-export function showEvidence(evidence: Evidence[], maxBytes: number): string {
+export function showEvidence(evidence: Evidence[], maxBytes: number, tag: 'ref' | 'cite' = 'ref'): string {
   const lines = evidence.map(({ source, quote, location }) => {
     const place = oneLine(location, Infinity).replaceAll('<', '&lt;');
-    return `- <ref src="${source}">${oneLine(quote, Infinity)}</ref> (${place})`;
+    return `- <${tag} src="${source}">${oneLine(quote, Infinity)}</${tag}> (${place})`;
   });
   return lastWithin(lines, maxBytes).join('\n');
 }
