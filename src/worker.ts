@@ -3,11 +3,11 @@ import { setMaxListeners } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { fileURLToPath } from 'node:url';
-import Anthropic from '@anthropic-ai/sdk';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
 import { z } from 'zod';
 import { createActivities } from './activities/index.js';
-import { Gateway, type ModelClient } from './activities/model/gateway.js';
+import { Gateway } from './activities/model/gateway.js';
+import { type AnthropicClient, anthropicProvider } from './activities/model/providers/anthropic/index.js';
 import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
 import { openTracing } from './activities/tracing/index.js';
 import type { PriceTable } from './core/budget/models.js';
@@ -25,7 +25,7 @@ export interface WorkerOptions extends ToolboxOptions {
   /** Default: the queue that is private to `root`. */
   taskQueue?: string;
   /** Your own client, for a gateway, Bedrock or Vertex. Default: one made from the SDK's variables. */
-  anthropic?: ModelClient;
+  anthropic?: AnthropicClient;
   /** Overrides the built-in prices, for runs that begin on this worker. */
   prices?: PriceTable;
   /** The cheap model behind `web_search` and `focus`. */
@@ -81,8 +81,10 @@ const TEMPORAL_DEFAULTS = {
   // The SDK's watchdog counts the time that a process is frozen, and takes the worker down when it fires.
   isolateExecutionTimeout: '4294967295ms',
   maxCachedWorkflows: 200,
-  maxConcurrentActivityTaskExecutions: 200,
 } as const;
+
+/** Model calls, running or waiting, may take half. */
+const ACTIVITY_SLOTS = 400;
 
 const built = (path: string) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
@@ -128,10 +130,13 @@ function withUsersActivities(ours: object, theirs: object = {}): object {
 }
 
 export async function createWorker(options: WorkerOptions = {}): Promise<DoggedWorker> {
-  const { root = '.', temporal = {}, anthropic = new Anthropic({ openTelemetry: false }) } = options;
+  const { root = '.', temporal = {} } = options;
   const { taskQueue = privateTaskQueue(root), ...settings } = parseWith(settingsSchema, options, 'the options');
-  const gateway = new Gateway(anthropic, {
+  const { maxConcurrentActivityTaskExecutions: slots = Math.max(ACTIVITY_SLOTS, 2 * settings.maxModelCalls) } =
+    temporal;
+  const gateway = new Gateway(anthropicProvider(options.anthropic), {
     maxCalls: settings.maxModelCalls,
+    maxActivities: Math.max(settings.maxModelCalls, Math.floor(slots / 2)),
     stallMs: Math.ceil(secondsOf(settings.stallTimeout) * 1000),
   });
   const tracing = await openTracing();
@@ -149,6 +154,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     const ours = createActivities({ toolbox, offer, gateway, shutdown, tracing });
     worker = await Worker.create({
       ...TEMPORAL_DEFAULTS,
+      maxConcurrentActivityTaskExecutions: slots,
       ...own,
       ...temporal,
       ...workflowCode(temporal),

@@ -1,3 +1,5 @@
+import { inspect } from 'node:util';
+
 const MAX_DEPTH = 6;
 
 interface Cause {
@@ -40,12 +42,19 @@ export function wasNeverSent(error: unknown): boolean {
 
 export const isNetworkFault = (error: unknown) => hasCode(error, NEVER_CONNECTED) || hasCode(error, CONNECTION_BROKE);
 
+/** What was thrown in place of an error, such as `{ status: 404, body: '…' }`. */
+function describeValue(value: unknown): string {
+  const fields = Object.keys(Object(value));
+  const text = fields.length === 1 && fields[0] === 'message' ? Object(value).message : value;
+  return typeof text === 'string' && text ? text : inspect(value, { depth: 4, breakLength: Infinity, compact: true });
+}
+
 /** An error's message, with its deepest cause if that adds something, as for Node's bare "fetch failed". */
 export function messageOf(error: unknown): string {
+  if (!('stack' in Object(error))) return describeValue(error);
   const chain = causesOf(error);
-  const message =
-    chain[0]?.message || (typeof error === 'object' ? (chain[0]?.name ?? 'unknown error') : String(error));
+  const message = String(chain[0]?.message || chain[0]?.name || 'unknown error');
   const root = chain.at(-1);
-  const cause = root?.message || String(root?.code ?? '');
+  const cause = String(root?.message || (root?.code ?? ''));
   return message.includes(cause) ? message : `${message} (${cause})`;
 }

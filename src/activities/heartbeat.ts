@@ -1,37 +1,61 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
+import { untilAborted } from './abort.js';
 
 const TICK_MS = 250;
 /** A longer gap between ticks means that the process was asleep or frozen, which is not working time. */
 const LONGEST_TICK_MS = 3000;
 
-export interface Pulse {
+export interface Heartbeat {
   /** Aborts when the attempt is cancelled or given away, or its time is up. */
   signal: AbortSignal;
   timedOut(): boolean;
   /** Starts the clock. Past `limitMs` of working time, the signal aborts. */
   startClock(limitMs: number | undefined): void;
   ms(): number;
-  /** Call before what cannot be undone. Rejects, and aborts the signal, unless the attempt is still this worker's. */
-  confirm(): Promise<void>;
+  /** Sends the details without waiting for the next tick. */
+  beat(): void;
+  /**
+   * Call before what cannot be undone. Once it resolves, the attempt is still this worker's, and the server holds no
+   * details older than the present ones: with `always`, it holds those. It rejects only if the signal aborts.
+   */
+  confirm(options?: { always?: boolean }): Promise<void>;
+}
+
+/** The server's ways of saying that the attempt is no longer this worker's to go on with. */
+const TAKEN_AWAY = /^Activity(NotFound|Cancelled|Paused|Reset)Error$/;
+
+/** Has the server store a heartbeat now, which the SDK's own are not sure to be. False if the attempt was taken away. */
+async function store({ client, info }: Context, details: unknown): Promise<boolean> {
+  const { namespace, activityId, workflowExecution, isLocal } = info;
+  const owner = {
+    type: 'activity',
+    namespace,
+    activityId,
+    workflowId: workflowExecution?.workflowId,
+    isLocal,
+  } as const;
+  try {
+    await client.activity.heartbeat(info.taskToken, details, { serializationContext: owner });
+    return true;
+  } catch (error) {
+    if (TAKEN_AWAY.test(Object(error).name)) return false;
+    throw error;
+  }
 }
 
 /**
  * A frozen worker goes on being handed tasks, and wakes up holding attempts that have since gone to another. An attempt
- * younger than its heartbeat timeout cannot have, so the server is rarely asked.
+ * younger than its heartbeat timeout cannot have.
  */
-async function isStillOurs(context: Context): Promise<boolean> {
-  const { namespace, taskToken, currentAttemptScheduledTimestampMs, heartbeatTimeoutMs = Infinity } = context.info;
-  if (Date.now() - currentAttemptScheduledTimestampMs < heartbeatTimeoutMs) return true;
-  return context.client.workflowService.recordActivityTaskHeartbeat({ namespace, taskToken }).then(
-    ({ cancelRequested }) => !cancelRequested,
-    () => false,
-  );
+function mayHaveTimedOut({ info }: Context): boolean {
+  return Date.now() - info.currentAttemptScheduledTimestampMs >= (info.heartbeatTimeoutMs ?? Infinity);
 }
 
 /** Heartbeats on a timer while `work` runs, since a model can think in silence for minutes. */
-export async function withPulse<Result>(
-  work: (pulse: Pulse) => Promise<Result>,
-  { details, halt }: { details?: (pulse: Pulse) => unknown; halt?: AbortSignal } = {},
+export async function withHeartbeat<Result>(
+  work: (heartbeat: Heartbeat) => Promise<Result>,
+  { details, halt }: { details?: (heartbeat: Heartbeat) => unknown; halt?: AbortSignal } = {},
 ): Promise<Result> {
   const context = Context.current();
   const controller = new AbortController();
@@ -39,6 +63,7 @@ export async function withPulse<Result>(
   let clock: { ms: number; readAt: number; limitMs: number } | undefined;
   let deadline: NodeJS.Timeout | undefined;
   let timedOut = false;
+  let hasBeaten = false;
 
   function ms(): number {
     if (!clock) return 0;
@@ -55,7 +80,25 @@ export async function withPulse<Result>(
     else if (Number.isFinite(left)) deadline = setTimeout(watchDeadline, Math.min(left, LONGEST_TICK_MS));
   }
 
-  const pulse: Pulse = {
+  function beat(): void {
+    ms();
+    hasBeaten = true;
+    context.heartbeat(details?.(heartbeat));
+  }
+
+  /** A server that does not answer has not said no, so it is asked until it does. */
+  async function storeDetails(): Promise<void> {
+    const { signal } = controller;
+    for (;;) {
+      const isOurs = await untilAborted(signal, store(context, details?.(heartbeat))).catch(() => undefined);
+      if (isOurs === false) abort();
+      signal.throwIfAborted();
+      if (isOurs) return;
+      await sleep(TICK_MS);
+    }
+  }
+
+  const heartbeat: Heartbeat = {
     signal: controller.signal,
     timedOut: () => timedOut,
     ms,
@@ -63,24 +106,29 @@ export async function withPulse<Result>(
       clock = { ms: 0, readAt: performance.now(), limitMs };
       watchDeadline();
     },
-    async confirm() {
-      if (!(await isStillOurs(context))) abort();
+    beat,
+    async confirm({ always = false } = {}) {
       controller.signal.throwIfAborted();
+      if (hasBeaten) {
+        // The SDK may be holding older details back, or sending them now. Replace the first, and outlast the second.
+        beat();
+        await storeDetails();
+      }
+      if (always || hasBeaten || context.info.attempt > 1 || mayHaveTimedOut(context)) await storeDetails();
     },
   };
-  const ticker = setInterval(() => {
-    ms();
-    context.heartbeat(details?.(pulse));
-  }, TICK_MS);
+  const ticker = setInterval(beat, TICK_MS);
   // Not AbortSignal.any: on Node 20 it keeps every signal alive for as long as `halt` lives.
   const sources = [context.cancellationSignal, ...(halt ? [halt] : [])];
   for (const source of sources) source.addEventListener('abort', abort);
   if (sources.some((source) => source.aborted)) abort();
   try {
-    return await work(pulse);
+    return await work(heartbeat);
   } finally {
     clearInterval(ticker);
     clearTimeout(deadline);
     for (const source of sources) source.removeEventListener('abort', abort);
   }
 }
+
+export const withPulse = withHeartbeat;

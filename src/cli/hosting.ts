@@ -1,22 +1,38 @@
 // The only way from a command to worker code.
+
+import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
 import { messageOf } from '../activities/causes.js';
+import { anthropicProvider, requireCredentials } from '../activities/model/providers/anthropic/index.js';
+import { redact } from '../activities/model/redact.js';
 import { readSetting } from '../temporal/environment.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
-import { requireCredentials } from './credentials.js';
 import type { Settings } from './settings.js';
 import { flatten } from './terminal/layout.js';
+import { say } from './terminal/output.js';
+import { onUncaught } from './uncaught.js';
 
 function describeEntry({ level, message, meta = {} }: LogEntry): string {
   const parts = [meta.workflowId, meta.activityType, message, meta.error && messageOf(meta.error)];
   return `${level.toLowerCase()}: ${flatten(parts.filter(Boolean).join(': '), 500)}`;
 }
 
+/** A tool's stray error must not end the calls of other runs, which would be paid for twice. */
+function surviveStrayErrors({ anthropic }: WorkerOptions): void {
+  const provider = anthropicProvider(anthropic);
+  onUncaught((error) => {
+    // Not the error's other fields: an HTTP client's can hold its credentials.
+    const stack = Object(error).stack ?? inspect(error);
+    say(`warn: The worker goes on after an error that nothing caught: ${redact(String(stack), provider.secrets())}`);
+  });
+}
+
 /** Readies this process for a worker. The SDK is kept from the terminal and from signals, and warns through `warn`. */
-export function installRuntime(warn: (line: string) => void = () => {}): void {
+export function installRuntime(options: WorkerOptions, warn: (line: string) => void = () => {}): void {
   // Each request leaves copies of the conversation behind, and V8 would let the heap grow fourfold before collecting.
   setFlagsFromString('--heap-growing-percent=100');
+  surviveStrayErrors(options);
   Runtime.install({
     logger: new DefaultLogger('WARN', (entry) => warn(describeEntry(entry))),
     telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
@@ -44,6 +60,6 @@ export async function workerOptionsOf({ flags, config, root }: Settings): Promis
 
 /** A worker for a command that follows a run, which is where the run's troubles show. */
 export function quietWorker(options: WorkerOptions, taskQueue: string): Promise<DoggedWorker> {
-  installRuntime();
+  installRuntime(options);
   return createWorker({ ...options, taskQueue });
 }

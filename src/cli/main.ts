@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { reportFailure } from './failure.js';
 import { createProgram } from './program.js';
+import { onUncaught } from './uncaught.js';
 
 const streams = [process.stdout, process.stderr];
 
@@ -10,7 +11,7 @@ for (const stream of streams) {
     if (stream === process.stdout && error.code !== 'EPIPE') process.exitCode = reportFailure(error);
   });
 }
-process.on('uncaughtException', (error) => process.exit(reportFailure(error)));
+onUncaught((error) => process.exit(reportFailure(error)));
 
 try {
   await createProgram().parseAsync();

@@ -28,6 +28,8 @@ function texts(speech: Speech | undefined): string[] {
 function kindOf({ system, tools }: PromptRequest, lastText: string): Turn['kind'] {
   if (lastText.startsWith('STOP:')) return 'wrap_up';
   if (lastText.startsWith('CHECKPOINT:')) return 'compaction';
+  if (lastText.startsWith('REVIEW:')) return 'review';
+  if (lastText.startsWith('FORMAT:')) return 'format';
   return system.length > 0 || tools.some((tool) => 'input_schema' in tool) ? 'step' : 'helper';
 }
 

@@ -38,7 +38,7 @@ export interface Turn {
   /** How many requests were accepted before this one. */
   index: number;
   request: Anthropic.MessageCreateParams;
-  kind: 'step' | 'compaction' | 'wrap_up' | 'helper';
+  kind: 'step' | 'compaction' | 'wrap_up' | 'review' | 'format' | 'helper';
   /** Assistant turns in this conversation. */
   depth: number;
   /** The text of the first user turn. */

@@ -2,11 +2,12 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import { NO_SPEND, type Spend } from '../../core/budget/ledger.js';
 import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '../../core/run/protocol.js';
 import { messageOf } from '../causes.js';
-import { type Pulse, withPulse } from '../heartbeat.js';
+import { type Heartbeat, withHeartbeat } from '../heartbeat.js';
 import type { Gateway, Sent } from './gateway.js';
 import { ConversationChanged, type PrefixCache } from './prefix-cache.js';
-import { replyOf } from './reply.js';
-import { buildRequest } from './request.js';
+import { conversationPrompt, standalonePrompt } from './prompt.js';
+import type { Prompt } from './provider.js';
+import { fitReply } from './reply.js';
 
 /** How a worker tells its activities that it is going away. */
 export interface Shutdown {
@@ -17,6 +18,7 @@ export interface Shutdown {
 }
 
 const LIVE_TEXT_CHARS = 4000;
+const BUSY_RETRY_MS = 1000;
 
 /** Lets Temporal retry, and tells the next attempt that this one cost nothing. */
 function unbilled(message: string, afterMs?: number): ApplicationFailure {
@@ -25,45 +27,54 @@ function unbilled(message: string, afterMs?: number): ApplicationFailure {
   return ApplicationFailure.create({ message, type: UNBILLED, nextRetryDelay: afterMs, category: 'BENIGN' });
 }
 
-/** What the attempt before this one may have cost. Nothing, only if it lived to say so. */
-function spendOfLastAttempt(worst: Spend): Spend | null {
+/** What the attempts before this one may have cost. */
+function earlierSpend(request: ModelRequest): Spend | null {
   const { attempt, heartbeatDetails } = Context.current().info;
-  if (attempt === 1) return null;
   const beat: ModelBeat | undefined = heartbeatDetails;
-  return beat?.attempt === attempt - 1 ? beat.spend : worst;
+  if (beat?.spend) return beat.spend;
+  // Release 0.1 sent before its first heartbeat, so there a silent attempt may have been billed.
+  const isAccountedFor = attempt === 1 || 'writeAhead' in request || beat?.attempt === attempt - 1;
+  return isAccountedFor ? null : request.plan.worst;
 }
 
-function outcomeOf(sent: Sent, pulse: Pulse): ModelOutcome {
-  const spend = { ...sent.spend, ms: pulse.ms() };
-  if (sent.kind === 'passing') throw unbilled(sent.detail, sent.afterMs);
-  return sent.kind === 'message' ? { ...replyOf(sent.message), spend } : { ...sent, spend };
+function toOutcome(sent: Sent, ms: number): ModelOutcome {
+  const spend = { ...sent.spend, ms };
+  if (sent.kind === 'transient') throw unbilled(sent.detail, sent.afterMs);
+  if (sent.kind !== 'reply') return { ...sent, spend };
+  return { kind: 'reply', ...fitReply(sent), refusal: sent.refusal, notice: sent.notice, spend };
 }
 
 /**
- * The activity behind `think`, `compact` and `wrapUp`. It is billed at most once over all its attempts: after an
- * attempt that may have been billed, the next one only reports that cost, and the workflow plans another call.
+ * The activity behind every model call. It is billed at most once over all its attempts: after an attempt that may
+ * have been billed, the next one only reports that cost, and the workflow plans another call.
  */
 export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: PrefixCache) {
-  return async (request: ModelRequest): Promise<ModelOutcome> => {
-    const { worst, ms } = request.plan;
-    const lost = spendOfLastAttempt(worst);
-    if (lost) return { kind: 'lost', detail: 'The worker died during the call.', spend: lost };
+  let held = 0;
 
+  async function buildPrompt(request: ModelRequest, signal: AbortSignal): Promise<Prompt> {
+    const { standalone, plan } = request;
+    if (standalone) return standalonePrompt(standalone.model, standalone.prompt, plan.maxTokens);
+    const { setup, messages } = await prefixes.resolve(request, signal);
+    return conversationPrompt(setup, messages, request);
+  }
+
+  function call(request: ModelRequest): Promise<ModelOutcome> {
     const { attempt } = Context.current().info;
-    let spend = worst;
+    const { worst, ms } = request.plan;
+    let spend: Spend | null = null;
     let text = '';
 
-    async function send(pulse: Pulse): Promise<Sent> {
-      const { setup, messages } = await prefixes.resolve(request, pulse.signal);
-      return gateway.send({
-        model: setup.model,
-        params: buildRequest(setup, messages, request),
+    const send = async (heartbeat: Heartbeat) =>
+      gateway.send({
+        prompt: await buildPrompt(request, heartbeat.signal),
         worst,
-        signal: pulse.signal,
+        signal: heartbeat.signal,
+        onWait: heartbeat.beat,
         async onSend() {
-          await pulse.confirm();
           if (shutdown.isDraining()) throw new Error('The worker is shutting down.');
-          pulse.startClock(ms);
+          spend = worst;
+          await heartbeat.confirm({ always: 'writeAhead' in request });
+          heartbeat.startClock(ms);
         },
         onSpend(known) {
           spend = known;
@@ -72,22 +83,35 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: Pr
           text = (text + delta).slice(-LIVE_TEXT_CHARS);
         },
       });
-    }
 
-    async function call(pulse: Pulse): Promise<ModelOutcome> {
-      const sent = await send(pulse).catch((error): Sent => {
+    async function work(heartbeat: Heartbeat): Promise<ModelOutcome> {
+      const sent = await send(heartbeat).catch((error): Sent => {
         const detail = `The call was not sent: ${gateway.redact(messageOf(error))}`;
-        const isOver = pulse.signal.aborted || error instanceof ConversationChanged;
-        return { kind: isOver ? 'lost' : 'passing', detail, spend: NO_SPEND };
+        const isOver = heartbeat.signal.aborted || error instanceof ConversationChanged;
+        return { kind: isOver ? 'lost' : 'transient', detail, spend: NO_SPEND };
       });
-      return outcomeOf(sent, pulse);
+      return toOutcome(sent, heartbeat.ms());
     }
 
-    const details = (pulse: Pulse): ModelBeat => ({
+    const details = (heartbeat: Heartbeat): ModelBeat => ({
       attempt,
-      spend: { ...spend, ms: pulse.ms() },
+      spend: spend && { ...spend, ms: heartbeat.ms() },
       text: text.toWellFormed(),
     });
-    return withPulse(call, { details, halt: shutdown.halt });
+    return withHeartbeat(work, { details, halt: shutdown.halt });
+  }
+
+  return async (request: ModelRequest): Promise<ModelOutcome> => {
+    const lost = earlierSpend(request);
+    if (lost) return { kind: 'lost', detail: 'The worker died during the call.', spend: lost };
+    if (held >= (gateway.options.maxActivities ?? Infinity)) {
+      throw unbilled("Waiting for one of the worker's model slots.", Math.ceil(BUSY_RETRY_MS * (1 + Math.random())));
+    }
+    held++;
+    try {
+      return await call(request);
+    } finally {
+      held--;
+    }
   };
 }

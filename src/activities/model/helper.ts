@@ -5,7 +5,7 @@ import { utf8Bytes } from '../../core/text.js';
 import { helperReserve } from '../../core/tools/rules.js';
 import { type HelperReply, type HelperRequest, RetryableToolError, ToolError } from '../tools/define.js';
 import type { Gateway } from './gateway.js';
-import { readSearch, replyOf } from './reply.js';
+import { standalonePrompt } from './prompt.js';
 
 const PROMPT_OVERHEAD_TOKENS = 1000;
 
@@ -19,39 +19,37 @@ export class HelperAccount {
     private readonly grant: ToolRequest['helper'],
   ) {}
 
-  async ask({ prompt, maxTokens, search }: HelperRequest, signal: AbortSignal): Promise<HelperReply> {
+  /** `beforeSend` sees `spend` at its worst case. If it rejects, nothing is sent. */
+  async ask(request: HelperRequest, signal: AbortSignal, beforeSend?: () => Promise<void>): Promise<HelperReply> {
+    const { prompt, maxTokens, search } = request;
     const { grant } = this;
     if (!grant) throw new ToolError("the run's budget has no room for this paid call.");
     const { model, use } = grant;
     const fits = utf8Bytes(prompt) + PROMPT_OVERHEAD_TOKENS <= use.inputTokens && maxTokens <= use.outputTokens;
     if (!fits || this.spend !== NO_SPEND) throw new ToolError('the request is larger than what was set aside for it.');
     const worst = helperReserve(grant);
-    const sent = await this.gateway.send({
-      model,
-      worst,
-      signal,
-      params: {
-        model: model.id,
-        max_tokens: maxTokens,
-        messages: [{ role: 'user', content: prompt.toWellFormed() }],
-        ...(search && {
-          tools: [{ type: 'web_search_20250305', name: 'web_search', max_uses: 1, allowed_domains: search.domains }],
-        }),
-        ...(model.efforts.length > 0 && { output_config: { effort: 'low' } }),
-      },
-      onSend: () => {
-        this.spend = worst;
-      },
-    });
+    const sent = await this.gateway
+      .send({
+        prompt: { ...standalonePrompt(model, prompt, maxTokens), search },
+        worst,
+        signal,
+        onSend: () => {
+          this.spend = worst;
+          return beforeSend?.();
+        },
+        onSpend: (known) => {
+          this.spend = known;
+        },
+      })
+      .catch((error) => {
+        this.spend = NO_SPEND;
+        throw error;
+      });
     this.spend = sent.spend;
-    if (sent.kind === 'message') {
-      const { content, stopReason } = replyOf(sent.message);
-      const text = blocksOf(content, 'text')
-        .map((block) => block.text)
-        .join('');
-      return { text, stopReason, usage: sent.spend, search: readSearch(sent.message) };
-    }
-    if (sent.kind === 'passing') throw new RetryableToolError(sent.detail, { afterMs: sent.afterMs });
-    throw sent.kind === 'lost' ? new RetryableToolError(sent.detail) : new ToolError(sent.detail);
+    if (sent.kind === 'transient') throw new RetryableToolError(sent.detail, { afterMs: sent.afterMs });
+    if (sent.kind === 'lost') throw new RetryableToolError(sent.detail);
+    if (sent.kind !== 'reply') throw new ToolError(sent.detail);
+    const text = blocksOf(sent.content, 'text').map((block) => block.text);
+    return { text: text.join(''), stopReason: sent.stopReason, usage: sent.spend, search: sent.search };
   }
 }

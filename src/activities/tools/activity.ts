@@ -1,5 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { tokensOf } from '../../core/budget/ledger.js';
+import { type Spend, tokensOf } from '../../core/budget/ledger.js';
 import { fingerprint } from '../../core/fingerprint.js';
 import type { ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
 import { head, oneLine } from '../../core/text.js';
@@ -8,18 +8,25 @@ import type { ToolOutput } from '../../core/tools/output.js';
 import { attemptsOf, helperReserve, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
 import { untilAborted } from '../abort.js';
 import { isNetworkFault, messageOf } from '../causes.js';
-import { type Pulse, withPulse } from '../heartbeat.js';
+import { type Heartbeat, withHeartbeat } from '../heartbeat.js';
 import type { Shutdown } from '../model/activity.js';
 import type { Gateway } from '../model/gateway.js';
 import { HelperAccount } from '../model/helper.js';
-import type { BuiltInContext, RetryableToolError, Tool } from './define.js';
+import { inTurn, MAX_STRIKES, SHARED_CRASHES } from './crash-guard.js';
+import type { BuiltInContext, Tool } from './define.js';
 
 /** The heartbeat details of a tool call: what its attempts so far add up to. */
 interface ToolBeat {
-  failures: number;
+  /** The attempt that wrote it. */
+  attempt?: number;
+  /** The most that this attempt has spent on the helper model. */
+  spend?: Spend | null;
   ms: number;
-  /** The last attempt that is known to have cost nothing. */
-  unbilled?: number;
+  failures: number;
+  /** Attempts that ended by asking for another. The rest ended with their worker. */
+  retries?: number;
+  /** Crashes in the call's own turn. One is counted ahead, and taken back if the attempt lives. */
+  strikes?: number;
   /** What the tool last said that it was doing. */
   progress?: string;
 }
@@ -27,10 +34,12 @@ interface ToolBeat {
 const PROGRESS_CHARS = 200;
 const FIRST_RETRY_MS = 500;
 const LAST_RETRY_MS = 60_000;
+/** A longer `afterMs` would stall the run, and is often a date by mistake. The usual back-off takes its place. */
+const LONGEST_AFTER_MS = 600_000;
 /** Far more than is ever shown, and enough to tell long results apart. */
 const DIGESTED_CHARS = 1_000_000;
 
-function mayPass(tool: Tool, error: unknown): boolean {
+function isTransient(tool: Tool, error: unknown): boolean {
   const name = Reflect.get(Object(error), 'name');
   return name !== 'ToolError' && (name === 'RetryableToolError' || tool.retry !== undefined || isNetworkFault(error));
 }
@@ -41,18 +50,30 @@ function fitted(tool: Tool, output: ToolOutput, maxChars: number): ToolOutcome {
   return { ...shown, digest: fingerprint([tool.name, output.text.length, output.text.slice(0, DIGESTED_CHARS)]) };
 }
 
-/** Asks Temporal for another attempt. The cause goes in the details, which a payload codec encrypts. */
-function retry(tool: Tool, beat: ToolBeat, cause: string, afterMs: number | undefined): ApplicationFailure {
-  const context = Context.current();
-  context.heartbeat({ ...beat, unbilled: context.info.attempt } satisfies ToolBeat);
-  const backoff = Math.min(LAST_RETRY_MS, (tool.retry?.initialDelayMs ?? FIRST_RETRY_MS) * 2 ** (beat.failures - 1));
-  const nextRetryDelay = Math.ceil(afterMs || backoff);
-  return ApplicationFailure.create({
-    message: `${tool.name} failed`,
-    details: [cause],
-    nextRetryDelay,
-    category: 'BENIGN',
-  });
+function retryDelay(tool: Tool, failures: number, error: unknown): number {
+  const afterMs = Number(Reflect.get(Object(error), 'afterMs'));
+  if (afterMs > 0 && afterMs <= LONGEST_AFTER_MS) return Math.ceil(afterMs);
+  return Math.ceil(Math.min(LAST_RETRY_MS, (tool.retry?.initialDelayMs ?? FIRST_RETRY_MS) * 2 ** (failures - 1)));
+}
+
+/** The outcome of an attempt that must not run the tool. */
+function refuse(tool: Tool, request: ToolRequest, attempt: number, before: ToolBeat): ToolOutcome | undefined {
+  // The run may have begun when this tool was not yet marked as having side effects, or as needing approval.
+  if (attempt > 1 && tool.sideEffects) return { error: OUTCOME_UNKNOWN, passing: true };
+  if (request.approved === false && tool.approval) {
+    return { error: `not run: ${tool.name} needs a person's approval.`, needsApproval: true };
+  }
+  const { ms, strikes = 0 } = before;
+  if (attempt > 1 && request.helper) {
+    const spend = before.attempt === attempt - 1 ? before.spend : helperReserve(request.helper);
+    if (spend)
+      return { error: 'the worker died during this call.', passing: true, lost: true, spend: { ...spend, ms } };
+  }
+  if (strikes < MAX_STRIKES) return undefined;
+  return {
+    error: 'the worker died each time that it ran this call, so it was given up. Do not repeat it.',
+    spend: { ms },
+  };
 }
 
 /** Makes a tool an activity. Whatever the tool does, the result is small, and a final failure is a result too. */
@@ -60,59 +81,83 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
   return async (request: ToolRequest): Promise<ToolOutcome> => {
     const { attempt, heartbeatDetails, workflowExecution } = Context.current().info;
     const before: ToolBeat = heartbeatDetails ?? { failures: 0, ms: 0 };
-    // The run may have begun when this tool was not yet marked as having side effects.
-    if (attempt > 1 && tool.sideEffects) return { error: OUTCOME_UNKNOWN, passing: true };
-    if (attempt > 1 && request.helper && before.unbilled !== attempt - 1) {
-      const spend = { ...helperReserve(request.helper), ms: before.ms };
-      return { error: 'the worker died during this call.', passing: true, lost: true, spend };
-    }
+    const refusal = refuse(tool, request, attempt, before);
+    if (refusal) return refusal;
+
+    const { retries = 0 } = before;
     const helper = new HelperAccount(gateway, request.helper);
     const limitMs = Math.min(timeoutOf(tool), (request.ms ?? Infinity) - before.ms);
+    let { strikes = 0 } = before;
     let progress: string | undefined;
-    const beatOf = (pulse: Pulse): ToolBeat => ({ failures: before.failures, ms: before.ms + pulse.ms(), progress });
+    let hasRun = false;
 
-    function afterFailure(error: unknown, pulse: Pulse): ToolOutcome {
-      const { aborted } = pulse.signal;
+    function details(heartbeat: Heartbeat): ToolBeat {
+      const spend = tokensOf(helper.spend) > 0 ? helper.spend : null;
+      return { attempt, spend, ms: before.ms + heartbeat.ms(), failures: before.failures, retries, strikes, progress };
+    }
+
+    function afterFailure(error: unknown, heartbeat: Heartbeat): ToolOutcome {
+      const context = Context.current();
+      const { aborted } = heartbeat.signal;
+      if (tool.sideEffects && !hasRun)
+        return { error: 'not run: the worker was interrupted.', passing: true, lost: true };
       if (tool.sideEffects && aborted) return { error: OUTCOME_UNKNOWN, passing: true };
-      if (pulse.timedOut()) return { error: `${tool.name} did not finish within ${limitMs / 1000} s.`, passing: true };
-      if (Context.current().cancellationDetails?.cancelRequested)
-        return { error: 'the call was interrupted.', passing: true };
+      if (heartbeat.timedOut())
+        return { error: `${tool.name} did not finish within ${limitMs / 1000} s.`, passing: true };
+      if (context.cancellationDetails?.cancelRequested) return { error: 'the call was interrupted.', passing: true };
       const cause = head(gateway.redact(messageOf(error)), request.maxChars).toWellFormed();
-      if (!aborted && !mayPass(tool, error)) return { error: cause };
+      if (!aborted && !isTransient(tool, error)) return { error: cause };
       if (tokensOf(helper.spend) > 0) return { error: cause, passing: true, lost: true };
       // A worker that stops under a tool is not the tool's failure.
       const failures = before.failures + (aborted ? 0 : 1);
-      if (failures >= attemptsOf(tool))
+      if (failures >= attemptsOf(tool)) {
         return { error: failures > 1 ? `${cause} (tried ${failures} times)` : cause, passing: true };
-      throw retry(
-        tool,
-        { ...beatOf(pulse), failures },
-        cause,
-        (error as Partial<RetryableToolError> | undefined)?.afterMs,
-      );
+      }
+      const beat: ToolBeat = { ...details(heartbeat), failures, retries: retries + 1, strikes: before.strikes };
+      context.heartbeat(beat);
+      // The cause goes in the details, which a payload codec encrypts.
+      throw ApplicationFailure.create({
+        message: `${tool.name} failed`,
+        details: [cause],
+        nextRetryDelay: retryDelay(tool, failures, error),
+        category: 'BENIGN',
+      });
     }
 
-    async function call(pulse: Pulse): Promise<ToolOutcome> {
-      const { signal } = pulse;
-      pulse.startClock(limitMs);
+    async function run(heartbeat: Heartbeat): Promise<ToolOutput> {
+      const { signal } = heartbeat;
+      await heartbeat.confirm();
+      heartbeat.startClock(limitMs);
       const context: BuiltInContext = {
         signal,
-        idempotencyKey: `${workflowExecution?.runId}-${request.call}`,
+        idempotencyKey: request.key ?? `${workflowExecution?.runId}-${request.call}`,
         runId: workflowExecution?.workflowId ?? '',
         maxChars: request.maxChars,
         domains: request.domains,
-        askHelper: (ask) => helper.ask(ask, signal),
+        askHelper: (ask) => helper.ask(ask, signal, () => heartbeat.confirm()),
         progress(text) {
           progress = oneLine(text, PROGRESS_CHARS).toWellFormed();
         },
       };
-      const work = pulse.confirm().then(() => tool.call(request.args, context));
-      const outcome = await untilAborted(signal, work)
-        .then((output) => fitted(tool, output, request.maxChars))
-        .catch((error) => afterFailure(error, pulse));
-      return { ...outcome, spend: { ...(tokensOf(helper.spend) > 0 && helper.spend), ms: beatOf(pulse).ms } };
+      signal.throwIfAborted();
+      hasRun = true;
+      return untilAborted(signal, Promise.resolve(tool.call(request.args, context)));
     }
 
-    return withPulse(call, { details: beatOf, halt: shutdown.halt });
+    async function work(heartbeat: Heartbeat): Promise<ToolOutcome> {
+      const runAlone = () => {
+        strikes++;
+        return run(heartbeat);
+      };
+      const crashes = attempt - 1 - retries;
+      const running = crashes < SHARED_CRASHES ? run(heartbeat) : inTurn(runAlone);
+      const outcome = await untilAborted(heartbeat.signal, running)
+        .then((output) => fitted(tool, output, request.maxChars))
+        .catch((error) => afterFailure(error, heartbeat));
+      const { spend, ms } = details(heartbeat);
+      return { ...outcome, spend: { ...spend, ms } };
+    }
+
+    return withHeartbeat(work, { details, halt: shutdown.halt });
   };
 }

@@ -36,6 +36,8 @@ function replyAttributes(usage: Usage, stopReason: string | null): Attributes {
     'gen_ai.usage.input_tokens': inputOf(usage),
     'gen_ai.usage.output_tokens': usage.output,
     'gen_ai.usage.cache_read.input_tokens': usage.cacheRead,
+    'gen_ai.usage.cache_write.input_tokens': usage.cacheWrite,
+    // Its name in earlier versions of the conventions.
     'gen_ai.usage.cache_creation.input_tokens': usage.cacheWrite,
   };
 }
@@ -80,7 +82,8 @@ export class Tracing {
   model(activity: ModelActivity): ModelActivity {
     return (request) => {
       if (!request.trace) return activity(request);
-      const span = this.chat(request.trace, request.model, request.kind, request.plan.maxTokens);
+      const model = request.standalone?.model.id ?? request.model;
+      const span = this.chat(request.trace, model, request.kind, request.plan.maxTokens);
       return ending(span, 'unavailable', async () => {
         const outcome = await activity(request);
         span.setAttribute('dogged.usd', outcome.spend.usd);

@@ -15,7 +15,7 @@ export async function worker(flags: WorkerFlags & { prices?: string }): Promise<
   const options = await workerOptionsOf(settings);
   // The worker would start the embedded server too, but in silence.
   if (!config.temporal?.connection) await resolveTarget({ onNotice: sayNotice });
-  installRuntime((line) => say(`${new Date().toISOString()} ${line}`));
+  installRuntime(options, (line) => say(`${new Date().toISOString()} ${line}`));
   const serving = await createWorker({ ...options, taskQueue, prices });
 
   const stopped = serving.run();

@@ -3,8 +3,9 @@ import { createServer } from 'node:net';
 import Anthropic from '@anthropic-ai/sdk';
 import { describe, expect, test } from '@jest/globals';
 import { Agent, fetch } from 'undici';
-import { classify } from '../../../src/activities/model/faults.js';
+import { classify } from '../../../src/activities/model/errors.js';
 import { Gateway } from '../../../src/activities/model/gateway.js';
+import { anthropicProvider } from '../../../src/activities/model/providers/anthropic/index.js';
 import { NO_SPEND } from '../../../src/core/budget/ledger.js';
 import { describeModel } from '../../../src/core/budget/models.js';
 import { choosePorts } from '../../../src/temporal/embedded/ports.js';
@@ -19,7 +20,7 @@ const research = ({ depth }) =>
 
 describe('a fault in one call', () => {
   const free = [{ status: 429, headers: { 'retry-after': '1' } }, { status: 500 }, { status: 529 }];
-  const billed = [{ type: 'overloaded_error' }, 'drop', 'stall', 'end'].map((fault) => ({
+  const billed = ['drop', 'stall', 'end'].map((fault) => ({
     fault,
     outputTokens: 'max',
   }));
@@ -131,8 +132,8 @@ describe('an outage', () => {
     [{ 'retry-after': '0' }, undefined],
     [{ 'retry-after': 'soon' }, undefined],
   ])('announced with %j is tried again after %s ms', (headers, afterMs) => {
-    expect(classify({ status: 429, headers: new Headers(headers) }, 'none')).toMatchObject({
-      kind: 'passing',
+    expect(classify({ kind: 'error', status: 429, headers: new Headers(headers) })).toMatchObject({
+      kind: 'transient',
       afterMs,
     });
   });
@@ -148,9 +149,12 @@ describe('a request that fails on its way', () => {
     const dispatcher = new Agent({ connect: baseURL.startsWith('https') ? { timeout: 500 } : {} });
     const client = new Anthropic({ apiKey: 'some-key', baseURL, fetch, fetchOptions: { dispatcher } });
     const model = describeModel('claude-haiku-4-5', {});
-    const params = { model: model.id, max_tokens: 100, messages: [{ role: 'user', content: 'Hello' }] };
-    const sending = { model, params, worst, signal: new AbortController().signal };
-    const sent = await new Gateway(client, { maxCalls: 1, stallMs }).send(sending);
+    const sending = {
+      prompt: { model, maxTokens: 100, messages: 'Hello' },
+      worst,
+      signal: new AbortController().signal,
+    };
+    const sent = await new Gateway(anthropicProvider(client), { maxCalls: 1, stallMs }).send(sending);
     await dispatcher.destroy();
     server.close();
     return sent;
@@ -168,7 +172,7 @@ describe('a request that fails on its way', () => {
     ['the base URL has a password', (host) => `http://user:hunter2@${host}`, silent],
   ])('costs nothing if %s', async (_name, urlOf, onSocket) => {
     const sent = await sendTo(urlOf, onSocket);
-    expect(sent).toMatchObject({ kind: 'passing', spend: NO_SPEND });
+    expect(sent).toMatchObject({ kind: 'transient', spend: NO_SPEND });
     expect(sent.detail).not.toContain('hunter2');
   });
 

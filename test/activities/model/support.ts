@@ -1,11 +1,14 @@
-import Anthropic from '@anthropic-ai/sdk';
 import { Gateway } from '../../../src/activities/model/gateway.js';
 import { HelperAccount } from '../../../src/activities/model/helper.js';
+import { anthropicProvider, createClient } from '../../../src/activities/model/providers/anthropic/index.js';
 import { describeModel } from '../../../src/core/budget/models.js';
 
 /** The `askHelper` of a tool's context, talking to this scripted model with room for any request. */
 export function askHelperAt({ url, apiKey }) {
-  const gateway = new Gateway(new Anthropic({ baseURL: url, apiKey }), { maxCalls: 1, stallMs: 60_000 });
+  const gateway = new Gateway(anthropicProvider(createClient({ baseURL: url, apiKey })), {
+    maxCalls: 1,
+    stallMs: 60_000,
+  });
   const grant = { model: describeModel('claude-haiku-4-5'), use: { inputTokens: 1e6, outputTokens: 1e5, searches: 1 } };
   return (request) => new HelperAccount(gateway, grant).ask(request, new AbortController().signal);
 }
