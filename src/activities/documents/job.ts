@@ -40,7 +40,10 @@ export interface Sheet {
 }
 
 export const MAX_FILE_MB = 200;
+export const MAX_EXPANDED_MB = 400;
+export const TOO_EXPANDED = `the file expands to more than the limit of ${MAX_EXPANDED_MB} MB`;
 export const MAX_TEXT_CHARS = 30_000_000;
+export const ENCRYPTED = 'the file is encrypted and needs a password';
 
 /** Thrown inside a converter. Its message is the whole reason that the user is given. */
 export class Unreadable extends Error {}

@@ -1,0 +1,145 @@
+// Paragraphs, lists, tables and frames, which OpenDocument's texts, slides and sheets store alike.
+import type { Archive } from '../markup/archive.js';
+import { comment, continued, joinBlocks, MAX_SPAN, Notes, paragraph, picture, table } from '../markup/blocks.js';
+import { ListCounter } from '../markup/numbering.js';
+import { joinRuns, type Run, type Style, withLink } from '../markup/runs.js';
+import { child, children, descendants, textContent, type XmlElement } from '../markup/xml.js';
+import { objectText } from './objects.js';
+import { OdfStyles } from './styles.js';
+
+/** A list while it is read. `label` is waiting for the item's first paragraph. */
+interface Item {
+  styleName: string | undefined;
+  counter: ListCounter;
+  depth: number;
+  label: string;
+}
+
+const SHAPES = /^(frame|custom-shape|g|rect|ellipse|circle|line|connector|caption|polygon|path)$/;
+const NOT_SHOWN = /^(tracked-changes|notes|forms|ruby-text|number|page-number|.*-source|.*-decls)$/;
+
+const repeats = (count: string | undefined) => Math.max(1, Math.min(Number(count) || 1, MAX_SPAN));
+
+export class OdfDocument {
+  readonly body: XmlElement | undefined;
+  readonly styles: OdfStyles;
+  readonly masterPages: XmlElement[];
+  notes = new Notes();
+  readonly #archive: Archive;
+  readonly #deletions: Map<string | undefined, XmlElement | undefined>;
+  /** By the id of a list, and by the name of the style of the latest list that has it. */
+  readonly #counters = new Map<string | undefined, ListCounter>();
+  readonly #headings = new ListCounter();
+
+  constructor(archive: Archive) {
+    const [content, styles] = [archive.xml('content.xml'), archive.optionalXml('styles.xml')];
+    this.#archive = archive;
+    this.body = children(child(content, 'body'))[0];
+    this.styles = new OdfStyles(styles, content);
+    this.masterPages = children(child(styles, 'master-styles'), 'master-page');
+    const changes = children(child(this.body, 'tracked-changes'));
+    this.#deletions = new Map(changes.map((change) => [change.attributes.id, child(change, 'deletion')]));
+  }
+
+  blocks(parent: XmlElement | undefined, item?: Item): string {
+    return joinBlocks(children(parent).map((element) => this.block(element, item)));
+  }
+
+  block(element: XmlElement, item?: Item): string {
+    const { name, attributes } = element;
+    if (name === 'p' || name === 'h') return this.#paragraph(element, item);
+    if (name === 'list') return this.#list(element, item);
+    if (name === 'table') return this.#table(element);
+    if (name === 'annotation') return comment(textContent(child(element, 'creator')), this.blocks(element));
+    if (name === 'change') return this.#deleted(element).replace(/.+/g, '~~$&~~');
+    if (name !== 'frame') return NOT_SHOWN.test(name) || name === 'change-info' ? '' : this.blocks(element, item);
+    if (attributes.class === 'page-number') return '';
+    const object = child(element, 'object') ?? child(element, 'object-ole');
+    if (object) return objectText(this.#archive, object);
+    const text = this.blocks(element);
+    if (text || !child(element, 'image')) return paragraph(text, { heading: attributes.class === 'title' ? 1 : 0 });
+    return picture(textContent(child(element, 'desc') ?? child(element, 'title')));
+  }
+
+  #deleted({ attributes }: XmlElement): string {
+    const deletion = this.#deletions.get(attributes['change-id']);
+    this.#deletions.delete(attributes['change-id']);
+    return this.blocks(deletion);
+  }
+
+  #runs(parent: XmlElement, around: Style, floating: string[]): Run[] {
+    const style = { ...around, ...this.styles.textStyle(parent.attributes['style-name']) };
+    return parent.content.flatMap((node): Run | Run[] => {
+      if (typeof node === 'string') return { ...style, text: node.replace(/[ \t\r\n]+/g, ' ') };
+      const { name, attributes } = node;
+      if (name === 's') return { ...style, text: ' '.repeat(repeats(attributes.c)) };
+      if (name === 'tab' || name === 'line-break') return { text: name === 'tab' ? '\t' : '\n' };
+      if (name === 'change') return { text: this.#deleted(node), struck: true };
+      if (name === 'annotation') return { text: this.notes.add('comment', this.block(node)) };
+      if (name === 'note') {
+        const kind = attributes['note-class'] === 'endnote' ? 'endnote' : 'footnote';
+        return { text: this.notes.add(kind, this.blocks(child(node, 'note-body'))) };
+      }
+      if (SHAPES.test(name)) {
+        const text = this.block(node);
+        const isInline = !text.includes('\n') && (child(node, 'object') || child(node, 'image'));
+        if (!isInline) floating.push(text);
+        return isInline && text ? { text: child(node, 'object') ? ` ${text} ` : text } : [];
+      }
+      const runs = NOT_SHOWN.test(name) ? [] : this.#runs(node, style, floating);
+      return name === 'a' ? { text: withLink(joinRuns(runs), attributes.href) } : runs;
+    });
+  }
+
+  #paragraph(element: XmlElement, item: Item | undefined): string {
+    const { name, attributes } = element;
+    const heading = name === 'h' ? Math.min(Number(attributes['outline-level']) || 1, 10) : 0;
+    let label = item?.label ?? '';
+    if (item) item.label = '';
+    else if (heading && !attributes['is-list-header'] && this.styles.listStyleName(attributes['style-name']) !== '') {
+      label = this.#headings.next(this.styles.outline, heading - 1);
+    }
+    const floating: string[] = [];
+    const text = joinRuns(this.#runs(element, {}, floating));
+    return joinBlocks([paragraph(text, { heading, label, depth: item?.depth }), ...floating]);
+  }
+
+  #list(list: XmlElement, outer: Item | undefined): string {
+    const { attributes } = list;
+    const styleName = attributes['style-name'] ?? outer?.styleName;
+    const earlier =
+      attributes['continue-list'] ?? (attributes['continue-numbering'] === 'true' ? `${styleName} list` : '');
+    const counter = outer?.counter ?? this.#counters.get(earlier) ?? new ListCounter();
+    this.#counters.set(attributes.id, counter).set(`${styleName} list`, counter);
+    const depth = outer ? outer.depth + 1 : 0;
+    const items = children(list).map((entry) => {
+      const [first] = children(entry).filter(({ name }) => name !== 'soft-page-break');
+      const levels = this.styles.listLevels(styleName ?? this.styles.listStyleName(first?.attributes['style-name']));
+      const start = entry.attributes['start-value'];
+      const isNumbered = entry.name === 'list-item' && first?.name !== 'list';
+      const label = isNumbered ? counter.next(levels, depth, start ? Number(start) : undefined) : '';
+      return this.blocks(entry, { styleName, counter, depth, label });
+    });
+    return items.filter(Boolean).join('\n');
+  }
+
+  #table(element: XmlElement): string {
+    const rows: string[][] = [];
+    /** For each column, the row at which the merged cell above it ends. */
+    const mergedUntil: number[] = [];
+    for (const row of descendants(element, 'table-row')) {
+      const cells: string[] = [];
+      for (const cell of children(row)) {
+        const isCovered = cell.name === 'covered-table-cell';
+        const text = isCovered ? '' : this.blocks(cell);
+        if (!isCovered) mergedUntil[cells.length] = rows.length + repeats(cell.attributes['number-rows-spanned']);
+        for (let left = repeats(cell.attributes['number-columns-repeated']); left > 0; left--) {
+          const isContinued = isCovered && rows.length < (mergedUntil[cells.length] ?? 0);
+          cells.push(isContinued ? continued(rows.at(-1)?.[cells.length]) : text);
+        }
+      }
+      rows.push(...Array(repeats(row.attributes['number-rows-repeated'])).fill(cells));
+    }
+    return table(rows);
+  }
+}

@@ -1,0 +1,102 @@
+// Shapes, tables, charts and diagrams, which Word, Excel and PowerPoint store alike.
+import { continued, joinBlocks, paragraph, picture, table } from '../markup/blocks.js';
+import { type Level, ListCounter } from '../markup/numbering.js';
+import { inFont, joinRuns, type Run, withLink } from '../markup/runs.js';
+import { child, children, descendants, textContent, type XmlElement } from '../markup/xml.js';
+import { chartText } from './chart.js';
+import { equation } from './equation.js';
+import { chosenChildren, isTrue, type Part } from './part.js';
+
+/** Placeholders that repeat on every slide and say nothing. */
+const FURNITURE = new Set(['sldNum', 'sldImg']);
+const NUMBER_FORMATS = { alphaLc: 'lowerLetter', alphaUc: 'upperLetter', romanLc: 'lowerRoman', romanUc: 'upperRoman' };
+
+function readRun(element: XmlElement, part: Part): Run {
+  if (element.name === 'br') return { text: '\n' };
+  if (element.name === 'm') return { text: children(element).map(equation).join('') };
+  const properties = child(element, 'rPr');
+  const { baseline = '0', strike = 'noStrike' } = properties?.attributes ?? {};
+  const raised = Number.parseFloat(baseline);
+  const font = (kind: string) => child(properties, kind)?.attributes.typeface;
+  const stored = textContent(child(element, 't')).replace(/[\uf020-\uf0ff]/g, (char) => inFont(char, font('sym')));
+  return {
+    text: withLink(inFont(stored, font('latin')), part.target(child(properties, 'hlinkClick')?.attributes['r:id'])),
+    position: raised > 0 ? 'super' : raised < 0 ? 'sub' : 'normal',
+    struck: strike !== 'noStrike',
+  };
+}
+
+function listLevel(properties: XmlElement | undefined, depth: number): Level {
+  const { type, startAt = 1 } = child(properties, 'buAutoNum')?.attributes ?? {};
+  if (!type) return { format: child(properties, 'buChar') || depth ? 'bullet' : 'none', pattern: '', start: 1 };
+  const format = Object.entries(NUMBER_FORMATS).find(([prefix]) => type.startsWith(prefix))?.[1] ?? 'decimal';
+  const closing = type.includes('Paren') ? ')' : type.endsWith('Period') ? '.' : '';
+  return { format, pattern: `${type.endsWith('Both') ? '(' : ''}%${depth + 1}${closing}`, start: Number(startAt) };
+}
+
+function bodyText(body: XmlElement | undefined, part: Part): string {
+  const counter = new ListCounter();
+  const levels: Level[] = [];
+  const lines = children(body, 'p').map((element) => {
+    const text = joinRuns(chosenChildren(element).map((run) => readRun(run, part)));
+    if (!text.trim()) return '';
+    const properties = child(element, 'pPr');
+    const depth = Math.min(Number(properties?.attributes.lvl) || 0, 8);
+    const level = listLevel(properties, depth);
+    const restartAt = JSON.stringify(level) === JSON.stringify(levels[depth]) ? undefined : level.start;
+    levels[depth] = level;
+    return paragraph(text, { label: counter.next(levels, depth, restartAt), depth });
+  });
+  return lines.filter(Boolean).join('\n');
+}
+
+function tableText(element: XmlElement, part: Part): string {
+  const rows: string[][] = [];
+  for (const row of children(element, 'tr')) {
+    const cellText = (cell: XmlElement, column: number) => {
+      if (isTrue(cell.attributes.vMerge)) return continued(rows.at(-1)?.[column]);
+      return isTrue(cell.attributes.hMerge) ? '' : bodyText(child(cell, 'txBody'), part);
+    };
+    rows.push(children(row, 'tc').map(cellText));
+  }
+  return table(rows);
+}
+
+/** The text in and below an element. `readTextBox` reads Word's own paragraphs, which its shapes hold. */
+export function drawingText(element: XmlElement, part: Part, readTextBox?: (box: XmlElement) => string): string {
+  const inside = () => joinBlocks(chosenChildren(element).map((inner) => drawingText(inner, part, readTextBox)));
+  switch (element.name) {
+    case 'txbxContent':
+      return readTextBox?.(element) ?? '';
+    case 'txBody':
+      return bodyText(element, part);
+    case 'tbl':
+      return tableText(element, part);
+    case 'sp': {
+      const role = child(element, 'nvSpPr', 'nvPr', 'ph')?.attributes.type ?? '';
+      return FURNITURE.has(role)
+        ? ''
+        : paragraph(inside(), { heading: /title$/i.test(role) && role !== 'subTitle' ? 1 : 0 });
+    }
+    case 'pic':
+      return picture(child(element, 'nvPicPr', 'cNvPr')?.attributes.descr);
+    case 'imagedata':
+      return picture(element.attributes.title);
+    case 'OLEObject':
+    case 'oleObj':
+      return `[embedded object, not read: ${element.attributes.ProgID ?? element.attributes.progId ?? 'unknown'}]`;
+    case 'textpath':
+      return element.attributes.string ?? '';
+    case 'chart': {
+      const chart = part.linked(element.attributes['r:id']);
+      return chart ? chartText(chart.root) : '';
+    }
+    case 'relIds': {
+      const nodes = descendants(part.linked(element.attributes['r:dm'])?.root, 'pt');
+      const lines = nodes.map((node) => paragraph(bodyText(child(node, 't'), part), { label: '-' }));
+      return lines.filter(Boolean).join('\n');
+    }
+    default:
+      return inside();
+  }
+}

@@ -1,0 +1,75 @@
+import { type CellObject, type Range, read, set_cptable, type WorkSheet } from '@e965/xlsx';
+import * as codepages from '@e965/xlsx/dist/cpexcel.full.mjs';
+import type { Cell, Sheet } from '../job.js';
+import { asMoment } from './numbers.js';
+
+set_cptable(codepages);
+
+export interface SheetCell extends CellObject {
+  struck?: boolean;
+  /** The cell's text, where the file itself gives it. */
+  shown?: string;
+}
+
+export interface Worksheet {
+  name: string;
+  hidden: boolean;
+  /** Sparse in both directions. */
+  rows: (SheetCell | undefined)[][];
+  merges: Range[];
+  date1904: boolean;
+  /** The text of its charts and text boxes. */
+  drawings?: string;
+}
+
+export function readWorksheets(bytes: Uint8Array): Worksheet[] {
+  // `raw` keeps the library from guessing at numbers and dates in an HTML table that is named .xls.
+  const options = { dense: true, cellNF: true, cellText: false, cellHTML: false, sheetStubs: true, raw: true };
+  const book = read(bytes, options);
+  return book.SheetNames.map((name, index) => {
+    const sheet: WorkSheet | undefined = book.Sheets[name];
+    // The library passes over a sheet that it cannot parse.
+    if (!sheet) throw new Error(`sheet "${name}" cannot be parsed`);
+    return {
+      name,
+      hidden: Boolean(book.Workbook?.Sheets?.[index]?.Hidden),
+      rows: sheet['!data'] ?? [],
+      merges: sheet['!merges'] ?? [],
+      date1904: Boolean(book.Workbook?.WBProps?.date1904),
+    };
+  });
+}
+
+const ERRORS: Record<string, string> = {
+  0: '#NULL!',
+  7: '#DIV/0!',
+  15: '#VALUE!',
+  23: '#REF!',
+  29: '#NAME?',
+  36: '#NUM!',
+  42: '#N/A',
+};
+
+export function storedValue(cell: SheetCell | undefined, date1904: boolean): Cell {
+  if (cell?.t === 'e') return { type: 'error', value: cell.shown ?? ERRORS[String(cell.v)] ?? '#ERROR!' };
+  // A program that writes a formula may leave its result for a spreadsheet to compute.
+  if (cell?.f && (cell.t === 'z' || cell.v === undefined)) return { type: 'error', value: `=${cell.f}` };
+  if (cell?.v === undefined || cell.t === 'z' || cell.v === '') return null;
+  if (typeof cell.v === 'number') return asMoment(cell.v, String(cell.z ?? ''), date1904) ?? cell.v;
+  return typeof cell.v === 'object'
+    ? { type: 'timestamp', value: cell.v.toISOString().slice(0, 19).replace('T', ' ') }
+    : cell.v;
+}
+
+export function typedSheet({ name, hidden, rows, merges, date1904 }: Worksheet): Sheet {
+  const values = Array.from(rows, (row = []) => {
+    const cells = Array.from(row, (cell) => storedValue(cell, date1904));
+    return cells.slice(0, cells.findLastIndex((cell) => cell !== null) + 1);
+  });
+  return {
+    name,
+    hidden,
+    rows: values.slice(0, values.findLastIndex((row) => row.length) + 1),
+    merges: merges.map(({ s, e }) => ({ top: s.r, left: s.c, bottom: e.r, right: e.c })),
+  };
+}
