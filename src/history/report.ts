@@ -2,15 +2,13 @@ import type { Client } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
 import type { Report, Step } from '../core/run/report.js';
 import type { RunResult } from '../core/run/result.js';
-import { plural } from '../core/text.js';
+import { Account } from './account/index.js';
+import { readSubAgents } from './account/sub-agents.js';
 import { chainOf, gapNotice, type Link } from './chain.js';
 import { type Entry, journalOf } from './journal.js';
 import { Rebuilder } from './rebuild.js';
 import { publicResult, readStatus } from './status.js';
 import { Story } from './story.js';
-
-/** A report of 10,000 steps must still fit in memory and in a page. */
-const RESULT_CHARS = 2000;
 
 /** The result of a Temporal run that an entry closes. One that was closed from outside is read again for it. */
 export async function resultAt(client: Client, link: Link, entry: Entry): Promise<RunResult | undefined> {
@@ -33,42 +31,43 @@ export async function* stepsOf(client: Client, id: string, onNotice?: (notice: s
   }
 }
 
-function shortenResults(step: Step | undefined): void {
-  for (const { result } of step?.calls ?? []) {
-    if (!result || result.text.length <= RESULT_CHARS) continue;
-    const left = plural(result.text.length - RESULT_CHARS, 'more character');
-    result.text = `${result.text.slice(0, RESULT_CHARS).toWellFormed()}\n[${left}, in the Temporal UI]`;
-  }
-}
-
 /** The report of one round: by default the latest. Its timeline starts at the run's first step. */
-export async function readReport(client: Client, id: string, wanted?: number): Promise<Report> {
+export async function readReport(client: Client, id: string, wanted?: number, { probe = true } = {}): Promise<Report> {
   const links = await chainOf(client, id);
   const gaps = links.flatMap((link) => gapNotice(link) ?? []);
-  const story = new Story();
-  const timeline: Step[] = [];
+  const account = new Account();
   let round = 1;
-  let startedAt: string | undefined;
-  const reportOf = (result: RunResult, endedAt: string | null): Report => {
-    shortenResults(timeline.at(-1));
-    return { ...result, notices: [...gaps, ...result.notices], startedAt: startedAt ?? '', endedAt, round, timeline };
-  };
+  let startedAt = '';
+
+  async function finish(result: RunResult, endedAt: string | null): Promise<Report> {
+    account.closeStep();
+    // A sub-agent that was extended later did that work for its user, not for this run.
+    const subAgents = await readSubAgents(id, account, (child) => readReport(client, child, 1, { probe: false }));
+    return {
+      ...result,
+      notices: [...gaps, ...result.notices],
+      startedAt,
+      endedAt,
+      round,
+      timeline: account.timeline,
+      ...account.sources.list(),
+      spending: account.spending.settle(result, subAgents),
+      subAgents,
+      told: account.told,
+    };
+  }
 
   for (const link of links) {
     for await (const entry of journalOf(client, link)) {
-      if (entry.type === 'started') startedAt ??= new Date(entry.at).toISOString();
+      if (entry.type === 'started') startedAt ||= new Date(entry.at).toISOString();
       if (entry.type === 'state') ({ round, startedAt } = entry.state);
-      for (const event of story.tell(entry)) {
-        if (event.type !== 'step') continue;
-        shortenResults(timeline.at(-1));
-        timeline.push(event.step);
-      }
+      account.take(entry);
       if (!('at' in entry) || (wanted === undefined ? link !== links.at(-1) : round !== wanted)) continue;
       const result = await resultAt(client, link, entry);
-      if (result) return reportOf(result, new Date(entry.at).toISOString());
+      if (result) return finish(result, new Date(entry.at).toISOString());
     }
   }
-  if (wanted === undefined || wanted === round) return reportOf(await readStatus(client, id), null);
+  if (wanted === undefined || wanted === round) return finish(await readStatus(client, id, { probe }), null);
   const cause = wanted < round ? 'retention has removed it' : `its latest is ${round}`;
   throw new DoggedError('not_found', `Run "${id}" has no round ${wanted}: ${cause}.`);
 }

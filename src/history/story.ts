@@ -16,9 +16,7 @@ export class Story {
   *tell(entry: Entry): Generator<RunEvent> {
     if (entry.type === 'state') this.budget = entry.state.budget;
     if (entry.type === 'model') yield* this.ofModel(entry);
-    if (entry.type === 'tool' && !('lost' in entry.outcome)) {
-      yield* this.settle(this.call(entry.call), showOutcome(entry.outcome), 'error' in entry.outcome);
-    }
+    if (entry.type === 'tool') yield* this.ofTool(entry);
     if (entry.type === 'checkpoint') {
       const told = entry.checkpoint.added.flatMap(({ role, content }) => (role === 'user' ? content : []));
       for (const block of told) yield* this.ofBlock(block);
@@ -48,11 +46,20 @@ export class Story {
       calls: this.calls.map(({ call }) => call),
       inTokens: inputOf(outcome.spend),
       outTokens: outcome.spend.output,
+      usd: outcome.spend.usd,
       tokensTotal: totals.tokens,
       usdTotal: totals.usd,
       latencySeconds: outcome.spend.ms / 1000,
     };
     yield { type: 'step', step, budget: this.budget, totals };
+  }
+
+  private *ofTool({ call: id, outcome }: Of<'tool'>): Generator<RunEvent> {
+    // Another attempt or an approval follows, so this is not the call's result.
+    if ('lost' in outcome || 'needsApproval' in outcome) return;
+    const call = this.call(id);
+    if (call && outcome.spend?.usd) call.usd = outcome.spend.usd;
+    yield* this.settle(call, showOutcome(outcome), 'error' in outcome);
   }
 
   private *ofBlock(block: Block): Generator<RunEvent> {

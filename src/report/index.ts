@@ -1,11 +1,26 @@
+import { DoggedError } from '../core/errors.js';
 import type { Report } from '../core/run/report.js';
 import { toJson } from '../core/text.js';
-import type { ReportFormat } from './formats.js';
-import { renderMarkdown } from './markdown.js';
-import { renderPage } from './page.js';
+import type { TextFormat } from './formats.js';
+import { renderMarkdown } from './markdown/index.js';
+import { renderPage } from './page/index.js';
 
-const renderJson = (report: Report) => `${toJson(report, 2)}\n`;
+/** A report as Markdown, as JSON or as one self-contained page. */
+export function renderReport(report: Report, format: TextFormat): string {
+  switch (format) {
+    case 'md':
+      return renderMarkdown(report);
+    case 'json':
+      return `${toJson(report, 2)}\n`;
+    case 'html':
+      return renderPage(report);
+    default:
+      throw new DoggedError('usage', `renderReport gives md, json or html, not "${format}". For docx, use renderDocx.`);
+  }
+}
 
-export function renderReport(report: Report, format: ReportFormat): string {
-  return { md: renderMarkdown, json: renderJson, html: renderPage }[format](report);
+/** A report as the bytes of a Word document, with each quote in a footnote. */
+export async function renderDocx(report: Report): Promise<Buffer> {
+  const { writeDocument } = await import('./docx/index.js');
+  return writeDocument(report);
 }

@@ -1,8 +1,8 @@
-// What every format says about a run, as plain text.
+// What every format says at the head of a report, as plain text.
 
-import { formatDuration, formatTokens, formatUsd } from '../core/format.js';
-import type { Citation, RunResult, Status } from '../core/run/result.js';
-import { oneLine, plural } from '../core/text.js';
+import type { Report } from '../core/run/report.js';
+import { REVIEWS, type Review, type RunResult, type Statement, type Status } from '../core/run/result.js';
+import { head, oneLine, plural, toJson } from '../core/text.js';
 
 const MAX_TITLE_CHARS = 200;
 
@@ -21,20 +21,40 @@ const HEADLINES: Record<Status, string> = {
 
 export const NO_ANSWER = 'There is no answer yet.';
 export const WHAT_A_CHECK_PROVES = 'A check shows that a quote is real, not that it supports the claim.';
+export const NO_OUTPUT = 'No valid output was produced.';
+export const UNQUOTED_SIGN = '†';
 
-export function describeStatus({ status, reason, detail }: RunResult): { headline: string; why: string } {
-  return { headline: HEADLINES[status], why: detail ?? (reason ? `Reason: ${reason}.` : '') };
+/** A result, or a report with as much of the run's story as is known. */
+export type Reportable = RunResult & Partial<Report>;
+
+export const statusName = (status: Status) => HEADLINES[status];
+
+export function describeStatus(run: Reportable): { headline: string; why: string } {
+  const { status, reason, detail, served, retrying, taskQueue, approvals = [] } = run;
+  const why = [
+    detail ?? (reason && `Reason: ${reason}.`),
+    ...approvals.map(({ id, tool, args }) => `Call ${id} is ${tool} ${toJson(args)}.`),
+    served === false && `No worker is serving its task queue, ${taskQueue}. Nothing is lost.`,
+    retrying && `A call is being tried again: ${retrying}.`,
+  ];
+  const headline = status === 'running' && served === false ? 'Waiting for a worker' : HEADLINES[status];
+  return { headline, why: why.filter(Boolean).join(' ') };
 }
 
-/** The question that was answered last. `whole` is set when it does not fit in the title. */
-export function describeQuestion({ question, followUps }: RunResult) {
-  const asked = followUps.at(-1) ?? question;
-  const title = oneLine(asked, MAX_TITLE_CHARS);
-  return {
-    title,
-    whole: title === oneLine(asked, Infinity) ? undefined : asked,
-    earlier: [question, ...followUps].slice(0, -1),
-  };
+/** The question that was answered last. A long one starts in `title` and goes on in `rest`. */
+export function describeQuestion({ question, followUps }: RunResult): {
+  title: string;
+  rest: string;
+  earlier: string[];
+} {
+  const asked = (followUps.at(-1) ?? question).trim();
+  const earlier = [question, ...followUps].slice(0, -1);
+  if (asked.length <= MAX_TITLE_CHARS) return { title: oneLine(asked, Infinity), rest: '', earlier };
+  const start = head(asked, MAX_TITLE_CHARS);
+  const sentence = /^[\s\S]{20,}?(?:[.?!](?=\s+\P{Ll})|[。？！]|(?=\n\n))/u.exec(start)?.[0];
+  const shown = sentence ?? start.replace(/\s\S{0,30}$/, '');
+  const ellipsis = sentence ? '' : '…';
+  return { title: oneLine(shown, Infinity) + ellipsis, rest: ellipsis + asked.slice(shown.length).trim(), earlier };
 }
 
 export function describeQuotes({ citations, answer }: RunResult): { verdict: string; sound: boolean } {
@@ -48,33 +68,49 @@ export function describeQuotes({ citations, answer }: RunResult): { verdict: str
   return { verdict: found + failures + unchecked, sound: verified > 0 && !failed && !unchecked };
 }
 
-export function describeProblem({ source, problem }: Citation): string {
-  return problem ?? `not found in ${source}`;
+/** How many statements have each standing. Nothing for a run that ended under release 0.1. */
+export function countStatements({ statements }: RunResult) {
+  if (!statements?.length) return undefined;
+  const count = (check: Statement['check']) => statements.filter((statement) => statement.check === check).length;
+  const total = plural(statements.length, 'statement');
+  return { total, quoted: count('quoted'), unquoted: count('unquoted'), flagged: count('flagged') };
 }
 
-export interface Figure {
-  label: string;
-  value: string;
-  /** The ceiling, if there is one. */
-  limit?: string;
-  remark?: string;
-}
+export const OPINIONS: Record<Review, string> = {
+  supported: 'supported',
+  partly: 'partly supported',
+  unsupported: 'unsupported',
+  contradicted: 'contradicted',
+};
 
-export function describeTotals(result: RunResult): Figure[] {
-  const { budget, estimatedUsd } = result;
-  const figure = (label: string, used: number, limit: number | null, format: (value: number) => string) => ({
-    label,
-    value: format(used),
-    limit: limit === null ? undefined : format(limit),
+export function describeReview({ statements = [] }: RunResult): string | undefined {
+  const counts = REVIEWS.flatMap((review) => {
+    const count = statements.filter((statement) => statement.review === review).length;
+    return count ? `${count} ${OPINIONS[review]}` : [];
   });
-  return [
-    figure('Steps', result.steps, budget.steps, (steps) => steps.toLocaleString('en-US')),
-    figure('Tokens', result.tokens, budget.tokens, formatTokens),
-    {
-      ...figure('Cost', result.usd, budget.usd, formatUsd),
-      remark: estimatedUsd > 0 ? `includes ${formatUsd(estimatedUsd)} estimated` : undefined,
-    },
-    { label: 'Cached input', value: `${Math.round(result.cacheShare * 100)}%` },
-    figure('Time', result.seconds, budget.seconds, formatDuration),
-  ];
+  if (counts.length === 0) return undefined;
+  const left = statements.filter(({ check, review }) => check === 'quoted' && !review).length;
+  const rest = left ? `, ${left} not reviewed` : '';
+  return `A model's opinion of whether the evidence supports each statement, not a check: ${counts.join(', ')}${rest}.`;
+}
+
+export interface Flag {
+  /** From 1, in the order of the answer. */
+  number: number;
+  statement: Statement;
+  problem: string;
+}
+
+/** The flagged statements, by their index. */
+export function flagsOf({ statements = [] }: RunResult): Map<number, Flag> {
+  const flags = new Map<number, Flag>();
+  for (const [index, statement] of statements.entries()) {
+    if (statement.check !== 'flagged') continue;
+    flags.set(index, {
+      number: flags.size + 1,
+      statement,
+      problem: statement.problem ?? 'its evidence fails the check',
+    });
+  }
+  return flags;
 }

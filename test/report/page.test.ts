@@ -3,7 +3,15 @@ import { createServer } from 'node:http';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { renderReport } from '../../src/report/index.js';
 import { describeInBrowser, launchBrowser } from '../support/browser.js';
-import { CONDITION, RETRIES, reportFullOf, sampleReport, timelineOf } from './sample.js';
+import {
+  CONDITION,
+  markedReport,
+  release01Report,
+  reportFullOf,
+  STANDINGS,
+  sampleReport,
+  timelineOf,
+} from './sample.js';
 
 describeInBrowser('the HTML report', () => {
   let browser;
@@ -45,7 +53,7 @@ describeInBrowser('the HTML report', () => {
     expect(await page.locator('script, img').count()).toBe(0);
     expect(await page.title()).toBe(hostile);
     expect((await texts('article'))[0]).toContain('<script>document.title=1</script>');
-    const links = await page.$$eval('a:not(.ref, .back, [href="#quotes"])', (all) =>
+    const links = await page.$$eval('a:not(.ref, .back, .close, .standing a)', (all) =>
       all.map((a) => a.getAttribute('href')),
     );
     expect(links.filter((href) => !href.startsWith('http'))).toEqual([]);
@@ -59,38 +67,104 @@ describeInBrowser('the HTML report', () => {
     expect(requests).toEqual(['/report']);
   });
 
-  test('a citation jumps to its quote, and back to each use', async () => {
-    await open(sampleReport());
-    expect(complaints).toEqual([]);
-    await page.click('article pre .ref');
-    expect(await texts(':target blockquote, :target code')).toEqual([
-      '“MAX_RETRIES = 5”',
-      'src/http/retry_policy.ts:31',
+  test("a footnote opens its quote in its context, and keeps the reader's place", async () => {
+    await open(markedReport(`${'Filler.\n\n'.repeat(30)}${STANDINGS}${'\n\nFiller.'.repeat(30)}`));
+    const footnote = page.locator('#cite-1-1');
+    await footnote.evaluate((link) => link.scrollIntoView({ block: 'start' }));
+    const place = await footnote.boundingBox();
+    await footnote.click();
+    expect(await texts(':target :is(blockquote, mark, code, p span)')).toEqual([
+      'Sales rose to 4.2 million euros.',
+      'rose to 4.2 million',
+      'annual.pdf',
+      'page 7',
     ]);
-    await page.locator(':target .back').last().click();
-    expect(await texts('pre :target')).toEqual(['1']);
-    await page.click('article .unverified');
-    expect((await texts(':target'))[0]).toContain('Unverified not in S2 word for word');
+    const note = await page.locator(':target').boundingBox();
+    expect(note.y + note.height).toBeCloseTo(640, 0);
+    await page.click(':target .close');
+    expect([await page.locator(':target').count(), await footnote.boundingBox()]).toEqual([0, place]);
+
+    await page.locator('#quote-1 .back').last().click();
+    expect(await page.getAttribute(':target', 'id')).toBe('cite-1-3');
+    await page.click('#cite-2-1');
+    expect((await texts(':target'))[0]).toMatch(
+      /Unverified notes\.md: not there word for word.*Costs fell by a third/s,
+    );
+    expect(complaints).toEqual([]);
+  });
+
+  test('counts the statements, and marks each in place', async () => {
+    await open(markedReport(STANDINGS));
+    const marked = async (kind) => (await texts(`article .${kind}`)).join('');
+    expect(await texts('.counts')).toEqual(['5 statements: 2 quoted, 1 unquoted (no evidence given), 2 flagged.']);
+    expect(await marked('unquoted')).toBe('That is rare.');
+    expect(await marked('flagged')).toBe('They reached 4.7 million.Costs halved.');
+    expect([await marked('doubted'), await marked('opinion')]).toEqual([
+      'All regions grew.',
+      "model's opinion: partly supported",
+    ]);
+    await page.click('#flagged-1');
+    expect(await texts(':target :is(blockquote, b)')).toEqual([
+      'They reached 4.7 million.',
+      '4.7 is not in its evidence',
+    ]);
   });
 
   test.each([
-    ['a code span', `\`${CONDITION}\``, 'code'],
+    ['{u|**Bold. } {f|Still bold.**} End.', 'strong', 'Bold. Still bold.'],
+    ['{u|**“Quoted.”**} {u|Next.}', 'strong', '“Quoted.”'],
+    ['{u|See https://example.org/a.}', 'a[href="https://example.org/a"]', 'https://example.org/a'],
+    ['{u|1. One}\n{u|2. Two}', 'ol li .unquoted', 'OneTwo'],
+    ['| a | b |\n|-|-|\n{f|| x | y ^1 |}', 'td .flagged', 'xy'],
+    ['{u|Two\r\nlines.}\r\n\r\n{f|Next ^1}', '.flagged', 'Next'],
+  ])('marks %j without breaking its Markdown', async (marked, selector, words) => {
+    await open(markedReport(marked));
+    expect((await texts(`article ${selector}`)).join('').replace(/ +/g, ' ')).toBe(words);
+  });
+
+  test('marks a link that the run never read, and prints the addresses', async () => {
+    const sources = [{ kind: 'page', source: 'https://example.org/a', calls: 1 }];
+    await open(markedReport('[A](https://example.org/a), [B](https://example.org/b), [C](javascript:x)', { sources }));
+    expect(await page.innerText('article')).toBe('A, B not read, C');
+    await page.emulateMedia({ media: 'print' });
+    expect(await page.innerText('article')).toBe('A (https://example.org/a), B (https://example.org/b) not read, C');
+    await page.emulateMedia({ media: 'screen' });
+  });
+
+  test('shows parts of the cost that add up as they are printed', async () => {
+    await open(sampleReport({ usd: 0.345, spending: { step: 0.115, tools: 0.115, lost: 0.115 } }));
+    const [total, ...parts] = (await texts('.spending .right')).reverse().map((text) => Number(text.slice(3)));
+    expect(parts).toHaveLength(3);
+    expect(parts.reduce((sum, cents) => sum + cents)).toBe(total);
+  });
+
+  test('shows a report of release 0.1 with the verdicts that it had', async () => {
+    await open(release01Report());
+    expect(await texts('article .ref')).toEqual(['1', '2 unverified']);
+    expect(await page.locator('.counts, .unquoted, #sources, .spending, .cost').count()).toBe(0);
+    expect((await texts('.call pre small'))[0]).toBe('… 5,716 more characters');
+  });
+
+  test.each([
+    ['a code span', `\`${CONDITION}\``, 'p:has(> code)'],
     ['a code block', `\`\`\`js\n${CONDITION}\n\`\`\``, 'pre'],
     ['a table', `| a | b |\n|-|-|\n| x | ${CONDITION} |`, 'td:last-child'],
     ['a code span in a table', `| a | b |\n|-|-|\n| x | \`${CONDITION}\` |`, 'td:last-child'],
     ['a table without outer bars', `a | b\n--|--\nx | \`${CONDITION}\``, 'td:last-child'],
     ['a link', `[${CONDITION}](https://example.org/)`, 'p:has(> a[href="https://example.org/"])'],
-    ['emphasis', `**${CONDITION}**`, 'strong'],
+    ['emphasis', `**${CONDITION}**`, 'p:has(> strong)'],
     ['a heading', `# ${CONDITION}`, 'h2'],
   ])('shows a cite in %s', async (_, rawAnswer, selector) => {
     await open(sampleReport({ rawAnswer }));
-    expect((await texts(`article ${selector}`))[0].trim()).toBe('“status === 429 || status >= 500”\u20601');
+    expect((await texts(`article ${selector}`))[0]).toContain('“status === 429 || status >= 500”\u20601');
     expect(await texts(`article ${selector} a.ref[href="#quote-1"]`)).toEqual(['1']);
   });
 
   test('gives no marker to what the model wrote itself', async () => {
-    await open(sampleReport({ rawAnswer: `${RETRIES} “a” [1] \`“b” [1]\` “c&rdquo; &#91;1] &#1;1&#2; \x011\x02` }));
-    expect(await texts('article a')).toEqual(['1']);
+    await open(
+      markedReport(`^1 “a” [1] \`“b” [1]\` “c&rdquo; &#91;1] &lt;&#1;0&#2;> <\x010\x02> <http://a.org/%3C%010%02%3E>`),
+    );
+    expect(await texts('article .ref')).toEqual(['1']);
   });
 
   test('fits a phone, whatever it holds', async () => {

@@ -1,4 +1,4 @@
-import { checkCitations, renderAnswer } from '../../src/core/evidence/citations.js';
+import { checkAnswer } from '../../src/core/evidence/check.js';
 
 const sources = [
   {
@@ -46,6 +46,7 @@ export function timelineOf(steps, window = 14) {
       calls,
       inTokens,
       outTokens: 180,
+      usd: inTokens / 5e6,
       tokensTotal: (timeline.at(-1)?.tokensTotal ?? 0) + inTokens + 180,
       usdTotal: (timeline.at(-1)?.usdTotal ?? 0) + inTokens / 5e6,
       latencySeconds: 2.4,
@@ -61,7 +62,7 @@ export function timelineOf(steps, window = 14) {
 
 /** A report whose answer went through the real check. */
 export function sampleReport({ rawAnswer = ANSWER, ...changes } = {}) {
-  const citations = checkCitations(rawAnswer ?? '', sources, []);
+  const { answer, citations, statements } = checkAnswer(rawAnswer ?? '', { sources, evidence: [], asked: [] });
   return {
     id: 'retry-policy-7f3a',
     question: 'Does our HTTP client retry the way the provider asks?',
@@ -70,9 +71,10 @@ export function sampleReport({ rawAnswer = ANSWER, ...changes } = {}) {
     status: 'done',
     reason: null,
     detail: null,
-    answer: rawAnswer === null ? null : renderAnswer(rawAnswer, citations),
+    answer: rawAnswer === null ? null : answer,
     rawAnswer,
     citations,
+    ...(rawAnswer !== null && { statements }),
     budget: { steps: 50, tokens: null, usd: 2, seconds: null },
     notices: [],
     steps: 34,
@@ -89,19 +91,122 @@ export function sampleReport({ rawAnswer = ANSWER, ...changes } = {}) {
   };
 }
 
+/**
+ * A report with the given standings, whatever the checker would say. In `marked`, `{q|…}`, `{u|…}` and `{f|…}` are a
+ * quoted, an unquoted and a flagged statement, `{p|…}` is a quoted one that a review found partly supported, and `^1`
+ * is a footnote.
+ */
+export function markedReport(marked, changes = {}) {
+  const citations = [
+    {
+      source: 'S1',
+      quote: 'rose to 4.2 million',
+      verified: true,
+      location: 'annual.pdf:1289',
+      page: 7,
+      context: 'Sales rose to 4.2 million euros.',
+      highlight: { from: 6, to: 25 },
+      markers: [],
+    },
+    {
+      source: 'S2',
+      quote: 'fell by half',
+      verified: false,
+      location: null,
+      problem: 'not there word for word',
+      sourceName: 'notes.md',
+      nearest: 'Costs fell by a third.',
+      markers: [],
+    },
+  ];
+  const standings = {
+    q: { check: 'quoted', review: 'supported' },
+    p: { check: 'quoted', review: 'partly' },
+    u: { check: 'unquoted' },
+    f: { check: 'flagged', problem: '4.7 is not in its evidence' },
+  };
+  const statements = [];
+  let answer = '';
+  for (const part of marked.split(/(\{[qpuf]\||\}|\^\d)/)) {
+    const from = answer.length;
+    const last = statements.at(-1);
+    if (/^\{.\|$/.test(part)) {
+      statements.push({ ...standings[part[1]], range: { from }, citations: [] });
+    } else if (part === '}') {
+      last.range.to = from;
+      last.text = answer.slice(last.range.from);
+    } else if (/^\^\d$/.test(part)) {
+      const citation = citations[part[1] - 1];
+      answer += `[${part[1]}${citation.verified ? '' : ', unverified'}]`;
+      citation.markers.push({ from, to: answer.length });
+      last?.citations.push(Number(part[1]));
+    } else {
+      answer += part;
+    }
+  }
+  return sampleReport({ answer, citations, statements, ...changes });
+}
+
+export const STANDINGS =
+  '{q|Sales grew ^1.} {u|That is **rare**.} {f|They reached 4.7 million ^1.} {p|All regions grew ^1.} {f|Costs halved ^2.}';
+
+/** What release 0.1's `report()` gave: no positions, statements, sources or costs of steps. */
+export function release01Report() {
+  const { statements: _, ...report } = sampleReport();
+  const result = { text: `${'x'.repeat(2000)}\n[4,216 more characters, in the Temporal UI]`, isError: false };
+  return {
+    ...report,
+    answer: 'It is “MAX_RETRIES = 5” [1] in `a[1]`, and “Clients may wait” [2, unverified].',
+    citations: [
+      { source: 'S1', quote: 'MAX_RETRIES = 5', verified: true, location: 'src/retry.ts:31' },
+      { source: 'S2', quote: 'Clients may wait', verified: false, location: null, problem: 'not in S2 word for word' },
+    ],
+    timeline: timelineOf(2).map(({ usd: _usd, ...step }) => ({ ...step, calls: [{ ...step.calls[0], result }] })),
+  };
+}
+
 /** A report with `text` in every place that a user, a model or a page can write to. */
 export function reportFullOf(text) {
   const report = sampleReport({ rawAnswer: `${text}\n\n<cite src="S1">${text}</cite>` });
   const call = { id: '1.1', tool: text, args: { text }, result: { text, isError: true } };
+  const timeline = timelineOf(2).map((step) => ({ ...step, text, thinking: text, calls: [call] }));
+  const place = { context: `a${text}`, highlight: { from: 0, to: 1 }, commit: text, page: 2 };
+  const run = { status: 'failed', detail: text, steps: 2, usd: 0.1, timeline };
+  const url = `https://example.org/${text}`;
   return {
     ...report,
     ...{ id: text, question: text, followUps: [text], model: text, detail: text, notices: [text] },
+    ...{
+      status: 'waiting',
+      served: false,
+      taskQueue: text,
+      retrying: text,
+      approvals: [{ id: text, tool: text, args: text }],
+    },
     citations: [
       ...report.citations,
-      { source: text, quote: text, verified: false, location: null, problem: text },
-      { source: 'S1', quote: text, verified: true, location: text },
-      { source: 'S1', quote: text, verified: true, location: `https://example.org/${text}`, fetchedAt: text },
+      {
+        source: text,
+        quote: text,
+        verified: false,
+        location: null,
+        problem: text,
+        sourceName: `a${text}`,
+        nearest: text,
+      },
+      { source: 'S1', quote: text, verified: true, location: text, ...place },
+      { source: 'S1', quote: text, verified: true, location: url, fetchedAt: text },
     ],
-    timeline: timelineOf(2).map((step) => ({ ...step, text, thinking: text, calls: [call] })),
+    statements: report.statements.map((statement) => ({ ...statement, check: 'flagged', problem: text })),
+    output: { [text]: text },
+    sources: ['file', 'page', 'match', 'tool'].map((kind) => ({
+      kind,
+      source: kind === 'page' ? url : text,
+      calls: 1,
+    })),
+    unread: [{ source: text, reason: text }],
+    subAgents: [{ id: text, call: '1.1', question: text, run, subAgents: [] }],
+    told: [{ step: 1, by: 'user', text }],
+    timeline,
   };
 }

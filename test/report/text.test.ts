@@ -3,10 +3,10 @@ import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { formatDuration, formatTokens, formatUsd } from '../../src/core/format.js';
 import { renderReport } from '../../src/report/index.js';
-import { renderMarkdown } from '../../src/report/markdown.js';
-import { RETRIES, reportFullOf, sampleReport } from './sample.js';
+import { renderMarkdown } from '../../src/report/markdown/index.js';
+import { markedReport, release01Report, reportFullOf, STANDINGS, sampleReport } from './sample.js';
 
-const viewer = new MarkdownIt({ html: true, linkify: true });
+const viewer = Object.assign(new MarkdownIt({ html: true, linkify: true }), { validateLink: () => true });
 
 test.each([
   [formatUsd, { 0: '$0.00', 0.00001: '<$0.0001', 0.0042: '$0.0042', 0.05: '$0.05', 1234.5: '$1,234.50' }],
@@ -17,33 +17,93 @@ test.each([
 });
 
 test('Markdown reads well raw', () => {
-  const rawAnswer = `It is ${RETRIES}, <cite src="S2">Clients must wait</cite>, <cite src="S2">Clients may wait</cite>.`;
-  expect(renderMarkdown(sampleReport({ rawAnswer })).split('\n')).toEqual([
-    '# Does our HTTP client retry the way the provider asks?',
-    '',
-    '**Done.**',
-    '',
-    'It is “MAX_RETRIES = 5” [1], “Clients must wait” [2], “Clients may wait” [3, unverified].',
-    '',
-    '## Quotes',
-    '',
-    '**2 quotes were found in their sources. 1 quote could not be verified.**',
-    'A check shows that a quote is real, not that it supports the claim.',
-    '',
-    '- [1] “MAX_RETRIES = 5”  ',
-    '  — src/http/retry_policy.ts:31',
-    '- [2] “Clients must wait”  ',
-    '  — <https://example.org/docs/rate_limits>, fetched 2026-01-02 03:04 UTC',
-    '- [3] “Clients may wait”  ',
-    '  **Unverified:** not in S2 word for word',
-    '',
-    '---',
-    '',
-    'Steps 34 of 50 · Tokens 2.23M · Cost $0.44 of $2.00 · Cached input 87% · Time 3m 05s',
-    '',
-    'Run retry-policy-7f3a · claude-test',
-    '',
-  ]);
+  const sources = [{ kind: 'file', source: 'annual.pdf', calls: 2 }];
+  const unread = [{ source: 'scan.tif', reason: 'it is damaged' }];
+  expect(renderMarkdown(markedReport(STANDINGS, { sources, unread, output: { sales: [4.2] } }))).toBe(
+    `# Does our HTTP client retry the way the provider asks?
+
+**Done.**
+
+5 statements: 2 quoted, 1 unquoted (marked †), **2 flagged**.
+
+A model's opinion of whether the evidence supports each statement, not a check: 1 supported, 1 partly supported.
+
+Sales grew [1]. That is **rare**. † They reached 4.7 million [1]. [flag 1] All regions grew [1]. [model's opinion: partly supported] Costs halved [2, unverified]. [flag 2]
+
+## Output
+
+\`\`\`json
+{
+  "sales": [
+    4.2
+  ]
+}
+\`\`\`
+
+## Flagged statements
+
+- [flag 1] 4.7 is not in its evidence
+- [flag 2] 4.7 is not in its evidence
+
+## Quotes
+
+**1 quote was found in its source. 1 quote could not be verified.**
+A check shows that a quote is real, not that it supports the claim.
+
+- [1] “rose to 4.2 million”\x20\x20
+  In context: “Sales rose to 4.2 million euros.”\x20\x20
+  — annual.pdf, page 7
+- [2] “fell by half”\x20\x20
+  **Unverified:** notes.md: not there word for word\x20\x20
+  Nearest passage: “Costs fell by a third.”
+
+## Sources
+
+Files read: annual.pdf.
+
+**1 source could not be read:**
+
+- scan.tif: it is damaged
+
+---
+
+Steps 34 of 50 · Tokens 2.23M · Cost $0.44 of $2.00 · Cached input 87% · Time 3m 05s
+
+Run retry-policy-7f3a · claude-test
+`,
+  );
+});
+
+test('a report of release 0.1 keeps its verdicts, and counts no statements', () => {
+  const report = release01Report();
+  const markdown = renderReport(report, 'md');
+  expect(markdown).toContain(`**Done.**\n\n${report.answer}\n\n## Quotes`);
+  expect(markdown).toContain(
+    '— src/retry.ts:31\n- [2] “Clients may wait”  \n  **Unverified:** not in S2 word for word',
+  );
+});
+
+test('a mark stays inside its table row, list item or quotation', () => {
+  const marked = '| a | b |\n|-|-|\n{u|| x | y |}\n\n{u|- one}\n{u|- two:\n  ```\n  code\n  ```}\n\n{f|> said ^1}';
+  expect(renderMarkdown(markedReport(marked))).toContain(
+    '| x | y † |\n\n- one †\n- two: †\n  ```\n  code\n  ```\n\n> said [1] [flag 1]',
+  );
+});
+
+test('Markdown marks the links that the run never read, and leaves no link that runs something', () => {
+  const sources = [
+    { kind: 'page', source: 'https://www.example.org/a/', aliases: ['https://short.example/1'], calls: 1 },
+  ];
+  const read = '[a](http://example.org/a#top), https://short.example/1, [file](src/a.ts), `https://example.org/code`';
+  const marked = `${read}, [b](https://example.org/b_(c) "B"), <https://example.org/d>, https://example.org/e. [x](javascript:alert(1))`;
+  expect(renderMarkdown(markedReport(marked, { sources }))).toContain(
+    `${read}, [b](https://example.org/b_(c) "B") [not read], <https://example.org/d> [not read], https://example.org/e [not read]. [x]\\(javascript:alert(1))`,
+  );
+  expect(renderMarkdown(markedReport(marked))).not.toContain('not read');
+});
+
+test('a format that is not text is refused by name', () => {
+  expect(() => renderReport(sampleReport(), 'docx')).toThrow('For docx, use renderDocx.');
 });
 
 describe.each(['md', 'html'])('%s', (format) => {
@@ -57,8 +117,51 @@ describe.each(['md', 'html'])('%s', (format) => {
     ['an open run', { status: 'waiting', rawAnswer: null, endedAt: null, timeline: [] }, 'There is no answer yet.'],
     ['a reason without a sentence', { status: 'exhausted', reason: 'usd' }, 'Reason: usd.'],
     ['the end of a long question', { question: `${'why '.repeat(200)}exactly?` }, 'why exactly?'],
+    ['a schema that was not met', { output: null }, 'No valid output was produced.'],
+    [
+      'how to buy more steps',
+      { status: 'exhausted', reason: 'steps' },
+      'dogged extend retry-policy-7f3a --max-steps 50',
+    ],
+    ['how to end a pause', { status: 'paused' }, 'dogged resume retry-policy-7f3a'],
+    [
+      'an unserved run',
+      { status: 'running', served: false, taskQueue: 'q1' },
+      'No worker is serving its task queue, q1.',
+    ],
+    [
+      'how to approve a call',
+      { status: 'waiting', approvals: [{ id: '3.1/2.1', tool: 'send', args: {} }] },
+      'dogged approve retry-policy-7f3a 3.1/2.1',
+    ],
     ['the first question of several', { followUps: ['And now?'] }, 'Does our HTTP client retry'],
   ])('shows %s', (_, changes, words) => expect(render(changes)).toContain(words));
+
+  test.each([
+    [{ location: 'paper.pdf:1289', page: 12 }, /paper\.pdf(?!:).{0,20}page 12/],
+    [{ location: 'deck.pptx:40', page: 3 }, /deck\.pptx(?!:).{0,20}slide 3/],
+    [{ location: 'scan.png:4', ocr: true }, /scan\.png(?!:).{0,20}read by OCR/],
+    [{ location: 'src/a.ts:4', commit: '0123456789abcdef' }, /src\/a\.ts:4.{0,20}commit 0123456789\b/],
+  ])('shows where %j is', (place, shown) => {
+    expect(render({ citations: [{ source: 'S1', quote: 'words', verified: true, ...place }] })).toMatch(shown);
+  });
+
+  test.each([
+    `Which supplier is the cheapest? ${'Mind the small print. '.repeat(20)}`,
+    `Which supplier is the cheapest ${'and the best '.repeat(30)}?`,
+  ])('prints a long question once', (question) => {
+    const shown = render({ question }).replace(/<title>.*<\/title>/, '');
+    expect(shown.split('Which supplier is the cheapest')).toHaveLength(2);
+    expect(shown.match(/print\.|best/g)).toEqual(question.match(/print\.|best/g));
+  });
+
+  test('leaves an answer that is data as it is', () => {
+    const answer = '[[3], 2.5e3, [1], true]';
+    const statements = [{ text: answer, range: { from: 0, to: answer.length }, citations: [], check: 'unquoted' }];
+    expect(render({ answer, statements, citations: [] })).toMatch(
+      /(```json\n|<code>)\[\[3\], 2.5e3, \[1\], true\](\n```|<\/code>)/,
+    );
+  });
 
   test.each(['running', 'paused', 'waiting', 'exhausted', 'stuck', 'stopped', 'refused', 'cancelled', 'failed'])(
     'does not call a run that is %s done',
@@ -72,22 +175,26 @@ describe.each(['md', 'html'])('%s', (format) => {
 
 test('Markdown leaves code alone, and closes a block that the model left open', () => {
   const code = 'Use `Array<T>`.\n\n    <p>![a](b)</p>\n\n```html\n<img src="x">';
-  expect(renderMarkdown(sampleReport({ rawAnswer: code }))).toContain(`${code}\n\`\`\`\n\n## Quotes`);
+  expect(renderMarkdown(markedReport(code))).toContain(`${code}\n\`\`\`\n\n## Quotes`);
 });
 
 test('Markdown escapes HTML in prose, even at the end of an address', () => {
   const rawAnswer = 'Use <b> or `<i>` ![a](b)\nat https://example.org/<id> or <https://example.org/>';
-  expect(renderMarkdown(sampleReport({ rawAnswer }))).toContain(
+  expect(renderMarkdown(markedReport(rawAnswer))).toContain(
     'Use \\<b> or `<i>` !\\[a](b)\nat https://example.org/&lt;id> or <https://example.org/>',
   );
 });
 
-test('no text becomes HTML, an image or a control character', () => {
+test('no text becomes HTML, an image, a script link or a control character', () => {
   const active = [
     '<img src=x>',
     '![a](http://x/y)',
     '<script>',
     '<!--',
+    '[a](javascript:b)',
+    '[a](java&#115;cript:b)',
+    '\n[a]:\n javascript:b\n',
+    '<javascript:b>',
     '![a]',
     '\n[a]: http://x/y\n',
     '\x1b[2J',
@@ -114,7 +221,7 @@ test('no text becomes HTML, an image or a control character', () => {
     fc.property(text, (pieces) => {
       const report = reportFullOf(pieces.join(''));
       const [markdown, json, page] = ['md', 'json', 'html'].map((format) => renderReport(report, format));
-      expect(viewer.render(markdown) + page).not.toMatch(/<img|<script|<!--/);
+      expect(viewer.render(markdown) + page).not.toMatch(/<img|<script|<!--|href="javascript/);
       expect(viewer.render(markdown)).toContain('<h2>Quotes</h2>');
       expect(markdown + json + page).not.toMatch(/(?![\n\t])[\p{Cc}\u202e]/u);
       expect(JSON.parse(json)).toEqual(report);

@@ -5,13 +5,13 @@ import { parseWith, whole } from '../../core/run/options.js';
 import type { Step } from '../../core/run/report.js';
 import { isOpen } from '../../core/run/result.js';
 import { toJson } from '../../core/text.js';
-import type { ReportFormat } from '../../report/formats.js';
-import { renderReport } from '../../report/index.js';
+import { REPORT_FORMATS, type ReportFormat } from '../../report/formats.js';
+import { renderDocx, renderReport } from '../../report/index.js';
 import type { ClientFlags } from '../flags.js';
 import { fileFault } from '../input.js';
 import { clientCommand } from '../queues.js';
 import { openRun, sayNotice } from '../settings.js';
-import { print, printResult, say } from '../terminal/output.js';
+import { print, printBytes, printResult, say } from '../terminal/output.js';
 import { printReport } from '../terminal/report.js';
 
 interface ReportFlags extends ClientFlags {
@@ -20,24 +20,49 @@ interface ReportFlags extends ClientFlags {
   round?: number;
 }
 
-const FORMATS: Record<string, ReportFormat> = { '.json': 'json', '.html': 'html', '.htm': 'html', '.md': 'md' };
+const FORMATS: Record<string, ReportFormat> = {
+  '.json': 'json',
+  '.html': 'html',
+  '.htm': 'html',
+  '.docx': 'docx',
+  '.md': 'md',
+};
+/** Names that promise a format which is not offered. Any other, such as `.txt` or a date, gets Markdown. */
+const OTHER_FORMATS =
+  /^\.(?:pdf|docm?|dotx?|od[tsp]|rtf|pages|epub|tex|xlsx?|pptx?|[ct]sv|xml|xhtml|mhtml?|ya?ml|png|jpe?g|svg|zip|gz)$/;
+
+function chooseFormat({ format, json, out = '-' }: ReportFlags): ReportFormat {
+  const extension = extname(out).toLowerCase();
+  if (!format && OTHER_FORMATS.test(extension)) {
+    const hint = extension === '.pdf' ? ' For a PDF, print the html or docx report.' : '';
+    throw new DoggedError(
+      'usage',
+      `A report cannot be written as ${extension}. The formats are ${REPORT_FORMATS.join(', ')}.${hint}`,
+    );
+  }
+  const chosen = format ?? FORMATS[extension] ?? (json ? 'json' : 'md');
+  if (json && chosen !== 'json' && out === '-') {
+    throw new DoggedError('usage', `--json and --format ${chosen} both claim standard output. Drop one, or add --out.`);
+  }
+  if (chosen === 'docx' && out === '-' && process.stdout.isTTY) {
+    throw new DoggedError('usage', 'A Word document cannot be shown in a terminal. Add --out report.docx.');
+  }
+  return chosen;
+}
 
 export async function report(id: string, flags: ReportFlags): Promise<void> {
-  const { json, out = '-' } = flags;
-  const format = flags.format ?? FORMATS[extname(out).toLowerCase()] ?? (json ? 'json' : 'md');
-  if (json && format !== 'json' && out === '-') {
-    throw new DoggedError('usage', `--json and --format ${format} both claim standard output. Drop one, or add --out.`);
-  }
+  const { out = '-' } = flags;
+  const format = chooseFormat(flags);
   const round = parseWith(whole(1).optional(), flags.round, '--round');
   const { run, settings } = await openRun(id, flags);
   const found = await run.report({ round });
   if (isOpen(found.status))
     say(`The run is still open. \`${clientCommand(settings, 'follow', id)}\` waits for its end.`);
 
-  if (out === '-' && format === 'md') return printReport(flags, found);
-  const text = renderReport(found, format);
-  if (out === '-') return print(text.trimEnd());
-  await writeFile(out, text).catch((error) => Promise.reject(fileFault('write', out, error)));
+  if (out === '-' && format === 'md') return printReport(flags, found, { commands: true });
+  const content = format === 'docx' ? await renderDocx(found) : renderReport(found, format);
+  if (out === '-') return typeof content === 'string' ? print(content.trimEnd()) : printBytes(content);
+  await writeFile(out, content).catch((error) => Promise.reject(fileFault('write', out, error)));
   say(`Wrote ${out}`);
   printResult(flags, { id, format, out }, []);
 }

@@ -8,6 +8,8 @@ export type Style = Parameters<typeof styleText>[0];
 export interface Line {
   text: string;
   style?: Style;
+  /** With this, only what it matches takes the style. */
+  only?: RegExp;
 }
 
 export const isTerminal = (stream: NodeJS.WriteStream) => stream.isTTY === true && process.env.TERM !== 'dumb';
@@ -18,8 +20,10 @@ export const widthOf = (stream: NodeJS.WriteStream) => (stream.isTTY ? stream.co
 export function paint(stream: NodeJS.WriteStream, lines: (Line | string)[]): string {
   const coloured = stream.isTTY && stream.hasColors();
   const painted = lines.map((line) => {
-    const { text, style } = typeof line === 'string' ? { text: line, style: undefined } : line;
-    return style && coloured ? styleText(style, printable(text), { validateStream: false }) : printable(text);
+    const { text, style, only }: Line = typeof line === 'string' ? { text: line } : line;
+    if (!style || !coloured) return printable(text);
+    const styled = (part: string) => styleText(style, part, { validateStream: false });
+    return only ? printable(text).replace(only, styled) : styled(printable(text));
   });
   return painted.join('\n');
 }
@@ -30,6 +34,11 @@ function write(stream: NodeJS.WriteStream, lines: (Line | string)[]): void {
 
 /** A result, on standard output. */
 export const print = (lines: string | (Line | string)[]) => write(process.stdout, [lines].flat());
+
+/** A file's content, for a standard output that is not a terminal. */
+export function printBytes(bytes: Uint8Array): void {
+  process.stdout.write(bytes);
+}
 
 /** Progress or advice, on standard error. */
 export const say = (lines: string | (Line | string)[]) => write(process.stderr, [lines].flat());

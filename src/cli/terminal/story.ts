@@ -5,6 +5,7 @@ import { formatDuration, formatTokens, formatUsd } from '../../core/format.js';
 import type { RunEvent } from '../../core/run/report.js';
 import type { Budget, PendingApproval, Totals } from '../../core/run/result.js';
 import { plural, toJson } from '../../core/text.js';
+import { withoutTags } from '../../report/steps.js';
 import { fit, flatten, hang } from './layout.js';
 import type { Line } from './output.js';
 
@@ -38,10 +39,7 @@ export function stepLines({ step, totals, budget }: Of<'step'>, width: number): 
   }[step.kind];
   const prose = (text: string, chars: number) => (text.trim() ? [hang('  ', flatten(text, chars), width)] : []);
   // A reply with no calls is an answer, which the report shows in full.
-  const said =
-    step.calls.length > 0
-      ? prose(step.text, THOUGHT_CHARS)
-      : prose(step.text.replace(/<\/?cite\b[^>]*>/g, '"'), PREVIEW_CHARS);
+  const said = step.calls.length > 0 ? prose(step.text, THOUGHT_CHARS) : prose(withoutTags(step.text), PREVIEW_CHARS);
   return [
     { text: hang('', `${title} · ${budgetLeft(totals, budget)}`, width), style: 'bold' },
     ...prose(step.thinking, THOUGHT_CHARS).map((text): Line => ({ text, style: 'dim' })),

@@ -1,5 +1,6 @@
 // What is read back from a run's history, beyond its result.
-import type { Budget, OpenStatus, PendingApproval, RunResult, Totals } from './result.js';
+import type { Unread } from '../tools/output.js';
+import type { Budget, OpenStatus, PendingApproval, RunResult, RunStatus, Totals } from './result.js';
 
 export interface StepCall {
   /** `STEP.POSITION`, as in `3.1`. */
@@ -8,6 +9,8 @@ export interface StepCall {
   args: unknown;
   /** What the model was told. Absent if the call has not ended. */
   result?: { text: string; isError: boolean };
+  /** What a paid tool or a sub-agent cost. */
+  usd?: number;
 }
 
 /** One model call that got a reply. */
@@ -22,24 +25,75 @@ export interface Step {
   /** The size of the context: all input, cached or not. */
   inTokens: number;
   outTokens: number;
+  /** What this model call cost, without its tool calls. Absent in a report that release 0.1 made. */
+  usd?: number;
   tokensTotal: number;
   usdTotal: number;
   latencySeconds: number;
 }
 
-/** A result with the story of how it came about. */
-export interface Report extends RunResult {
+/** Something that the run or one of its sub-agents was shown. */
+export interface SourceRead {
+  /** A `file` or a `page` was opened. A `match` is a file of which only a search's lines were seen. */
+  kind: 'file' | 'page' | 'match' | 'tool';
+  /** A path, a URL, or a tool's name. */
+  source: string;
+  /** Other addresses that led to this page. */
+  aliases?: string[];
+  /** The number of calls that returned some of it. */
+  calls: number;
+}
+
+/** Dollars, by what they paid for. The parts add up to the run's `usd`. */
+export interface Spending extends Record<Step['kind'], number> {
+  tools: number;
+  subAgents: number;
+  /** Calls that may have been billed and gave no reply, mostly estimates. */
+  lost: number;
+  /** Work that is not in this run's history: before a fork, abandoned by a reset, or removed by retention. */
+  elsewhere: number;
+}
+
+/** What the model was told after the question. */
+export interface ToldMessage {
+  /** The last step before it. */
+  step: number;
+  by: 'user' | 'run';
+  text: string;
+}
+
+export interface SubAgentReport {
+  id: string;
+  /** The call that started it, as in `3.1`. */
+  call: string;
+  question: string;
+  /** Null when its history has been deleted or has expired. Its totals include its own sub-agents'. */
+  run: (Totals & Pick<RunResult, 'status' | 'reason' | 'detail'> & { timeline: Step[] }) | null;
+  subAgents: SubAgentReport[];
+}
+
+/**
+ * A result with the story of how it came about. The fields of `RunStatus` are there while the run is open. A report
+ * that release 0.1 made has none of the other optional ones.
+ */
+export interface Report extends RunResult, Partial<Pick<RunStatus, 'approvals' | 'served' | 'retrying' | 'taskQueue'>> {
   startedAt: string;
   endedAt: string | null;
   /** 1 for the first ending, and one more for each `extend`. */
   round: number;
   timeline: Step[];
+  sources?: SourceRead[];
+  /** What the run or its sub-agents tried to read and could not. */
+  unread?: Unread[];
+  spending?: Spending;
+  subAgents?: SubAgentReport[];
+  told?: ToldMessage[];
 }
 
 /** What following a run yields. Later releases may add types. */
 export type RunEvent =
   | { type: 'step'; step: Step; budget: Budget; totals: Totals }
-  | { type: 'observation'; call: Required<StepCall> }
+  | { type: 'observation'; call: StepCall & Required<Pick<StepCall, 'result'>> }
   /** What the model has written of the reply in flight: its last 4,000 characters. */
   | { type: 'writing'; text: string }
   /** The model was given the user's words, or the run's own warning. */

@@ -1,4 +1,4 @@
-import { printable } from '../core/text.js';
+import { printable } from '../../core/text.js';
 
 /** Markup that is safe to put in the page as it is. */
 export class Html {
@@ -21,3 +21,5 @@ function markupOf(content: Content): string {
 export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
   return new Html(parts.map((part, index) => part + markupOf(values[index])).join(''));
 }
+
+export const element = (tag: string, content: Content) => html`<${tag}>${content}</${tag}>`;

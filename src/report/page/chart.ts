@@ -1,6 +1,7 @@
-import { formatTokens, formatUsd } from '../core/format.js';
-import type { Step } from '../core/run/report.js';
-import { plural } from '../core/text.js';
+import { formatTokens, formatUsd } from '../../core/format.js';
+import type { Step } from '../../core/run/report.js';
+import { plural } from '../../core/text.js';
+import { stepName } from '../steps.js';
 import { type Html, html } from './html.js';
 
 const MAX_COLUMNS = 120;
@@ -16,7 +17,7 @@ interface Column {
 }
 
 // Positions are percentages, so that a plot takes any width while its text keeps its size.
-const percent = (share: number) => `${Number((share * 100).toFixed(2))}%`;
+export const percent = (share: number) => `${Number((share * 100).toFixed(2))}%`;
 
 /** Context size and spend by step, one above the other. */
 export function renderChart(timeline: Step[]): Html | undefined {
@@ -32,16 +33,6 @@ ${spent && html`<h3>Spend so far</h3>${spendPlot(columns)}`}
 <svg class="axis" aria-hidden="true"><text x="-8" y="14" text-anchor="end">step</text>${stepLabels(columns)}</svg>
 ${callsPerColumn > 1 && html`<figcaption>Each bar shows the largest context of ${callsPerColumn} model calls.</figcaption>`}
 </figure>`;
-}
-
-export function stepName({ kind, step }: Step): string {
-  return {
-    step: `Step ${step.toLocaleString('en-US')}`,
-    compaction: 'Compaction',
-    wrap_up: 'Wrap-up',
-    review: 'Review',
-    format: 'Structured output',
-  }[kind];
 }
 
 function toColumns(timeline: Step[], size: number): Column[] {

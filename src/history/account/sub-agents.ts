@@ -1,0 +1,42 @@
+import pLimit from 'p-limit';
+import { DoggedError } from '../../core/errors.js';
+import { DELEGATE, subAgentId } from '../../core/run/protocol.js';
+import type { Report, StepCall, SubAgentReport } from '../../core/run/report.js';
+import { isNotFound } from '../events.js';
+import type { Account } from './index.js';
+
+const READ_AT_ONCE = 4;
+/** The results of a `delegate` call that started nothing. */
+const NOT_STARTED = /^error: (?:not run|bad arguments|there is no tool)/;
+
+function unlessGone(error: unknown): undefined {
+  if (isNotFound(error) || (error instanceof DoggedError && error.code === 'not_found')) return undefined;
+  throw error;
+}
+
+function runOf(report: Report): SubAgentReport['run'] {
+  const { status, reason, detail, steps, tokens, usd, estimatedUsd, seconds, cacheShare, timeline } = report;
+  return { status, reason, detail, steps, tokens, usd, estimatedUsd, seconds, cacheShare, timeline };
+}
+
+/** The sub-agents that a run's steps started. What each cost goes on its call, and what it read into the account. */
+export async function readSubAgents(
+  parentId: string,
+  { timeline, sources }: Account,
+  readReport: (id: string) => Promise<Report>,
+): Promise<SubAgentReport[]> {
+  const started = ({ tool, result }: StepCall) => tool === DELEGATE && !NOT_STARTED.test(result?.text ?? '');
+  const calls = timeline.flatMap((step) => (step.kind === 'step' ? step.calls.filter(started) : []));
+  const limit = pLimit(READ_AT_ONCE);
+  const read = (call: StepCall) => limit(() => readReport(subAgentId(parentId, call.id)).catch(unlessGone));
+  const reports = await Promise.all(calls.map(read));
+  return calls.flatMap((call, index) => {
+    const report = reports[index];
+    const asked = { id: subAgentId(parentId, call.id), call: call.id, question: String(Object(call.args).question) };
+    // With neither a history nor a result, it has yet to start.
+    if (!report) return call.result ? { ...asked, run: null, subAgents: [] } : [];
+    call.usd = report.usd;
+    sources.addSubAgent(report);
+    return { ...asked, run: runOf(report), subAgents: report.subAgents ?? [] };
+  });
+}

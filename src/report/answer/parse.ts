@@ -1,0 +1,152 @@
+// An answer as blocks of styled runs, from which the page and the Word document are both drawn.
+import MarkdownIt from 'markdown-it';
+import { printable } from '../../core/text.js';
+import { isWebAddress } from '../links.js';
+import { type Answer, isData, type Mark, marksOf, splice } from './marks.js';
+
+type Token = ReturnType<typeof markdown.parse>[number];
+
+export interface TextRun {
+  kind: 'text';
+  text: string;
+  strong?: boolean;
+  em?: boolean;
+  s?: boolean;
+  code?: boolean;
+  href?: string;
+  /** The index of the marked statement that it is part of. */
+  statement?: number;
+}
+
+export type Run =
+  | TextRun
+  | { kind: 'break' }
+  /** Follows a link's text. `bare` is set when that text is the address. */
+  | { kind: 'address'; href: string; bare: boolean }
+  | { kind: 'footnote'; citation: number }
+  /** Follows a marked statement. */
+  | { kind: 'end'; statement: number };
+
+export interface Cell {
+  runs: Run[];
+  align?: 'center' | 'right';
+}
+
+export type Block =
+  | { kind: 'paragraph' | 'code'; runs: Run[] }
+  | { kind: 'heading'; level: number; runs: Run[] }
+  | { kind: 'quote'; blocks: Block[] }
+  | { kind: 'list'; start?: number; items: Block[][] }
+  /** The first row is the header. */
+  | { kind: 'table'; rows: Cell[][] }
+  | { kind: 'rule' };
+
+const markdown = new MarkdownIt({ linkify: true }).disable('image');
+markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
+// Decoding an address could bring a control character back.
+markdown.normalizeLinkText = (address) => address;
+// Any link is parsed, so that its text is kept. Only a web address stays a link.
+markdown.validateLink = () => true;
+
+// A mark goes through the parser as its index between control characters, which `printable` has removed from the text.
+// The angle brackets end a bare address, and count as punctuation beside emphasis.
+const [OPEN, CLOSE] = ['<\x01', '\x02>'];
+const CARRIED = new RegExp(`${OPEN}(\\d+)${CLOSE}`);
+
+/** The space keeps the full stop after a bare address out of its link. */
+const carry = ({ kind }: Mark, index: number) => `${kind === 'end' ? ' ' : ''}${OPEN}${index}${CLOSE}`;
+
+class Parser {
+  private at = 0;
+  private statement: number | undefined;
+
+  constructor(
+    private readonly tokens: Token[],
+    private readonly marks: Mark[],
+  ) {}
+
+  /** Reads up to and including the token that closes the current container. */
+  private children<Item>(read: (token: Token) => Item): Item[] {
+    const items: Item[] = [];
+    for (let token = this.tokens[this.at++]; token && token.nesting >= 0; token = this.tokens[this.at++]) {
+      items.push(read(token));
+    }
+    return items;
+  }
+
+  blocks(): Block[] {
+    return this.children((token) => this.block(token));
+  }
+
+  private block(token: Token): Block {
+    switch (token.type) {
+      case 'paragraph_open':
+        return { kind: 'paragraph', runs: this.runs() };
+      case 'heading_open':
+        return { kind: 'heading', level: Number(token.tag.slice(1)), runs: this.runs() };
+      case 'blockquote_open':
+        return { kind: 'quote', blocks: this.blocks() };
+      case 'bullet_list_open':
+        return { kind: 'list', items: this.children(() => this.blocks()) };
+      case 'ordered_list_open':
+        return { kind: 'list', start: Number(token.attrGet('start') ?? 1), items: this.children(() => this.blocks()) };
+      case 'table_open':
+        return { kind: 'table', rows: this.children(() => this.children(() => this.row())).flat() };
+      case 'hr':
+        return { kind: 'rule' };
+      default:
+        return { kind: 'code', runs: this.text(token.content.replace(/\n$/, '')) };
+    }
+  }
+
+  private row(): Cell[] {
+    return this.children((cell) => ({
+      align: /center|right/.exec(String(cell.attrGet('style')))?.[0] as Cell['align'],
+      runs: this.runs(),
+    }));
+  }
+
+  private runs(): Run[] {
+    const style: Partial<TextRun> = {};
+    return this.children((inline) => inline.children ?? [])
+      .flat()
+      .flatMap((token): Run | Run[] => {
+        const { type, tag, content, nesting } = token;
+        if (type === 'hardbreak') return { kind: 'break' };
+        if (type === 'softbreak') return this.text('\n', style);
+        if (nesting === 0) return this.text(content, { ...style, code: type === 'code_inline' });
+        if (tag === 'strong' || tag === 'em' || tag === 's') style[tag] = nesting > 0;
+        if (tag !== 'a') return [];
+        const ended = style.href;
+        const href = String(token.attrGet('href'));
+        style.href = isWebAddress(href) ? href : undefined;
+        return ended ? { kind: 'address', href: ended, bare: token.info === 'auto' } : [];
+      });
+  }
+
+  text(content: string, style: Partial<TextRun> = {}): Run[] {
+    const parts = content.split(CARRIED);
+    const markAt = (index: number) => this.marks[Number(parts[index])];
+    return parts.flatMap((part, index): Run | Run[] => {
+      const mark = index % 2 ? markAt(index) : undefined;
+      if (!mark) {
+        // A footnote, like a statement's end, stands close to the word before it.
+        const next = markAt(index + 1);
+        const text = next && next.kind !== 'start' ? part.replace(/ $/, '') : part;
+        return text ? { ...style, kind: 'text', text, statement: this.statement } : [];
+      }
+      if (mark.kind === 'footnote') return { kind: 'footnote', citation: mark.citation };
+      this.statement = mark.kind === 'start' ? mark.statement : undefined;
+      return mark.kind === 'end' ? { kind: 'end', statement: mark.statement } : [];
+    });
+  }
+}
+
+export function parseAnswer(result: Answer): Block[] {
+  const answer = result.answer ?? '';
+  const data = isData(answer);
+  const marks = marksOf(result).filter(({ kind }) => !data || kind === 'footnote');
+  const carried = splice(answer, marks, carry, printable);
+  if (data) return [{ kind: 'code', runs: new Parser([], marks).text(carried) }];
+  return new Parser(markdown.parse(carried, {}), marks).blocks();
+}

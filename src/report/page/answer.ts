@@ -1,0 +1,124 @@
+import type { Report } from '../../core/run/report.js';
+import { isDoubted } from '../answer/marks.js';
+import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
+import { neverRead } from '../links.js';
+import { describePlace, describeProblem } from '../quotes.js';
+import { type Flag, flagsOf, OPINIONS } from '../summary.js';
+import { element, type Html, html } from './html.js';
+
+export const quoteAnchor = (number: number) => `quote-${number}`;
+export const citeAnchor = (number: number, use: number) => `cite-${number}-${use}`;
+export const flagAnchor = (number: number) => `flag-${number}`;
+export const flaggedAnchor = (number: number) => `flagged-${number}`;
+
+/** Keeps a mark on the line of the word before it. */
+const JOIN = html`&#8288;`;
+
+/** The answer as HTML, with its footnotes and the standing of its statements. */
+export class AnswerView {
+  /** How many times each citation number is used. */
+  readonly uses = new Map<number, number>();
+  /** The words of each marked statement without their Markdown, by its index. */
+  readonly words = new Map<number, string>();
+  readonly flags: Map<number, Flag>;
+  readonly body: Html[];
+  private readonly isUnread: (href: string) => boolean;
+
+  constructor(private readonly report: Report) {
+    this.flags = flagsOf(report);
+    this.isUnread = neverRead(report);
+    this.body = this.blocks(parseAnswer(report));
+  }
+
+  private blocks(blocks: Block[]): Html[] {
+    return blocks.map((block) => html`${this.block(block)}\n`);
+  }
+
+  private block(block: Block): Html {
+    switch (block.kind) {
+      case 'paragraph':
+        return html`<p dir="auto">${this.runs(block.runs)}</p>`;
+      case 'heading':
+        // The question is the page's one h1.
+        return element(`h${Math.max(2, block.level)}`, this.runs(block.runs));
+      case 'code':
+        return html`<pre dir="ltr"><code>${this.runs(block.runs)}</code></pre>`;
+      case 'quote':
+        return element('blockquote', this.blocks(block.blocks));
+      case 'list': {
+        const items = block.items.map((item) => element('li', this.blocks(item)));
+        return block.start === undefined ? element('ul', items) : html`<ol start="${block.start}">${items}</ol>`;
+      }
+      case 'table': {
+        const [head, ...rows] = block.rows.map((cells, index) => this.row(cells, index === 0));
+        return html`<div class="scroll"><table><thead>${head}</thead><tbody>${rows}</tbody></table></div>`;
+      }
+      case 'rule':
+        return html`<hr>`;
+    }
+  }
+
+  private row(cells: Cell[], isHead: boolean): Html {
+    const tag = isHead ? 'th' : 'td';
+    return element(
+      'tr',
+      cells.map(({ align, runs }) => html`<${tag} class="${align}">${this.runs(runs)}</${tag}>`),
+    );
+  }
+
+  private runs(runs: Run[]): Html[] {
+    return runs.map((run, index) => {
+      switch (run.kind) {
+        case 'text':
+          return this.text(run, index === 0);
+        case 'break':
+          return html`<br>`;
+        case 'address':
+          return this.address(run.href, run.bare);
+        case 'footnote':
+          return this.footnote(run.citation);
+        default:
+          return this.standing(run.statement);
+      }
+    });
+  }
+
+  private text(run: TextRun, startsBlock: boolean): Html {
+    let content = html`${run.text}`;
+    for (const tag of ['code', 'em', 'strong', 's'] as const) if (run[tag]) content = element(tag, content);
+    if (run.href) content = html`<a href="${run.href}">${content}</a>`;
+    if (run.statement === undefined) return content;
+    const before = this.words.get(run.statement) ?? '';
+    this.words.set(run.statement, before + (before && startsBlock ? ' · ' : '') + run.text);
+    const check = this.report.statements?.[run.statement]?.check;
+    if (check === 'unquoted') return html`<span class="unquoted" title="No evidence is given">${content}</span>`;
+    return html`<span class="${check === 'flagged' ? check : 'doubted'}">${content}</span>`;
+  }
+
+  private address(href: string, bare: boolean): Html {
+    const unread = html` <span class="tag" title="The run never opened this page">not read</span>`;
+    return html`${!bare && html`<span class="address"> (${href})</span>`}${this.isUnread(href) && unread}`;
+  }
+
+  private footnote(number: number): Html {
+    const citation = this.report.citations[number - 1];
+    if (!citation) return html`${JOIN}<span class="ref unverified">unverified</span>`;
+    const use = (this.uses.get(number) ?? 0) + 1;
+    this.uses.set(number, use);
+    const { name, details } = describePlace(citation);
+    const [kind, label, title] = citation.verified
+      ? ['ref', number, [name, ...details].join(', ')]
+      : ['ref unverified', `${number} unverified`, describeProblem(citation)];
+    return html`${JOIN}<a class="${kind}" id="${citeAnchor(number, use)}" href="#${quoteAnchor(number)}" title="${title}">${label}</a>`;
+  }
+
+  private standing(index: number): Html {
+    const statement = this.report.statements?.[index];
+    const flag = this.flags.get(index);
+    const opinion = statement?.review && isDoubted(statement) && OPINIONS[statement.review];
+    return html`${
+      flag &&
+      html`${JOIN}<a class="ref flag" id="${flaggedAnchor(flag.number)}" href="#${flagAnchor(flag.number)}" title="${flag.problem}">flag ${flag.number}</a>`
+    }${opinion && html` <span class="tag opinion">model's opinion: ${opinion}</span>`}`;
+  }
+}

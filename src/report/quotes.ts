@@ -1,0 +1,49 @@
+// What every format says about one quote, as plain text.
+import { formatTime } from '../core/format.js';
+import type { Citation } from '../core/run/result.js';
+import { isWebAddress } from './links.js';
+
+const SLIDES = /\.(?:pp[ts][xm]?|odp)(?:[?#].*)?$/i;
+const COMMIT_CHARS = 10;
+
+export interface Provenance {
+  /** A path, an address or a tool call. */
+  name: string;
+  href?: string;
+  /** As in `page 3` and `fetched 2026-01-02 03:04 UTC`. */
+  details: string[];
+}
+
+/** Where a verified quote is from, in the terms of a person who opens its source. */
+export function describePlace({ location, page, commit, ocr, fetchedAt }: Citation): Provenance {
+  const place = location ?? '';
+  const onWeb = isWebAddress(place);
+  // The lines of a document with pages are those of its converted text, which no viewer shows.
+  const name = !onWeb && (page || ocr) ? place.replace(/:\d+$/, '') : place;
+  const unit = SLIDES.test(name) ? 'slide' : 'page';
+  const details = [
+    page && `${unit} ${page}`,
+    commit && `commit ${commit.slice(0, COMMIT_CHARS)}`,
+    ocr && 'read by OCR, which can misread',
+    fetchedAt && `fetched ${formatTime(fetchedAt)}`,
+  ];
+  const fragment = page && unit === 'page' && !place.includes('#') ? `#page=${page}` : '';
+  return {
+    name,
+    href: onWeb ? place + fragment : undefined,
+    details: details.filter((text) => typeof text === 'string'),
+  };
+}
+
+/** Why a quote failed, with the name of its source. */
+export function describeProblem({ source, sourceName, problem }: Citation): string {
+  if (problem === undefined) return `not found in ${sourceName ?? source}`;
+  return sourceName && !problem.includes(sourceName) ? `${sourceName}: ${problem}` : problem;
+}
+
+/** The source's sentence or row, cut at the ends of the quote. Only the quote, where no more was kept. */
+export function inContext({ quote, context, highlight }: Citation): { before: string; quoted: string; after: string } {
+  if (context === undefined || !highlight) return { before: '', quoted: quote, after: '' };
+  const { from, to } = highlight;
+  return { before: context.slice(0, from), quoted: context.slice(from, to), after: context.slice(to) };
+}
