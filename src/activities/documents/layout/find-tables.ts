@@ -1,0 +1,133 @@
+import {
+  commonSize,
+  count,
+  leading,
+  least,
+  most,
+  type Row,
+  type Rule,
+  type Rules,
+  type Span,
+  splitWhere,
+  toRows,
+} from './geometry.js';
+import { gapsIn, type TableStyle, tableLines } from './table.js';
+
+/** How far apart the ends of two rules may be, in points, and still meet. */
+const SLACK = 2.5;
+/** A page with more is a drawing. */
+const MAX_RULES = 2_000;
+/** Lines with one cell, such as a section's name or wrapped text, that may stand between two full rows. */
+const MAX_LONE_LINES = 6;
+/** What stands before an item of a list, or before an amount in an account. */
+const PREFIX = /^(?:[•◦▪▫■□●○‣∙·►▶➢➤✓\ue000-\uf8ff]|\p{Sc}|\[[ x]\])$/u;
+const ITEM_MARK = /^(?:[-–—*o]|\^\S{1,3}|\[\w{1,4}\]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)])$/;
+
+/** Joins the pieces that a rule is often drawn in. */
+export function mergeRules(pieces: Rule[]): Rule[] {
+  const sorted = pieces.toSorted((a, b) => a.at - b.at);
+  return splitWhere(sorted, (a, b) => b.at - a.at > 0.8).flatMap((level) => {
+    const rules: Rule[] = [];
+    for (const piece of level.sort((a, b) => a.from - b.from)) {
+      const last = rules.at(-1);
+      if (last && piece.from <= last.to + SLACK) last.to = Math.max(last.to, piece.to);
+      else rules.push({ ...piece });
+    }
+    return rules;
+  });
+}
+
+/** Sets of rules that are joined to each other. */
+function grids({ horizontal, vertical }: Rules): Rules[] {
+  if (horizontal.length + vertical.length > MAX_RULES) return [];
+  const reaches = (a: Rule, b: Rule) => b.at > a.from - SLACK && b.at < a.to + SLACK;
+  let found: Rules[] = vertical.map((rule) => ({ horizontal: [], vertical: [rule] }));
+  for (const rule of horizontal) {
+    const met = found.filter((grid) => grid.vertical.some((other) => reaches(rule, other) && reaches(other, rule)));
+    if (!met.length) continue;
+    found = found.filter((grid) => !met.includes(grid));
+    found.push({
+      horizontal: [rule, ...met.flatMap((grid) => grid.horizontal)],
+      vertical: met.flatMap((grid) => grid.vertical),
+    });
+  }
+  return found.filter((grid) => grid.horizontal.length);
+}
+
+/** Joins a bullet or a currency sign to what follows it, so that it makes no column. */
+export function attachPrefixes(row: Row): Row {
+  const isPrefix = (span: Span, next: Span, at: number) =>
+    PREFIX.test(span.text) ||
+    (at === 1 && row.spans.length === 2 && ITEM_MARK.test(span.text) && next.left - span.right < 3 * span.size);
+  const groups = splitWhere(row.spans, (span, next, at) => !isPrefix(span, next, at) || PREFIX.test(next.text));
+  const spans = groups.map((group) => ({
+    ...(group.at(-1) as Span),
+    left: group[0]?.left ?? 0,
+    text: group.map((span) => span.text).join(' '),
+  }));
+  return { ...row, spans };
+}
+
+/** Replaces the text of each ruled table with one span that stands for it. */
+export function collapseRuledTables(spans: Span[], rules: Rules, style: TableStyle): Span[] {
+  let rest = spans;
+  for (const grid of grids(rules)) {
+    const [left, right] = [least(grid.horizontal.map((r) => r.from)), most(grid.horizontal.map((r) => r.to))];
+    const [top, bottom] = [least(grid.vertical.map((r) => r.from)), most(grid.vertical.map((r) => r.to))];
+    const isInside = (span: Span) =>
+      !span.table && span.y > top && span.y < bottom + 1 && span.left > left - SLACK && span.left < right;
+    const inside = rest.filter(isInside);
+    const rows = toRows(inside).map(attachPrefixes);
+    const bands = splitWhere(rows, (a, b) => grid.horizontal.some(({ at }) => at > a.y && at < b.y));
+    const isDivided = (band: Row[]) => {
+      const starts = band.flatMap((row) => row.spans.map((span) => span.left + 1));
+      return grid.vertical.some(({ at }) => at > least(starts) && at < most(starts));
+    };
+    // Otherwise it is a frame, a chart, or a rule between columns of text.
+    if (count(bands, isDivided) < 2) continue;
+    const table = { lines: tableLines(rows, grid, style), bottom };
+    const order = least(inside.map((span) => span.order));
+    const whole = { text: '', left, right, y: rows[0]?.y ?? top, size: commonSize(inside), order, table };
+    rest = [...rest.filter((span) => !isInside(span)), whole];
+  }
+  return rest;
+}
+
+const covers = (row: Row, other: Row) =>
+  count(gapsIn(other), (gap) => row.spans.some((span) => span.left < gap.from && span.right > gap.to));
+
+function linesUp(a: Row, b: Row): boolean {
+  const shared = count(gapsIn(a), (gap) =>
+    gapsIn(b).some((other) => Math.min(gap.to, other.to) - Math.max(gap.from, other.from) > 0.4 * a.size),
+  );
+  return shared >= (Math.min(a.spans.length, b.spans.length) - 1) / 2 || (!covers(a, b) && !covers(b, a));
+}
+
+/** How many rows from `start` on make a table with no ruled columns. None, if no table starts there. */
+export function unruledTableLength(rows: Row[], start: number): number {
+  const isPlain = (row: Row) => !row.spans.some((span) => span.table);
+  let full = rows[start];
+  if (!full || full.spans.length < 2 || !isPlain(full)) return 0;
+  const fullRows = [full];
+  let widest = full;
+  let end = start + 1;
+  for (let at = end; at < rows.length && at - end <= MAX_LONE_LINES; at++) {
+    const row = rows[at] as Row;
+    const distance = leading(rows[at - 1] as Row, row);
+    if (!isPlain(row) || distance > 4) break;
+    if (row.spans.length > 1) {
+      if (!linesUp(full, row)) break;
+      // After a line that stands alone, such as a heading, only the same columns continue the table.
+      if (at > end && covers(row, widest) + covers(widest, row) > 0 && fullRows.length > 1) break;
+      full = row;
+      fullRows.push(row);
+      if (row.spans.length > widest.spans.length) widest = row;
+      end = at + 1;
+    } else if (covers(row, widest) && (covers(row, widest) > 1 || distance > 1.45 || widest.spans.length < 4)) break;
+    else if (at === end && distance < 1.45 && (row.spans[0]?.left ?? 0) > (widest.spans[0]?.right ?? 0)) end = at + 1;
+  }
+  // The stretched spaces of justified lines can line up by chance.
+  const hasWideGap = fullRows.some((row) => gapsIn(row).some((gap) => gap.to - gap.from > 1.6 * row.size));
+  const isDense = fullRows.length > 2 && fullRows.length > 0.7 * (end - start);
+  return fullRows.length > 1 && (hasWideGap || isDense) ? end - start : 0;
+}

@@ -1,0 +1,76 @@
+import { commonSize, leading, type Row, type Span, toRows } from './geometry.js';
+
+/** The share of a page's height, at each end, in which a margin's text can stand. */
+const ZONE = 0.2;
+const MAX_LINES = 3;
+const PAGE_NUMBER = /^[-–—[( ]*(?:(?:page|p\.) ?)?(?:\d{1,4}|[ivxlc]{1,6})(?: ?(?:of|\/) ?\d{1,4})?[-–—\]) ]*$/i;
+
+interface Page {
+  spans: Span[];
+  height: number;
+}
+
+export interface Margins {
+  head: Row[];
+  body: Span[];
+  foot: Row[];
+}
+
+const textOf = (row: Row) => row.spans.map((span) => span.text).join(' ');
+
+/** The groups of lines at one edge, outermost first, that a blank line parts from the rest of the page. */
+function edgeGroups(rows: Row[], isInZone: (row: Row) => boolean): Row[][] {
+  const groups: Row[][] = [];
+  let start = 0;
+  for (const [at, row] of rows.slice(0, MAX_LINES).entries()) {
+    if (!isInZone(row)) break;
+    const next = rows[at + 1];
+    if (next && Math.abs(leading(row, next)) < 1.7) continue;
+    groups.push(rows.slice(start, at + 1));
+    start = at + 1;
+  }
+  return groups;
+}
+
+/** What a running line has in common with its fellows: its place, and its text or a number that follows the page's. */
+function signatures(row: Row, pageIndex: number): string[] {
+  const text = textOf(row);
+  const numbers = (text.match(/(?<![\d^.,])\b\d{1,5}\b(?![.,]\d)/g) ?? []).map((number) => Number(number) - pageIndex);
+  return [text, ...numbers].map((mark) => `${Math.round(row.y / 4)} ${mark}`);
+}
+
+/** Parts each page's running heads, footers and page number from its body. */
+export function findMargins(pages: Page[]): Margins[] {
+  const edges = pages.map(({ spans, height }) => {
+    const rows = toRows(spans);
+    return [
+      edgeGroups(rows, (row) => row.y < ZONE * height),
+      edgeGroups(rows.toReversed(), (row) => row.y > (1 - ZONE) * height),
+    ];
+  });
+  const pagesWith = new Map<string, number>();
+  for (const [index, groups] of edges.entries()) {
+    const marks = new Set(groups.flat(2).flatMap((row) => signatures(row, index)));
+    for (const mark of marks) pagesWith.set(mark, (pagesWith.get(mark) ?? 0) + 1);
+  }
+  const enough = pages.length > 6 ? 3 : 2;
+
+  return pages.map(({ spans }, index) => {
+    const bodySize = commonSize(spans);
+    const isRunning = (row: Row, isOutermost: boolean) => {
+      // Slides repeat their titles, and long tables their headers.
+      if (row.size > 1.3 * bodySize || row.spans.length > 3) return false;
+      if (signatures(row, index).some((mark) => (pagesWith.get(mark) ?? 0) >= enough)) return true;
+      return isOutermost && row.spans.length === 1 && PAGE_NUMBER.test(textOf(row));
+    };
+    const [head = [], foot = []] = (edges[index] ?? []).map((groups) => {
+      const end = groups.findIndex((rows, at) => !rows.every((row) => isRunning(row, at === 0 && rows.length === 1)));
+      return (end < 0 ? groups : groups.slice(0, end)).flat();
+    });
+    const taken = new Set([...head, ...foot].flatMap((row) => row.spans));
+    // A page that holds nothing else has no margin.
+    if (taken.size === spans.length && !PAGE_NUMBER.test(spans[0]?.text ?? ''))
+      return { head: [], body: spans, foot: [] };
+    return { head, body: spans.filter((span) => !taken.has(span)), foot: foot.reverse() };
+  });
+}

@@ -1,0 +1,47 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import Tesseract from 'tesseract.js';
+
+const LANGUAGE_DATA = join(dirname(createRequire(import.meta.url).resolve('@tesseract.js-data/eng')), '4.0.0_best_int');
+/** Starting takes as long as a page does, so the engine stays for the next one. It holds about 150 MB. */
+const IDLE_MS = 5_000;
+
+let engine: Promise<Tesseract.Worker> | undefined;
+let idle: NodeJS.Timeout | undefined;
+let jobs = 0;
+
+async function start(): Promise<Tesseract.Worker> {
+  const worker = await new Promise<Tesseract.Worker>((resolve, reject) => {
+    // Without `cacheMethod`, the language data is copied into the working folder. Without a handler, errors are uncaught.
+    const options = { langPath: LANGUAGE_DATA, cacheMethod: 'none', errorHandler: reject };
+    Tesseract.createWorker('eng', Tesseract.OEM.LSTM_ONLY, options).then(resolve, reject);
+  });
+  // The log goes to a file in the engine's memory rather than to the terminal.
+  await worker.setParameters({ debug_file: '/dev/null' });
+  return worker;
+}
+
+/** Ends the engine's thread now. The next image starts another. */
+export async function stopEngine(): Promise<void> {
+  clearTimeout(idle);
+  const stopping = engine;
+  engine = undefined;
+  await (await stopping?.catch(() => undefined))?.terminate();
+}
+
+/** The lines of text in an image, with any slight tilt corrected. */
+export async function recognizeLines(image: Uint8Array, segmentation: Tesseract.PSM): Promise<Tesseract.Line[]> {
+  clearTimeout(idle);
+  jobs++;
+  try {
+    engine ??= start();
+    const options = { rotateAuto: true, tessedit_pageseg_mode: segmentation };
+    const { data } = await (await engine).recognize(Buffer.from(image), options, { text: false, blocks: true });
+    return (data.blocks ?? []).flatMap((block) => block.paragraphs).flatMap((paragraph) => paragraph.lines);
+  } catch (error) {
+    // Tesseract rejects with a string.
+    throw new Error(String(error).replace(/^Error: /, ''));
+  } finally {
+    if (!--jobs) idle = setTimeout(stopEngine, IDLE_MS).unref();
+  }
+}
