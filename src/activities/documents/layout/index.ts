@@ -1,5 +1,7 @@
 // Turns positioned text, from a PDF or from OCR, into lines in the order of reading.
 import { MARGIN } from '../../../core/tools/output.js';
+import { asContent } from '../dividers.js';
+import { reportProgress } from '../progress.js';
 import { readingOrder } from './columns.js';
 import { attachPrefixes, collapseRuledTables, unruledTableLength } from './find-tables.js';
 import { joinBrokenWords, type Line, moveInterruptions } from './flow.js';
@@ -71,11 +73,12 @@ function layerLines({ spans, rules }: Layer, style: TableStyle, page: number): L
 }
 
 /** The text of each page, with no line to name the page. */
-export function layOut(pages: Page[]): string[] {
+function layOut(pages: Page[]): string[] {
   const hyphenation = new Hyphenation(pages.flatMap((page) => page.spans.map((span) => span.text)));
   const margins = findMargins(pages);
   const lines = pages.flatMap(({ spans, rules, turned }, index) => {
     const style = { rightToLeft: isRightToLeft(spans), join: hyphenation.join };
+    reportProgress();
     const aside = turned.flatMap((layer) => layerLines(layer, style, index));
     const body = layerLines({ spans: margins[index]?.body ?? [], rules }, style, index);
     return [...body, ...aside.map((line): Line => ({ ...line, kind: 'float' }))];
@@ -89,7 +92,7 @@ export function layOut(pages: Page[]): string[] {
   const marginLines = (rows: Row[] = []) => rows.map((row) => MARGIN + rowText(row, isRightToLeft(row.spans)));
   return pages.map(({ notes }, index) => {
     const { head, foot } = margins[index] ?? {};
-    const all = [...marginLines(head), ...(bodies[index] ?? []), ...marginLines(foot), ...notes];
+    const all = [...marginLines(head), ...(bodies[index] ?? []).map(asContent), ...marginLines(foot), ...notes];
     return all.join('\n').replaceAll('\u00ad', '');
   });
 }

@@ -55,13 +55,16 @@ export function findMargins(pages: Page[]): Margins[] {
   }
   const enough = pages.length > 6 ? 3 : 2;
 
-  return pages.map(({ spans }, index) => {
+  return pages.map(({ spans, height }, index) => {
     const bodySize = commonSize(spans);
     const isRunning = (row: Row, isOutermost: boolean) => {
       // Slides repeat their titles, and long tables their headers.
       if (row.size > 1.3 * bodySize || row.spans.length > 3) return false;
       if (signatures(row, index).some((mark) => (pagesWith.get(mark) ?? 0) >= enough)) return true;
-      return isOutermost && row.spans.length === 1 && PAGE_NUMBER.test(textOf(row));
+      if (!isOutermost) return false;
+// With too few pages to compare, a head is known by the page number at one end.
+const isHead = pages.length < 2 * enough && row.y < ZONE * height && row.spans.length === 2 && row.size < bodySize;
+return (row.spans.length === 1 || isHead) && row.spans.some((span) => PAGE_NUMBER.test(span.text));
     };
     const [head = [], foot = []] = (edges[index] ?? []).map((groups) => {
       const end = groups.findIndex((rows, at) => !rows.every((row) => isRunning(row, at === 0 && rows.length === 1)));

@@ -1,7 +1,5 @@
-import { count, leading, least, most, neighbours, type Row, type Rules, type Span, splitWhere } from './geometry.js';
-
-const FIGURE = /^[^\p{L}]*\d[^\p{L}]*$/u;
-const isFigure = (text: string) => FIGURE.test(text);
+import { count, least, most, neighbours, type Row, type Rules, type Span } from './geometry.js';
+import { isFigure, type JoinLines, mergeWrappedRows } from './wrapped-rows.js';
 
 export interface Gap {
   from: number;
@@ -43,53 +41,6 @@ function toCells(row: Row, boundaries: number[]): string[] {
   return cells;
 }
 
-/** Whether lines are one row whose cells wrap, rather than several rows with no rule between them. */
-function isOneRow(lines: string[][]): boolean {
-  const columns = (lines[0] ?? []).map((_, at) => lines.map((line) => line[at] ?? '').filter(Boolean));
-  if (count(columns, (cells) => cells.length > 1) < 2) return !columns.some((cells) => count(cells, isFigure) > 1);
-  if (columns.some((cells) => count(cells, isFigure) > 1)) return false;
-  const startsAnew = (line: string[]) => line.every((cell) => cell && !/^[\p{Ll}\p{Lo}(]/u.test(cell));
-  return count(lines, startsAnew) < 3;
-}
-
-/** Whether a line holds only the ends of the cells above it. */
-function continues(above: string[], line: string[]): boolean {
-  if (line.some((cell, at) => cell && (!above[at] || isFigure(cell) || isFigure(above[at])))) return false;
-  if (count(line, Boolean) >= count(above, Boolean)) return false;
-  return line.every((cell) => !cell || /^[\p{Ll}(]/u.test(cell)) || (!line[0] && count(line, Boolean) === 1);
-}
-
-/** Joins the lines of a cell. A line that ends in a hyphen runs on. */
-export type JoinLines = (above: string, below: string) => string;
-
-function mergeLines(lines: string[][], join: JoinLines): string[] {
-  return lines.reduce((a, b) => a.map((cell, at) => (cell && b[at] ? join(cell, b[at]) : cell || (b[at] ?? ''))));
-}
-
-function mergeWrappedRows(rows: Row[], boundaries: number[], rules: Rules, join: JoinLines): string[][] {
-  const spans = rows.flatMap((row) => row.spans);
-  const [left, right] = [least(spans.map((span) => span.left)), most(spans.map((span) => span.right))];
-  const across = rules.horizontal.filter(
-    ({ from, to }) => Math.min(to, right) - Math.max(from, left) > (right - left) / 3,
-  );
-  const bands = splitWhere(rows, (a, b) => across.some(({ at }) => at > a.y && at < b.y));
-  const isRuledByRow = bands.length > 2 || (bands.length > 1 && rules.vertical.length > 0);
-  return bands.flatMap((band) => {
-    const lines = band.map((row) => toCells(row, boundaries));
-    if (isRuledByRow && isOneRow(lines) && (rules.vertical.length || count(lines, (line) => line[0]) < 3)) {
-      return [mergeLines(lines, join)];
-    }
-    const merged: string[][] = [];
-    for (const [at, line] of lines.entries()) {
-      const above = merged.at(-1);
-      const isClose = above && leading(band[at - 1] as Row, band[at] as Row) < 1.45;
-      if (isClose && continues(above, line)) merged[merged.length - 1] = mergeLines([above, line], join);
-      else merged.push(line);
-    }
-    return merged;
-  });
-}
-
 export interface TableStyle {
   rightToLeft: boolean;
   join: JoinLines;
@@ -105,7 +56,8 @@ export function tableLines(rows: Row[], rules: Rules, { rightToLeft, join }: Tab
   );
   const ruled = dividers.map((rule) => rule.at).filter((x) => rows.some((row) => (row.spans[0]?.left ?? x) < x));
   const inner = ruled.filter((x) => rows.some((row) => (row.spans.at(-1)?.left ?? x) > x));
-  const grid = mergeWrappedRows(rows, columnBoundaries(rows, inner), rules, join);
+  const boundaries = columnBoundaries(rows, inner);
+const grid = mergeWrappedRows(rows.map((row) => ({ row, cells: toCells(row, boundaries) })), rules, join);
   const used = (grid[0] ?? []).map((_, at) => at).filter((at) => grid.some((cells) => cells[at]));
   if (rightToLeft) used.reverse();
   const format = (cells: string[]) => `| ${used.map((at) => cells[at]?.replaceAll('|', '\\|')).join(' | ')} |`;

@@ -1,6 +1,7 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import Tesseract from 'tesseract.js';
+import { reportProgress } from '../progress.js';
 
 const LANGUAGE_DATA = join(dirname(createRequire(import.meta.url).resolve('@tesseract.js-data/eng')), '4.0.0_best_int');
 /** Starting takes as long as a page does, so the engine stays for the next one. It holds about 150 MB. */
@@ -42,6 +43,7 @@ export async function recognizeLines(image: Uint8Array, segmentation: Tesseract.
     // Tesseract rejects with a string.
     throw new Error(String(error).replace(/^Error: /, ''));
   } finally {
+    reportProgress();
     if (!--jobs) idle = setTimeout(stopEngine, IDLE_MS).unref();
   }
 }

@@ -25,21 +25,22 @@ async function readBitmap(file: Buffer): Promise<Recognized> {
 }
 
 function toPage(found: Recognized): Page {
-  return found.spans.length ? { ...emptyPage(), ...found, ocr: true } : emptyPage(ILLEGIBLE);
+  return found.spans.length
+    ? { ...emptyPage(), spans: found.spans, height: found.height, ocr: true }
+    : emptyPage(ILLEGIBLE);
 }
 
-async function readTiff(sources: TiffPage[], onPage?: () => void): Promise<Page[]> {
+async function readTiff(sources: TiffPage[]): Promise<Page[]> {
   const pages: Page[] = [];
   for (const { file, width, height } of sources) {
     if (pages.length >= MAX_OCR_PAGES) pages.push(emptyPage(PAST_OCR_LIMIT));
     else pages.push(toPage(await recognizeFile(file(), height, width / PAGE_WIDTH)));
-    onPage?.();
   }
   return pages;
 }
 
-/** The text in a picture, under `--- page 1 of 1, OCR ---`. `onPage` is told of progress through a TIFF's pages. */
-export async function fromImage(bytes: Uint8Array, onPage?: () => void): Promise<Outcome> {
+/** The text in a picture, under `--- page 1 of 1, OCR ---`. */
+export async function fromImage(bytes: Uint8Array): Promise<Outcome> {
   const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
   let pages: Page[];
   try {
@@ -51,7 +52,7 @@ export async function fromImage(bytes: Uint8Array, onPage?: () => void): Promise
         return { problem: `the picture has more than ${plural(MAX_IMAGE_PIXELS, 'pixel')}` };
       }
     }
-    pages = tiff.length ? await readTiff(tiff, onPage) : [toPage(await readBitmap(file))];
+    pages = tiff.length ? await readTiff(tiff) : [toPage(await readBitmap(file))];
   } catch (error) {
     return { problem: `the picture is damaged (${(error as Error).message})` };
   }

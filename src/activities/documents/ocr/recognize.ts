@@ -12,6 +12,9 @@ export interface Recognized {
   /** None, if the picture holds no text that can be read. */
   spans: Span[];
   height: number;
+  isBlank?: boolean;
+  /** The picture had to be turned, and the spans are placed on it as turned. */
+  isTurned?: boolean;
 }
 
 const wordsIn = (lines: Tesseract.Line[]) => lines.flatMap((line) => line.words).filter(({ text }) => WORD.test(text));
@@ -78,7 +81,7 @@ function isSideways(lines: Tesseract.Line[]): boolean {
 /** Reads an opaque picture, whichever way up it is. `scale` is the pixels in one unit of the result. */
 export async function recognize(canvas: Canvas, scale: number): Promise<Recognized> {
   const image = greyImage(canvas);
-  if (!image) return { spans: [], height: 0 };
+  if (!image) return { spans: [], height: 0, isBlank: true };
   let lines = await recognizeLines(image, Tesseract.PSM.AUTO);
   // The search for blocks of text overlooks a few words that stand alone.
   if (!wordsIn(lines).length) lines = await recognizeLines(image, Tesseract.PSM.SPARSE_TEXT);
@@ -91,7 +94,11 @@ export async function recognize(canvas: Canvas, scale: number): Promise<Recogniz
     const found = await recognizeLines(greyImage(turned) ?? image, Tesseract.PSM.AUTO);
     if (isRead(found) && sureWords(found) >= sureWords(lines) / 2) best = { lines: found, height: turned.height };
   }
-  return { spans: isLegible(best.lines) ? toSpans(best.lines, scale) : [], height: best.height / scale };
+  return {
+    spans: isLegible(best.lines) ? toSpans(best.lines, scale) : [],
+    height: best.height / scale,
+    isTurned: best.lines !== lines,
+  };
 }
 
 /** Reads an image file in a format that only Tesseract can decode. */

@@ -1,0 +1,90 @@
+import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
+import { type Box, commonSize, type Span } from '../layout/geometry.js';
+import { emptyPage, NO_RULES, type Page } from '../layout/index.js';
+import { type Annotations, readAnnotations } from './annotations.js';
+import { readDrawing } from './drawing.js';
+import { cleanGlyphs, isGarbled } from './glyphs.js';
+import { type Matrix, transformBox, upright } from './matrix.js';
+import { toRules } from './paths.js';
+import { toSpans } from './spans.js';
+
+/** A page as its own text gives it, and what that text leaves to OCR. */
+export interface TextPage {
+  page: Page;
+  /** The angle of most of the text. */
+  degrees: number;
+  /**
+   * `scan`: the page may be a picture of text. `garbled`: its fonts do not say which characters they draw.
+   * `picture`: it has text of its own, beside a large picture.
+   */
+  lacks?: 'scan' | 'garbled' | 'picture';
+}
+
+/** Less text than this, away from a page's edges, may be only a stamp or a title on a scan. */
+const STAMP_CHARS = 100;
+const EDGE = 0.12;
+/** Shares of a page. */
+const LARGE_PICTURE = 0.12;
+const SCAN = 0.5;
+
+const area = ({ left, right, top, bottom }: Box) => (right - left) * (bottom - top);
+const length = (spans: Span[]) => spans.reduce((sum, span) => sum + span.text.length, 0);
+
+/** Sets each value on the baseline of the label beside it. */
+function valueSpans(values: Annotations['values'], labels: Span[], turn: Matrix): Span[] {
+  const size = commonSize(labels) || 10;
+  return values.map(({ text, box }) => {
+    const { left, right, top, bottom } = transformBox(turn, box);
+    const distance = (span: Span) => Math.max(span.left - right, left - span.right);
+    const [label] = labels
+      .filter(({ y }) => y > top + 0.3 * size && y < Math.min(bottom, top + 2 * size) + 0.3 * size)
+      .sort((a, b) => distance(a) - distance(b));
+    const y = label?.y ?? Math.min((top + bottom) / 2 + 0.35 * size, top + 1.5 * size);
+    const order = (label ?? labels.findLast((span) => span.y < y))?.order ?? 0;
+    return { text, left: left + 1, right: Math.min(right, left + 0.5 * size * text.length), y, size, order };
+  });
+}
+
+function whatLacks(spans: Span[], pictures: Box[], page: Box): TextPage['lacks'] {
+  const inner = spans.filter(({ y }) => y > EDGE * page.bottom && y < (1 - EDGE) * page.bottom);
+  const isOn = (box: Box) => (span: Span) =>
+    span.y > box.top && span.y < box.bottom && span.right > box.left && span.left < box.right;
+  // A picture with text all over it is a background, or a scan that has been through OCR.
+  const bare = pictures.filter((box) => length(inner.filter(isOn(box))) < STAMP_CHARS);
+  const covered = bare.reduce((sum, box) => sum + area(box), 0) / area(page);
+  if (!spans.length || covered > SCAN || (covered > LARGE_PICTURE && length(inner) < STAMP_CHARS)) return 'scan';
+  return covered > LARGE_PICTURE ? 'picture' : undefined;
+}
+
+export async function readPage(source: PDFPageProxy): Promise<TextPage> {
+  const drawing = await readDrawing(source);
+  const { values, strikes, comments } = await readAnnotations(source);
+  const directions = [...drawing.glyphs].map(([degrees, glyphs]) => ({ degrees, glyphs: cleanGlyphs(glyphs) }));
+  // A watermark is never the main text.
+  const weight = ({ degrees, glyphs }: (typeof directions)[number]) => (degrees % 90 ? 0 : glyphs.length);
+  directions.push({ degrees: 0, glyphs: [] });
+  directions.sort((a, b) => weight(b) - weight(a) || a.degrees - b.degrees);
+  const [main, ...turned] = directions.map(({ degrees, glyphs }, at) => {
+    const isRuled = degrees % 90 === 0 && (!at || glyphs.length);
+    const rules = isRuled ? toRules([...drawing.lines, ...strikes], upright(degrees, drawing.page)) : NO_RULES;
+    return { spans: toSpans(glyphs, rules), rules };
+  });
+
+  const { degrees = 0, glyphs = [] } = directions[0] ?? {};
+  const turn = upright(degrees, drawing.page);
+  const box = transformBox(turn, drawing.page);
+  const own = main?.spans ?? [];
+  const spans = [...own, ...valueSpans(values, own, turn)];
+  const ocr = drawing.invisibleGlyphs > glyphs.length / 2;
+  const page = {
+    ...emptyPage(...comments),
+    ...main,
+    spans,
+    height: box.bottom,
+    turned: turned.filter((layer) => layer.spans.length),
+    ocr,
+  };
+  if (isGarbled(glyphs)) return { page, degrees, lacks: 'garbled' };
+  const pictures = drawing.pictures.map((picture) => transformBox(turn, picture));
+  return { page, degrees, lacks: ocr ? undefined : whatLacks(own, pictures, box) };
+}
