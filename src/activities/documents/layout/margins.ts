@@ -62,9 +62,10 @@ export function findMargins(pages: Page[]): Margins[] {
       if (row.size > 1.3 * bodySize || row.spans.length > 3) return false;
       if (signatures(row, index).some((mark) => (pagesWith.get(mark) ?? 0) >= enough)) return true;
       if (!isOutermost) return false;
-// With too few pages to compare, a head is known by the page number at one end.
-const isHead = pages.length < 2 * enough && row.y < ZONE * height && row.spans.length === 2 && row.size < bodySize;
-return (row.spans.length === 1 || isHead) && row.spans.some((span) => PAGE_NUMBER.test(span.text));
+      // With too few pages to compare, a head is known by the page number at one end.
+      const isHead =
+        pages.length < 2 * enough && row.y < ZONE * height && row.spans.length === 2 && row.size < bodySize;
+      return (row.spans.length === 1 || isHead) && row.spans.some((span) => PAGE_NUMBER.test(span.text));
     };
     const [head = [], foot = []] = (edges[index] ?? []).map((groups) => {
       const end = groups.findIndex((rows, at) => !rows.every((row) => isRunning(row, at === 0 && rows.length === 1)));

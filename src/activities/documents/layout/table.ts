@@ -57,7 +57,11 @@ export function tableLines(rows: Row[], rules: Rules, { rightToLeft, join }: Tab
   const ruled = dividers.map((rule) => rule.at).filter((x) => rows.some((row) => (row.spans[0]?.left ?? x) < x));
   const inner = ruled.filter((x) => rows.some((row) => (row.spans.at(-1)?.left ?? x) > x));
   const boundaries = columnBoundaries(rows, inner);
-const grid = mergeWrappedRows(rows.map((row) => ({ row, cells: toCells(row, boundaries) })), rules, join);
+  const grid = mergeWrappedRows(
+    rows.map((row) => ({ row, cells: toCells(row, boundaries) })),
+    rules,
+    join,
+  );
   const used = (grid[0] ?? []).map((_, at) => at).filter((at) => grid.some((cells) => cells[at]));
   if (rightToLeft) used.reverse();
   const format = (cells: string[]) => `| ${used.map((at) => cells[at]?.replaceAll('|', '\\|')).join(' | ')} |`;

@@ -23,7 +23,10 @@ function isOneRow(lines: string[][]): boolean {
   if (columns.some((cells) => count(cells, isFigure) > 1)) return false;
   if (count(columns, (cells) => cells.length > 1) < 2) return true;
   const isFull = (line: string[]) => line.every((cell, at) => cell || !columns[at]?.length);
-  return count(lines, (line) => isFull(line) && count(line, startsLower) < count(line, Boolean) / 2) < 3 && count(lines, isFull) < 6;
+  return (
+    count(lines, (line) => isFull(line) && count(line, startsLower) < count(line, Boolean) / 2) < 3 &&
+    count(lines, isFull) < 6
+  );
 }
 
 /** Whether a line holds only the ends of the cells above it. */
@@ -47,7 +50,13 @@ function mergeBySpacing(lines: TableLine[], join: JoinLines): string[][] {
   for (const tangle of splitWhere(lines, (a, b) => leading(a.row, b.row) > 0.85)) {
     const [{ row, cells }] = tangle as [TableLine];
     const above = rows.at(-1);
-    if (tangle.length > 1) rows.push(...untangle(tangle.map((line) => line.cells), join));
+    if (tangle.length > 1)
+      rows.push(
+        ...untangle(
+          tangle.map((line) => line.cells),
+          join,
+        ),
+      );
     else if (above && previous && leading(previous, row) < 1.45 && continues(above, cells)) {
       rows[rows.length - 1] = merge([above, cells], join);
     } else rows.push(cells);
@@ -60,11 +69,14 @@ export function mergeWrappedRows(lines: TableLine[], { horizontal, vertical }: R
   const spans = lines.flatMap(({ row }) => row.spans);
   const [left, right] = [least(spans.map((span) => span.left)), most(spans.map((span) => span.right))];
   const isGrid = vertical.length > 0;
-  const across = horizontal.filter(({ from, to }) => Math.min(to, right) - Math.max(from, left) > (isGrid ? 0.15 : 0.8) * (right - left));
+  const across = horizontal.filter(
+    ({ from, to }) => Math.min(to, right) - Math.max(from, left) > (isGrid ? 0.15 : 0.8) * (right - left),
+  );
   const bands = splitWhere(lines, (a, b) => across.some(({ at }) => at > a.row.y && at < b.row.y - 0.5 * b.row.size));
   return bands.flatMap((band) => {
     const cells = band.map((line) => line.cells);
-    const isRuledByRow = bands.length > 2 ? isGrid || count(cells, (line) => line[0]) < 3 : isGrid && count(cells, (line) => line[0]) < 2;
+    const isRuledByRow =
+      bands.length > 2 ? isGrid || count(cells, (line) => line[0]) < 3 : isGrid && count(cells, (line) => line[0]) < 2;
     return isRuledByRow && isOneRow(cells) ? [merge(cells, join)] : mergeBySpacing(band, join);
   });
 }

@@ -33,8 +33,12 @@ function fromRightToLeft(units: string[]): string[] {
 /** Puts glyphs, listed from left to right, in the order that they are read. A ligature's letters already are. */
 export function logicalOrder(units: string[], pageIsRightToLeft: boolean): string[] {
   if (pageIsRightToLeft || isRightToLeft(units.map((text) => ({ text })))) {
-// The space after a Latin word is often drawn on its wrong side.
-return [fromRightToLeft(units).join('').replace(/(?<=[a-z])(?=[\u05d0-\u05ea\u0621-\u064a])/gi, ' ')];
-}
+    // The space after a Latin word is often drawn on its wrong side.
+    return [
+      fromRightToLeft(units)
+        .join('')
+        .replace(/(?<=[a-z])(?=[\u05d0-\u05ea\u0621-\u064a])/gi, ' '),
+    ];
+  }
   return joinRuns(units, RIGHT_TO_LEFT_RUN, (run) => fromRightToLeft(run).join(''));
 }

@@ -23,13 +23,9 @@ const gapBetween = (a: Piece, b: Piece) => Math.max(b.left - a.right, a.left - b
 function isRuledApart(a: Piece, b: Piece, { vertical }: Rules): boolean {
   const [first, second] = a.left < b.left ? [a, b] : [b, a];
   if (second.left - first.right < 0.2 * a.size) return false;
-  
+
   return vertical.some(
-    ({ at, from, to }) =>
-      at > first.right - 0.5 &&
-      at < second.left + 0.5 &&
-      from < a.y - 0.5 * a.size &&
-      to > a.y ,
+    ({ at, from, to }) => at > first.right - 0.5 && at < second.left + 0.5 && from < a.y - 0.5 * a.size && to > a.y,
   );
 }
 
