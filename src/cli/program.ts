@@ -116,10 +116,13 @@ function addUpkeep(program: Command): void {
   add(program, 'demo', 'show a run surviving a killed worker, with no key').action(async (flags) =>
     (await import('./commands/demo.js')).demo(flags),
   );
-  add(program, 'doctor', 'check the set-up, and say how to mend it', [
+  add(program, 'doctor', 'check the set-up, and say how to fix it', [
     new Option('--model <id>', 'the model to check'),
     ...queueOptions(),
   ]).action(async (flags) => (await import('./commands/doctor.js')).doctor(flags));
+  add(program, 'index', "build or refresh the root's search index ahead of time", [
+    new Option('--root <dir>', 'the folder to index (default: the current one)'),
+  ]).action(async (flags) => (await import('./commands/index.js')).index(flags));
   add(program, 'up', 'start the embedded Temporal server').action(async (flags) => (await server()).up(flags));
   add(program, 'down', 'stop it, keeping its runs').action(async (flags) => (await server()).down(flags));
   const memory = program.command('memory').description('show or clear a scratchpad');

@@ -19,7 +19,7 @@ export function doggedHome(env = process.env): string {
   return env.DOGGED_HOME ? resolve(env.DOGGED_HOME.replace(/^~(?=$|[\\/])/, homedir)) : platformFolders().data;
 }
 
-/** Where installed programs go. All homes share it, so that a new home installs nothing. */
+/** Where installed programs, converted documents and search indexes go. All homes share it, so that a new home installs nothing. */
 export function cacheFolder(env: NodeJS.ProcessEnv): string {
   return env.XDG_CACHE_HOME ? resolve(env.XDG_CACHE_HOME, 'dogged') : platformFolders().cache;
 }

@@ -1,11 +1,13 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { expect } from '@jest/globals';
+import { afterAll, expect } from '@jest/globals';
 import { calculateTool } from '../../../src/activities/tools/calculate/tool.js';
 import { openFileTools } from '../../../src/activities/tools/files/index.js';
 import { Root } from '../../../src/activities/tools/files/root.js';
 import { scratchFolders } from '../../temporal/scratch.js';
 
+const opened = [];
+afterAll(() => Promise.all(opened.map((fileTools) => fileTools.close())));
 const newFolder = scratchFolders();
 
 export function folderWith(files) {
@@ -37,7 +39,8 @@ export function toolsAt(root, options = {}) {
     expect(output.text.isWellFormed()).toBe(true);
     return output;
   };
-  const { tools } = openFileTools(new Root(root, options.allowSecrets ?? false));
+  opened.push(openFileTools(new Root(root, options.allowSecrets ?? false)));
+  const { tools } = opened.at(-1);
   return Object.fromEntries([...tools, calculateTool].map((tool) => [tool.name, checked(tool)]));
 }
 
@@ -49,6 +52,7 @@ export function toolError(message) {
 export const SAVED_AS = {
   'UTF-8': (text) => text,
   CRLF: (text) => text.replaceAll('\n', '\r\n'),
+  CR: (text) => text.replaceAll('\n', '\r'),
   'UTF-8 with a mark': (text) => `\ufeff${text}`,
   'UTF-16LE with CRLF': (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
   'UTF-16BE': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),

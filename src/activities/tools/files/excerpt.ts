@@ -40,3 +40,27 @@ export async function excerptAt(chunks: AsyncIterable<string>, from: Position, w
   }
   return { text, totalLines: lineIsOpen ? line : line - 1 };
 }
+
+/** The first `maxChars` of each of these lines, by number. Lines past the end are absent. */
+export async function pickLines(
+  chunks: AsyncIterable<string>,
+  wanted: Set<number>,
+  maxChars: number,
+): Promise<Map<number, string>> {
+  const picked = new Map<number, string>();
+  const last = Math.max(...wanted);
+  let line = 1;
+  for await (const chunk of chunks) {
+    for (let start = 0; start < chunk.length; line++) {
+      const end = chunk.indexOf('\n', start);
+      if (wanted.has(line)) {
+        const text = (picked.get(line) ?? '') + chunk.slice(start, end === -1 ? undefined : end);
+        picked.set(line, text.slice(0, maxChars));
+      }
+      if (end === -1) break;
+      if (line === last) return picked;
+      start = end + 1;
+    }
+  }
+  return picked;
+}

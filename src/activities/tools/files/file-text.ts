@@ -1,19 +1,14 @@
-import { buffer } from 'node:stream/consumers';
-import { LRUCache } from 'lru-cache';
 import { plural } from '../../../core/text.js';
-import { pdfText } from '../../documents/pdf.js';
+import type { Region } from '../../../core/tools/output.js';
+import { convertFile } from '../../documents/index.js';
 import { ToolError } from '../define.js';
-import { byteChunks, textChunks } from './content.js';
-import { type Entry, explainingFaults } from './root.js';
+import { textChunks, withLineFeeds } from './content.js';
+import { type Entry, reasonFor } from './root.js';
 
-const MAX_PDF_MB = 100;
-
-/** So that paging through a PDF, or searching it, extracts its text once. */
-const extracted = new LRUCache<string, string>({
-  max: 16,
-  maxSize: 20_000_000,
-  sizeCalculation: (text) => text.length + 1,
-});
+export interface FileText {
+  chunks: AsyncIterable<string>;
+  regions: Region[];
+}
 
 /** Changes when the file does. */
 export function versionOf({ path, stats }: Entry): string {
@@ -23,23 +18,21 @@ export function versionOf({ path, stats }: Entry): string {
 export function refuseBinary(file: Entry): void {
   if (file.kind !== 'binary') return;
   throw new ToolError(
-    `"${file.path}" is a binary file of ${plural(file.stats.size, 'byte')}, not UTF-8 text or UTF-16 with a byte-order mark. Only hash can read it.`,
+    `"${file.path}" is a binary file of ${plural(file.stats.size, 'byte')}: not a known kind of document, UTF-8 text or UTF-16 with a byte-order mark. Only hash can read it.`,
   );
 }
 
-export async function textOfPdf(file: Entry, signal: AbortSignal): Promise<string> {
-  if (file.stats.size > MAX_PDF_MB * 1e6) {
-    throw new ToolError(`"${file.path}" is a PDF of more than ${MAX_PDF_MB} MB, which is too large to read.`);
-  }
-  const key = `${file.absolute} ${versionOf(file)}`;
-  const read = () => buffer(byteChunks(file.absolute, signal));
-  const text = extracted.get(key) ?? (await pdfText(await explainingFaults(file.path, read), signal));
-  extracted.set(key, text);
-  return text;
-}
-
-export async function* fileText(file: Entry, signal: AbortSignal): AsyncGenerator<string> {
+/** The lines that every tool shows for a file. A document is converted first, for at most `waitMs`. */
+export async function openText(file: Entry, signal: AbortSignal, waitMs: number): Promise<FileText> {
   refuseBinary(file);
-  if (file.kind === 'pdf') yield await textOfPdf(file, signal);
-  else yield* textChunks(file.absolute, signal);
+  if (file.kind === 'text') return { chunks: withLineFeeds(textChunks(file.absolute, signal)), regions: [] };
+  const deadline = AbortSignal.timeout(waitMs);
+  try {
+    const { path, regions } = await convertFile(file.absolute, AbortSignal.any([signal, deadline]));
+    return { chunks: textChunks(path, signal), regions };
+  } catch (error) {
+    signal.throwIfAborted();
+    if (deadline.aborted) throw new ToolError(`"${file.path}" is still being converted to text. Ask again later.`);
+    throw new ToolError(`"${file.path}" cannot be read: ${reasonFor(error, file.path).replace(/\.$/, '')}.`);
+  }
 }

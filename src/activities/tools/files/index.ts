@@ -1,5 +1,7 @@
 import type { Tool } from '../define.js';
-import { grepTool } from './grep.js';
+import { SearchIndex } from '../search/search-index.js';
+import { searchFilesTool } from '../search/tool.js';
+import { grepTool } from './grep/tool.js';
 import { hashTool } from './hash.js';
 import { listDirTool } from './list-dir.js';
 import { readFileTool } from './read-file.js';
@@ -10,7 +12,9 @@ export interface FileTools {
   close(): Promise<void>;
 }
 
-/** The tools that read the root. */
+/** The tools that read the root. Nothing is opened or started until one is called. */
 export function openFileTools(root: Root): FileTools {
-  return { tools: [readFileTool(root), grepTool(root), listDirTool(root), hashTool(root)], close: async () => {} };
+  const index = new SearchIndex(root.absolute);
+  const tools = [readFileTool(root), searchFilesTool(root, index), grepTool(root), listDirTool(root), hashTool(root)];
+  return { tools, close: () => index.close() };
 }

@@ -24,8 +24,3 @@ export function fitLines(
 export function joinNotes(...notes: (string | false | undefined)[]): string | undefined {
   return notes.filter(Boolean).join(' ') || undefined;
 }
-
-/** A cut by position can fall inside a character. This drops the half that is left at the start. */
-export function fromWholeCharacter(text: string): string {
-  return text.replace(/^[\udc00-\udfff]/, '');
-}

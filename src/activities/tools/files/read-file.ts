@@ -1,20 +1,37 @@
 import { z } from 'zod';
 import { head, plural } from '../../../core/text.js';
-import type { ToolOutput } from '../../../core/tools/output.js';
-import { defineTool, type Tool, ToolError, toolOutput } from '../define.js';
+import type { Region, ToolOutput } from '../../../core/tools/output.js';
+import { regionsBetween } from '../../documents/index.js';
+import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../define.js';
+import { decode, firstBytes, isConverted } from './content.js';
+import { MARKS_CHARS, markCuts, wordEnd } from './cut.js';
 import { type Excerpt, excerptAt, type Position } from './excerpt.js';
-import { fileText, versionOf } from './file-text.js';
-import { fitLines, fromWholeCharacter, joinNotes } from './page.js';
+import { openText, versionOf } from './file-text.js';
+import { fitLines, joinNotes } from './page.js';
 import { type Entry, explainingFaults, type Root } from './root.js';
+
+/** The excerpt starts this far before a column, to tell whether the cut falls inside a word or a number. */
+const LOOK_BEHIND = 2;
+const CONVERSION_WAIT_MS = 240_000;
 
 interface Reading extends Excerpt {
   file: Entry;
+  regions: Region[];
   from: Position;
   maxChars: number;
 }
 
-function encodingNote(text: string): string | false {
-  return text.includes('\ufffd') && '\ufffd marks bytes that are not UTF-8.';
+function encodingNote({ file }: Reading, text: string): string | false {
+  return file.kind === 'text' && text.includes('\ufffd') && '\ufffd marks bytes that are not UTF-8.';
+}
+
+function ocrNote({ regions, from }: Reading, last: number): string | false {
+  return regionsBetween(regions, from.line, last).some(({ ocr }) => ocr) && 'Read by OCR, so it may hold errors.';
+}
+
+function origin({ file, regions, from }: Reading, last: number): ToolOutput['origin'] {
+  const shown = regionsBetween(regions, from.line, last);
+  return { kind: 'file', path: file.path, ...(shown.length > 0 && { regions: shown }) };
 }
 
 function nextLineNote(lastShown: number, { totalLines }: Reading): string | false {
@@ -30,62 +47,77 @@ function wholeLines(lines: string[], reading: Reading): ToolOutput | undefined {
     return joinNotes(
       count !== totalLines && `Lines ${from.line}-${last} of ${size}.`,
       nextLineNote(last, reading),
-      encodingNote(lines.slice(0, count).join('')),
+      ocrNote(reading, last),
+      encodingNote(reading, lines.slice(0, count).join('')),
     );
   });
   if (!page) return undefined;
   const span = { resource: versionOf(file), from: from.line, to: from.line + page.count };
-  return { text: page.text, note: page.note, span };
+  return { text: page.text, note: page.note, span, origin: origin(reading, span.to - 1) };
 }
 
-function pieceOfLine(rest: string, reading: Reading): ToolOutput {
+function pieceOfLine(text: string, reading: Reading): ToolOutput {
   const { line, column } = reading.from;
-  if (rest === '') throw new ToolError(`Line ${line} ends before column ${column}.`);
-  const content = fromWholeCharacter(rest);
-  const start = column + rest.length - content.length;
-  const noteFor = (length: number) =>
+  const behind = Math.min(LOOK_BEHIND, column - 1);
+  const from = head(text, behind).length < behind ? behind + 1 : behind;
+  if (from >= text.length) throw new ToolError(`Line ${line} ends before column ${column}.`);
+  const columnAt = (index: number) => column - behind + index;
+  const noteFor = (to: number) =>
     joinNotes(
-      length < content.length
-        ? `Line ${line} goes on (file: ${plural(reading.file.stats.size, 'byte')}). Continue with offset=${line}, column=${start + length}.`
+      to < text.length
+        ? `Line ${line} goes on (file: ${plural(reading.file.stats.size, 'byte')}). Continue with offset=${line}, column=${columnAt(to)}.`
         : joinNotes(`End of line ${line}.`, nextLineNote(line, reading)),
-      encodingNote(content),
-    );
+      ocrNote(reading, line),
+      encodingNote(reading, text),
+    ) ?? '';
   const label = `${line}\t`;
-  const room = (length: number) => reading.maxChars - label.length - 1 - (noteFor(length)?.length ?? 0);
-  const piece = content.length <= room(content.length) ? content : head(content, room(content.length - 1));
-  const span = { resource: `${versionOf(reading.file)} line ${line}`, from: start, to: start + piece.length };
-  return { text: label + piece, note: noteFor(piece.length), span };
+  const furthest = (to: number) => from + reading.maxChars - label.length - MARKS_CHARS - 1 - noteFor(to).length;
+  const to = text.length <= furthest(text.length) ? text.length : wordEnd(text, furthest(text.length - 1), from + 1);
+  const span = { resource: `${versionOf(reading.file)} line ${line}`, from: columnAt(from), to: columnAt(to) };
+  return { text: label + markCuts(text, from, to), note: noteFor(to), span, origin: origin(reading, line) };
 }
 
 function present(reading: Reading, limit: number | undefined): ToolOutput {
   const { file, from, totalLines = Number.POSITIVE_INFINITY } = reading;
-  if (totalLines === 0) return { text: '', note: 'The file is empty.', empty: true };
+  if (totalLines === 0)
+    return { text: '', note: file.kind === 'text' ? 'The file is empty.' : 'The file holds no text.', empty: true };
   if (from.line > totalLines) {
     throw new ToolError(`offset ${from.line} is past the end: "${file.path}" has ${plural(totalLines, 'line')}.`);
   }
   // An excerpt that stops in mid-line is longer than the room, so that line is never taken for a whole one.
-  const lines = reading.text.split(/\r?\n/, Math.min(limit ?? reading.maxChars, totalLines - from.line + 1));
+  const lines = reading.text.split('\n', Math.min(limit ?? reading.maxChars, totalLines - from.line + 1));
   return (from.column === 1 && wholeLines(lines, reading)) || pieceOfLine(lines[0] ?? '', reading);
 }
 
-export function readFileTool(root: Root): Tool {
-  return defineTool({
+/** A saved page, a notebook or a mail is text too, and a question about a code base may need its source. */
+async function asSource(file: Entry, signal: AbortSignal): Promise<Entry> {
+  if (file.kind === 'text') return file;
+  return { ...file, kind: decode(await firstBytes(file.absolute, signal)).includes('\0') ? file.kind : 'text' };
+}
+
+export function readFileTool(root: Root, conversionWaitMs = CONVERSION_WAIT_MS): Tool {
+  return defineBuiltInTool({
     name: 'read_file',
     description:
-      'Read a text or PDF file as numbered lines. Call it to see the code or text behind a claim. ' +
-      'A long file comes in pages: use grep first to find the line to start at.',
+      'Read a file as numbered lines: text, code, PDF, Word, Excel, slides, e-book, mail, notebook, saved page or scan. ' +
+      'Call it to see the text behind a claim. A long file comes in pages: search first to find the line to start at.',
     schema: z.object({
       path: z.string().min(1).describe('Relative to the root'),
       offset: z.int().min(0).optional().describe('First line, from 1'),
       limit: z.int().min(1).optional().describe('Number of lines'),
       column: z.int().min(1).optional().describe('Where to start within a very long line'),
+      raw: z.boolean().optional().describe('The source of an HTML page, notebook or mail, not its text'),
     }),
-    async run({ path, offset, limit, column = 1 }, { signal, maxChars }) {
-      const file = await root.findFile(path, signal);
+    timeoutMs: conversionWaitMs + 60_000,
+    async run({ path, offset, limit, column = 1, raw }, { signal, maxChars, progress }) {
+      const found = await root.findFile(path, signal);
+      const file = raw ? await explainingFaults(found.path, () => asSource(found, signal)) : found;
+      if (isConverted(file.kind)) progress(`reading ${file.path}`);
+      const { chunks, regions } = await openText(file, signal, conversionWaitMs);
       const from = { line: offset || 1, column };
-      const excerpt = await explainingFaults(file.path, () => excerptAt(fileText(file, signal), from, maxChars));
-      const output = present({ ...excerpt, file, from, maxChars }, limit);
-      return toolOutput({ ...output, origin: { kind: 'file', path: file.path } });
+      const start = { ...from, column: Math.max(1, column - LOOK_BEHIND) };
+      const excerpt = await explainingFaults(file.path, () => excerptAt(chunks, start, maxChars + LOOK_BEHIND));
+      return toolOutput(present({ ...excerpt, file, regions, from, maxChars }, limit));
     },
   });
 }

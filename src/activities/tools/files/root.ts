@@ -4,16 +4,16 @@ import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { DoggedError } from '../../../core/errors.js';
 import { oneLine } from '../../../core/text.js';
 import { ToolError } from '../define.js';
-import { type Format, formatOf, startOf } from './content.js';
+import { type FileKind, fileKind, firstBytes } from './content.js';
 import { lookAlikes } from './look-alikes.js';
-import { hasSecretName, isPrivateKey } from './secrets.js';
+import { hasSecretName, isSecretFile } from './secrets.js';
 
 export interface Entry {
   /** From the root, with forward slashes and links resolved. The root itself is `.`. */
   path: string;
   /** Never shown to the model. */
   absolute: string;
-  kind: Format | 'folder';
+  kind: FileKind | 'folder';
   stats: Stats;
 }
 
@@ -62,11 +62,11 @@ export function pathWithin(folder: string, absolute: string): string | undefined
 export class Root {
   readonly absolute: string;
   readonly #asGiven: string;
-  readonly #allowSecrets: boolean;
+  readonly allowSecrets: boolean;
 
   constructor(folder: string, allowSecrets: boolean) {
     this.#asGiven = resolve(folder);
-    this.#allowSecrets = allowSecrets;
+    this.allowSecrets = allowSecrets;
     let isFolder: boolean;
     try {
       this.absolute = realpathSync.native(this.#asGiven);
@@ -92,11 +92,10 @@ export class Root {
       const stats = await stat(absolute);
       if (stats.isDirectory()) return { path, absolute, stats, kind: 'folder' };
       if (!stats.isFile()) throw refusal(named, 'is a pipe, socket or device, not a file');
-      const start = await startOf(absolute, signal);
-      const secret = hasSecretName(join(this.absolute, named)) || hasSecretName(absolute) || isPrivateKey(start);
-      if (secret && !this.#allowSecrets)
-        throw refusal(named, 'may hold secrets, so no tool reads it. Go on without it');
-      return { path, absolute, stats, kind: formatOf(start) };
+      const start = await firstBytes(absolute, signal);
+      const secret = hasSecretName(join(this.absolute, named)) || isSecretFile(absolute, start);
+      if (secret && !this.allowSecrets) throw refusal(named, 'may hold secrets, so no tool reads it. Go on without it');
+      return { path, absolute, stats, kind: fileKind(absolute, start) };
     });
   }
 

@@ -13,12 +13,12 @@ export interface Skip {
 /** In the order of the note. The first kinds can hide an answer, so the report lists them too. */
 const KINDS: Record<Skip['kind'], { label?: string; names: number; reported?: true }> = {
   pending: { names: 3, reported: true },
-  failed: { names: 10, reported: true },
+  failed: { names: 5, reported: true },
   'not-utf8': { label: 'not UTF-8, so only ASCII text can match', names: 5 },
   link: { label: 'links are not followed', names: 3, reported: true },
   binary: { label: 'binary', names: 3 },
   picture: { label: 'pictures without text', names: 1 },
-  ignored: { label: 'ignored by .gitignore or .ignore; grep one as path', names: 4 },
+  ignored: { label: 'in .gitignore or .ignore; grep can take one as path', names: 4 },
   secret: { label: 'may hold secrets', names: 0 },
 };
 const MAX_REASONS = 8;
@@ -30,7 +30,8 @@ interface Group {
   paths: string[];
 }
 
-const reasonOf = ({ kind, reason }: Skip) => oneLine(reason ?? KINDS[kind].label ?? '', 200).replace(/\.$/, '');
+export const describeSkip = ({ kind, reason }: Skip) =>
+  oneLine(reason ?? KINDS[kind].label ?? '', 200).replace(/\.$/, '');
 
 function groupByReason(skipped: Skip[]): Group[] {
   const groups = new Map<string, Group>();
@@ -38,7 +39,7 @@ function groupByReason(skipped: Skip[]): Group[] {
     let key = skip.reason ?? skip.kind;
     const overflows = skip.kind === 'failed' && !groups.has(key) && groups.size >= MAX_REASONS;
     if (overflows) key = 'unreadable; read_file tells why';
-    const group = groups.get(key) ?? { kind: skip.kind, reason: overflows ? key : reasonOf(skip), paths: [] };
+    const group = groups.get(key) ?? { kind: skip.kind, reason: overflows ? key : describeSkip(skip), paths: [] };
     groups.set(key, group);
     group.paths.push(skip.path);
   }
@@ -53,10 +54,13 @@ export function nameSome(names: string[], most: number, noun = 'file'): string {
   return shown.join(', ') + (names.length > most ? ` and ${(names.length - most).toLocaleString('en-US')} more` : '');
 }
 
+/** The part of a result that the note on skipped files may take. */
+export const noteRoom = (maxChars: number) => Math.min(1500, Math.floor(maxChars / 4));
+
 /** Names fewer files where there is little room, but never says nothing. */
 export function skippedNote(skipped: Skip[], maxChars: number, lead = 'Not searched'): string | undefined {
   const groups = groupByReason(skipped);
-  for (const most of [10, 3, 1, 0]) {
+  for (const most of [5, 3, 1, 0]) {
     const describe = ({ kind, paths, reason }: Group) =>
       `${nameSome(paths, Math.min(most, KINDS[kind].names))} (${reason})`;
     const whole = groups.filter(({ kind }) => kind !== 'not-utf8').map(describe);
@@ -79,7 +83,12 @@ export function unreadSources(skipped: Skip[], folder: string, sought: string): 
   const pending = missed.filter(({ kind }) => kind === 'pending');
   const unread = [...lasting, ...pending]
     .slice(0, MAX_UNREAD)
-    .map((skip) => ({ source: skip.path, reason: reasonOf(skip) }));
+    .map((skip) => ({ source: skip.path, reason: describeSkip(skip) }));
   const more = missed.length - unread.length;
   return more > 0 ? [...unread, { source: folder, reason: `${plural(more, 'more file')} not searched` }] : unread;
+}
+
+/** A logo or a photograph that holds no text is no gap in the research. */
+export function failedConversion(path: string, kind: 'document' | 'picture', reason: string): Skip {
+  return kind === 'picture' && /no (\w+ )?text/.test(reason) ? { path, kind } : { path, kind: 'failed', reason };
 }

@@ -1,10 +1,12 @@
-import { writeFileSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { grepTool } from '../../../../src/activities/tools/files/grep.js';
-import { parseMatches } from '../../../../src/activities/tools/files/matches.js';
+import { parseMatches } from '../../../../src/activities/tools/files/grep/matches.js';
+import { grepTool } from '../../../../src/activities/tools/files/grep/tool.js';
 import { Root } from '../../../../src/activities/tools/files/root.js';
+import { CUT } from '../../../../src/core/tools/output.js';
+import { makePdf } from '../../../support/pdf.js';
 import { contextWith, folderWith, SAVED_AS, toolError, toolsAt } from '../support.js';
 
 const searcher = (files) => toolsAt(folderWith(files)).grep;
@@ -32,7 +34,6 @@ test.each([
   ['pay(', /unclosed group/],
   ['a(?=b)', /look-around/],
   ['a\\nb', /not allowed/],
-  ['a\0', /not valid/],
 ])('explains why %j is not a pattern', async (pattern, reason) => {
   await expect(searcher({ a: 'a' })({ pattern })).rejects.toMatchObject(toolError(reason));
 });
@@ -40,7 +41,7 @@ test.each([
 test('finding nothing is not an error, and leaves nothing to quote', async () => {
   for (const files of [{}, { a: 'hay' }]) {
     const output = await searcher(files)({ pattern: 'needle' });
-    expect(output).toMatchObject({ text: '', empty: true, note: expect.stringMatching(/^No matches.*as path\.$/) });
+    expect(output).toMatchObject({ text: '', empty: true, note: 'No matches.' });
   }
 });
 
@@ -72,14 +73,20 @@ test('a match deep in a long line is shown, with the place where read_file finds
       expect(shown).toContain('NEEDLE');
       if (!note) return expect(shown).toBe(line);
       const column = Number(/offset=2, column=(\d+)/.exec(note)[1]);
-      expect((await read_file({ path: 'a', offset: 2, column })).text.slice(2, 2 + shown.length)).toBe(shown);
+      const piece = shown.replaceAll(CUT, '');
+      expect(line.slice(column - 1, column - 1 + piece.length)).toBe(piece);
+      expect([shown.startsWith(CUT), shown.endsWith(CUT)]).toEqual([
+        column > 1,
+        column - 1 + piece.length < line.length,
+      ]);
+      expect((await read_file({ path: 'a', offset: 2, column })).text).toContain(`2\t${column > 1 ? CUT : ''}${piece}`);
     }),
     { seed: 1, numRuns: 40 },
   );
 });
 
 test("ripgrep's output is parsed alike wherever its chunks break", async () => {
-  const output = Buffer.from('./é:1:\x0012:4:é match\n./b\x003:1:x\n');
+  const output = Buffer.from('é:1:\x0012:4:é match\nb\x003:1:x\n');
   for (let cut = 0; cut <= output.length; cut++) {
     const matches = [];
     for await (const match of parseMatches([output.subarray(0, cut), output.subarray(cut)])) matches.push(match);
@@ -112,9 +119,12 @@ test.each([
   expect(pathsOf(await grep({ pattern: 'x', path: 'src/a.log' }))).toEqual(['src/a.log']);
 });
 
-test('binary files are skipped, and a log with a late NUL is not cut short in silence', async () => {
+test('binary files are skipped, and a log with a late NUL is searched to its end', async () => {
   const grep = searcher({ bin: 'hit\0', log: `hit\n${'filler\n'.repeat(30_000)}hit\0\nhit again\n` });
-  expect(await grep({ pattern: 'hit' })).toMatchObject({ text: 'log:1:hit', note: expect.stringMatching(/in full/) });
+  expect(await grep({ pattern: 'hit' })).toMatchObject({
+    text: 'log:1:hit\nlog:30002:hit\0\nlog:30003:hit again',
+    note: 'Not searched: bin (binary).',
+  });
   expect((await grep({ pattern: 'again', path: 'log' })).text).toBe('log:30003:hit again');
   await expect(grep({ pattern: 'hit', path: 'bin' })).rejects.toMatchObject(toolError(/binary file/));
 });
@@ -122,7 +132,114 @@ test('binary files are skipped, and a log with a late NUL is not cut short in si
 test('a search that passes its deadline says so, and one that is cancelled rejects with the reason', async () => {
   const root = new Root(folderWith({ a: 'é word and more words\n'.repeat(1_000_000) }), false);
   const slow = { pattern: '\\b(\\w+\\s?){30}\\b' };
-  await expect(grepTool(root, 5).call(slow, contextWith())).rejects.toMatchObject(toolError(/timed out/));
+  await expect(grepTool(root, { searchMs: 5, conversionMs: 5 }).call(slow, contextWith())).rejects.toMatchObject(
+    toolError(/timed out/),
+  );
   const cancelled = grepTool(root).call(slow, contextWith({ signal: AbortSignal.timeout(20) }));
   await expect(cancelled).rejects.toMatchObject({ name: 'TimeoutError' });
+});
+
+test('a cut falls between words where it can, never inside a spaced number, and is marked', async () => {
+  const root = folderWith({});
+  const { grep, read_file } = toolsAt(root);
+  const whole = new Set(['unsafe', 'was', 'N', 'NEEDLE', CUT]);
+  for (let shift = 0; shift < 21; shift += 2) {
+    const filler = 'unsafe 2 500 000 was '.repeat(40);
+    writeFileSync(join(root, 'a'), `${filler}${'was '.repeat(shift)}NEEDLE ${'was '.repeat(shift)}${filler}`);
+    const shown = (await grep({ pattern: 'NEEDLE' })).text.slice('a:1:'.length);
+    const words = shown.replaceAll('2 500 000', 'N').split(' ');
+    expect([words[0], words.at(-1)]).toEqual([CUT, CUT]);
+    expect(words.filter((word) => !whole.has(word))).toEqual([]);
+  }
+  const startAt = async (column) => (await read_file({ path: 'a', column })).text.slice(2, 12);
+  expect(await startAt(3)).toBe(`${CUT}safe 2 `);
+  expect(await startAt(8)).toBe(`${CUT} 2 500 `);
+  expect(await startAt(9)).toBe(`${CUT}500 000`);
+  expect(await startAt(10)).toBe(`${CUT}500 000`);
+});
+
+test('context lines can be quoted, overlap once, and stop at the ends of the file', async () => {
+  const grep = searcher({ a: 'hit\n2\nhit\n4\n5\n6\nhit\n', b: `${'long '.repeat(100)}\r\nhit` });
+  expect((await grep({ pattern: 'hit', context: 1 })).text.split('\n')).toEqual([
+    ...['a:1:hit', 'a:2:2', 'a:3:hit', 'a:4:4', '--', 'a:6:6', 'a:7:hit', '--'],
+    ...[`b:1:${'long '.repeat(80)}${CUT}`, 'b:2:hit'],
+  ]);
+  const cramped = await grep({ pattern: 'hit', path: 'b', context: 1 }, { maxChars: 200 });
+  expect(cramped).toMatchObject({ text: 'b:2:hit', note: 'Only context=0 fits.' });
+});
+
+test.each([
+  [{ glob: '*.md' }, ['B.MD', 'src/c.md', 'src/deep/d (1).md']],
+  [{ glob: '!*.md' }, ['a.ts', 'src/e.ts']],
+  [{ glob: 'src/*.{md,ts}' }, ['src/c.md', 'src/e.ts']],
+  [{ glob: 'deep/*', path: 'src' }, ['src/deep/d (1).md']],
+  [{ glob: 'd (1).md' }, ['src/deep/d (1).md']],
+])('%j selects files, and brings back no ignored one', async (args, paths) => {
+  const names = ['a.ts', 'B.MD', 'src/c.md', 'src/deep/d (1).md', 'src/e.ts', 'made.md'];
+  const grep = searcher({ ...Object.fromEntries(names.map((name) => [name, 'x\nx'])), '.gitignore': 'made.md' });
+  expect((await grep({ pattern: 'x', files_only: true, ...args })).text.split('\n')).toEqual(paths);
+  expect((await grep({ pattern: 'x', glob: '*.py' })).note).toBe('No file matches the glob.');
+});
+
+test('accents match however they are stored or typed', async () => {
+  const grep = searcher({ nfc: 'café 한글\ncafe', nfd: 'café 한글'.normalize('NFD') });
+  for (const pattern of ['café ', 'café'.normalize('NFD'), '(?i)CAFÉ+', 'caf[éè] ', '한글', '한글'.normalize('NFD')]) {
+    expect(pathsOf(await grep({ pattern }))).toEqual(['nfc', 'nfd']);
+  }
+});
+
+test('documents are searched with the text files, in order of path, and each hit has its page', async () => {
+  const grep = searcher({ 'a.pdf': makePdf([['none'], ['a cluster']]), 'b.txt': 'cluster', c: makePdf([['cluster']]) });
+  expect(await grep({ pattern: 'cluster' })).toMatchObject({
+    text: 'a.pdf:5:a cluster\nb.txt:1:cluster\nc:2:cluster',
+    note: undefined,
+    origin: {
+      regions: [
+        { path: 'c', line: 1, page: 1 },
+        { path: 'a.pdf', line: 4, page: 2 },
+      ],
+    },
+  });
+});
+
+test('a search names what it did not cover, whether or not something matched', async () => {
+  const root = folderWith({
+    'a.txt': 'Bern',
+    'bad.pdf': '%PDF-1.7 and no more',
+    'old.csv': Buffer.from(`${'x\n'.repeat(600_000)}Zürich`, 'latin1'),
+    'wide.txt': `x${'é'.repeat(600_000)}`,
+    'data.bin': '\0',
+    '.env': 'Bern',
+    '.gitignore': 'build',
+    'build/out': 'Bern',
+  });
+  symlinkSync(folderWith({ a: 'Bern' }), join(root, 'shared'));
+  symlinkSync('a.txt', join(root, 'alias'));
+  const { grep } = toolsAt(root);
+  for (const [pattern, unread] of [
+    ['Bern', ['bad.pdf', 'shared']],
+    ['Zürich', ['old.csv', 'bad.pdf', 'shared']],
+  ]) {
+    const output = await grep({ pattern });
+    expect(output.note).toMatch(
+      /bad\.pdf \(.*damaged.*\); shared \(links.*data\.bin \(binary.*build\/ \(in .*1 file \(may hold secrets.*: old\.csv \(not UTF-8/,
+    );
+    expect(output.note).not.toMatch(/alias|wide/);
+    expect(output.unread.map(({ source }) => source)).toEqual(unread);
+    expect((await grep({ pattern }, { maxChars: 200 })).note).toMatch(/Not searched: 6 files/);
+  }
+  await expect(grep({ pattern: 'x', path: 'bad.pdf' })).rejects.toMatchObject(toolError(/"bad.pdf".*damaged/));
+});
+
+test('documents that are not converted in time are named, and a later search has them', async () => {
+  const pdfs = Array.from({ length: 20 }, (_, index) => [`${index}.pdf`, makePdf([['hit']])]);
+  const root = new Root(folderWith({ ...Object.fromEntries(pdfs), text: 'hit' }), false);
+  const hurried = () => grepTool(root, { searchMs: 30_000, conversionMs: 1 }).call({ pattern: 'hit' }, contextWith());
+  const partial = await hurried();
+  expect(partial.text).toContain('text:1:hit');
+  expect(partial.note).toMatch(/more \(not converted to text yet/);
+  const progress = [];
+  await grepTool(root).call({ pattern: 'hit' }, contextWith({ progress: (text) => progress.push(text) }));
+  expect(progress.at(-1)).toMatch(/^converting documents: \d+ of \d+$/);
+  expect(pathsOf(await hurried())).toHaveLength(21);
 });

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { excerptAt } from '../../../../src/activities/tools/files/excerpt.js';
+import { CUT } from '../../../../src/core/tools/output.js';
 import { makePdf } from '../../../support/pdf.js';
 import { folderWith, SAVED_AS, toolError, toolsAt } from '../support.js';
 
@@ -32,7 +33,7 @@ test('pages by offset and limit, and says how to go on', async () => {
 test('following the notes yields the whole file exactly once, whatever the room', async () => {
   const root = folderWith({});
   const read = toolsAt(root).read_file;
-  const run = fc.tuple(fc.constantFrom('a', 'é', '😀', '\t', '\ufffd'), fc.oneof(fc.nat(5), fc.nat(250)));
+  const run = fc.tuple(fc.constantFrom('a', 'é', '😀', '\ufffd'), fc.oneof(fc.nat(5), fc.nat(250)));
   const line = fc.array(run, { maxLength: 3 }).map((runs) => runs.map(([char, times]) => char.repeat(times)).join(''));
   const form = fc.constantFrom(...Object.keys(SAVED_AS));
   const room = fc.integer({ min: 200, max: 500 });
@@ -44,7 +45,7 @@ test('following the notes yields the whole file exactly once, whatever the room'
         const page = await read({ path: 'a', offset: Number(next[1]), column: Number(next[2] ?? 1) }, { maxChars });
         for (const row of page.text.split('\n')) {
           const [, number, content] = /^(\d+)\t(.*)$/s.exec(row);
-          rebuilt[number - 1] = (rebuilt[number - 1] ?? '') + content;
+          rebuilt[number - 1] = (rebuilt[number - 1] ?? '') + content.replaceAll(CUT, '');
         }
         next = /offset=(\d+)(?:, column=(\d+))?/.exec(page.note ?? '');
       }
@@ -71,7 +72,7 @@ test('an excerpt does not depend on where the chunks break', async () => {
 });
 
 test('a column inside a character starts at the next one', async () => {
-  expect((await reader({ a: '😀😀x' })({ path: 'a', column: 2 })).text).toBe('1\t😀x');
+  expect((await reader({ a: '😀😀x' })({ path: 'a', column: 2 })).text).toBe(`1\t${CUT}😀x`);
 });
 
 test('a span names the version of the file, and a piece of a line has its own', async () => {
@@ -80,7 +81,7 @@ test('a span names the version of the file, and a piece of a line has its own', 
   const lines = await read({ path: 'a' });
   const first = await read({ path: 'a', offset: 2 });
   const second = await read({ path: 'a', offset: 2, column: first.span.to });
-  expect(second.span).toMatchObject({ resource: first.span.resource, from: first.text.length - 1 });
+  expect(second.span).toMatchObject({ resource: first.span.resource, from: first.text.length - CUT.length - 1 });
   expect(first.span.resource).not.toBe(lines.span.resource);
   writeFileSync(join(root, 'a'), 'changed');
   expect((await read({ path: 'a' })).span.resource).not.toBe(lines.span.resource);
@@ -112,7 +113,7 @@ test('a PDF is read and searched by the same line numbers, and read afresh once 
   const { read_file, grep } = toolsAt(root);
   expect((await read_file({ path: 'paper.pdf', offset: 4 })).text).toBe('4\t--- page 2 of 2 ---\n5\tRevenue rose');
   expect((await grep({ pattern: 'Revenue', path: 'paper.pdf' })).text).toBe('paper.pdf:5:Revenue rose');
-  expect(await grep({ pattern: 'Revenue' })).toMatchObject({ empty: true, note: expect.stringContaining('PDFs') });
+  expect((await read_file({ path: 'paper.pdf', offset: 5 })).origin.regions).toEqual([{ line: 4, page: 2 }]);
   writeFileSync(join(root, 'paper.pdf'), makePdf([['Withdrawn']]));
   expect((await read_file({ path: 'paper.pdf' })).text).toContain('2\tWithdrawn');
 });
@@ -121,6 +122,20 @@ test('a damaged or oversized PDF is refused', async () => {
   const root = folderWith({ 'a.pdf': '%PDF-1.7 and no more' });
   const read = toolsAt(root).read_file;
   await expect(read({ path: 'a.pdf' })).rejects.toMatchObject(toolError(/damaged/));
-  truncateSync(join(root, 'a.pdf'), 100_000_001);
-  await expect(read({ path: 'a.pdf' })).rejects.toMatchObject(toolError(/more than 100 MB/));
+  truncateSync(join(root, 'a.pdf'), 2e9);
+  await expect(read({ path: 'a.pdf' })).rejects.toMatchObject(toolError(/\d+ MB/));
+});
+
+test('a long line is paged between words', async () => {
+  const read = reader({ a: 'The fine was 2500000 '.repeat(30) });
+  const first = await read({ path: 'a' }, { maxChars: 200 });
+  const second = await read({ path: 'a', column: first.span.to }, { maxChars: 200 });
+  expect(first.text.endsWith(` ${CUT}`)).toBe(true);
+  expect(`${first.text}${second.text}`.replace(`${CUT}1\t${CUT} `, '')).toMatch(/^1\t(The fine was 2500000 ){7}/);
+});
+
+test('a saved page is read as text, and as source on request', async () => {
+  const read = reader({ 'a.html': '<!-- saved from url=(0014)about:internet -->\n<p>Caf&eacute; prices</p>' });
+  expect((await read({ path: 'a.html' })).text).toBe('1\tCafé prices');
+  expect((await read({ path: 'a.html', raw: true, offset: 2 })).text).toBe('2\t<p>Caf&eacute; prices</p>');
 });

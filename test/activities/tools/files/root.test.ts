@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
 import { folderWith, toolError, toolsAt } from '../support.js';
 
@@ -60,7 +61,7 @@ describe('the root', () => {
   test('every tool stops on an aborted signal', async () => {
     const reason = new Error('stop');
     for (const call of Object.values(tools)) {
-      const args = { path: 'a', pattern: 'a', expression: '1 + 1' };
+      const args = { path: 'a', pattern: 'a', query: 'a', expression: '1 + 1' };
       await expect(call(args, { signal: AbortSignal.abort(reason) })).rejects.toBe(reason);
     }
   });
@@ -74,10 +75,17 @@ test('a name is found however its accents and separators are spelled', async () 
   }
 });
 
+test('a name typed in plain ASCII finds the one file that it can mean', async () => {
+  const onDisk = 'Q1\u00a0– drafts/Ann’s shot at 9.41\u202fAM.txt';
+  const { read_file } = toolsAt(folderWith({ [onDisk]: 'found', 'a\u00a0b': '', 'a\u202fb': '' }));
+  expect((await read_file({ path: "Q1 - drafts/Ann's shot at 9.41 AM.txt" })).origin.path).toBe(onDisk);
+  await expect(read_file({ path: 'a b' })).rejects.toMatchObject(toolError(/can mean "a\u00a0b" or "a\u202fb"/));
+});
+
 describe('secrets', () => {
   const secrets =
     `.env a/.ENV .env.local .env.production.local b/.env~ prod.env .envrc id_rsa c/ID_ED25519 tls/server.key
-    cert.PEM .npmrc .netrc .git/config .git/modules/lib/config .aws/credentials .ssh/work terraform.tfstate`.split(
+    cert.PEM .npmrc .netrc .git/config .git/modules/lib/config .aws/credentials .ssh/work terraform.tfstate id_rsa.gz`.split(
       /\s+/,
     );
   const lookAlikes = `.env.example .env.local.sample example.env id_rsa.pub .ssh/work.pub src/env.ts src/key.ts config
@@ -85,14 +93,16 @@ describe('secrets', () => {
   const root = folderWith({
     ...Object.fromEntries([...secrets, ...lookAlikes].map((path) => [path, 'VALUE'])),
     deploy: '-----BEGIN OPENSSH PRIVATE KEY-----\nVALUE',
+    'deploy.gz': gzipSync('-----BEGIN OPENSSH PRIVATE KEY-----\nVALUE'),
     'parse.py': 'VALUE = "-----BEGIN RSA PRIVATE KEY-----"',
   });
   symlinkSync('.env', join(root, 'harmless.txt'));
   symlinkSync('.git', join(root, 'meta'));
   const tools = toolsAt(root);
 
-  test.each([...secrets, 'deploy', 'harmless.txt', 'meta/config', 'src/../.env'])('%s is refused', (path) =>
-    expectRefusedByAll(tools, path, /may hold secrets/),
+  test.each([...secrets, 'deploy', 'deploy.gz', 'harmless.txt', 'meta/config', 'src/../.env'])(
+    '%s is refused',
+    (path) => expectRefusedByAll(tools, path, /may hold secrets/),
   );
 
   test('a search finds the look-alikes and nothing else', async () => {

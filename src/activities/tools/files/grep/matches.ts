@@ -1,11 +1,10 @@
 import { StringDecoder } from 'node:string_decoder';
-import { head } from '../../../core/text.js';
-import { fromWholeCharacter } from './page.js';
+import { markCuts, wordEnd, wordStart } from '../cut.js';
 
 /** The most that is shown of one matching line. */
 export const MATCH_CHARS = 400;
-/** Enough to tell that a line is longer than that, with a carriage return at its end. */
-const KEPT_CHARS = MATCH_CHARS + 2;
+/** Enough to tell that a line is longer than that, and what lies just beyond a cut. */
+export const KEPT_CHARS = MATCH_CHARS + 8;
 const LINE_FEED = 10;
 
 export interface Match {
@@ -19,7 +18,7 @@ export interface Match {
   after: string;
 }
 
-/** Reads one `./PATH<nul>LINE:BYTE_COLUMN:content` record piece by piece, keeping only what is near the match. */
+/** Reads one `PATH<nul>LINE:BYTE_COLUMN:content` record piece by piece, keeping only what is near the match. */
 class MatchReader {
   readonly #decoder = new StringDecoder('utf8');
   #header = Buffer.alloc(0);
@@ -44,21 +43,20 @@ class MatchReader {
     const pathEnd = this.#header.indexOf(0);
     const numbers = pathEnd !== -1 && /^(\d+):(\d+):/.exec(this.#header.toString('latin1', pathEnd + 1, pathEnd + 40));
     if (!numbers) return undefined;
-    const path = this.#header.toString('utf8', './'.length, pathEnd);
+    const path = this.#header.toString('utf8', 0, pathEnd);
     this.match = { path, line: Number(numbers[1]), column: 1, before: '', after: '' };
     this.#bytesToMatch = Number(numbers[2]) - 1;
     return this.#header.subarray(pathEnd + 1 + numbers[0].length);
   }
 }
 
-/** The only other line that ripgrep prints says that it gave up on a file which turned binary: a `'gap'`. */
-export async function* parseMatches(output: AsyncIterable<Buffer>): AsyncGenerator<Match | 'gap'> {
+export async function* parseMatches(output: AsyncIterable<Buffer>): AsyncGenerator<Match> {
   let reader = new MatchReader();
   for await (const chunk of output) {
     let start = 0;
     for (let end = chunk.indexOf(LINE_FEED); end !== -1; end = chunk.indexOf(LINE_FEED, start)) {
       reader.read(chunk.subarray(start, end));
-      yield reader.match ?? 'gap';
+      if (reader.match) yield reader.match;
       reader = new MatchReader();
       start = end + 1;
     }
@@ -66,11 +64,15 @@ export async function* parseMatches(output: AsyncIterable<Buffer>): AsyncGenerat
   }
 }
 
-/** At most `width` characters of the line, around the match. `cutAt` is their column, if they are not all of it. */
-export function aroundMatch(match: Match, width: number): { content: string; cutAt?: number } {
-  const after = match.after.replace(/\r$/, '');
-  if (match.before.length + after.length <= width) return { content: (match.before + after).replace(/\r$/, '') };
-  const lead = Math.max(Math.floor(width / 4), width - after.length);
-  const before = fromWholeCharacter(match.before.slice(Math.max(0, match.before.length - lead)));
-  return { content: head(before + after, width), cutAt: match.column - before.length };
+/** At most `width` characters of the line around the match, with cuts marked. `cutAt` is then their column. */
+export function aroundMatch(
+  { before, after, column }: Omit<Match, 'path' | 'line'>,
+  width: number,
+): { content: string; cutAt?: number } {
+  const text = (before + after).replace(/\r$/, '');
+  if (text.length <= width) return { content: text };
+  const lead = Math.max(Math.floor(width / 4), width - (text.length - before.length));
+  const from = wordStart(text, Math.max(0, before.length - lead), before.length);
+  const to = wordEnd(text, from + width, before.length + Math.floor(width / 2));
+  return { content: markCuts(text, from, to), cutAt: column - before.length + from };
 }

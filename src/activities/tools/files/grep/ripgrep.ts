@@ -1,0 +1,106 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { pipeline } from 'node:stream/promises';
+import { head } from '../../../../core/text.js';
+import { ToolError } from '../../define.js';
+import { textChunks, withLineFeeds } from '../content.js';
+import { type Match, parseMatches } from './matches.js';
+import { inBothNormalForms } from './pattern.js';
+import type { Searchable } from './scope.js';
+
+const FLAGS = [
+  '--no-config',
+  // Keeps the files in the order given.
+  '--threads=1',
+  // Binary files have been left out, and a log with a stray NUL is searched to its end.
+  '--text',
+  '--crlf',
+  // Otherwise a line is copied to the heap whole, however long it is.
+  '--mmap',
+  '--line-buffered',
+  '--with-filename',
+  '--null',
+  '--line-number',
+  '--column',
+];
+const MAX_ARGUMENT_CHARS = process.platform === 'win32' ? 20_000 : 100_000;
+
+export interface Query {
+  pattern: string;
+  /** Only each file's first match is wanted. */
+  firstOnly?: boolean;
+}
+
+export type Hit = Match & { file: Searchable };
+
+async function* run(
+  { pattern, firstOnly }: Query,
+  input: { paths: string[] } | { text: AsyncIterable<string> | string[] },
+  signal: AbortSignal,
+): AsyncGenerator<Match> {
+  // The import throws on a platform without a binary, where the other tools should still work.
+  const { rgPath } = await import('@vscode/ripgrep');
+  // Taking in the rest of the line leaves one match a line, where ripgrep would keep a list of them all.
+  const regexp = `--regexp=(?:${inBothNormalForms(pattern).replaceAll('\0', '\\x00')})(?-u:.*)`;
+  const paths = 'paths' in input ? input.paths : ['-'];
+  const child = spawn(rgPath, [...FLAGS, ...(firstOnly ? ['--max-count=1'] : []), regexp, ...paths], { signal });
+  const ended = once(child, 'close').catch((error: NodeJS.ErrnoException) => [error.code]);
+  // ripgrep may be stopped before it has read everything. Its exit status tells of any real failure.
+  pipeline('text' in input ? input.text : [], child.stdin).catch(() => {});
+  let complaint = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    complaint = head(complaint + text, 100_000);
+  });
+  try {
+    yield* parseMatches(child.stdout);
+    const [status, killedBy] = await ended;
+    signal.throwIfAborted();
+    if (status === 0 || status === 1) return;
+    if (status !== 2) throw new ToolError(`The search failed (${status ?? killedBy}). Try a narrower path.`);
+    const errors = complaint.trim().split('\n');
+    // A file that has been removed since it was listed holds no matches.
+    if (errors.every((error) => error.endsWith('(os error 2)'))) return;
+    if ('paths' in input) throw new ToolError('Files changed during the search. Call again.');
+    const reason = /^error: (.*)/m.exec(complaint)?.[1] ?? errors[0]?.replace(/^rg: /, '');
+    throw new ToolError(
+      `The pattern is not valid: ${reason}. It is a regular expression for one line: put \\ before a literal ( ) [ ] { } * + or ?.`,
+    );
+  } finally {
+    child.kill();
+  }
+}
+
+/** Refuses a bad pattern before any document is converted for it. */
+export async function checkPattern(query: Query, signal: AbortSignal): Promise<void> {
+  await run(query, { text: [] }, signal).next();
+}
+
+/** As many files as one command can name, or one file that has to be decoded for it. */
+function* batches(files: Searchable[]): Generator<Searchable[]> {
+  let batch: Searchable[] = [];
+  let chars = 0;
+  for (const file of files) {
+    if (batch[0] && (batch[0].needsDecoding || file.needsDecoding || chars > MAX_ARGUMENT_CHARS)) {
+      yield batch;
+      [batch, chars] = [[], 0];
+    }
+    batch.push(file);
+    chars += file.textPath.length + 1;
+  }
+  if (batch.length > 0) yield batch;
+}
+
+/** The matching lines of these files, in order. Leaving the loop stops the search. */
+export async function* ripgrep(query: Query, files: Searchable[], signal: AbortSignal): AsyncGenerator<Hit> {
+  for (const batch of batches(files)) {
+    const byTextPath = new Map(batch.map((file) => [file.textPath, file]));
+    const piped = batch.find((file) => file.needsDecoding);
+    const input = piped
+      ? { text: withLineFeeds(textChunks(piped.textPath, signal)) }
+      : { paths: [...byTextPath.keys()] };
+    for await (const match of run(query, input, signal)) {
+      const file = piped ?? byTextPath.get(match.path);
+      if (file) yield { ...match, path: file.path, file };
+    }
+  }
+}

@@ -1,0 +1,109 @@
+// Decides which files a grep covers, and converts the documents among them.
+import { join } from 'node:path';
+import pLimit from 'p-limit';
+import type { Region } from '../../../../core/tools/output.js';
+import { type ConvertedFile, cachedConversion, convertFile } from '../../../documents/index.js';
+import type { BuiltInContext } from '../../define.js';
+import { createPacer, inspectText, withFile } from '../inspect.js';
+import { type Root, reasonFor } from '../root.js';
+import { failedConversion, type Skip } from '../skipped.js';
+
+/** Enough to keep the converter busy, and few enough that another call's document does not wait behind a folder. */
+const CONVERSIONS_AT_ONCE = 3;
+const LOOKUPS_AT_ONCE = 8;
+/** OCR is slow, and most pictures in a folder are not of text, so they get this share of the wait. */
+const PICTURE_SHARE = 1 / 6;
+const PENDING = 'not converted to text yet; call again to go on';
+
+export interface Searchable {
+  /** From the root. */
+  path: string;
+  /** The file itself, or a document's text in the cache. */
+  textPath: string;
+  needsDecoding?: boolean;
+  regions: Region[];
+}
+
+interface Document {
+  path: string;
+  absolute: string;
+  size: number;
+  kind: 'document' | 'picture';
+}
+
+/** The files of one search, as they are sorted into those that can be searched and those that cannot. */
+export class Scope {
+  readonly skipped: Skip[] = [];
+  readonly #root: Root;
+  readonly #paths: string[];
+  readonly #ready = new Map<string, Searchable>();
+  readonly #documents: Document[] = [];
+
+  constructor(root: Root, paths: string[]) {
+    this.#root = root;
+    this.#paths = paths;
+  }
+
+  /** In the order given. */
+  get files(): Searchable[] {
+    return this.#paths.flatMap((path) => this.#ready.get(path) ?? []);
+  }
+
+  async inspect(signal: AbortSignal): Promise<void> {
+    const pace = createPacer(signal);
+    for (const path of this.#paths) {
+      await pace();
+      const absolute = join(this.#root.absolute, path);
+      await withFile(absolute, async (file) => {
+        const { kind, stats } = file;
+        if (file.isSecret && !this.#root.allowSecrets) return this.skipped.push({ path, kind: 'secret' });
+        if (kind === 'binary') return this.skipped.push({ path, kind });
+        if (kind !== 'text') return this.#documents.push({ path, absolute, size: stats.size, kind });
+        const { isUnicode, needsDecoding } = await inspectText(file, pace);
+        if (!isUnicode) this.skipped.push({ path, kind: 'not-utf8' });
+        return this.#ready.set(path, { path, textPath: absolute, needsDecoding, regions: [] });
+      }).catch((error) => {
+        signal.throwIfAborted();
+        this.skipped.push({ path, kind: 'failed', reason: reasonFor(error, path) });
+      });
+    }
+  }
+
+  /** Converts what the cache lacks, the smallest first, for at most `waitMs`. */
+  async convert(waitMs: number, { signal, progress }: BuiltInContext): Promise<void> {
+    const results = new Map<Document, ConvertedFile | { problem: string } | undefined>();
+    const lookUp = pLimit(LOOKUPS_AT_ONCE);
+    await Promise.all(
+      this.#documents.map((it) => lookUp(async () => results.set(it, await cachedConversion(it.absolute)))),
+    );
+    const missing = this.#documents.filter((document) => !results.get(document)).sort((a, b) => a.size - b.size);
+    const onlyPictures = this.#paths.length === this.#documents.filter(({ kind }) => kind === 'picture').length;
+    const deadline = AbortSignal.timeout(waitMs);
+    const inTurn = pLimit(CONVERSIONS_AT_ONCE);
+    let done = 0;
+
+    async function convertAll(kind: Document['kind'], stop: AbortSignal): Promise<void> {
+      const convertOne = async (document: Document) => {
+        if (stop.aborted) return;
+        progress(`converting documents: ${done} of ${missing.length}`);
+        const failure = (error: unknown) => (stop.aborted ? undefined : { problem: reasonFor(error, document.path) });
+        results.set(document, await convertFile(document.absolute, stop).catch(failure));
+        done++;
+      };
+      await Promise.all(missing.filter((it) => it.kind === kind).map((it) => inTurn(convertOne, it)));
+    }
+
+    await convertAll('document', AbortSignal.any([signal, deadline]));
+    const pictureDeadline = onlyPictures ? deadline : AbortSignal.timeout(Math.ceil(waitMs * PICTURE_SHARE));
+    await convertAll('picture', AbortSignal.any([signal, deadline, pictureDeadline]));
+    signal.throwIfAborted();
+
+    for (const document of this.#documents) {
+      const { path, kind } = document;
+      const result = results.get(document);
+      if (!result) this.skipped.push({ path, kind: 'pending', reason: PENDING });
+      else if ('problem' in result) this.skipped.push(failedConversion(path, kind, result.problem));
+      else this.#ready.set(path, { path, textPath: result.path, regions: result.regions });
+    }
+  }
+}

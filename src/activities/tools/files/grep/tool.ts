@@ -1,0 +1,118 @@
+import { posix } from 'node:path';
+import { z } from 'zod';
+import { plural } from '../../../../core/text.js';
+import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../../define.js';
+import { refuseBinary } from '../file-text.js';
+import { globMatcher } from '../glob.js';
+import { joinNotes } from '../page.js';
+import type { Entry, Root } from '../root.js';
+import { noteRoom, type Skip, skippedNote, unreadSources } from '../skipped.js';
+import { walk } from '../walk.js';
+import { PAGE_FILES, PAGE_MATCHES, presentFiles, presentLines } from './present.js';
+import { checkPattern, type Hit, ripgrep } from './ripgrep.js';
+import { Scope } from './scope.js';
+
+const MAX_CONTEXT = 100;
+/** `searchMs` holds for listing the files, and again for searching them. */
+const LIMITS = { searchMs: 30_000, conversionMs: 120_000 };
+
+/** The files that the path and the glob take in, and what the walk left out of them. */
+async function select(
+  root: Root,
+  target: Entry,
+  glob: string | undefined,
+  signal: AbortSignal,
+): Promise<{ files: string[]; skipped: Skip[] }> {
+  if (target.kind !== 'folder') return { files: [target.path], skipped: [] };
+  const tree = await walk(root, target, signal);
+  if (!glob) return tree;
+  const matches = await globMatcher(glob, target.path);
+  // A folder, or a link that may be one, can hold files that match.
+  const mayMatch = ({ path, kind }: Skip) =>
+    path.endsWith('/') || (kind === 'link' && !posix.extname(path)) || matches(path);
+  return { files: tree.files.filter(matches), skipped: tree.skipped.filter(mayMatch) };
+}
+
+/** Gives undefined when the time runs out. */
+async function within<Result>(
+  ms: number,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<Result>,
+): Promise<Result | undefined> {
+  const deadline = AbortSignal.timeout(ms);
+  try {
+    return await work(AbortSignal.any([signal, deadline]));
+  } catch (error) {
+    signal.throwIfAborted();
+    if (deadline.aborted) return undefined;
+    throw error;
+  }
+}
+
+export function grepTool(root: Root, limits = LIMITS): Tool {
+  return defineBuiltInTool({
+    name: 'grep',
+    description:
+      'Find every line that matches a pattern, in text, code and documents (PDF, Word, Excel and so on), as ' +
+      'PATH:LINE:text, up to 50 at a time. Call it for an exact name, number or phrase, or to be sure of having ' +
+      'seen every mention.',
+    schema: z.object({
+      pattern: z.string().min(1).max(4000).describe('ripgrep regular expression; start with (?i) to ignore case'),
+      path: z.string().optional().describe('File or folder; default the root'),
+      glob: z.string().max(1000).optional().describe('Only these files, such as *.pdf or src/**/*.{ts,js}'),
+      context: z.int().min(0).max(MAX_CONTEXT).optional().describe('Lines to show before and after each match'),
+      files_only: z.boolean().optional().describe('List the matching files, not their lines'),
+      offset: z.int().min(0).optional().describe('First match, from 1'),
+    }),
+    timeoutMs: limits.conversionMs + 2 * limits.searchMs + 60_000,
+    async run({ pattern, path = '.', glob, context = 0, files_only: filesOnly, offset: givenOffset }, call) {
+      const { signal, maxChars } = call;
+      const offset = givenOffset || 1;
+      const query = { pattern, firstOnly: filesOnly };
+      const target = await root.find(path, signal);
+      refuseBinary(target);
+      await checkPattern(query, signal);
+
+      const listed = await within(limits.searchMs, signal, async (stop) => {
+        const selected = await select(root, target, glob, stop);
+        const scope = new Scope(root, selected.files);
+        await scope.inspect(stop);
+        return { selected, scope };
+      });
+      if (!listed) throw new ToolError('The search timed out: there is too much to read. Narrow the path or the glob.');
+      const { selected, scope } = listed;
+      await scope.convert(limits.conversionMs, call);
+      const skipped = [...scope.skipped, ...selected.skipped];
+      const failure = target.kind !== 'folder' && skipped.find(({ kind }) => kind === 'failed');
+      if (failure) throw new ToolError(`"${target.path}" cannot be read: ${failure.reason}.`);
+
+      const hits: Hit[] = [];
+      let seen = 0;
+      const finished = await within(limits.searchMs, signal, async (stop) => {
+        for await (const hit of ripgrep(query, scope.files, stop)) {
+          if (++seen >= offset) hits.push(hit);
+          if (hits.length > (filesOnly ? PAGE_FILES : PAGE_MATCHES)) break;
+        }
+        return true;
+      });
+
+      const caveat = joinNotes(
+        !finished && 'Timed out before the end: narrow the path.',
+        skippedNote(skipped, noteRoom(maxChars)),
+      );
+      const unread = unreadSources(skipped, target.path, pattern);
+      if (hits.length > 0) {
+        const results = { hits, offset, caveat, maxChars };
+        return toolOutput({
+          ...(filesOnly ? presentFiles(results) : await presentLines(results, context, signal)),
+          unread,
+        });
+      }
+      if (!finished) throw new ToolError('The search timed out with no match so far. Narrow the path.');
+      const total = plural(seen, filesOnly ? 'matching file' : 'matching line');
+      if (seen > 0) throw new ToolError(`offset ${offset} is past the end: there are ${total}.`);
+      const nothing = glob && selected.files.length === 0 ? 'No file matches the glob.' : 'No matches.';
+      return toolOutput({ text: '', note: joinNotes(nothing, caveat), empty: true, unread });
+    },
+  });
+}

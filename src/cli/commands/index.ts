@@ -1,0 +1,63 @@
+import { Root } from '../../activities/tools/files/root.js';
+import { describeSkip } from '../../activities/tools/files/skipped.js';
+import { type Coverage, describeProgress, type Progress } from '../../activities/tools/search/protocol.js';
+import { SearchIndex } from '../../activities/tools/search/search-index.js';
+import { formatDuration } from '../../core/format.js';
+import { oneLine, plural } from '../../core/text.js';
+import { loadConfig } from '../config.js';
+import { EXIT } from '../failure.js';
+import type { ClientFlags } from '../flags.js';
+import { stopSignal } from '../stop.js';
+import { isTerminal, printResult, say } from '../terminal/output.js';
+import { Screen } from '../terminal/screen.js';
+
+/** How often a log, which cannot be redrawn, gets a line of progress. */
+const LOG_EVERY_MS = 5_000;
+const NAMES_A_REASON = 10;
+
+function progressOn(screen: Screen): (progress: Progress) => void {
+  let loggedAt = -Infinity;
+  return (progress) => {
+    const text = `${describeProgress(progress)} (${Math.floor((100 * progress.done) / progress.total)}%)`;
+    if (isTerminal(process.stderr)) return screen.show([{ text }]);
+    if (performance.now() - loggedAt < LOG_EVERY_MS) return;
+    loggedAt = performance.now();
+    say(text);
+  };
+}
+
+function printCoverage(flags: ClientFlags, root: string, { indexed, skipped }: Coverage, seconds: number): void {
+  const left = skipped.map((skip) => ({ path: skip.path, kind: skip.kind, reason: describeSkip(skip) }));
+  const byReason = new Map<string, string[]>();
+  for (const { path, reason } of left) {
+    if (!byReason.get(reason)?.push(path)) byReason.set(reason, [path]);
+  }
+  const lines = [...byReason].flatMap(([reason, paths]) => [
+    `  ${reason}:`,
+    ...paths.slice(0, NAMES_A_REASON).map((path) => `    ${oneLine(path, 300)}`),
+    ...(paths.length > NAMES_A_REASON ? [`    and ${paths.length - NAMES_A_REASON} more (--json lists them)`] : []),
+  ]);
+  printResult(flags, { root, indexed, skipped: left, seconds }, [
+    `Indexed ${plural(indexed, 'file')} under ${root} in ${formatDuration(seconds)}.`,
+    ...(lines.length > 0 ? ['Left out, in whole or in part:', ...lines] : []),
+  ]);
+}
+
+export async function index(flags: ClientFlags): Promise<void> {
+  const config = await loadConfig(flags.config);
+  const { absolute } = new Root(flags.root ?? config.root ?? '.', false);
+  const searchIndex = new SearchIndex(absolute);
+  const screen = new Screen();
+  const signal = stopSignal();
+  const started = performance.now();
+  try {
+    const coverage = await searchIndex.build({ signal, onProgress: progressOn(screen) }).finally(() => screen.show([]));
+    printCoverage(flags, absolute, coverage, Math.round(performance.now() - started) / 1000);
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    say('Stopped. What is indexed is kept, and the next search or index command goes on from there.');
+    process.exitCode = EXIT.interrupted;
+  } finally {
+    await searchIndex.close();
+  }
+}
