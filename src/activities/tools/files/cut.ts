@@ -39,3 +39,9 @@ export function markCuts(text: string, from: number, to: number): string {
   if (to < text.length) piece = (isBetweenWords(to) ? piece.replace(/(?<!\s)$/, ' ') : piece.trimEnd()) + CUT;
   return piece;
 }
+
+/** Whether a line ends in the first part of a word, as in `un-` above `safe`. */
+export const endsMidWord = (line: string) => /\p{L}[-\u2010\u00ad]$/u.test(line.slice(-3));
+
+/** For a line that is shown without the one above, which ends in mid-word. */
+export const markRestOfWord = (content: string) => content.replace(/^\s*(?=\p{L})/u, CUT);

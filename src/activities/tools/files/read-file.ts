@@ -4,7 +4,7 @@ import type { Region, ToolOutput } from '../../../core/tools/output.js';
 import { regionsBetween } from '../../documents/index.js';
 import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../define.js';
 import { decode, firstBytes, isConverted } from './content.js';
-import { MARKS_CHARS, markCuts, wordEnd } from './cut.js';
+import { MARKS_CHARS, markCuts, markRestOfWord, wordEnd } from './cut.js';
 import { type Excerpt, excerptAt, type Position } from './excerpt.js';
 import { openText, versionOf } from './file-text.js';
 import { fitLines, joinNotes } from './page.js';
@@ -40,7 +40,9 @@ function nextLineNote(lastShown: number, { totalLines }: Reading): string | fals
 
 function wholeLines(lines: string[], reading: Reading): ToolOutput | undefined {
   const { file, from, totalLines } = reading;
-  const numbered = lines.map((line, index) => `${from.line + index}\t${line}`);
+  const numbered = lines.map(
+    (line, index) => `${from.line + index}\t${index === 0 && reading.startsMidWord ? markRestOfWord(line) : line}`,
+  );
   const size = totalLines ?? `a file of ${plural(file.stats.size, 'byte')}`;
   const page = fitLines(numbered, reading.maxChars, (count) => {
     const last = from.line + count - 1;
@@ -74,7 +76,13 @@ function pieceOfLine(text: string, reading: Reading): ToolOutput {
   const furthest = (to: number) => from + reading.maxChars - label.length - MARKS_CHARS - 1 - noteFor(to).length;
   const to = text.length <= furthest(text.length) ? text.length : wordEnd(text, furthest(text.length - 1), from + 1);
   const span = { resource: `${versionOf(reading.file)} line ${line}`, from: columnAt(from), to: columnAt(to) };
-  return { text: label + markCuts(text, from, to), note: noteFor(to), span, origin: origin(reading, line) };
+  const piece = markCuts(text, from, to);
+  return {
+    text: label + (reading.startsMidWord ? markRestOfWord(piece) : piece),
+    note: noteFor(to),
+    span,
+    origin: origin(reading, line),
+  };
 }
 
 function present(reading: Reading, limit: number | undefined): ToolOutput {

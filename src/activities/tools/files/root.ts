@@ -6,7 +6,7 @@ import { oneLine } from '../../../core/text.js';
 import { ToolError } from '../define.js';
 import { type FileKind, fileKind, firstBytes } from './content.js';
 import { lookAlikes } from './look-alikes.js';
-import { hasSecretName, isSecretFile } from './secrets.js';
+import { hasSecretName, isPrivateKey, isSecretFile } from './secrets.js';
 
 export interface Entry {
   /** From the root, with forward slashes and links resolved. The root itself is `.`. */
@@ -84,7 +84,7 @@ export class Root {
   /** Finds a regular file or a folder, or throws a `ToolError` that says why it cannot be had. */
   async find(requested: string, signal: AbortSignal): Promise<Entry> {
     signal.throwIfAborted();
-    const named = this.#inside(requested);
+    const named = this.inside(requested);
     return explainingFaults(named, async () => {
       const absolute = await this.#onDisk(named);
       const path = pathWithin(this.absolute, absolute);
@@ -115,8 +115,13 @@ export class Root {
     return entry;
   }
 
-  /** Decided without touching the disk, so that a refusal does not tell what exists outside. */
-  #inside(requested: string): string {
+  /** The secrets rule for a text that is not on disk, such as a file's old version. */
+  withholds(path: string, startOfText = ''): boolean {
+    return !this.allowSecrets && (hasSecretName(join(this.absolute, path)) || isPrivateKey(startOfText));
+  }
+
+  /** The path from the root. Decided without touching the disk, so that a refusal does not tell what exists outside. */
+  inside(requested: string): string {
     const absolute = resolve(this.absolute, requested);
     const path = pathWithin(this.absolute, absolute) ?? pathWithin(this.#asGiven, absolute);
     if (path === undefined)
@@ -131,7 +136,7 @@ export class Root {
     } catch (error) {
       if ((error as NodeJS.ErrnoException).code !== 'ENOENT') throw error;
       let found = this.absolute;
-      for (const name of this.#inside(path.replaceAll('\\', '/')).split('/')) {
+      for (const name of this.inside(path.replaceAll('\\', '/')).split('/')) {
         if (pathWithin(this.absolute, found) === undefined) break;
         const [match, ...others] = lookAlikes(name, await readdir(found));
         if (match === undefined) throw error;

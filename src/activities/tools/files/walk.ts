@@ -110,7 +110,7 @@ export async function walk(root: Root, folder: Entry, signal: AbortSignal): Prom
       const path = parent === '.' ? entry.name : `${parent}/${entry.name}`;
       if (entry.name === '.git' || path === cache) continue;
       if (entry.isDirectory()) {
-        if (listed.has(path) || !(await holdsFile(path))) await visit(path);
+        if (listed.has(path) || cache?.startsWith(`${path}/`) || !(await holdsFile(path))) await visit(path);
         else tree.skipped.push({ path: `${path}/`, kind: 'ignored' });
       } else if (entry.isSymbolicLink()) {
         const target = await root.findIfAllowed(path, signal);

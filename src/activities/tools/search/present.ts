@@ -1,7 +1,7 @@
 import { plural } from '../../../core/text.js';
 import type { Region, ToolOutput } from '../../../core/tools/output.js';
 import { ToolError } from '../define.js';
-import { MARKS_CHARS } from '../files/cut.js';
+import { endsMidWord, MARKS_CHARS } from '../files/cut.js';
 import { excerptAt } from '../files/excerpt.js';
 import { openText } from '../files/file-text.js';
 import { formatLine, matchesOrigin, ocrNote } from '../files/hits.js';
@@ -28,12 +28,21 @@ export async function readHit(root: Root, hit: Hit, signal: AbortSignal): Promis
   const { chunks, regions } = await openText(file, signal, CONVERSION_WAIT_MS);
   const behind = Math.min(MARGIN_CHARS, hit.column - 1);
   const start = { line: hit.line, column: hit.column - behind };
-  const { text } = await explainingFaults(hit.path, () => excerptAt(chunks, start, behind + hit.length + MARGIN_CHARS));
+  const { text, startsMidWord } = await explainingFaults(hit.path, () =>
+    excerptAt(chunks, start, behind + hit.length + MARGIN_CHARS),
+  );
   const lines: Line[] = [];
   let left = behind + hit.length;
   for (const [index, content] of text.split('\n').entries()) {
     if (left <= 0) break;
-    lines.push({ line: hit.line + index, text: content, from: index ? 0 : behind, to: Math.min(left, content.length) });
+    const above = lines.at(-1);
+    lines.push({
+      line: hit.line + index,
+      text: content,
+      startsMidWord: above ? endsMidWord(above.text) : startsMidWord,
+      from: index ? 0 : behind,
+      to: Math.min(left, content.length),
+    });
     left -= content.length + 1;
   }
   return { ...hit, lines, regions };

@@ -1,5 +1,6 @@
 // Chooses the part of a passage that is shown.
-import { markCuts, wordEnd } from '../files/cut.js';
+import { DIVIDER } from '../../../core/tools/output.js';
+import { markCuts, markRestOfWord, wordEnd } from '../files/cut.js';
 import { indexedText, splitWords } from './words.js';
 
 /** A sentence that is longer is taken in parts. */
@@ -11,6 +12,7 @@ const SENTENCE = /.+?(?:[.!?](?<!\b\p{L}\.)\s+(?!\p{Ll})|[。！？]|$)|^$/gsu;
 export interface Line {
   line: number;
   text: string;
+  startsMidWord?: boolean;
   /** The part of `text` that is in the passage. It has more only to show what a cut goes through. */
   from: number;
   to: number;
@@ -26,7 +28,8 @@ interface Piece {
 }
 
 /** Whether a line goes on with the sentence of the line above, as in a PDF. */
-const isWrapped = (line: Line, above?: Line) => /^\p{Ll}/u.test(line.text) && /[\p{L},-]$/u.test(above?.text ?? '');
+const isWrapped = (line: Line, above?: Line) =>
+  /^\p{Ll}/u.test(line.text) && /[\p{L},]-?$/u.test(above?.text.slice(-3) ?? '');
 
 function splitLine(of: Line, above: Line | undefined, sought: Set<string>): Piece[] {
   const pieces: Piece[] = [];
@@ -56,7 +59,8 @@ function score(pieces: Piece[]): number {
 export function bestSnippet(lines: Line[], words: string[], room: number, perLine: number) {
   const sought = new Set(words);
   const pieces = lines.flatMap((line, index) => splitLine(line, lines[index - 1], sought));
-  const isBlank = ({ of, from, to }: Piece) => of.text.slice(from, to).trim() === '';
+  const isBlank = ({ of, from, to, words }: Piece) =>
+    words.length === 0 && (of.text.slice(from, to).trim() === '' || DIVIDER.test(of.text));
   let best: Piece[] = [];
   let bestScore = -1;
   for (const [start, first] of pieces.entries()) {
@@ -77,5 +81,8 @@ export function bestSnippet(lines: Line[], words: string[], room: number, perLin
   for (const { of, from, to } of best.slice(0, best.findLastIndex((piece) => !isBlank(piece)) + 1)) {
     shown.set(of, { from: shown.get(of)?.from ?? from, to });
   }
-  return Array.from(shown, ([{ line, text }, { from, to }]) => ({ line, content: markCuts(text, from, to) }));
+  return Array.from(shown, ([{ line, text, startsMidWord }, { from, to }], index) => {
+    const content = markCuts(text, from, to);
+    return { line, content: index === 0 && startsMidWord ? markRestOfWord(content) : content };
+  });
 }

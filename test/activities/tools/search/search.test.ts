@@ -136,3 +136,13 @@ test('names what it did not cover, whether or not something matched', async () =
   }
   expect((await search({ query: 'Bern', path: 'build/out' })).note).toMatch(/^No matches.*build\/ \(in \.gitignore/);
 });
+
+test('no tool shows the rest of a hyphenated word as a whole one', async () => {
+  const { search_files, grep, read_file } = toolsAt(folderWith({ a: 'The toy is un-\r\nsafe for children\r\n' }));
+  expect((await grep({ pattern: 'children' })).text).toBe(`a:2:${CUT}safe for children`);
+  expect((await grep({ pattern: 'children', context: 1 })).text).toBe('a:1:The toy is un-\na:2:safe for children');
+  expect((await read_file({ path: 'a', offset: 2 })).text).toBe(`2\t${CUT}safe for children`);
+  expect((await search_files({ query: 'children' })).text).toBe('a:1:The toy is un-\na:2:safe for children');
+  const far = searcher({ a: `${'and so it goes on\n'.repeat(9)}un-\nsafe for children` });
+  expect((await far({ query: 'children' })).text).toBe(`a:11:${CUT}safe for children`);
+});

@@ -2,7 +2,8 @@ import { largestThat } from '../../../../core/bisect.js';
 import type { ToolOutput } from '../../../../core/tools/output.js';
 import { ToolError } from '../../define.js';
 import { textChunks, withLineFeeds } from '../content.js';
-import { pickLines } from '../excerpt.js';
+import { markRestOfWord } from '../cut.js';
+import { type Excerpt, pickLines } from '../excerpt.js';
 import { formatLine, matchesOrigin, ocrNote, type ShownLine } from '../hits.js';
 import { fitLines, joinNotes } from '../page.js';
 import { explainingFaults } from '../root.js';
@@ -14,6 +15,8 @@ export const PAGE_FILES = 200;
 const MIN_WIDTH = 10;
 /** The note gives the columns of this many cut lines, and of those that read_file would not reach from their start. */
 const CUTS_NAMED = 3;
+/** A longer file is no hyphenated prose, and is not read again just to see how the line above a match ends. */
+const PROSE_LINES = 1_000_000;
 const NO_ROOM = 'There are matches, but too little room to show one. Make fewer calls at once.';
 
 export interface Results {
@@ -26,16 +29,16 @@ export interface Results {
 }
 
 /** By path and then by number. */
-type NearbyLines = Map<string, Map<number, string>>;
+type NearbyLines = Map<string, Map<number, Excerpt>>;
 
 const linesAround = (line: number, reach: number) =>
   Array.from({ length: 2 * reach + 1 }, (_, index) => line - reach + index);
 
 async function readNearby(hits: Hit[], context: number, signal: AbortSignal): Promise<NearbyLines> {
   const nearby: NearbyLines = new Map();
-  if (context === 0) return nearby;
-  for (const { path, textPath } of new Set(hits.map(({ file }) => file))) {
-    const wanted = new Set(hits.flatMap((hit) => (hit.path === path ? linesAround(hit.line, context) : [])));
+  const needy = hits.filter(({ line }) => context > 0 || line <= PROSE_LINES);
+  for (const { path, textPath } of new Set(needy.map(({ file }) => file))) {
+    const wanted = new Set(needy.flatMap((hit) => (hit.path === path ? linesAround(hit.line, context) : [])));
     const chunks = withLineFeeds(textChunks(textPath, signal));
     nearby.set(path, await explainingFaults(path, () => pickLines(chunks, wanted, KEPT_CHARS)));
   }
@@ -48,14 +51,18 @@ function layOut(hits: Hit[], nearby: NearbyLines, context: number, width: number
     const { path, regions } = hit.file;
     for (const line of linesAround(hit.line, context)) {
       const key = `${line} ${path}`;
-      const after = nearby.get(path)?.get(line);
+      const after = nearby.get(path)?.get(line)?.text;
       if (line === hit.line) lines.set(key, { path, line, regions, ...aroundMatch(hit, width) });
       else if (after !== undefined && !lines.has(key)) {
         lines.set(key, { path, line, regions, content: aroundMatch({ before: '', after, column: 1 }, width).content });
       }
     }
   }
-  return [...lines.values()];
+  return Array.from(lines.values(), (shown) => {
+    const lacksStart =
+      nearby.get(shown.path)?.get(shown.line)?.startsMidWord && !lines.has(`${shown.line - 1} ${shown.path}`);
+    return lacksStart ? { ...shown, content: markRestOfWord(shown.content) } : shown;
+  });
 }
 
 function render(results: Results, count: number, nearby: NearbyLines, context: number, width: number, remark?: string) {
