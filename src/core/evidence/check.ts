@@ -1,8 +1,12 @@
 import type { Citation, Statement } from '../run/result.js';
-import { oneLine } from '../text.js';
+import { oneLine, plural } from '../text.js';
 import type { Source } from '../tools/output.js';
-import { checkCitations, renderAnswer } from './citations.js';
+import { MAX_CITATIONS, QuoteChecker } from './citations.js';
 import { type Evidence, keepEvidence } from './evidence.js';
+import { fitPayload } from './payload.js';
+import { renderAnswer } from './render-answer.js';
+import { requestRepair } from './repair.js';
+import { judgeStatements } from './statements/standing.js';
 
 export { showEvidence } from './evidence.js';
 
@@ -24,38 +28,50 @@ export interface CheckedAnswer {
   repair?: string;
 }
 
-export function checkAnswer(raw: string, { sources, evidence }: Material): CheckedAnswer {
-  const citations: Citation[] = checkCitations(raw, sources, evidence).map(({ layout: _, ...citation }) => citation);
-  const answer = renderAnswer(raw, citations);
-  const statements = [...answer.matchAll(/\S.*/g)].map(({ 0: text, index }): Statement => {
-    const numbers = new Set<number>();
-    for (const marker of text.matchAll(/(“[^“”]*” )?(\[(\d+)(?:, unverified)?\])/g)) {
-      const citation = citations[Number(marker[3]) - 1];
-      if (!citation) continue;
-      const to = index + marker.index + marker[0].length;
-      const place = { from: to - (marker[2]?.length ?? 0), to, ...(marker[1] && { quoteFrom: index + marker.index }) };
-      citation.markers = [...(citation.markers ?? []), place];
-      numbers.add(Number(marker[3]));
-    }
-    const problem = [...numbers].map((number) => citations[number - 1]?.problem).find(Boolean);
-    const check = problem ? 'flagged' : numbers.size ? 'quoted' : 'unquoted';
-    const range = { from: index, to: index + text.length };
-    return { text, range, citations: [...numbers], check, ...(problem && { problem }) };
+const LISTED_FAILURES = 10;
+
+/** An answer that is nothing but JSON is data for a program, with no statements in it. */
+function isData(raw: string): boolean {
+  try {
+    return typeof JSON.parse(raw) === 'object';
+  } catch {
+    return false;
+  }
+}
+
+/** Checks an answer's quotes and figures, and writes it out with numbered markers. */
+export function checkAnswer(raw: string, { sources, evidence, asked }: Material): CheckedAnswer {
+  const checker = new QuoteChecker(sources, evidence);
+  const citations: Citation[] = checker.checkAll(raw).map(({ lines: _lines, ...citation }) => citation);
+  if (!citations.length && isData(raw)) return { answer: raw, citations, statements: [], notices: [] };
+
+  const rendered = renderAnswer(raw, citations, (label) => checker.name(label));
+  let unchecked = 0;
+  for (const { number = 0, ...place } of rendered.markers) {
+    const citation = citations[number - 1];
+    if (citation) {
+      citation.markers ??= [];
+      citation.markers.push(place);
+    } else unchecked++;
+  }
+  const judged = judgeStatements(rendered, citations, sources, asked);
+  const repair = requestRepair(citations, judged, (cite) => checker.findElsewhere(cite));
+  const limit = `An answer's first ${MAX_CITATIONS} distinct quotes are checked. This one has ${plural(unchecked, 'more citation')}, shown as [unverified].`;
+  return fitPayload({
+    answer: rendered.answer,
+    citations,
+    statements: judged.map(({ faults: _faults, ...statement }) => statement),
+    notices: unchecked ? [limit] : [],
+    ...(repair && { repair }),
   });
-  const lines = citations
-    .filter(({ verified }) => !verified)
-    .slice(0, 20)
-    .map(({ source, quote, problem }) => `- ${oneLine(source, 20)}, "${oneLine(quote, 120)}": ${problem}`);
-  const repair = `These quotes failed the check:\n${lines.join('\n')}\nWrite the whole answer again. Correct each from its source, or remove it and say that the claim is unverified.`;
-  return { answer, citations, statements, notices: [], ...(lines.length > 0 && { repair }) };
 }
 
 /** The evidence to keep over a compaction, and the lines to add to its summary about quotes that failed. */
 export function checkSummary(raw: string, { sources, evidence }: Material): { evidence: Evidence[]; warnings: string } {
-  const citations = checkCitations(raw, sources, evidence);
+  const citations = new QuoteChecker(sources, evidence).checkAll(raw);
   const warnings = citations
     .filter(({ verified }) => !verified)
-    .slice(0, 10)
+    .slice(0, LISTED_FAILURES)
     .map(({ quote }) => `\n(Unverified: "${oneLine(quote, 80)}" failed the check. Do not rely on it.)`);
   return { evidence: keepEvidence(evidence, citations), warnings: warnings.join('') };
 }

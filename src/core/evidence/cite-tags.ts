@@ -5,7 +5,7 @@ export interface Cite {
   quote: string;
 }
 
-/** A `<ref>` prints only as its number. */
+/** A `<ref>` is a footnote, and prints only as its number. */
 export type Tag = Cite & { footnote?: true };
 
 export type AnswerPart = { text: string } | Tag;
@@ -14,9 +14,10 @@ export type AnswerPart = { text: string } | Tag;
 export const MALFORMED = '?';
 
 const TAG = /<\s{0,4}(\/\s{0,4})?(cite|ref)(?![\w-])([^<>]{0,300})>/gi;
+const FENCED = /^(`{3,9}|~{3,9})[\w+#.-]{0,30}[ \t]{0,4}\r?\n(.*)\n[ \t]{0,16}\1$/s;
 const MAX_LABEL_CHARS = 40;
 
-function sourceOf(attributes: string): string {
+function readSource(attributes: string): string {
   const value = /\bsrc\s*=[\s\\"'“”‘’[]*([^\\"'“”‘’\]]*)/i.exec(attributes)?.[1] ?? '';
   return oneLine(value, MAX_LABEL_CHARS).replace(/^s(?=\d+$)/, 'S') || MALFORMED;
 }
@@ -29,18 +30,25 @@ export function parseAnswer(raw: string): AnswerPart[] {
   tags.forEach((tag, index) => {
     const [whole, closes, name = '', attributes = ''] = tag;
     const next = tags[index + 1];
-    const closing = next?.[1] ? next : undefined;
-    if (closes || (!closing && !attributes.trim())) return;
+    const isEmpty = attributes.endsWith('/');
+    const closing = next?.[1] && !isEmpty ? next : undefined;
+    const form = name.toLowerCase() === 'ref' && ({ footnote: true } as const);
+    // `<ref>` is also git's word for a branch, and a tag of wikis and XML.
+    if (closes || (form ? !/src|S\d/i.test(attributes) : !closing && !attributes.trim())) return;
     if (tag.index > done) parts.push({ text: raw.slice(done, tag.index) });
     const start = tag.index + whole.length;
     const inside = raw.slice(start, next?.index);
-    const form = name.toLowerCase() === 'ref' && ({ footnote: true } as const);
     if (closing) {
-      parts.push({ source: sourceOf(attributes), quote: inside.trim(), ...form });
+      const quote = inside.trim();
+      parts.push({ source: readSource(attributes), quote: FENCED.exec(quote)?.[2]?.trim() ?? quote, ...form });
       done = closing.index + closing[0].length;
+    } else if (isEmpty) {
+      parts.push({ source: readSource(attributes.slice(0, -1)), quote: '', ...form });
+      done = start;
     } else {
+      // What follows may be the answer's own words, so it is shown, as a quotation.
       const line = (inside.split('\n', 1)[0] ?? '').trimEnd();
-      parts.push({ source: MALFORMED, quote: line.trimStart(), ...form });
+      parts.push({ source: MALFORMED, quote: line.trimStart() });
       done = start + line.length;
     }
   });

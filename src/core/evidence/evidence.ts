@@ -1,25 +1,19 @@
 import type { Citation } from '../run/result.js';
 import { headBytes, lastWithin, oneLine } from '../text.js';
-import type { Place } from '../tools/output.js';
+import type { HandedQuote } from '../tools/output.js';
 import { citeKey } from './cite-tags.js';
-import { isUrl, type Layout, type Passage } from './quote-match.js';
-import { decodeEntities, isLongEnough, splitWords } from './quote-words.js';
+import { pickPlace } from './quotes/passages.js';
 
 /** A checked quote, kept so that it can be cited after its source has left the conversation. */
-export interface Evidence extends Place {
+export interface Evidence extends HandedQuote {
   source: string;
-  quote: string;
-  location: string;
-  fetchedAt?: string;
-  /** The quote's words on the file's lines, if the quote breaks its lines elsewhere. */
+  /** The quote as the source has it, if that differs. A part of the quote is checked against this. */
   lines?: string;
-  /** The source's whole sentence or row around the quote. */
-  context?: string;
 }
 
 export interface CheckedCitation extends Citation {
   /** Only `keepEvidence` reads this. */
-  layout?: Layout;
+  lines?: string;
 }
 
 export const MAX_EVIDENCE_BYTES = 80_000;
@@ -29,16 +23,9 @@ export const MAX_KEPT_QUOTE_BYTES = 2_000;
 /** Adds the verified citations, newest last, and evicts the oldest quotes past the bounds. */
 export function keepEvidence(evidence: Evidence[], citations: CheckedCitation[]): Evidence[] {
   const kept = new Map(evidence.map((item) => [citeKey(item), item]));
-  for (const { source, quote, location, verified, fetchedAt, layout } of citations) {
-    if (!verified || location === null) continue;
-    const fresh: Evidence = {
-      source,
-      quote: opening(layout?.quote ?? quote),
-      location,
-      ...(fetchedAt && { fetchedAt }),
-      ...(layout && { lines: opening(layout.lines) }),
-    };
-    if (!isLongEnough(splitWords(fresh.quote).tokens)) continue;
+  for (const citation of citations) {
+    const fresh = toEvidence(citation);
+    if (!fresh) continue;
     const key = citeKey(fresh);
     const item = kept.get(key) ?? fresh;
     kept.delete(key);
@@ -48,10 +35,28 @@ export function keepEvidence(evidence: Evidence[], citations: CheckedCitation[])
   return lastWithin(newest, MAX_EVIDENCE_BYTES - 1);
 }
 
+function toEvidence(citation: CheckedCitation): Evidence | undefined {
+  const { source, location, verified, fetchedAt, context } = citation;
+  if (!verified || location === null) return undefined;
+  const lines = citation.lines ?? citation.quote;
+  const isWhole = opening(citation.quote) === citation.quote && opening(lines) === lines;
+  const quote = isWhole ? citation.quote : opening(lines);
+  if (!quote) return undefined;
+  return {
+    source,
+    quote,
+    location,
+    ...(fetchedAt && { fetchedAt }),
+    ...pickPlace(citation),
+    ...(isWhole && lines !== quote && { lines }),
+    ...(isWhole && context && context !== quote && { context }),
+  };
+}
+
 /** The start of an over-long quote, cut where no word or number is changed. */
 function opening(quote: string): string {
   const start = headBytes(quote, MAX_KEPT_QUOTE_BYTES);
-  return start === quote ? quote : (/^.*[\s。、]/s.exec(start)?.[0].trimEnd() ?? '');
+  return start === quote ? quote : (/^.*(?:[^\s-][ \n]|[。、])/s.exec(start)?.[0].trimEnd() ?? '');
 }
 
 /** The newest quotes that fit in `maxBytes` of a JSON string, one a line, as the model would cite them. */
@@ -61,13 +66,4 @@ export function showEvidence(evidence: Evidence[], maxBytes: number, tag: 'ref' 
     return `- <${tag} src="${source}">${oneLine(quote, Infinity)}</${tag}> (${place})`;
   });
   return lastWithin(lines, maxBytes).join('\n');
-}
-
-/** A kept quote as text to match against, so that a part of it can be cited too. */
-export function keptPassages({ quote, location, fetchedAt, lines }: Evidence): Passage[] {
-  const markdown = isUrl(location);
-  const [, path, line] = (!markdown && /^(.*):(\d+)$/s.exec(location)) || [];
-  const place = path === undefined ? { place: location, fetchedAt, markdown } : { place: path, line: Number(line) };
-  const texts = lines === undefined ? new Set([quote, decodeEntities(quote)]) : [lines];
-  return [...texts].map((text) => ({ text, ...place }));
 }

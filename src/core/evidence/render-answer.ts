@@ -1,73 +1,205 @@
-import type { Citation } from '../run/result.js';
+import type { Citation, Range } from '../run/result.js';
 import { oneLine } from '../text.js';
 import { citeKey, parseAnswer, type Tag } from './cite-tags.js';
-import { type Stretch, splitCode, splitSpans } from './markdown-code.js';
+import { splitCode, splitSpans } from './markdown-code.js';
 
-/** Holds a cite's place while the Markdown around it is read. */
-const SLOT = '\0';
+/** Where a tag's `[n]` stands in the answer. */
+export interface Marker extends Range {
+  /** Absent past the limit on citations. */
+  number?: number;
+  /** The opening quote mark of a `<cite>`. */
+  quoteFrom?: number;
+}
+
+/** Where a source's name stands for a label that the model wrote with no quote. */
+export interface Mention extends Range {
+  labels: string[];
+}
+
+export interface Rendered {
+  answer: string;
+  markers: Marker[];
+  mentions: Mention[];
+}
+
+/** Hold the place of a `<cite>` and of a `<ref>` while the Markdown around them is read. */
+const [CITE, REF] = ['\0', '\u0001'];
+const SLOTS = new RegExp(`[${CITE}${REF}]`, 'g');
 /** Quote marks that the model put around a cite would double ours. */
-const QUOTED_SLOT = new RegExp(`["“]${SLOT}["”]`, 'g');
+const QUOTED_CITE = new RegExp(`["“]${CITE}["”]`, 'g');
+/** Markdown drops what follows a row's last bar. */
+const REFS_AFTER_ROW = new RegExp(String.raw`(?<=[^\\\n])\|((?: {0,4}${REF}){1,20}) {0,4}$`, 'gm');
+const LABELS = String.raw`(?<![\w\\])\[(S\d{1,6}(?:[,;] ?S\d{1,6}){0,20})\](?![(:])`;
+const PROSE_PARTS = new RegExp(`${SLOTS.source}|${LABELS}`, 'g');
+/** Only a cite may print as a closing quote mark before a number in brackets. */
+const FORGED_QUOTE_END = /”(?=[^\p{L}\p{N}”]{0,40}[[［][^\p{L}\p{N}]{0,20}(?:\p{Nd}|unverified))/gu;
 
-/** What a Markdown viewer would not show. */
-const UNSEEN = String.raw`[\\*_~\x60\s\p{Default_Ignorable_Code_Point}]{0,20}`;
-const NUMBER_IN_BRACKETS = String.raw`\\?[\[［](${UNSEEN}(?:\p{Nd}${UNSEEN}){1,3}(?:,\s?(?:un)?verified)?)[\]］]`;
-/** An index, as in `argv[1]`, is left alone. */
-const MARKER_IN_PROSE = new RegExp(String.raw`(?<![a-zA-Z\d\\])${NUMBER_IN_BRACKETS}`, 'gu');
-const QUOTE_END_BEFORE_BRACKET = /”(?=[^\p{L}\p{N}”]{0,40}[[［])/gu;
-
-/**
- * The answer as Markdown, with each cite as `“words” [n]` or `“words” [n, unverified]`. Only a cite can
- * produce that form: a number that the model put in square brackets gets round ones.
- */
-export function renderAnswer(raw: string, citations: Citation[]): string {
-  const markers = new Map(
-    citations.map((citation, index) => [citeKey(citation), `[${index + 1}${citation.verified ? '' : ', unverified'}]`]),
-  );
+/** The answer as Markdown: a cite as `“words” [n]`, a ref as `[n]`, and `[n, unverified]` for either if it failed. */
+export function renderAnswer(
+  raw: string,
+  citations: Citation[],
+  name: (label: string) => string | undefined,
+): Rendered {
   const parts = parseAnswer(raw);
-  const cites = parts.filter((part): part is Tag => 'quote' in part).values();
   const outline = parts
-    .map((part) => ('text' in part ? part.text.replaceAll(SLOT, '\ufffd') : SLOT))
+    .map((part) => ('text' in part ? part.text.replace(SLOTS, '\ufffd') : part.footnote ? REF : CITE))
     .join('')
-    .replace(QUOTED_SLOT, SLOT)
-    .replace(QUOTE_END_BEFORE_BRACKET, '"');
-
-  const inTableRow = outline
-    .split('\n')
-    .flatMap((line) => Array<boolean>(line.split(SLOT).length - 1).fill(isTableRow(line)))
-    .values();
-
-  const fillLine = (line: string, kind: Stretch['kind']) => {
-    const [first = '', ...rest] = line.split(SLOT);
-    const indent = /^[ \t>]{0,16}/.exec(first)?.[0] ?? '';
-    const filled = rest.map((after) => {
-      const cite: Tag = cites.next().value ?? { source: '', quote: '' };
-      const words = showQuote(cite.quote, kind, indent);
-      // A bar ends a table cell even inside a code span.
-      const shown = inTableRow.next().value && kind === 'span' ? words.replaceAll('|', '\\|') : words;
-      // A bracket straight after the marker would make a link of it.
-      const gap = kind === 'prose' && /^[([]/.test(after) ? ' ' : '';
-      return `${cite.footnote ? '' : `“${shown}” `}${markers.get(citeKey(cite)) ?? '[unverified]'}${gap}${after}`;
-    });
-    return first + filled.join('');
+    .replace(QUOTED_CITE, CITE)
+    .replace(REFS_AFTER_ROW, '$1 |');
+  const tags = parts.filter((part): part is Tag => 'quote' in part);
+  const writer = new Writer(tags, citations, name);
+  let line: { kind: string; text: string }[] = [];
+  const endLine = () => {
+    const inRow = line.some(({ kind, text }) => kind === 'prose' && text.includes('|'));
+    for (const { kind, text } of line) {
+      if (kind === 'span') writer.span(text, inRow);
+      else writer.prose(text);
+    }
+    line = [];
   };
-  return splitCode(outline)
-    .flatMap(({ kind, text }) =>
-      (kind === 'prose' ? withoutMarkers(text) : text).split(/(?<=\n)/).map((line) => fillLine(line, kind)),
-    )
-    .join('');
+  for (const stretch of splitCode(outline)) {
+    if (stretch.kind === 'block') writer.block(stretch.text);
+    else line.push(stretch);
+    if (stretch.text.endsWith('\n')) endLine();
+  }
+  endLine();
+  return writer.finish();
 }
 
-function withoutMarkers(prose: string): string {
-  return prose
-    .replace(MARKER_IN_PROSE, (_, inside) => `(${inside.replaceAll('\\', '')})`)
-    .replace(/\\?&(?=#\w+;|(?:lsqb|lbrack|rdquor?|CloseCurlyDoubleQuote);)/g, '\\&');
+class Writer {
+  readonly #pieces: string[] = [];
+  #length = 0;
+  /** Spaces not yet written: a ref takes exactly one before it. */
+  #spaces = '';
+  readonly #markers: Marker[] = [];
+  readonly #mentions: Mention[] = [];
+  readonly #tags: Iterator<Tag, undefined>;
+  readonly #numbers: Map<string, number>;
+
+  constructor(
+    tags: Tag[],
+    readonly citations: Citation[],
+    readonly name: (label: string) => string | undefined,
+  ) {
+    this.#tags = tags.values();
+    this.#numbers = new Map(citations.map((citation, index) => [citeKey(citation), index + 1]));
+  }
+
+  finish(): Rendered {
+    return { answer: this.#pieces.join('') + this.#spaces, markers: this.#markers, mentions: this.#mentions };
+  }
+
+  prose(written: string): void {
+    const text = written.replace(FORGED_QUOTE_END, '"');
+    let done = 0;
+    for (const { index, 0: found, 1: labels } of text.matchAll(PROSE_PARTS)) {
+      this.#write(text.slice(done, index));
+      done = index + found.length;
+      if (labels) this.#mention(labels.split(/[,;] ?/), found);
+      else this.#tag(this.#nextTag());
+      // A bracket or a colon straight after a marker would make a link of it.
+      if (!labels && /[([]/.test(text[done] ?? '')) this.#write(' ');
+    }
+    this.#write(text.slice(done));
+  }
+
+  /** Code is left as it is, with a cite's words in it, and the markers follow it. */
+  span(text: string, inRow: boolean): void {
+    const ticks = /^`+/.exec(text)?.[0].length ?? 0;
+    const { code, tags } = this.#fill(text.slice(ticks, -ticks), (quote) => {
+      const words = oneLine(quote, Infinity);
+      // A bar ends a table cell even inside a code span.
+      return inRow ? words.replaceAll('|', '\\|') : words;
+    });
+    const fence = '`'.repeat(Math.max(ticks, longestRun(code, /`+/g) + 1));
+    const pad = /^`|`$/.test(code) ? ' ' : '';
+    if (!tags.length) this.#write(text);
+    else if (code.trim()) this.#write(fence + pad + code + pad + fence);
+    for (const tag of tags) this.#footnote(tag);
+  }
+
+  block(text: string): void {
+    const [opening = '', lead = '', marks = ''] = /^([^`~]*)(`+|~+).*\n?/.exec(text) ?? [];
+    const indent = lead.slice(0, 16).replace(/[^>\t]/g, ' ');
+    const lastLine = text.lastIndexOf('\n', text.length - 2) + 1;
+    const isClosed = lastLine > 0 && text.slice(lastLine).replace(/[\s>]/g, '').startsWith(marks);
+    const info = this.#fill(opening.slice(lead.length + marks.length), () => '');
+    const body = text.slice(opening.length, isClosed ? lastLine : undefined);
+    const { code, tags } = this.#fill(body, (quote) => quote.replaceAll('\n', `\n${indent}`));
+    const cited = [...info.tags, ...tags, ...this.#fill(isClosed ? text.slice(lastLine) : '', () => '').tags];
+    if (!cited.length) {
+      this.#write(text);
+      return;
+    }
+    const sign = marks.slice(0, 1);
+    const fence = sign.repeat(Math.max(marks.length, longestRun(code, new RegExp(`${sign}+`, 'g')) + 1));
+    this.#write(`${lead}${fence}${info.code.trimEnd()}\n${code.replace(/\n?$/, '\n')}${indent}${fence}\n${indent}`);
+    for (const tag of cited) this.#footnote(tag);
+    if (text.endsWith('\n')) this.#write('\n');
+  }
+
+  #nextTag(): Tag {
+    return this.#tags.next().value ?? { source: '', quote: '' };
+  }
+
+  #fill(text: string, show: (quote: string) => string): { code: string; tags: Tag[] } {
+    const tags: Tag[] = [];
+    const code = text.replace(SLOTS, (_, at) => {
+      const tag = this.#nextTag();
+      tags.push(tag);
+      // A ref that is all there is on its line was meant as the code itself.
+      const isAlone = /(?:^|\n)[ \t]*$/.test(text.slice(Math.max(0, at - 20), at));
+      return tag.footnote && !isAlone ? '' : show(tag.quote);
+    });
+    return { code, tags };
+  }
+
+  #write(text: string): void {
+    let end = text.length;
+    while (text[end - 1] === ' ') end--;
+    if (end > 0) {
+      this.#pieces.push(this.#spaces + text.slice(0, end));
+      this.#length += this.#spaces.length + end;
+      this.#spaces = '';
+    }
+    this.#spaces += text.slice(end);
+  }
+
+  #tag(tag: Tag): void {
+    if (tag.footnote) {
+      this.#footnote(tag);
+      return;
+    }
+    const quoteFrom = this.#length + this.#spaces.length;
+    const words = tag.quote.replace(/^“([^“”]*)”$/, '$1').replace(/[“”]/g, '"');
+    this.#write(`“${escapeLine(oneLine(words, Infinity))}”`);
+    this.#footnote(tag, quoteFrom);
+  }
+
+  #footnote(tag: Tag, quoteFrom?: number): void {
+    const number = this.#numbers.get(citeKey(tag));
+    const verified = number !== undefined && this.citations[number - 1]?.verified;
+    const text = `[${[number, !verified && 'unverified'].filter(Boolean).join(', ')}]`;
+    if (!/\n$/.test(this.#pieces.at(-1)?.slice(-1) ?? '\n')) this.#spaces = ' ';
+    this.#write(text);
+    const place = { from: this.#length - text.length, to: this.#length };
+    this.#markers.push({ ...place, number, ...(quoteFrom !== undefined && { quoteFrom }) });
+  }
+
+  #mention(labels: string[], written: string): void {
+    const names = labels.map((label) => this.name(label));
+    const shown = names.map((name, index) =>
+      name ? escapeLine(oneLine(name, 80)) : `${labels[index]}, no such source`,
+    );
+    // With no source behind it, `[S1]` may be a paper's own name for a supplement.
+    const text = names.some(Boolean) ? `(${shown.join('; ')})` : written;
+    this.#write(text);
+    this.#mentions.push({ from: this.#length - text.length, to: this.#length, labels });
+  }
 }
 
-function showQuote(quote: string, kind: Stretch['kind'], indent: string): string {
-  const words = quote.replace(/^“([^“”]*)”$/, '$1').replace(/[“”]/g, '"');
-  if (kind === 'block' && !/```|~~~/.test(words)) return words.replaceAll('\n', `\n${indent}`);
-  const line = oneLine(words, Infinity);
-  return kind === 'prose' ? escapeLine(line) : line.replaceAll('`', "'");
+function longestRun(text: string, runs: RegExp): number {
+  return (text.match(runs) ?? []).reduce((longest, run) => Math.max(longest, run.length), 0);
 }
 
 /** Keeps one line of text from acting as Markdown, with few enough escapes to read well raw. Code spans stay. */
@@ -76,8 +208,4 @@ export function escapeLine(line: string): string {
   return splitSpans(line)
     .map(({ kind, text }) => (kind === 'span' && !text.includes('|') ? text : text.replace(active, '\\$&')))
     .join('');
-}
-
-function isTableRow(line: string): boolean {
-  return splitSpans(line).some(({ kind, text }) => kind === 'prose' && text.includes('|'));
 }

@@ -1,0 +1,134 @@
+// The words around a number that decide its value. English in full; other languages for their scales and small numbers.
+
+function table<Value>(entries: [words: string, value: Value][]): Map<string, Value> {
+  return new Map(entries.flatMap(([words, value]) => words.split(' ').map((word) => [word, value] as const)));
+}
+
+const counted = (words: string, first: number, step = 1) =>
+  words.split(' ').map((word, index): [string, number] => [word, first + index * step]);
+
+export const CARDINALS = table([
+  ...counted('zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen', 0),
+  ...counted('sixteen seventeen eighteen nineteen', 16),
+  ...counted('twenty thirty forty fifty sixty seventy eighty ninety', 20, 10),
+]);
+
+/** Words that can stand for a number in evidence, but are too often something else to count as a figure. */
+export const NUMBER_LIKE = table([
+  ...counted('first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth', 1),
+  ...counted('zwei drei vier fünf sechs sieben acht neun zehn elf zwölf', 2),
+  ...counted('deux trois quatre cinq six sept huit neuf dix onze douze', 2),
+  ...counted('dos tres cuatro cinco seis siete ocho nueve diez once doce', 2),
+  ['once single', 1],
+  ['twice double doubled both pair', 2],
+  ['triple tripled', 3],
+  ['dozen', 12],
+]);
+
+export const FRACTIONS = table([
+  ['half halved ½', 1 / 2],
+  ['third thirds ⅓', 1 / 3],
+  ['quarter quarters ¼', 1 / 4],
+  ['fifth fifths', 1 / 5],
+  ['tenth tenths', 1 / 10],
+  ['⅔', 2 / 3],
+  ['¾', 3 / 4],
+]);
+
+export const MONTHS = table([
+  ...counted('January February March April May June July August September October November December', 1),
+  ...counted('Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec', 1),
+  ...counted('Januar Februar März April Mai Juni Juli August Sept Oktober November Dezember', 1),
+  ...counted('janvier février mars avril mai juin juillet août septembre octobre novembre décembre', 1),
+  ...counted('enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre', 1),
+]);
+
+/** In lower case. */
+export const SCALES = table([
+  ['hundred 百 백', 1e2],
+  ['thousand thousands tausend tsd mille mila mil milliers тыс тысяч 千 천', 1e3],
+  ['万 萬 만', 1e4],
+  ['lakh lakhs', 1e5],
+  ['million millions mn mln mio millionen millón millones milione milioni milhão milhões miljoen miljoner', 1e6],
+  ['млн миллион миллиона миллионов 百万 백만', 1e6],
+  ['crore crores 千万 천만', 1e7],
+  ['億 亿 억', 1e8],
+  ['billion billions bn bln mrd milliard milliards milliarde milliarden miliardi miljard bilhão bilhões млрд', 1e9],
+  ['trillion trillions tn trn billionen billones трлн 兆 万亿 조', 1e12],
+]);
+
+/** A scale after a currency sign. Without one, `5 m` may be metres and `512B` bytes. */
+export const SCALE_LETTERS = table([
+  ['k K', 1e3],
+  ['m M MM', 1e6],
+  ['b B', 1e9],
+  ['T', 1e12],
+]);
+
+export const PERCENT =
+  /^(?:[%％٪]|(?:per ?cent(?:age|o)?|pct|pp|prozent|pour ?cent|por ?ciento|por cento|процент\p{L}{0,2}|퍼센트|パーセント)(?![a-z]))/iu;
+
+export const CURRENCY = /(?:\p{Sc}|\b(?:USD|EUR|GBP|JPY|CHF|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|BRL|KRW|Rs\.?)) ?$/u;
+
+export interface Unit {
+  family: string;
+  /** Bytes have two: in thousands, and in 1,024s. */
+  factors: number[];
+}
+
+function family(name: string, units: Record<string, number>): [string, Unit][] {
+  return Object.entries(units).map(([words, factor]) => [words, { family: name, factors: [factor] }]);
+}
+
+export const UNITS = table([
+  ...family('time', {
+    'ns nanoseconds': 1e-9,
+    'µs μs microseconds': 1e-6,
+    'ms millisecond milliseconds': 1e-3,
+    'sec secs second seconds': 1,
+    'min mins minute minutes': 60,
+    'h hr hrs hour hours': 3600,
+    'day days': 86_400,
+    'week weeks': 604_800,
+  }),
+  ...family('months', { 'month months': 1, 'year years': 12 }),
+  ...family('mass', { 'µg μg mcg': 1e-6, 'mg milligrams': 1e-3, 'g grams': 1, 'kg kilograms': 1e3, tonnes: 1e6 }),
+  ...family('length', {
+    nm: 1e-9,
+    'µm μm': 1e-6,
+    mm: 1e-3,
+    cm: 0.01,
+    'metres meters': 1,
+    'km kilometres kilometers': 1e3,
+  }),
+  ...family('volume', { 'ml mL': 1e-3, 'L litres liters': 1 }),
+  ...family('power', { mW: 1e-3, 'W watts': 1, kW: 1e3, MW: 1e6, GW: 1e9 }),
+  ...family('energy', { Wh: 1, kWh: 1e3, MWh: 1e6, GWh: 1e9, TWh: 1e12 }),
+  ...family('frequency', { Hz: 1, kHz: 1e3, MHz: 1e6, GHz: 1e9 }),
+  ...['byte bytes', 'kB KB KiB', 'MB MiB', 'GB GiB', 'TB TiB'].map((words, power): [string, Unit] => [
+    words,
+    { family: 'bytes', factors: [1000 ** power, 1024 ** power] },
+  ]),
+]);
+
+/** A number after one of these names a place, and claims nothing. */
+export const PLACE =
+  /(?:\b(lines?|pages?|pp?|slides?|sheets?|rows?|columns?|tables?|fig(?:ure)?s?|sections?|chapters?|paragraphs?|steps?|parts?|items?|options?|phases?|notes?|footnotes?|appendix|finding|reason|question)\.?|(§)) ?(?:\d{1,5}(?: ?[-–,] ?| and | to )){0,4}$/i;
+
+const DOWN =
+  'fell|falls?|fall(?:en|ing)|drop(?:s|ped)?|declin\\w+|decreas\\w+|down|loss(?:es)?|lost|deficit|shr[aiu]nk|reduc\\w+|contract(?:ed|ion)|lower|less|fewer|below|cut|shortfall';
+/** As in "fell by 5%" and "a 5% drop", but not "fell to 5%". */
+export const FALLS_BEFORE = new RegExp(`\\b(?:${DOWN})(?: (?!to |from |at )[a-z]+){0,3} \\p{Sc}?$`, 'iu');
+export const FALLS_AFTER = new RegExp(`^\\S{0,8}(?: [a-z]+)? (?:${DOWN})\\b`, 'i');
+
+export const BOUNDS = {
+  about: /(?:\b(?:about|around|roughly|approximately|approx\.|some|circa|nearly|almost|close to)|[~≈]) ?\p{Sc}?$/iu,
+  over: /(?:\b(?:over|above|more than|at least)|[>≥]) ?\p{Sc}?$/iu,
+  under: /(?:\b(?:under|below|less than|fewer than|nearly|almost)|[<≤]) ?\p{Sc}?$/iu,
+};
+
+export const FUNCTION_WORD = /^(?:of|in|on|at|to|for|and|or|with|by|from|the|an?|is|was|are|were|vs|versus|as|when)$/;
+
+/** Signs that a text writes 1.234 for 1234: a number that can be read no other way, or the words of such a language. */
+export const DECIMAL_COMMA =
+  /(?<![\d,.[(])\d+,(?:\d{1,2}|\d{4,})(?![\d,\])])|\d\.\d{3}[.,]\d|(?<![\d.,])0,\d|\d ?€|\p{sc=Cyrl}|(?<!\p{L})(?:der|das|und|ist|von|mit|auf|für|wurden?|les|des|une|est|sont|dans|los|las|del|una|que|fue|della|sono|het|een|och|são|não)(?!\p{L})/iu;

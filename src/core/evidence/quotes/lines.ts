@@ -1,0 +1,87 @@
+import type { Range } from '../../run/result.js';
+import { CUT } from '../../tools/output.js';
+import { findUnits } from '../figures/read.js';
+import { UNSPACED } from './gaps.js';
+import { Role } from './markup.js';
+import type { Passage } from './passages.js';
+import type { View } from './view.js';
+
+export interface Line extends Range {
+  kind: 'text' | 'row' | 'code';
+  /** The paragraph that it is part of. A row or a line of code is one by itself. */
+  block: Range;
+  /** For a row: the table's header, after any caption that gives its units. */
+  above?: Line[];
+}
+
+const SHORT_LINE = 36;
+const CAPTION_LINES = 3;
+const LEADS_ON = /(?:[,(&–-]|\b(?:the|an?|of|in|on|at|to|by|for|from|with|and|or|is|was|are|were|than|not))$/;
+
+const found = new WeakMap<View, Line[]>();
+
+/** The lines of a passage, grouped into paragraphs and tables. */
+export function findLines(view: View, passage: Passage): Line[] {
+  const lines = found.get(view) ?? groupLines(view, passage);
+  found.set(view, lines);
+  return lines;
+}
+
+function groupLines(view: View, { format, line: firstLine = 1 }: Passage): Line[] {
+  const lines: Line[] = [];
+  let above: Line[] | undefined;
+  let inFence = false;
+  let from = 0;
+  let previous = '';
+  for (const text of view.text.split('\n')) {
+    const to = from + text.length;
+    const content = text.trim();
+    const start = from + text.indexOf(content);
+    const roles = view.roles.subarray(start, start + content.length);
+    const leader = roles.findIndex((role) => role !== Role.leader);
+    const words = leader < 0 ? '' : content.slice(leader).trim();
+    const isFence = /^(?:```|~~~)/.test(content);
+    if (isFence) inFence = !inFence && (previous === '' || content.length > 3);
+    const isCode = isFence || inFence || format === 'diff' || (format === 'code' && roles[0] !== Role.leader);
+    const kind = format === 'csv' || roles.includes(Role.bar) ? 'row' : isCode ? 'code' : 'text';
+    const line: Line = { from, to, kind, block: { from, to } };
+    const last = lines.at(-1);
+    const startsBlock = format !== 'code' && /^(?:[-*+•◦▪‣●○■·]|#{1,6}|\d{1,2}[.)]) /.test(content);
+    if (kind === 'text' && last?.kind === 'text' && !startsBlock && runsOn(previous, words)) {
+      line.block = last.block;
+      line.block.to = to;
+    }
+    if (kind !== 'row') above = undefined;
+    else if (above) line.above = above;
+    // A passage that starts inside a table has no header, and its first row must not pass for one.
+    else if (last ? last.kind !== 'row' : firstLine === 1) above = [...findCaption(view, lines), line];
+    else if (last && lines.length === 1 && /^[-|: ]+$/.test(content)) above = [last];
+    lines.push(line);
+    previous = /^#{1,6} /.test(content) && format !== 'code' ? '' : words;
+    if (content === CUT) above = undefined;
+    from = to + 1;
+  }
+  return lines;
+}
+
+function findCaption({ text }: View, before: Line[]): Line[] {
+  const givesUnits = ({ from, to }: Line) => to - from < 200 && findUnits(text.slice(from, to)).length > 0;
+  return before.slice(-CAPTION_LINES).filter(givesUnits).slice(-1);
+}
+
+/** Whether a line break is only where the text was wrapped, and not the end of a heading, an entry or a table's row. */
+function runsOn(line: string, next: string): boolean {
+  if (!line || !next) return false;
+  if (isMostlyNumbers(line) && isMostlyNumbers(next)) return false;
+  if (LEADS_ON.test(line.slice(-8))) return true;
+  if (/^[\w ]{1,30}: /.test(line) && /^[\w ]{1,30}: /.test(next)) return false;
+  if (/^\p{Ll}/u.test(next)) return true;
+  const width = UNSPACED.test(line) || /\p{sc=Hang}/u.test(line) ? 2 * line.length : line.length;
+  return width >= SHORT_LINE && !isMostlyNumbers(line) && !isMostlyNumbers(next);
+}
+
+function isMostlyNumbers(line: string): boolean {
+  const words = line.slice(0, 400).split(/\s+/);
+  const numbers = words.filter((word) => /^[^\p{L}\d]{0,2}\d[^\p{L}]*(?<![,;])$/u.test(word)).length;
+  return numbers >= 2 && numbers > words.filter((word) => /^\p{Ll}/u.test(word)).length;
+}

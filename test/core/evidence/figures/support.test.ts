@@ -1,0 +1,149 @@
+import { expect, test } from '@jest/globals';
+import { check, cite, file, ref, tool } from '../support.js';
+
+function judge(claim, evidence) {
+  const text = `Noted here: ${evidence}`;
+  const { statements } = check(`It says ${claim} ${ref('Noted here')}.`, [tool(text)]);
+  return statements.map(({ check }) => check).join();
+}
+
+test.each([
+  ['0.45', '0.4471'],
+  ['€4,200,000', '4.2 million euros'],
+  ['$4.2M', 'USD 4,213,000'],
+  ['€4.2bn', '4,2 Mrd. Euro'],
+  ['31%', '0.31'],
+  ['0.31', '31 percent'],
+  ['31.4%', 'a score of 31.42 on it'],
+  ['0.25 percentage points', '25 basis points'],
+  ['1,234.5', '1.234,5'],
+  ['1,234', 'die Zahl ist 1.234'],
+  ['2,500,000', '2 500 000'],
+  ['1.25 million', '12,50,000'],
+  ['5,000', 'LIMIT = 5_000'],
+  ['255', '0xFF'],
+  ['0.00001', '1e-5'],
+  ['1.2 million', '1.2 × 10⁶'],
+  ['120 million', '1億2000万'],
+  ['25', '二十五'],
+  ['123', '١٢٣'],
+  ['5 attempts', 'five attempts'],
+  ['two hundred and five', '205'],
+  ['twenty-five percent', '25%'],
+  ['500,000', 'half a million'],
+  ['75%', 'three quarters'],
+  ['75%', '3/4'],
+  ['about 3,000', '2,700'],
+  ['over 4,000', '4,700'],
+  ['4 million to 5 million', '4–5 million'],
+  ['10–20%', 'between 10% and 20%'],
+  ['10 to 20', '10-20'],
+  ['2019 to 2020', '2019–20'],
+  ['it fell by 12%', '-12%'],
+  ['-12%', 'it fell by 12%'],
+  ['-1,234', '(1,234)'],
+  ['−$5', '-5 dollars'],
+  ['5 March 2023', '2023-03-05'],
+  ['2023-03-05', 'March 5th, 2023'],
+  ['2023', 'FY2023'],
+  ['version 3.11', '3.11.2'],
+  ['5 seconds', '5000 ms'],
+  ['2 GB', '2048 MB'],
+  ['the 19th', 'the 19^th'],
+  ['nothing of COVID-19, SHA-256, 3D, x86 or commit 6cdacb0', 'nothing'],
+  ['so on page 12, lines 3-9, in Table 2, `n = 7`, a2.ts:31 and [this](https://x.org/2023)', 'nothing'],
+  ['one of two things: (1) this or (2) that', 'nothing'],
+])('%j rests on %j', (claim, evidence) => expect(judge(claim, evidence)).toBe('quoted'));
+
+test.each([
+  ['0.8113', '0.3118'],
+  ['0.44', '0.4471'],
+  ['4.23', '4.2'],
+  ['20', '24'],
+  ['4.2', '4.2 million'],
+  ['4.2 billion', '4.2 million'],
+  ['4.2M', '4.2'],
+  ['3.1%', '0.31'],
+  ['0.31%', '0.31'],
+  ['31%', '31 people'],
+  ['31 people', '31%'],
+  ['1,234', 'it is 1.234'],
+  ['234', '1,234'],
+  ['500', '2 500 000'],
+  ['5', '-5'],
+  ['-5', '5'],
+  ['it fell to 5', 'it fell to -5'],
+  ['it rose by 12%', '-12%'],
+  ['2020', '2019'],
+  ['2023-05-03', '2023-03-05'],
+  ['5 April 2023', '5 March 2023'],
+  ['1.3.2', '1.2.3'],
+  ['v3.1', 'v3.11'],
+  ['5 g', '5 mg'],
+  ['5 GB', '5 MB'],
+  ['10^5', '10^6'],
+  ['six attempts', '5 attempts'],
+  ['forty', '14'],
+  ['Q4', 'Q3'],
+  ['2500', '2500[…]'],
+  ['10', '~~10~~ 12'],
+])('%j does not rest on %j', (claim, evidence) => expect(judge(claim, evidence)).toBe('flagged'));
+
+const standing = (raw, sources, more) =>
+  check(raw, sources, more).statements.map(({ problem, check }) => problem ?? check);
+
+test("a column's units hold for that column, in the source and in the answer", () => {
+  const table = file('| Firm | Sales (€m) | Staff | Margin, % |\n|---|---|---|---|\n| Acme | 4.2 | 120 | 0.8 |');
+  const claims = ['€4,200,000', '0.8%', '120 million', '€4.2 billion'].map((claim) => `It is ${claim}.${ref('Acme')}`);
+  expect(standing(claims.join(' '), [table])).toEqual([
+    'quoted',
+    'quoted',
+    'the figure 120 million is not in its evidence',
+    'the figure €4.2 billion is not in its evidence',
+  ]);
+  const answer = `| # | Sales ($ thousands) |\n|---|---|\n| 1 | 4,200 ${ref('sales of $4.2 million')} |`;
+  expect(standing(answer, [tool('It had sales of $4.2 million.')])).toEqual(['quoted']);
+});
+
+test('a second quote can give the units of the first', () => {
+  const source = tool('(in millions of euros)\n\nSales 4,200 3,900');
+  expect(standing(`Sales were €4.2 billion.${ref('4,200')}${ref('in millions of euros')}`, [source])).toEqual([
+    'quoted',
+  ]);
+});
+
+test("a figure of the neighbouring sentence is not in the evidence, and one of the user's is", () => {
+  const source = tool('The fine was 300 euros. The fee was 75 euros.');
+  const raw = `In 2021 the fine was 75 euros.${ref('The fine was')}`;
+  expect(standing(raw, [source])).toEqual(['the figures 2021 and 75 are not in its evidence']);
+  expect(standing(raw, [source], { asked: ['And in 2021?'] })).toEqual(['the figure 75 is not in its evidence']);
+});
+
+test('a quotation that stops inside a figure does not vouch for it', () => {
+  const source = tool('They paid a fine of 4.2 million euros.');
+  expect(standing(`They paid ${cite('a fine of 4.2')}.`, [source])).toEqual(['the figure 4.2 is not in its evidence']);
+  expect(standing(`They paid ${cite('a fine of 4.2')} million.`, [source])).toEqual(['quoted']);
+  expect(standing(`They paid ${cite('a fine of 4.2')} billion.`, [source])).toEqual([
+    'the figure 4.2 billion is not in its evidence',
+  ]);
+});
+
+test('a cited result holds the figures that it worked out, and none that it was given', () => {
+  const share = tool('31.4', 'calculate "157 / 500 * 100"');
+  expect(standing(`It is 31%.${ref('31.4')} So 31.4% it is. Of 500.`, [share])).toEqual([
+    'quoted',
+    'unquoted',
+    'the figure 500 has no evidence',
+  ]);
+  expect(standing('It is 31%.', [share])).toEqual(['the figure 31% has no evidence']);
+  for (const call of ['calculate "0.8113"', 'calculate "0.8113 * 1"', 'sql "SELECT 0.8113 FROM t"']) {
+    for (const raw of [`It is 0.8113.${ref('0.8113')}`, `It is ${cite('0.8113')}.`]) {
+      expect(standing(raw, [tool('0.8113', call)])).toEqual(['the figure 0.8113 is not in its evidence']);
+    }
+  }
+  const rows = tool(
+    '| year | n |\n|---|---|\n| 2022 | 17 |\n| 2023 | 45 |',
+    'sql "SELECT year, n FROM t WHERE year >= 2022"',
+  );
+  expect(standing(`From 17 in 2022 to 45.${ref('2023 | 45')}`, [rows])).toEqual(['quoted']);
+});
