@@ -11,3 +11,4 @@ export type { ListOptions } from './history/list.js';
 export { renderReport } from './report/index.js';
 export { type ConnectOptions, connect, type Dogged, type StartOptions } from './runs/dogged.js';
 export type { ExtendOptions, ForkOptions, RunHandle } from './runs/run-handle.js';
+export * from './workflows/messages.js';

@@ -1,5 +1,6 @@
 import { MODEL_ACTIVITIES } from '../core/run/protocol.js';
 import type { Offer } from '../core/run/setup.js';
+import { checkActivities } from './checks.js';
 import { lifecycleActivities } from './lifecycle.js';
 import { modelActivity, type Shutdown } from './model/activity.js';
 import type { Gateway } from './model/gateway.js';
@@ -25,9 +26,15 @@ export function createActivities({ toolbox, offer, gateway, shutdown, tracing }:
   const activityOf = (tool: Tool) => toolActivity(tool, gateway, shutdown);
   return {
     ...lifecycleActivities(offer, tracing),
+    ...checkActivities(prefixes),
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
     ...Object.fromEntries(
       toolbox.tools.map((tool) => [tool.name, tracing?.tool(tool, activityOf) ?? activityOf(tool)]),
     ),
   };
 }
+
+/** The activities whose names are fixed, as the workflow calls them. */
+export type Activities = ReturnType<typeof lifecycleActivities> & ReturnType<typeof checkActivities>;
+export type ModelActivity = ReturnType<typeof modelActivity>;
+export type ToolActivity = ReturnType<typeof toolActivity>;

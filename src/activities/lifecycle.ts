@@ -5,8 +5,9 @@ import { type Conclusion, INVALID_INPUT } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
 import { firstState, type Offer } from '../core/run/setup.js';
 import type { RunState } from '../core/run/state.js';
-import { readMemory, signalMemory } from '../history/memory.js';
+import { readMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
+import { signalMemory } from '../runs/memory.js';
 import { withPulse } from './heartbeat.js';
 import type { Tracing } from './tracing/index.js';
 

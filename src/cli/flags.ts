@@ -132,14 +132,21 @@ export function wordsOf(flags: object, options: Option[]): string[] {
   });
 }
 
-/** The library names a bad setting at the start of each clause, as in `maxSteps must be…; effort must be…`. */
-export function withFlagNames(message: string): string {
+/** The library names an option in backticks, or at the start of a clause, as in "maxSteps must be…; effort must be…". */
+export function withFlagNames(text: string): string {
   const names = new Map([
     ...[...runOptions(), ...queueOptions(), ...servingOptions()].map(
       (option) => [option.attributeName(), `--${option.name()}`] as const,
     ),
-    ...Object.entries({ at: '--at', domains: '--allow-domain', question: 'the question', text: 'the text' }),
+    ...Object.entries({
+      at: '--at',
+      dataConverter: '--config',
+      domains: '--allow-domain',
+      question: 'the question',
+      text: 'the text',
+    }),
   ]);
+  const message = text.replace(/`(\w+)`/g, (whole, name: string) => names.get(name) ?? whole);
   const field = /^(\w+)(?:\.\d+)?(?=:| must | is )/;
   if (!names.has(field.exec(message)?.[1] ?? '')) return message;
   const rename = (clause: string) => clause.replace(field, (whole, name: string) => names.get(name) ?? whole);

@@ -78,8 +78,8 @@ export class Watcher {
   private async showWait(now: Pick<RunStatus, 'status' | 'reason' | 'detail' | 'approvals'>): Promise<void> {
     const resume = `\`${hostingCommand(this.options.settings, 'resume', this.run.id)}\``;
     const waits = isOpen(now.status) && now.status !== 'running' && now.reason !== 'approval';
-    const mend = this.options.hosted && now.reason === 'credentials' ? 'Press Ctrl-C and mend it' : 'Mend that';
-    const advice = now.status === 'paused' ? `${resume} goes on.` : `${mend}, then use ${resume}.`;
+    const fix = this.options.hosted && now.reason === 'credentials' ? 'Press Ctrl-C and fix it' : 'Fix that';
+    const advice = now.status === 'paused' ? `${resume} goes on.` : `${fix}, then use ${resume}.`;
     const wait = waits ? `${now.detail} ${advice}` : '';
     if (wait && wait !== this.shownWait) this.screen.add([warning(wait)]);
     this.shownWait = wait;

@@ -95,6 +95,6 @@ export async function decode<Value>(
 }
 
 export function undecodable(id: string, cause: unknown): DoggedError {
-  const message = `The history of "${id}" cannot be decoded. Give the data converter that it was written with (--config).`;
+  const message = `The history of "${id}" cannot be decoded. Give the data converter that it was written with (\`dataConverter\`).`;
   return new DoggedError('usage', message, { cause });
 }

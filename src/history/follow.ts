@@ -61,7 +61,7 @@ async function* recorded(
 }
 
 /** Looks at what history does not show, while it is quiet. Each finding is told once. */
-class Lookout {
+class LiveMonitor {
   pollMs = WRITING_POLL_MS;
   private checkServedAt = Date.now() + FIRST_SERVED_CHECK_MS;
   private readonly told: Record<string, string | null | undefined> = {};
@@ -112,25 +112,25 @@ export async function* follow(client: Client, id: string, options: FollowOptions
   const leaving = new AbortController();
   const signal = options.signal ? AbortSignal.any([leaving.signal, options.signal]) : leaving.signal;
   const history = recorded(client, await chainOf(client, id, options.fromStep), { ...options, signal });
-  const lookout = new Lookout(client, id);
+  const monitor = new LiveMonitor(client, id);
   let timer: NodeJS.Timeout | undefined;
   try {
     for (;;) {
       const next = history.next();
-      // It is abandoned if the caller leaves while the lookout's events are being told.
+      // It is abandoned if the caller leaves while the monitor's events are being told.
       next.catch(() => {});
       for (let arrived = false; !arrived; ) {
         const quiet = new Promise((resolve) => {
-          timer = setTimeout(resolve, lookout.pollMs);
+          timer = setTimeout(resolve, monitor.pollMs);
         });
-        const sighted = await Promise.race([next.then(() => undefined), quiet.then(() => lookout.look())]);
+        const noticed = await Promise.race([next.then(() => undefined), quiet.then(() => monitor.look())]);
         clearTimeout(timer);
-        arrived = sighted === undefined;
-        yield* sighted ?? [];
+        arrived = noticed === undefined;
+        yield* noticed ?? [];
       }
       const { done, value } = await next;
       if (done) return;
-      lookout.sawProgress();
+      monitor.sawProgress();
       yield value;
     }
   } finally {

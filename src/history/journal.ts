@@ -4,6 +4,7 @@ import type { Payload } from '@temporalio/common';
 import {
   type Checkpoint,
   INVALID_INPUT,
+  isToolActivity,
   MODEL_ACTIVITIES,
   type ModelOutcome,
   type ModelRequest,
@@ -94,7 +95,7 @@ class Reader {
         request: input as ModelRequest,
         outcome: output as ModelOutcome,
       };
-    } else if (name !== 'conclude' && name !== 'salvage') {
+    } else if (isToolActivity(name)) {
       yield { type: 'tool', call: (input as ToolRequest).call, outcome: output as ToolOutcome };
     }
   }

@@ -1,7 +1,9 @@
 // What is happening to an open run right now, which its history does not show.
+
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import { CONVERSATION_QUERY, MODEL_ACTIVITIES, type ModelBeat } from '../core/run/protocol.js';
+import { MODEL_ACTIVITIES, type ModelBeat } from '../core/run/protocol.js';
 import { oneLine } from '../core/text.js';
+import { conversationQuery } from '../workflows/messages.js';
 import { decode, timeOf } from './events.js';
 
 const FRESH_HEARTBEAT_MS = 2000;
@@ -23,7 +25,7 @@ export async function isServed(client: Client, description: WorkflowExecutionDes
   const beats = pendingOf(description).map((activity) => timeOf(activity.lastHeartbeatTime));
   if (beats.some((at) => Math.abs(Date.now() - at) < FRESH_HEARTBEAT_MS)) return true;
   if ((await pollersOf(client, description.taskQueue)).length === 0) return false;
-  const ping = () => client.workflow.getHandle(description.workflowId).query(CONVERSATION_QUERY, 1, 1);
+  const ping = () => client.workflow.getHandle(description.workflowId).query(conversationQuery, 1, 1);
   return client.withDeadline(Date.now() + PING_MS, ping).then(
     () => true,
     // A worker that has yet to prepare the run answers that it does not know the query.

@@ -1,12 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import {
-  applyMemorySignal,
-  type MEMORY_SIGNALS,
-  MEMORY_WORKFLOW_TYPE,
-  memoryId,
-  type Note,
-} from '../core/run/memory.js';
+import { applyMemorySignal, memoryId, type Note } from '../core/run/memory.js';
 import { decode, type Execution, eventsOf, isNotFound } from './events.js';
 
 const TASK_STARTED = 2;
@@ -40,14 +34,4 @@ export async function readMemory(client: Client, name: string): Promise<Note[]> 
     if (!isNotFound(error)) throw error;
   }
   return notes;
-}
-
-export async function signalMemory(
-  client: Client,
-  { name, taskQueue }: { name: string; taskQueue: string },
-  signal: keyof typeof MEMORY_SIGNALS,
-  note?: Note,
-): Promise<void> {
-  const options = { workflowId: memoryId(name), taskQueue, args: [], signal, signalArgs: note ? [note] : [] };
-  await client.workflow.signalWithStart(MEMORY_WORKFLOW_TYPE, options);
 }

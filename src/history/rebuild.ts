@@ -2,17 +2,17 @@
 
 import { book, NO_SPEND, type Spend, totalsOf } from '../core/budget/ledger.js';
 import { DEFAULT_MODEL } from '../core/budget/models.js';
-import { append, takeDelta } from '../core/conversation/conversation.js';
+import { append, sourcesOf, takeDelta } from '../core/conversation/conversation.js';
 import { type Block, blocksOf, type Call, type Message } from '../core/conversation/messages.js';
 import { keepReply, takeReply } from '../core/conversation/reply.js';
-import { resultOf, salvage } from '../core/run/ending.js';
+import { runAnswerCheck } from '../core/run/checks.js';
+import { askedOf, closedResult, salvage } from '../core/run/ending.js';
 import type { RunInput } from '../core/run/options.js';
 import type { Checkpoint, ModelOutcome, ModelRequest, ToolOutcome } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
 import { budgetOf } from '../core/run/setup.js';
 import { type RunState, steer, type Verdict } from '../core/run/state.js';
-import { recordStep } from '../core/tools/loop-detector.js';
-import { observe } from '../core/tools/observation.js';
+import { observe, recordResults } from '../core/tools/observation.js';
 import { OUTCOME_UNKNOWN } from '../core/tools/rules.js';
 import type { Entry } from './journal.js';
 
@@ -91,7 +91,8 @@ export class Rebuilder {
     if (!state || !request || !outcome) return [];
     book(state.ledger, outcome.spend);
     for (const { spend } of since.tools.values()) book(state.ledger, { ...spend, ms: 0 });
-    return outcome.kind === 'reply' && request.kind === 'step' ? takeReply(state, outcome, request.plan).calls : [];
+    const turn = outcome.kind === 'reply' && request.kind === 'step' && takeReply(state, outcome, request.plan);
+    return turn && turn.kind === 'calls' ? turn.calls : [];
   }
 
   /** Settles a run that was closed from outside, and builds the result that it never gave. */
@@ -102,7 +103,9 @@ export class Rebuilder {
     const unknown: ToolOutcome = { error: OUTCOME_UNKNOWN, passing: true };
     const done = this.catchUp().map((call) => ({ call, outcome: since.tools.get(call.id) ?? unknown }));
     if (done.length > 0) observe(state, done);
-    return resultOf(this.id, state, salvage(state, verdict));
+    const check = salvage(state, verdict);
+    const material = { sources: sourcesOf(state.conversation), evidence: state.evidence, asked: askedOf(state) };
+    return closedResult(this.id, state, { ...verdict, rawAnswer: check.text, ...runAnswerCheck(check, material) });
   }
 
   beforeStart(): RunResult {
@@ -117,9 +120,7 @@ function absorb(state: RunState, { role, content }: Message, replySpend: Spend |
     return;
   }
   const results = blocksOf(content, 'tool_result');
-  const sightings = results.map(({ meta }) => meta.sighting);
-  if (results.length > 0) recordStep(state.detector, state.setup.repeats, sightings);
-  state.sources += results.filter(({ meta }) => meta.source).length;
+  if (results.length > 0) recordResults(state, results);
   for (const block of content) {
     if (block.type === 'text' && block.meta === 'steering') steer(state, block.text);
     else append(state.conversation, 'user', [block]);

@@ -1,9 +1,9 @@
 import type { Client } from '@temporalio/client';
 import type { Call } from '../core/conversation/messages.js';
-import { standing } from '../core/run/ending.js';
+import { openResult } from '../core/run/ending.js';
 import { type Progress, SIGNALS, subAgentId, type WorkflowResult } from '../core/run/protocol.js';
 import type { PendingApproval, RunResult, RunStatus } from '../core/run/result.js';
-import { decisionIn } from '../core/run/signal-payloads.js';
+import { decisionIn } from '../core/run/signals.js';
 import { describeRun } from './chain.js';
 import type { Execution } from './events.js';
 import { journalOf } from './journal.js';
@@ -75,7 +75,7 @@ async function readExecution(client: Client, execution: Execution) {
   };
   if (result) return { ...result, ...extras };
 
-  const base = { ...(state ? standing(id, state) : rebuilder.beforeStart()), ...extras };
+  const base = { ...(state ? openResult(id, state) : rebuilder.beforeStart()), ...extras };
   if (paused && !stopping)
     return { ...base, status: 'paused', reason: 'resume', detail: 'The run is paused.' } as const;
   const waits = progress?.status === 'waiting' && !stopping && (progress.reason !== 'approval' || approvals.length > 0);

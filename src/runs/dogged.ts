@@ -7,11 +7,12 @@ import type { Note } from '../core/run/memory.js';
 import { memoryNameSchema, parseRunInput, parseWith, type RunInput } from '../core/run/options.js';
 import type { RunSummary } from '../core/run/result.js';
 import { type ListOptions, listRuns } from '../history/list.js';
-import { readMemory, signalMemory } from '../history/memory.js';
+import { readMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
 import { privateTaskQueue } from '../temporal/home.js';
 import { connectTarget, resolveTarget } from '../temporal/target.js';
 import { idFor, launch, parseId } from './launch.js';
+import { signalMemory } from './memory.js';
 import { RunHandle } from './run-handle.js';
 
 export interface ConnectOptions {

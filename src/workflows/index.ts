@@ -1,2 +1,3 @@
 export { doggedMemory } from './memory.js';
+export * from './messages.js';
 export { research } from './research.js';

@@ -1,13 +1,13 @@
 import { CancellationScope, workflowInfo } from '@temporalio/workflow';
 import { contextIsFull } from '../core/conversation/context.js';
-import { answered, askForRepair, type Ending, reasonToStop } from '../core/run/ending.js';
+import { reasonToStop } from '../core/run/ending.js';
 import type { WorkflowInput, WorkflowResult } from '../core/run/protocol.js';
-import { takeSteering } from '../core/run/state.js';
 import { observe } from '../core/tools/observation.js';
-import { begin, carryOn, conclude } from './lifecycle.js';
-import { type Run, whilePaused } from './run.js';
+import { begin, continueAsNew, takeOrders } from './lifecycle.js';
+import type { Run } from './run.js';
 import { act } from './steps/act.js';
 import { compact } from './steps/compact.js';
+import { finish } from './steps/finish.js';
 import { think } from './steps/think.js';
 import { wrapUp } from './steps/wrap-up.js';
 
@@ -15,29 +15,22 @@ import { wrapUp } from './steps/wrap-up.js';
 export async function research(input: WorkflowInput): Promise<WorkflowResult> {
   const outer = CancellationScope.current();
   // Temporal's own cancellation is taken as a `cancel` signal, so that it too ends in a report.
-  return CancellationScope.nonCancellable(async () => {
-    const run = await begin(input, outer);
-    for (;;) {
-      const result = await conclude(run, await loop(run));
-      if (result) return result;
-    }
-  });
+  return CancellationScope.nonCancellable(async () => loop(await begin(input, outer)));
 }
 
-async function loop(run: Run): Promise<Ending> {
+async function loop(run: Run): Promise<WorkflowResult> {
   const { state } = run;
   for (;;) {
-    await whilePaused(run);
-    takeSteering(state);
-
+    await takeOrders(run);
     const verdict = reasonToStop(state);
     if (verdict) return wrapUp(run, verdict);
+    if (contextIsFull(state)) return compact(run).then(() => continueAsNew(run));
+    if (workflowInfo().continueAsNewSuggested) return continueAsNew(run);
 
-    if (contextIsFull(state)) return compact(run).then(() => carryOn(run));
-    if (workflowInfo().continueAsNewSuggested) return carryOn(run);
-
-    const { answer, calls } = await think(run);
-    if (answer !== undefined && !askForRepair(state, answer)) return answered(answer);
-    if (calls.length > 0) observe(state, await act(run, calls));
+    const turn = await think(run);
+    if (turn.kind === 'calls') observe(state, await act(run, turn.calls));
+    if (turn.kind === 'stop') return wrapUp(run, turn.verdict);
+    const result = turn.kind === 'answer' && (await finish(run, turn.text));
+    if (result) return result;
   }
 }

@@ -1,4 +1,4 @@
-import { type CancellationScope, condition } from '@temporalio/workflow';
+import { CancellationScope, condition } from '@temporalio/workflow';
 import type { Call } from '../core/conversation/messages.js';
 import type { Progress, Waiting } from '../core/run/protocol.js';
 import type { RunState, Verdict } from '../core/run/state.js';
@@ -32,12 +32,16 @@ export interface Run {
   stepPublishedAt?: number;
 }
 
-/** For activities that heartbeat: this is how soon a dead worker is noticed. */
-export const HEARTBEAT_TIMEOUT = '5s';
-
 export const stopAsked = (run: Run) => run.state.controls.stop !== null;
 export const cancelAsked = (run: Run) => run.state.controls.stop === 'cancel';
 
 export function whilePaused(run: Run): Promise<void> {
   return condition(() => !run.state.controls.paused || stopAsked(run));
+}
+
+/** Runs an activity that an order cancels once `shouldStop` holds. */
+export function interruptible<Result>(run: Run, shouldStop: (run: Run) => boolean, work: () => Promise<Result>) {
+  const scope = new CancellationScope();
+  run.inFlight.set(scope, shouldStop);
+  return scope.run(work).finally(() => run.inFlight.delete(scope));
 }

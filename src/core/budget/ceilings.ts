@@ -68,30 +68,30 @@ function wrapUpReserve({ setup }: RunState, input: number): Funds {
   return fundsOf(worstCase(setup.model, { input: input + INSTRUCTION_TOKENS, output: WRAP_UP_OUTPUT_TOKENS }));
 }
 
-interface Terms {
+interface CallSize {
   kind: 'step' | 'wrap_up';
   /** A bound on the input tokens. */
   input: number;
 }
 
 /** The worst case of a call, and what must be left to afford it. For a step, that includes the wrap-up after it. */
-function costOf(state: RunState, { kind, input }: Terms, output: number): { worst: Spend; need: Funds } {
+function costOf(state: RunState, { kind, input }: CallSize, output: number): { worst: Spend; need: Funds } {
   const worst = worstCase(state.setup.model, { input, output, cached: kind === 'step' });
   if (kind === 'wrap_up') return { worst, need: fundsOf(worst) };
   const wrapUp = wrapUpReserve(state, input + output + MIN_RESULT_TOKENS);
   return { worst, need: { tokens: tokensOf(worst) + wrapUp.tokens, usd: worst.usd + wrapUp.usd } };
 }
 
-function shortOf(state: RunState, terms: Terms, output: number) {
-  return overdrawn(minus(fundsLeft(state), costOf(state, terms, output).need));
+function shortOf(state: RunState, size: CallSize, output: number) {
+  return overdrawn(minus(fundsLeft(state), costOf(state, size, output).need));
 }
 
-function plan(state: RunState, terms: Terms, ms: number | undefined): CallPlan | BudgetName {
-  const spent = shortOf(state, terms, MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined);
+function plan(state: RunState, size: CallSize, ms: number | undefined): CallPlan | BudgetName {
+  const spent = shortOf(state, size, MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined);
   if (spent) return spent;
   const wanted = state.trouble.maxTokens;
-  const maxTokens = largestThat(MIN_OUTPUT_TOKENS, wanted, (output) => !shortOf(state, terms, output));
-  return { maxTokens, worst: costOf(state, terms, maxTokens).worst, ms, limitedBy: shortOf(state, terms, wanted) };
+  const maxTokens = largestThat(MIN_OUTPUT_TOKENS, wanted, (output) => !shortOf(state, size, output));
+  return { maxTokens, worst: costOf(state, size, maxTokens).worst, ms, limitedBy: shortOf(state, size, wanted) };
 }
 
 /** The terms on which a call and a wrap-up after it both fit, or the budget that forbids it. */
@@ -103,7 +103,7 @@ export function planCall(state: RunState): CallPlan | BudgetName {
 export function planWrapUp(state: RunState): CallPlan | BudgetName {
   const whole = plan(state, { kind: 'wrap_up', input: inputBound(state) }, msLeft(state));
   if (typeof whole !== 'string') return whole;
-  const squeezed = (bytes: number): Terms => ({ kind: 'wrap_up', input: promptBound(state.setup) + bytes });
+  const squeezed = (bytes: number): CallSize => ({ kind: 'wrap_up', input: promptBound(state.setup) + bytes });
   const affordable = (bytes: number) => !shortOf(state, squeezed(bytes), WRAP_UP_OUTPUT_TOKENS);
   const squeezeTo = largestThat(MIN_SQUEEZED_BYTES, state.conversation.bytes, affordable);
   const shorter = plan(state, squeezed(squeezeTo), msLeft(state));
@@ -125,9 +125,9 @@ export function tooSmall(state: RunState): string | undefined {
   const { need } = costOf(state, { kind: 'step', input: inputBound(state) }, MIN_OUTPUT_TOKENS);
   const { tokens, usd, seconds } = state.budget;
   const minimums = [
-    tokens !== null && tokens < need.tokens && `${need.tokens} tokens (--max-tokens)`,
-    usd !== null && usd < need.usd && `$${(Math.ceil(need.usd * 1e4) / 1e4).toFixed(4)} (--max-usd)`,
-    seconds !== null && seconds < MIN_SECONDS && `${MIN_SECONDS}s (--max-time)`,
+    tokens !== null && tokens < need.tokens && `${need.tokens} tokens (\`maxTokens\`)`,
+    usd !== null && usd < need.usd && `$${(Math.ceil(need.usd * 1e4) / 1e4).toFixed(4)} (\`maxUsd\`)`,
+    seconds !== null && seconds < MIN_SECONDS && `${MIN_SECONDS}s (\`maxTime\`)`,
   ].filter(Boolean);
   if (minimums.length === 0) return undefined;
   return `The budget is too small for one step and a wrap-up. The minimum is ${minimums.join(' and ')}.`;

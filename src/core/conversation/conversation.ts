@@ -1,6 +1,6 @@
 import { fingerprint } from '../fingerprint.js';
 import { jsonBytes } from '../text.js';
-import type { Source } from '../tools/output.js';
+import { CUT, CUT_NOTE, type Source } from '../tools/output.js';
 import { type Block, blocksOf, type Message, type TextBlock } from './messages.js';
 
 /** Append-only, because thinking signatures and the prompt cache both cover every earlier byte. */
@@ -56,14 +56,17 @@ export function takeDelta(conversation: Conversation): Delta {
   return { from: recorded, hash, added };
 }
 
-export function resultsOf({ messages }: Conversation) {
+export function resultsOf({ messages }: Pick<Conversation, 'messages'>) {
   return messages.flatMap((message) => blocksOf(message.content, 'tool_result'));
 }
 
-export function sourcesOf(conversation: Conversation): Source[] {
+/** What can be quoted. Where a general limit cut a result, the text ends in `CUT`, since that may be inside a word. */
+export function sourcesOf(conversation: Pick<Conversation, 'messages'>): Source[] {
   return resultsOf(conversation).flatMap(({ content, meta: { source } }) => {
     if (!source) return [];
     const start = content.indexOf('\n') + 1;
-    return { id: source.id, origin: source.origin, text: content.slice(start, start + source.chars) };
+    const end = start + source.chars;
+    const mark = content.startsWith(`\n[${CUT_NOTE}`, end) ? CUT : '';
+    return { id: source.id, origin: source.origin, text: content.slice(start, end) + mark };
   });
 }

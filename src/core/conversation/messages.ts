@@ -1,5 +1,5 @@
 import { oneLine } from '../text.js';
-import type { Sighting } from '../tools/loop-detector.js';
+import type { CallFingerprint } from '../tools/loop-detector.js';
 import type { Origin } from '../tools/output.js';
 
 // These are the API's own blocks. `meta` is ours, and is removed before a block is sent.
@@ -29,7 +29,7 @@ export interface ResultBlock {
   content: string;
   is_error?: true;
   meta: {
-    sighting: Sighting;
+    sighting: CallFingerprint;
     /** The quotable text is the `chars` characters that follow the label's line. */
     source?: { id: string; origin: Origin; chars: number };
   };

@@ -1,6 +1,3 @@
-import type { Citation } from '../run/result.js';
-import { oneLine } from '../text.js';
-
 const GROUND_RULES = `How to work:
 - Ground each claim in something that a tool returned. Never invent a result, a file, a page or a quote.
 - Make calls that do not depend on each other in the same turn.
@@ -68,12 +65,3 @@ export const NUDGES = {
     'Your last reply was too large and was discarded; none of its calls ran. Reply again, with less text or fewer calls.',
   unusable: 'Your last reply could not be used and was discarded; none of its calls ran. Reply again.',
 };
-
-const LISTED_FAILURES = 20;
-
-export function repairRequest(failed: Citation[]): string {
-  const lines = failed
-    .slice(0, LISTED_FAILURES)
-    .map(({ source, quote, problem }) => `- ${oneLine(source, 20)}, "${oneLine(quote, 120)}": ${problem}`);
-  return `These quotes failed the check:\n${lines.join('\n')}\nWrite the whole answer again. Correct each from its source, or remove it and say that the claim is unverified.`;
-}

@@ -1,8 +1,8 @@
 import type { CallPlan } from '../budget/ceilings.js';
 import { type Spend, tokensOf } from '../budget/ledger.js';
 import { exhausted } from '../run/ending.js';
-import type { ModelOutcome } from '../run/protocol.js';
-import type { RunState } from '../run/state.js';
+import type { ModelOutcome, StopReason } from '../run/protocol.js';
+import type { RunState, Verdict } from '../run/state.js';
 import { likelyInput } from './context.js';
 import { append, tell } from './conversation.js';
 import { type Block, blocksOf, type Call, callsOf, textOf } from './messages.js';
@@ -10,18 +10,18 @@ import { NUDGES } from './prompts.js';
 
 export type Reply = Extract<ModelOutcome, { kind: 'reply' }>;
 
-/** With neither an answer nor calls, the loop goes round again. */
-export interface Turn {
-  answer?: string;
-  calls: Call[];
-}
-
-export const NO_TURN: Turn = { calls: [] };
+/** What a model call means for the loop. */
+export type Turn =
+  | { kind: 'calls'; calls: Call[] }
+  | { kind: 'answer'; text: string }
+  /** The call gave nothing to act on, and another may. */
+  | { kind: 'retry' }
+  | { kind: 'stop'; verdict: Verdict };
 
 /** Our own stop reason for a reply that is too large to keep. */
 export const OVERSIZED = 'oversized';
 
-const COMPLETE = ['end_turn', 'stop_sequence', 'tool_use'];
+const COMPLETE: StopReason[] = ['end_turn', 'stop_sequence', 'tool_use'];
 const MAX_STRIKES = 4;
 const MOST_MAX_TOKENS = 64_000;
 const SMALLEST_WINDOW = 4000;
@@ -31,10 +31,8 @@ const BLOCK_OVERHEAD_TOKENS = 64;
 export const isComplete = (reply: Reply) => COMPLETE.includes(reply.stopReason);
 
 function strike(state: RunState, reason: string, problem: string): Turn {
-  if (++state.trouble.strikes >= MAX_STRIKES) {
-    state.trouble.verdict = { status: 'failed', reason, detail: `${problem}, ${MAX_STRIKES} times in a row.` };
-  }
-  return NO_TURN;
+  if (++state.trouble.strikes < MAX_STRIKES) return { kind: 'retry' };
+  return { kind: 'stop', verdict: { status: 'failed', reason, detail: `${problem}, ${MAX_STRIKES} times in a row.` } };
 }
 
 function discard(state: RunState, problem: keyof typeof NUDGES): Turn {
@@ -80,10 +78,7 @@ function lastTurnText({ conversation: { messages } }: RunState): string {
 
 function takeCut(state: RunState, plan: CallPlan): Turn {
   const { trouble, setup } = state;
-  if (plan.limitedBy) {
-    trouble.verdict = exhausted(plan.limitedBy);
-    return NO_TURN;
-  }
+  if (plan.limitedBy) return { kind: 'stop', verdict: exhausted(plan.limitedBy) };
   trouble.maxTokens = Math.min(trouble.maxTokens * 4, MOST_MAX_TOKENS, setup.model.maxOutput);
   return discard(state, 'cut');
 }
@@ -93,8 +88,7 @@ export function takeReply(state: RunState, reply: Reply, plan: CallPlan): Turn {
   state.ledger.steps++;
   if (reply.stopReason === 'refusal') {
     const detail = `The model declined to go on${reply.refusal ? ` (${reply.refusal})` : ''}.`;
-    state.trouble.verdict = { status: 'refused', reason: reply.refusal ?? 'refusal', detail };
-    return NO_TURN;
+    return { kind: 'stop', verdict: { status: 'refused', reason: reply.refusal ?? 'refusal', detail } };
   }
   if (reply.stopReason === 'max_tokens') return takeCut(state, plan);
   if (reply.stopReason === 'model_context_window_exceeded')
@@ -110,5 +104,5 @@ export function takeReply(state: RunState, reply: Reply, plan: CallPlan): Turn {
   keepReply(state, content, reply.spend);
   if (calls.length === 0 && !isComplete(reply)) return strike(state, 'replies', 'The model paused its turn');
   state.trouble.strikes = 0;
-  return calls.length > 0 ? { calls } : { calls, answer: lastTurnText(state) };
+  return calls.length > 0 ? { kind: 'calls', calls } : { kind: 'answer', text: lastTurnText(state) };
 }

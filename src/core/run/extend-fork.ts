@@ -19,7 +19,7 @@ export interface ReviveOptions extends BudgetOptions, Pick<RunOptions, 'model' |
 }
 
 const KEPT_FOLLOW_UP_BYTES = 32_000;
-const BUDGET_FLAGS = { steps: '--max-steps', tokens: '--max-tokens', usd: '--max-usd', time: '--max-time' };
+const BUDGET_OPTIONS = { steps: '`maxSteps`', tokens: '`maxTokens`', usd: '`maxUsd`', time: '`maxTime`' };
 
 function changeModel(state: RunState, { model: id, effort, prices }: ReviveOptions): void {
   const { setup, conversation } = state;
@@ -58,7 +58,10 @@ function reopen(state: RunState, options: ReviveOptions, advice: string): RunSta
   const plan = planCall(state);
   if (typeof plan !== 'string') return state;
   const use = budgetUse(totalsOf(state.ledger), state.budget).join(', ');
-  throw new DoggedError('usage', `The budget has no room for another step (${use}). ${advice} ${BUDGET_FLAGS[plan]}.`);
+  throw new DoggedError(
+    'usage',
+    `The budget has no room for another step (${use}). ${advice} ${BUDGET_OPTIONS[plan]}.`,
+  );
 }
 
 /** Goes on from a closed run. The options' budgets add to its own. */

@@ -4,7 +4,8 @@ import type { Ledger, Spend } from '../budget/ledger.js';
 import type { Model } from '../budget/models.js';
 import type { Delta } from '../conversation/conversation.js';
 import type { Block, Message } from '../conversation/messages.js';
-import type { ToolOutput } from '../tools/output.js';
+import type { Evidence } from '../evidence/evidence.js';
+import type { Source, ToolOutput } from '../tools/output.js';
 import type { Note } from './memory.js';
 import type { RunInput } from './options.js';
 import type { Step } from './report.js';
@@ -39,15 +40,12 @@ export const MODEL_ACTIVITIES = {
 } as const;
 export const DELEGATE = 'delegate';
 
+const LIFECYCLE_ACTIVITIES = ['prepare', 'conclude', 'salvage'];
+
 /** Tools are activities too, so they cannot have these names. Temporal sends unknown activities to `default`. */
-export const RESERVED_NAMES = [
-  ...Object.values(MODEL_ACTIVITIES),
-  'prepare',
-  'conclude',
-  'salvage',
-  DELEGATE,
-  'default',
-];
+export const RESERVED_NAMES = [...Object.values(MODEL_ACTIVITIES), ...LIFECYCLE_ACTIVITIES, DELEGATE, 'default'];
+
+export const isToolActivity = (name: string) => !RESERVED_NAMES.includes(name) && !name.includes('.');
 
 export interface ModelRequest extends Checkpoint {
   kind: Step['kind'];
@@ -84,7 +82,7 @@ export type ModelOutcome = { spend: Spend /** For the report. */; notice?: strin
   | { kind: 'overflow'; detail: string; window?: number }
   /** The API will not take this conversation, whatever its size, as when a signature is broken. */
   | { kind: 'unusable'; detail: string }
-  /** A person must mend something. */
+  /** A person must fix something. */
   | { kind: 'blocked'; reason: BlockedReason; detail: string }
   | { kind: 'rejected'; detail: string }
 );
@@ -132,6 +130,43 @@ export type ToolOutcome = { spend?: Partial<Spend> } & (
   /** The worker's tool needs an approval that the run did not know of. Nothing was run. */
   | { error: string; needsApproval: true }
 );
+
+/** What a check reads besides its text. It reaches the conversation by reference, as a model call does. */
+export interface CheckContext extends Pick<Delta, 'from' | 'hash'> {
+  /** Results that no model call's input holds yet. */
+  sources: Source[];
+  evidence: Evidence[];
+  /** What the user has said. A figure from there needs no evidence. */
+  asked: string[];
+}
+
+export interface AnswerCheck {
+  text: string;
+  /** The text was put together without the model. It gets a list of the kept quotes, and has no statements. */
+  salvaged?: boolean;
+}
+
+export interface CheckedAnswer extends Pick<RunResult, 'citations' | 'statements' | 'notices'> {
+  answer: string;
+  /** Present if it is not the text that was given. */
+  rawAnswer?: string;
+  /** What to tell the model, if a quote or a figure failed. */
+  repair?: string;
+}
+
+export interface SummaryCheck {
+  summary: string;
+  draft: string | null;
+  shownBytes: number;
+}
+
+export interface CheckedSummary {
+  evidence: Evidence[];
+  /** Lines about the summary's failed quotes. */
+  warnings: string;
+  /** The evidence as the model is shown it. */
+  shown: string;
+}
 
 /** What is done outside the run when it ends. */
 export interface Conclusion {

@@ -71,7 +71,8 @@ export function checkPriced(state: RunState, askedForCap: boolean): void {
   const { model } = state.setup;
   if (model.prices) return;
   const cause = `No price is known for ${model.id}`;
-  if (askedForCap) throw refuse(`${cause}, so a dollar cap cannot be kept. Give its prices (--prices), or cap tokens.`);
+  if (askedForCap)
+    throw refuse(`${cause}, so a dollar cap cannot be kept. Give its prices (\`prices\`), or cap tokens.`);
   state.budget.usd = null;
   addNotice(state, `${cause}, so there is no dollar cap and its cost shows as zero.`);
 }
@@ -98,7 +99,7 @@ export function firstState(input: RunInput, offer: Offer, extras: Pick<Setup, 'm
   checkEffort(setup.model, setup.effort);
   if (setup.repeats.window < limit) throw refuse('The repeat window must be at least the repeat limit.');
   if (jsonBytes(setup) > MAX_SETUP_BYTES) {
-    throw refuse(`The system prompt and the tools take over ${MAX_SETUP_BYTES} bytes. Choose fewer tools (--tools).`);
+    throw refuse(`The system prompt and the tools take over ${MAX_SETUP_BYTES} bytes. Choose fewer tools (\`tools\`).`);
   }
   const state = newState({
     question: input.question,

@@ -73,7 +73,7 @@ export interface Verdict {
   detail: string | null;
 }
 
-/** What the loop has learnt from trouble with the model. */
+/** What the loop has learnt from failed model calls and unusable replies. */
 export interface Trouble {
   /** Replies in a row that could not be used. */
   strikes: number;
@@ -85,7 +85,6 @@ export interface Trouble {
   window: number;
   /** The API will not take the conversation as it is. */
   overflowed: boolean;
-  verdict: Verdict | null;
 }
 
 /** A run's whole state: one JSON value that always fits one Temporal payload. */
@@ -129,7 +128,7 @@ export const newControls = (): Controls => ({ inbox: [], paused: false, stop: nu
 
 export function noTrouble({ maxOutput, window }: Model): Trouble {
   const maxTokens = Math.min(FIRST_MAX_TOKENS, maxOutput);
-  return { strikes: 0, misses: 0, maxTokens, window, overflowed: false, verdict: null };
+  return { strikes: 0, misses: 0, maxTokens, window, overflowed: false };
 }
 
 export function newState(start: Pick<RunState, 'question' | 'setup' | 'budget' | 'startedAt'>): RunState {

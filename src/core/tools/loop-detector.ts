@@ -2,7 +2,7 @@ import { fingerprint } from '../fingerprint.js';
 import type { Span } from './output.js';
 
 /** What the detector needs to know of one call. */
-export interface Sighting {
+export interface CallFingerprint {
   /** The call's signature. */
   call: string;
   /** A hash of its result. Absent when that says nothing about the next try: a passing fault, or a refused repeat. */
@@ -56,13 +56,13 @@ export const signature = (tool: string, args: unknown) => fingerprint([tool, arg
 
 export const isStuck = (detector: Detector) => detector.streak >= STUCK_AT;
 
-function keysOf({ call, result, distinctive }: Sighting): string[] {
+function keysOf({ call, result, distinctive }: CallFingerprint): string[] {
   if (!result) return [];
   return distinctive ? [call + result, result] : [call + result];
 }
 
 /** How much of a sighting a memory holds, from 0 to 1. Its spans never overlap. */
-function known(memory: Memory, sighting: Sighting): number {
+function known(memory: Memory, sighting: CallFingerprint): number {
   if (keysOf(sighting).some((key) => memory.keys.includes(key))) return 1;
   const { span } = sighting;
   if (!span || span.to <= span.from) return 0;
@@ -83,7 +83,7 @@ function remember(memory: Memory, keys: string[], spans: Span[]): void {
   }
 }
 
-function judge(detector: Detector, sighting: Sighting): Novelty {
+function judge(detector: Detector, sighting: CallFingerprint): Novelty {
   if (sighting.kind === 'polled') return 'neutral';
   if (sighting.kind === 'refused') return 'seen';
   const held = Math.max(known(detector.inContext, sighting), known(detector.revisited, sighting));
@@ -118,7 +118,7 @@ export function isRepeat(detector: Detector, rule: RepeatRule, call: string, sam
 }
 
 /** Records one step. Says which of its calls brought nothing new, and whether to warn the model now. */
-export function recordStep(detector: Detector, rule: RepeatRule, sightings: Sighting[]) {
+export function recordStep(detector: Detector, rule: RepeatRule, sightings: CallFingerprint[]) {
   const novelties = sightings.map((sighting) => {
     const { call, kind } = sighting;
     // A refused call keeps its last result, so that refusals do not wash the repeat out of the window.

@@ -8,8 +8,8 @@ import type { ToolOutcome } from '../run/protocol.js';
 import type { RunState, ToolSpec } from '../run/state.js';
 import { head, headBytes, jsonBytes, oneLine, plural } from '../text.js';
 import { defangLabels } from './labels.js';
-import { isRepeat, recordStep, type Sighting, signature } from './loop-detector.js';
-import type { Origin, ToolOutput } from './output.js';
+import { type CallFingerprint, isRepeat, recordStep, signature } from './loop-detector.js';
+import { CUT_NOTE, type Origin, type ToolOutput } from './output.js';
 
 const NOTHING_NEW = '\n[nothing new: you have already seen this result]';
 /** The label, the brackets of the note and the mark above. */
@@ -22,10 +22,13 @@ const DISTINCTIVE_CHARS = 200;
 
 const specOf = (state: RunState, call: Call) => state.setup.tools.find((tool) => tool.name === call.tool);
 
-type Screened = { call: Call } & ({ spec: ToolSpec; refusal?: undefined } | { spec?: undefined; refusal: ToolOutcome });
+type VettedCall = { call: Call } & (
+  | { spec: ToolSpec; refusal?: undefined }
+  | { spec?: undefined; refusal: ToolOutcome }
+);
 
 /** For each call, the tool to run or the reason why none is run. */
-export function screen(state: RunState, calls: Call[]): Screened[] {
+export function vetCalls(state: RunState, calls: Call[]): VettedCall[] {
   const { detector, setup } = state;
   const signatures = calls.map((call) => signature(call.tool, call.args));
   return calls.map((call, index) => {
@@ -54,7 +57,7 @@ export function planResults(state: RunState, count: number) {
 }
 
 function cut(output: ToolOutput, text: string, advice: string): ToolOutput {
-  const note = `cut: ${plural(output.text.length - text.length, 'more character')} left out. ${advice}`;
+  const note = `${CUT_NOTE}${plural(output.text.length - text.length, 'more character')} left out. ${advice}`;
   return { text, note, origin: output.origin };
 }
 
@@ -76,7 +79,7 @@ function shrink(outcome: ToolOutcome, maxBytes: number): ToolOutcome {
   return { ...shorter, digest: outcome.digest ?? fingerprint(outcome.text + headBytes(outcome.text, room).length) };
 }
 
-function sight(call: Call, spec: ToolSpec | undefined, outcome: ToolOutcome): Sighting {
+function fingerprintCall(call: Call, spec: ToolSpec | undefined, outcome: ToolOutcome): CallFingerprint {
   const base = { call: signature(call.tool, call.args) };
   if ('error' in outcome) {
     if ('refused' in outcome) return { ...base, kind: 'refused' };
@@ -100,28 +103,36 @@ export function showOutcome(outcome: ToolOutcome): string {
   return [outcome.text, outcome.note && `[${outcome.note}]`].filter(Boolean).join('\n') || '[no output]';
 }
 
-function resultBlock(state: RunState, call: Call, outcome: ToolOutcome, sighting: Sighting): ResultBlock {
+function resultBlock(state: RunState, call: Call, outcome: ToolOutcome, label: number): ResultBlock {
+  const sighting = fingerprintCall(call, specOf(state, call), outcome);
   const block = { type: 'tool_result', tool_use_id: call.useId } as const;
   if ('error' in outcome) {
     const content = head(showOutcome(outcome), state.setup.resultChars - NOTHING_NEW.length);
     return { ...block, content, is_error: true, meta: { sighting } };
   }
-  const id = `S${++state.sources}`;
+  const id = `S${label}`;
   const origin: Origin = outcome.origin ?? { kind: 'tool', call: describeCall(call.tool, call.args, 80) };
   const source = { id, origin, chars: outcome.text.length };
   return { ...block, content: `[${id}]\n${showOutcome(outcome)}`, meta: { sighting, source } };
+}
+
+/** Takes account of one step's results. Rebuilding a state from history does this too. */
+export function recordResults(state: RunState, results: ResultBlock[]) {
+  state.sources += results.filter(({ meta }) => meta.source).length;
+  const sightings = results.map(({ meta }) => meta.sighting);
+  return recordStep(state.detector, state.setup.repeats, sightings);
 }
 
 /** Gives every call exactly one result, in order, in one user message. */
 export function observe(state: RunState, done: { call: Call; outcome: ToolOutcome }[]): void {
   const sizes = done.map(({ outcome }) => jsonBytes(outcome));
   const share = fairShare(sizes, resultRoom(state) - done.length * BLOCK_BYTES);
+  let label = state.sources;
   const blocks = done.map(({ call, outcome }) => {
     const fitted = shrink(outcome, Math.max(share, MIN_TOOL_CHARS));
-    return resultBlock(state, call, fitted, sight(call, specOf(state, call), fitted));
+    return resultBlock(state, call, fitted, 'error' in fitted ? label : ++label);
   });
-  const sightings = blocks.map((block) => block.meta.sighting);
-  const { seen, warn } = recordStep(state.detector, state.setup.repeats, sightings);
+  const { seen, warn } = recordResults(state, blocks);
   for (const [index, block] of blocks.entries()) {
     if (seen[index] && block.meta.sighting.kind !== 'refused') block.content += NOTHING_NEW;
   }

@@ -43,6 +43,9 @@ export interface HandedQuote extends Place {
  */
 export const CUT = '[…]';
 
+/** Starts the note on a result that was cut by a general limit, after the tool had returned it. */
+export const CUT_NOTE = 'cut: ';
+
 export const PASSAGE_BREAK = `\n\n${CUT}\n\n`;
 
 /** Starts a line of a converted document that holds a running head, a footer or a page number. */

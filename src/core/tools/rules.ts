@@ -1,6 +1,6 @@
 // What the workflow and the tool activity must agree on.
 import { type Spend, worstCase } from '../budget/ledger.js';
-import type { ToolRequest } from '../run/protocol.js';
+import type { ToolOutcome, ToolRequest } from '../run/protocol.js';
 import type { ToolSpec } from '../run/state.js';
 
 export const OUTCOME_UNKNOWN =
@@ -15,3 +15,5 @@ export function attemptsOf(tool: Pick<ToolSpec, 'retry' | 'sideEffects'>): numbe
 export function helperReserve({ model, use }: NonNullable<ToolRequest['helper']>): Spend {
   return worstCase(model, { input: use.inputTokens, output: use.outputTokens, searches: use.searches });
 }
+
+export const NOT_RUN: ToolOutcome = { error: 'not run: the run was asked to stop.', passing: true };

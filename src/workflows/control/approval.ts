@@ -1,12 +1,12 @@
 import { condition } from '@temporalio/workflow';
 import type { Call } from '../../core/conversation/messages.js';
 import type { ToolOutcome } from '../../core/run/protocol.js';
+import { NOT_RUN } from '../../core/tools/rules.js';
 import { type Approval, type Run, stopAsked } from '../run.js';
-import { NOT_RUN } from '../steps/step-terms.js';
 import { publish } from './progress.js';
 
 /** Waits for a person's word on one call. Returns the observation for a call that is not to run. */
-export async function approvalOf(run: Run, call: Call): Promise<ToolOutcome | undefined> {
+export async function waitForApproval(run: Run, call: Call): Promise<ToolOutcome | undefined> {
   const approval: Approval = { call };
   const settled = () => approval.decision !== undefined || stopAsked(run);
   const { approvalTimeoutMs } = run.state.setup;

@@ -9,7 +9,7 @@ import type { Run } from '../run.js';
 
 const STEP_INTERVAL_MS = 1000;
 
-function waitingOf(run: Run): Waiting | undefined {
+function currentWait(run: Run): Waiting | undefined {
   const own = [...run.approvals.values()]
     .filter(({ decision }) => !decision)
     .map(({ call }) => ({
@@ -24,19 +24,19 @@ function waitingOf(run: Run): Waiting | undefined {
   return all[0] ? { ...all[0], approvals: all.flatMap(({ approvals }) => approvals) } : run.parked;
 }
 
-function progressOf(run: Run): Progress {
+function currentProgress(run: Run): Progress {
   const { verdict } = run;
   const { steps, tokens, usd } = totalsOf(run.state.ledger);
   const base = { steps, tokens, usd, action: run.action };
   if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base };
-  const waiting = waitingOf(run);
+  const waiting = currentWait(run);
   const { paused, stop } = run.state.controls;
   if (paused && !stop) return { status: 'paused', ...waiting, reason: 'resume', detail: 'The run is paused.', ...base };
   const status: Status = waiting ? 'waiting' : 'running';
   return { status, ...waiting, ...base };
 }
 
-function detailsOf({ state }: Run, { status, detail, action }: Progress): string {
+function describeProgress({ state }: Run, { status, detail, action }: Progress): string {
   const lines = [
     // Temporal does not carry a run's summary over continue-as-new.
     escapeMarkdown(oneLine(state.question, 300)),
@@ -53,9 +53,9 @@ function waitShownBy({ status, reason = '', detail = '', approvals }: Partial<Pr
 
 /** Shows where the run stands: in the memo for `list`, in the Temporal UI, and to a sub-agent's parent. */
 export function publish(run: Run): void {
-  const progress = progressOf(run);
+  const progress = currentProgress(run);
   const before = run.published;
-  setCurrentDetails(detailsOf(run, progress));
+  setCurrentDetails(describeProgress(run, progress));
   if (JSON.stringify(progress) === JSON.stringify(before)) return;
   run.published = progress;
   upsertMemo({ progress } satisfies Memo);

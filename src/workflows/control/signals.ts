@@ -1,24 +1,17 @@
-import { defineSignal, setDefaultSignalHandler, setHandler } from '@temporalio/workflow';
-import { MAX_INBOX_BYTES } from '../../core/conversation/context.js';
+import { CancellationScope, defineSignal, setDefaultSignalHandler, setHandler, sleep } from '@temporalio/workflow';
 import { SIGNALS, type Waiting } from '../../core/run/protocol.js';
-import { decisionIn, textField } from '../../core/run/signal-payloads.js';
-import { addNotice, MAX_STEERING_BYTES } from '../../core/run/state.js';
-import { headBytes, jsonBytes } from '../../core/text.js';
-import type { Run } from '../run.js';
-import { interrupt } from './interrupt.js';
+import { decisionIn, receiveSteering, textField } from '../../core/run/signals.js';
+import { cancelAsked, type Run } from '../run.js';
 import { publish } from './progress.js';
 
-function receiveSteering({ state }: Run, payload: unknown): void {
-  const text = textField(payload, 'text');
-  if (!text) {
-    addNotice(state, 'A steer signal with no text was ignored.');
-  } else if (jsonBytes([state.controls.inbox, text]) > MAX_INBOX_BYTES) {
-    addNotice(state, `Steering was refused, because over ${MAX_INBOX_BYTES} bytes of it would have been waiting.`);
-  } else {
-    const kept = headBytes(text, MAX_STEERING_BYTES);
-    if (kept !== text) addNotice(state, `Steering was cut to its first ${MAX_STEERING_BYTES} bytes.`);
-    state.controls.inbox.push(kept);
-  }
+/** How long a wrap-up lets work in flight go on, since it is already paid for. */
+const WRAP_UP_GRACE = '10s';
+
+/** Ends the work in flight: at once for a cancel, and after a short grace for a wrap-up. */
+async function interrupt(run: Run): Promise<void> {
+  if (!cancelAsked(run) && run.inFlight.size > 0)
+    await CancellationScope.nonCancellable(() => sleep(WRAP_UP_GRACE, { summary: 'let calls finish' }));
+  for (const [scope, shouldStop] of run.inFlight) if (shouldStop(run)) scope.cancel();
 }
 
 function receiveDecision(run: Run, signal: string, payload: unknown): void {
@@ -59,7 +52,7 @@ function receiveOrder(run: Run, signal: string): void {
 const ORDERS: string[] = [SIGNALS.pause, SIGNALS.resume, SIGNALS.wrapUp, SIGNALS.cancel];
 
 export function receive(run: Run, signal: string, payload?: unknown): void {
-  if (signal === SIGNALS.steer) receiveSteering(run, payload);
+  if (signal === SIGNALS.steer) receiveSteering(run.state, payload);
   if (signal === SIGNALS.approve || signal === SIGNALS.deny) receiveDecision(run, signal, payload);
   if (signal === SIGNALS.subAgentWaits) receiveSubAgentWait(run, payload);
   if (ORDERS.includes(signal)) receiveOrder(run, signal);

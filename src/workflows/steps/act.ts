@@ -1,29 +1,113 @@
-import { book } from '../../core/budget/ledger.js';
-import type { Call } from '../../core/conversation/messages.js';
-import { DELEGATE, type ToolOutcome } from '../../core/run/protocol.js';
-import type { ToolSpec } from '../../core/run/state.js';
-import { screen } from '../../core/tools/observation.js';
-import { approvalOf } from '../control/approval.js';
-import type { Run } from '../run.js';
+import { ActivityFailure, ApplicationFailure, condition, isCancellation, scheduleActivity } from '@temporalio/workflow';
+import type { ToolActivity } from '../../activities/index.js';
+import { fundsOf } from '../../core/budget/ceilings.js';
+import { book, NO_SPEND, type Spend } from '../../core/budget/ledger.js';
+import { type Allowance, planAllowance, release, reserve } from '../../core/budget/step-allowance.js';
+import { type Call, describeCall } from '../../core/conversation/messages.js';
+import { timelineSummary } from '../../core/run/progress.js';
+import { DELEGATE, type ToolOutcome, type ToolRequest } from '../../core/run/protocol.js';
+import type { RunState, ToolSpec } from '../../core/run/state.js';
+import { vetCalls } from '../../core/tools/observation.js';
+import { attemptsOf, helperReserve, NOT_RUN, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
+import { PAID_WORK } from '../activities.js';
+import { waitForApproval } from '../control/approval.js';
+import { interruptible, type Run, stopAsked } from '../run.js';
 import { delegate } from './delegate.js';
-import { type StepTerms, termsFor } from './step-terms.js';
-import { runTool } from './tool-call.js';
+import { MAX_PAID_TRIES } from './model-call.js';
 
-async function perform(run: Run, terms: StepTerms, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
-  const denial = spec.approval ? await approvalOf(run, call) : undefined;
-  if (denial) return denial;
-  return call.tool === DELEGATE ? delegate(run, terms, call) : runTool(run, terms, call, spec);
-}
+/** Attempts beyond a tool's own, for workers that die under it. */
+const CRASH_ALLOWANCE = 10;
+/** The SDK's failure type for an activity that the worker does not have. */
+const NOT_REGISTERED = 'NotFoundError';
 
 /** Runs one turn's calls at once. Never throws: each call gets exactly one outcome, in the order of the calls. */
 export async function act(run: Run, calls: Call[]): Promise<{ call: Call; outcome: ToolOutcome }[]> {
-  const terms = termsFor(run.state, calls);
+  const allowance = planAllowance(run.state, calls);
   const done = await Promise.all(
-    screen(run.state, calls).map(async ({ call, spec, refusal }) => ({
+    vetCalls(run.state, calls).map(async ({ call, spec, refusal }) => ({
       call,
-      outcome: refusal ?? (await perform(run, terms, call, spec)),
+      outcome: refusal ?? (await perform(run, allowance, call, spec)),
     })),
   );
-  book(run.state.ledger, { ms: Math.max(...terms.lanes.map((lane) => lane.ms), terms.subAgentMs) });
+  book(run.state.ledger, { ms: Math.max(...allowance.lanes.map((lane) => lane.ms), allowance.subAgentMs) });
   return done;
+}
+
+async function perform(run: Run, allowance: Allowance, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
+  const denial = spec.approval ? await waitForApproval(run, call) : undefined;
+  if (denial) return denial;
+  return call.tool === DELEGATE ? delegate(run, allowance, call) : runTool(run, allowance, call, spec);
+}
+
+/** Runs a tool as an activity of its own name, when a lane is free. */
+async function runTool(run: Run, allowance: Allowance, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
+  const freeLane = () => (run.state.controls.paused ? undefined : allowance.lanes.find(({ busy }) => !busy));
+  let lane = freeLane();
+  while (!lane && !stopAsked(run)) {
+    await condition(() => freeLane() !== undefined || stopAsked(run));
+    lane = freeLane();
+  }
+  if (!lane || stopAsked(run)) return NOT_RUN;
+
+  lane.busy = true;
+  try {
+    for (let tries = 1; ; tries++) {
+      const ms = allowance.ms === undefined ? undefined : allowance.ms - lane.ms;
+      if (ms !== undefined && ms <= 0) return { error: 'not run: the time budget is spent.', passing: true };
+      const { spend, ...outcome } = await attempt(run, allowance, call, spec, ms);
+      lane.ms += spend?.ms ?? 0;
+      if (!('lost' in outcome) || tries === MAX_PAID_TRIES || stopAsked(run)) return outcome;
+    }
+  } finally {
+    lane.busy = false;
+  }
+}
+
+async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpec, ms: number | undefined) {
+  const { setup } = run.state;
+  const helper = helperGrant(run.state, call, spec);
+  const worst = helper && helperReserve(helper);
+  const reserved = worst && reserve(allowance, fundsOf(worst)) ? worst : undefined;
+  const request: ToolRequest = {
+    args: call.args,
+    call: call.id,
+    maxChars: allowance.maxChars,
+    ms,
+    helper: reserved && helper,
+    domains: setup.domains,
+    trace: setup.trace,
+  };
+  const outcome = await interruptible(run, stopAsked, () =>
+    scheduleActivity<Awaited<ReturnType<ToolActivity>>>(spec.name, [request], {
+      // The activity keeps its own deadline, and reports missing it as an observation.
+      startToCloseTimeout: timeoutOf(spec) + 30_000,
+      ...PAID_WORK,
+      retry: {
+        initialInterval: '250ms',
+        maximumInterval: '2s',
+        maximumAttempts: spec.sideEffects ? 1 : attemptsOf(spec) + CRASH_ALLOWANCE,
+        nonRetryableErrorTypes: [NOT_REGISTERED],
+      },
+      summary: timelineSummary(describeCall(call.tool, call.args)),
+    }),
+  ).catch((failure) => outcomeOfFailure(spec, failure, reserved));
+  const paid = { ...NO_SPEND, ...outcome.spend, ms: 0 };
+  book(run.state.ledger, paid);
+  if (reserved) release(allowance, fundsOf(reserved), fundsOf(paid));
+  return outcome;
+}
+
+function helperGrant({ setup, budget }: RunState, call: Call, { helperUse: use }: ToolSpec): ToolRequest['helper'] {
+  const wanted = use && (!use.whenArgument || Reflect.get(Object(call.args), use.whenArgument));
+  const canBeCapped = setup.helperModel.prices !== null || budget.usd === null;
+  return wanted && canBeCapped ? { model: setup.helperModel, use } : undefined;
+}
+
+function outcomeOfFailure(spec: ToolSpec, failure: unknown, reserved: Spend | undefined): ToolOutcome {
+  const cause = failure instanceof ActivityFailure ? failure.cause : failure;
+  if (cause instanceof ApplicationFailure && cause.type === NOT_REGISTERED) {
+    return { error: `the tool ${spec.name} is no longer available. Use another.` };
+  }
+  const problem = isCancellation(failure) ? 'the call was interrupted.' : 'the worker kept failing during this call.';
+  return { error: spec.sideEffects ? OUTCOME_UNKNOWN : problem, passing: true, spend: reserved };
 }

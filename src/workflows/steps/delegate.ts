@@ -1,6 +1,7 @@
-import { type ChildWorkflowHandle, condition, proxyActivities, startChild } from '@temporalio/workflow';
+import { type ChildWorkflowHandle, condition, startChild } from '@temporalio/workflow';
 import { fundsOf } from '../../core/budget/ceilings.js';
 import { book, type Ledger, NO_SPEND, totalsOf } from '../../core/budget/ledger.js';
+import { type Allowance, release, reserve } from '../../core/budget/step-allowance.js';
 import type { Call } from '../../core/conversation/messages.js';
 import { startOptionsOf } from '../../core/run/progress.js';
 import {
@@ -12,21 +13,18 @@ import {
 } from '../../core/run/protocol.js';
 import type { RunResult } from '../../core/run/result.js';
 import { MAX_SUB_AGENTS, type Share, subAgentOutcome, subAgentState } from '../../core/run/sub-agent.js';
+import { NOT_RUN } from '../../core/tools/rules.js';
+import { activities } from '../activities.js';
 import { publish } from '../control/progress.js';
-import { HEARTBEAT_TIMEOUT, type Run, type SubAgent, stopAsked, whilePaused } from '../run.js';
-import { NOT_RUN, release, reserve, type StepTerms } from './step-terms.js';
+import { type Run, type SubAgent, stopAsked, whilePaused } from '../run.js';
 
 type Research = (input: WorkflowInput) => Promise<WorkflowResult>;
 
-const { salvage } = proxyActivities<{ salvage(id: string): Promise<RunResult> }>({
-  startToCloseTimeout: '1m',
-  heartbeatTimeout: HEARTBEAT_TIMEOUT,
-  retry: { maximumAttempts: 5 },
-  summary: 'read what a lost sub-agent had found',
-});
-
 /** Passes signals on to a sub-agent until it ends. Returns nothing if it ends with no result. */
-async function attend(child: ChildWorkflowHandle<Research>, { outbox }: SubAgent): Promise<WorkflowResult | undefined> {
+async function relaySignals(
+  child: ChildWorkflowHandle<Research>,
+  { outbox }: SubAgent,
+): Promise<WorkflowResult | undefined> {
   let ended = false;
   const result = child
     .result()
@@ -58,23 +56,23 @@ function wholeShare(share: Share, seen: RunResult | undefined): Ledger {
   };
 }
 
-function settle({ state }: Run, terms: StepTerms, spent: Ledger): void {
+function settle({ state }: Run, allowance: Allowance, spent: Ledger): void {
   book(state.ledger, { ...spent, ms: 0 });
   state.ledger.subAgentSteps += totalsOf(spent).steps;
-  terms.subAgentMs = Math.max(terms.subAgentMs, spent.ms);
-  release(terms, terms.subAgentShare, fundsOf(spent));
+  allowance.subAgentMs = Math.max(allowance.subAgentMs, spent.ms);
+  release(allowance, allowance.subAgentShare, fundsOf(spent));
 }
 
 /** Runs a sub-question as a child workflow, on a share of the budget. What it does not spend comes back. */
-export async function delegate(run: Run, terms: StepTerms, call: Call): Promise<ToolOutcome> {
-  if (!terms.subAgentCalls.includes(call.id)) {
+export async function delegate(run: Run, allowance: Allowance, call: Call): Promise<ToolOutcome> {
+  if (!allowance.subAgentCalls.includes(call.id)) {
     return { error: `not run: at most ${MAX_SUB_AGENTS} sub-agents can run in one turn.`, passing: true };
   }
-  const state = subAgentState(run.id, run.state, call, terms.subAgentShare);
+  const state = subAgentState(run.id, run.state, call, allowance.subAgentShare);
   if (typeof state === 'string') return { error: state };
   await whilePaused(run);
   if (stopAsked(run)) return NOT_RUN;
-  if (!reserve(terms, terms.subAgentShare)) {
+  if (!reserve(allowance, allowance.subAgentShare)) {
     return { error: "not run: this turn's other calls have taken the budget for it.", passing: true };
   }
 
@@ -83,12 +81,16 @@ export async function delegate(run: Run, terms: StepTerms, call: Call): Promise<
   run.subAgents.set(call.id, subAgent);
   const options = { workflowId, parentClosePolicy: 'REQUEST_CANCEL', ...startOptionsOf(state) } as const;
   const child = await startChild<Research>(WORKFLOW_TYPE, { ...options, args: [{ state }] }).catch(() => undefined);
-  const finished = child && (await attend(child, subAgent));
+  const finished = child && (await relaySignals(child, subAgent));
   run.subAgents.delete(call.id);
   if (!child) return { error: `not run: another run has the id ${workflowId}.`, passing: true };
 
-  const result = finished ?? (await salvage(workflowId).catch(() => undefined));
-  settle(run, terms, finished?.checkpoint.ledger ?? wholeShare(terms.subAgentShare, result));
+  const result =
+    finished ??
+    (await activities('read what a lost sub-agent had found', 5)
+      .salvage(workflowId)
+      .catch(() => undefined));
+  settle(run, allowance, finished?.checkpoint.ledger ?? wholeShare(allowance.subAgentShare, result));
   publish(run);
-  return result ? subAgentOutcome(result, terms.maxChars) : { error: 'the sub-agent was lost.', passing: true };
+  return result ? subAgentOutcome(result, allowance.maxChars) : { error: 'the sub-agent was lost.', passing: true };
 }

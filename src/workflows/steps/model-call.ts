@@ -1,11 +1,12 @@
 import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from '@temporalio/workflow';
+import type { ModelActivity } from '../../activities/index.js';
 import type { CallPlan } from '../../core/budget/ceilings.js';
 import { book, NO_SPEND } from '../../core/budget/ledger.js';
 import { takeDelta } from '../../core/conversation/conversation.js';
 import { MODEL_ACTIVITIES, type ModelOutcome, type ModelRequest, UNBILLED } from '../../core/run/protocol.js';
-import { interruptible } from '../control/interrupt.js';
+import { PAID_WORK } from '../activities.js';
 import { publish } from '../control/progress.js';
-import { cancelAsked, HEARTBEAT_TIMEOUT, type Run, stopAsked } from '../run.js';
+import { cancelAsked, interruptible, type Run, stopAsked } from '../run.js';
 
 type Kind = 'step' | 'compaction' | 'wrap_up';
 
@@ -18,7 +19,7 @@ const LAST_PROBE_MS = 300_000;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 60_000;
 
-export const interruptsOf = (kind: Kind) => (kind === 'wrap_up' ? cancelAsked : stopAsked);
+export const stopCondition = (kind: Kind) => (kind === 'wrap_up' ? cancelAsked : stopAsked);
 
 function summaryOf(kind: Kind, steps: number): string {
   return { step: `step ${steps + 1}`, compaction: `summary after step ${steps}`, wrap_up: 'final report' }[kind];
@@ -52,11 +53,10 @@ export async function callModel(
     ledger: state.ledger,
     trace: state.setup.trace,
   };
-  const outcome = await interruptible(run, interruptsOf(kind), () =>
-    scheduleActivity<ModelOutcome>(MODEL_ACTIVITIES[kind], [request], {
+  const outcome = await interruptible(run, stopCondition(kind), () =>
+    scheduleActivity<Awaited<ReturnType<ModelActivity>>>(MODEL_ACTIVITIES[kind], [request], {
       startToCloseTimeout: '6h',
-      heartbeatTimeout: HEARTBEAT_TIMEOUT,
-      cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+      ...PAID_WORK,
       retry: { initialInterval: '250ms', maximumInterval: LAST_RETRY_MS, maximumAttempts: ATTEMPTS[kind] },
       summary: summaryOf(kind, state.ledger.steps),
     }),
@@ -71,10 +71,10 @@ export async function callModel(
 export async function backOff(run: Run, kind: Kind): Promise<void> {
   const delay = Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 3 ** run.state.trouble.misses++);
   publish(run);
-  await condition(() => interruptsOf(kind)(run), delay, { summary: 'wait before another try' });
+  await condition(() => stopCondition(kind)(run), delay, { summary: 'wait before another try' });
 }
 
-/** Shows what a person must mend, and waits for the next probe or a `resume`. */
+/** Shows what a person must fix, and waits for the next probe or a `resume`. */
 export async function park(run: Run, { reason, detail }: { reason: string; detail: string }): Promise<void> {
   const delay = Math.min(LAST_PROBE_MS, FIRST_PROBE_MS * 2 ** run.state.trouble.misses++);
   run.parked = { reason, detail };

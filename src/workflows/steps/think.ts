@@ -1,20 +1,22 @@
 import { planCall } from '../../core/budget/ceilings.js';
 import { describeCall } from '../../core/conversation/messages.js';
-import { NO_TURN, overflow, type Turn, takeReply } from '../../core/conversation/reply.js';
+import { overflow, type Turn, takeReply } from '../../core/conversation/reply.js';
+import { exhausted } from '../../core/run/ending.js';
 import { publishStep } from '../control/progress.js';
 import type { Run } from '../run.js';
 import { backOff, callModel, park } from './model-call.js';
 
-function describeTurn({ answer, calls: [first, ...more] }: Turn): string {
-  if (!first) return answer === undefined ? 'gave no usable reply' : 'answered';
+function describeTurn(turn: Turn): string {
+  const [first, ...more] = turn.kind === 'calls' ? turn.calls : [];
+  if (!first) return turn.kind === 'answer' ? 'answered' : 'gave no usable reply';
   return describeCall(first.tool, first.args, 70) + (more.length > 0 ? ` and ${more.length} more` : '');
 }
 
-/** Asks the model for its next turn. Trouble is noted in the state, for the loop to act on. */
+/** Asks the model for its next turn. */
 export async function think(run: Run): Promise<Turn> {
   const { state } = run;
   const plan = planCall(state);
-  if (typeof plan === 'string') return NO_TURN;
+  if (typeof plan === 'string') return { kind: 'stop', verdict: exhausted(plan) };
   const outcome = await callModel(run, { kind: 'step', plan });
   switch (outcome.kind) {
     case 'reply': {
@@ -28,11 +30,12 @@ export async function think(run: Run): Promise<Turn> {
     case 'unusable':
       return overflow(state, outcome.detail, state.trouble.window);
     case 'rejected':
-      state.trouble.verdict = { status: 'failed', reason: 'request', detail: outcome.detail };
-      return NO_TURN;
+      return { kind: 'stop', verdict: { status: 'failed', reason: 'request', detail: outcome.detail } };
     case 'blocked':
-      return park(run, outcome).then(() => NO_TURN);
+      await park(run, outcome);
+      return { kind: 'retry' };
     case 'lost':
-      return backOff(run, 'step').then(() => NO_TURN);
+      await backOff(run, 'step');
+      return { kind: 'retry' };
   }
 }

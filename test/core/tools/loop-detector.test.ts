@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { isStuck, recordCompaction, signature } from '../../../src/core/tools/loop-detector.js';
-import { observe, screen } from '../../../src/core/tools/observation.js';
+import { observe, vetCalls } from '../../../src/core/tools/observation.js';
 import { SEEDED, stateWith } from '../../support/state.js';
 
 const COMPACT = 'compact';
@@ -27,7 +27,7 @@ function play(steps, options) {
     const calls = planned.map(([tool, args], index) => ({ id: `${index}`, useId: `${index}`, tool, args }));
     observe(
       state,
-      screen(state, calls).map(({ call, refusal }, index) => ({ call, outcome: refusal ?? planned[index][2] })),
+      vetCalls(state, calls).map(({ call, refusal }, index) => ({ call, outcome: refusal ?? planned[index][2] })),
     );
     for (const { type, content } of state.conversation.messages.at(-1).content.splice(0)) {
       if (type === 'tool_result')

@@ -1,5 +1,7 @@
 // Signals can be typed by hand in Temporal's CLI and UI, so no payload is trusted to have its shape.
-import { head } from '../text.js';
+import { MAX_INBOX_BYTES } from '../conversation/context.js';
+import { head, headBytes, jsonBytes } from '../text.js';
+import { addNotice, MAX_STEERING_BYTES, type RunState } from './state.js';
 
 const MAX_REASON_CHARS = 2000;
 
@@ -20,4 +22,20 @@ export function decisionIn(payload: unknown, waiting: string[] = []): { call: st
     call: namesNoCall && waiting.length === 1 ? waiting[0] : textField(payload, 'call'),
     reason: isObject(payload) ? head(textField(payload, 'reason') ?? '', MAX_REASON_CHARS) : '',
   };
+}
+
+export const inboxHasRoom = ({ controls }: RunState, text: string) =>
+  jsonBytes([controls.inbox, text]) <= MAX_INBOX_BYTES;
+
+export function receiveSteering(state: RunState, payload: unknown): void {
+  const text = textField(payload, 'text');
+  if (!text) {
+    addNotice(state, 'A steer signal with no text was ignored.');
+  } else if (!inboxHasRoom(state, text)) {
+    addNotice(state, `Steering was refused, because over ${MAX_INBOX_BYTES} bytes of it would have been waiting.`);
+  } else {
+    const kept = headBytes(text, MAX_STEERING_BYTES);
+    if (kept !== text) addNotice(state, `Steering was cut to its first ${MAX_STEERING_BYTES} bytes.`);
+    state.controls.inbox.push(kept);
+  }
 }

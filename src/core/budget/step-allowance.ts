@@ -1,12 +1,12 @@
-import { type Funds, minus, msToWork, overdrawn, spareFunds, stepsLeft } from '../../core/budget/ceilings.js';
-import type { Call } from '../../core/conversation/messages.js';
-import { DELEGATE, type ToolOutcome } from '../../core/run/protocol.js';
-import type { RunState } from '../../core/run/state.js';
-import { MAX_SUB_AGENTS, type Share } from '../../core/run/sub-agent.js';
-import { planResults } from '../../core/tools/observation.js';
+import type { Call } from '../conversation/messages.js';
+import { DELEGATE } from '../run/protocol.js';
+import type { RunState } from '../run/state.js';
+import { MAX_SUB_AGENTS, type Share } from '../run/sub-agent.js';
+import { planResults } from '../tools/observation.js';
+import { type Funds, minus, msToWork, overdrawn, spareFunds, stepsLeft } from './ceilings.js';
 
 /** What the calls of one step share. */
-export interface StepTerms {
+export interface Allowance {
   maxChars: number;
   /** Working time that each lane may use. */
   ms: number | undefined;
@@ -20,9 +20,7 @@ export interface StepTerms {
   subAgentMs: number;
 }
 
-export const NOT_RUN: ToolOutcome = { error: 'not run: the run was asked to stop.', passing: true };
-
-export function termsFor(state: RunState, calls: Call[]): StepTerms {
+export function planAllowance(state: RunState, calls: Call[]): Allowance {
   const { maxChars, bytes } = planResults(state, calls.length);
   const spare = spareFunds(state, bytes);
   const ms = msToWork(state);
@@ -45,14 +43,14 @@ const finite = ({ tokens, usd }: Funds): Funds => ({
 });
 
 /** Sets funds aside for a call, if they are there. */
-export function reserve(terms: StepTerms, cost: Funds): boolean {
-  const rest = minus(terms.spare, finite(cost));
+export function reserve(allowance: Allowance, cost: Funds): boolean {
+  const rest = minus(allowance.spare, finite(cost));
   if (overdrawn(rest)) return false;
-  terms.spare = rest;
+  allowance.spare = rest;
   return true;
 }
 
 /** Gives back what a call did not spend of its reserve. */
-export function release(terms: StepTerms, reserved: Funds, spent: Funds): void {
-  terms.spare = minus(terms.spare, minus(spent, finite(reserved)));
+export function release(allowance: Allowance, reserved: Funds, spent: Funds): void {
+  allowance.spare = minus(allowance.spare, minus(spent, finite(reserved)));
 }

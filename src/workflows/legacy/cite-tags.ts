@@ -1,4 +1,4 @@
-import { oneLine } from '../text.js';
+import { oneLine } from '../../core/text.js';
 
 export interface Cite {
   source: string;

@@ -1,4 +1,4 @@
-import { PASSAGE_BREAK, type Source } from '../tools/output.js';
+import { PASSAGE_BREAK, type Source } from '../../core/tools/output.js';
 import { findPhrases } from './phrase-search.js';
 import { decodeEntities, isLongEnough, joinWords, splitWords, type Words, withoutMarkup } from './quote-words.js';
 

@@ -3,12 +3,12 @@ import { planCall, planWrapUp } from '../../core/budget/ceilings.js';
 import { squeezedBytes } from '../../core/conversation/compaction.js';
 import { blocksOf, textOf } from '../../core/conversation/messages.js';
 import { isComplete } from '../../core/conversation/reply.js';
-import { carryOn } from '../lifecycle.js';
+import { continueAsNew } from '../lifecycle.js';
 import type { Run } from '../run.js';
-import { backOff, callModel, interruptsOf, MAX_PAID_TRIES, park } from './model-call.js';
+import { backOff, callModel, MAX_PAID_TRIES, park, stopCondition } from './model-call.js';
 
 /** Gets the text that the conversation's last instruction asks for, or nothing if the model cannot give it. */
-export async function write(
+export async function requestText(
   run: Run,
   kind: 'compaction' | 'wrap_up',
 ): Promise<{ text: string; cut: boolean } | undefined> {
@@ -16,7 +16,7 @@ export async function write(
   let squeezed = state.trouble.overflowed;
   // Forbidding tools loses the cache, so a summary is first only asked to call none.
   let noTools = kind === 'wrap_up';
-  for (let tries = 0; tries < MAX_PAID_TRIES && !interruptsOf(kind)(run); ) {
+  for (let tries = 0; tries < MAX_PAID_TRIES && !stopCondition(kind)(run); ) {
     const plan = kind === 'wrap_up' ? planWrapUp(state) : planCall(state);
     if (typeof plan === 'string') return undefined;
     const squeezeTo = squeezed ? squeezedBytes(state) : undefined;
@@ -24,7 +24,7 @@ export async function write(
     if (outcome.kind === 'blocked' && kind === 'compaction') {
       await park(run, outcome);
       // A spend limit can last for a month, and that many probes do not fit in one history.
-      if (workflowInfo().continueAsNewSuggested) await carryOn(run);
+      if (workflowInfo().continueAsNewSuggested) await continueAsNew(run);
       continue;
     }
     tries++;

@@ -1,0 +1,27 @@
+import { sourcesOf } from '../core/conversation/conversation.js';
+import type { AnswerCheck, CheckContext, SummaryCheck } from '../core/run/protocol.js';
+import { withPulse } from './heartbeat.js';
+import type { PrefixCache } from './model/prefix-cache.js';
+
+/** Judgement that keeps improving. Its results are recorded, so a change to it never alters a replay. */
+export function checkActivities(prefixes: PrefixCache) {
+  async function load({ from, hash, sources, evidence, asked }: CheckContext, signal: AbortSignal) {
+    const conversation = await prefixes.resolve({ from, hash, added: [] }, signal);
+    const material = { sources: [...sourcesOf(conversation), ...sources], evidence, asked };
+    return { material, ...(await import('../core/run/checks.js')) };
+  }
+
+  return {
+    'dogged.checkAnswer': (request: AnswerCheck & CheckContext) =>
+      withPulse(async ({ signal }) => {
+        const { material, runAnswerCheck } = await load(request, signal);
+        return runAnswerCheck(request, material);
+      }),
+
+    'dogged.checkSummary': (request: SummaryCheck & CheckContext) =>
+      withPulse(async ({ signal }) => {
+        const { material, runSummaryCheck } = await load(request, signal);
+        return runSummaryCheck(request, material);
+      }),
+  };
+}

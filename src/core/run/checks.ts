@@ -1,0 +1,19 @@
+// The checks as a run asks for them. They keep changing, so only an activity or a client calls them.
+import { checkAnswer, checkSummary, type Material } from '../evidence/check.js';
+import { showEvidence } from '../evidence/evidence.js';
+import { SALVAGE_BYTES } from './ending.js';
+import type { AnswerCheck, CheckedAnswer, CheckedSummary, SummaryCheck } from './protocol.js';
+
+export function runAnswerCheck({ text, salvaged }: AnswerCheck, material: Material): CheckedAnswer {
+  if (!salvaged) return checkAnswer(text, material);
+  const evidence = showEvidence(material.evidence, SALVAGE_BYTES, 'cite');
+  const rawAnswer = evidence ? `${text}\n\n### Checked quotes\n\n${evidence}` : text;
+  const { answer, citations, notices } = checkAnswer(rawAnswer, material);
+  return { rawAnswer, answer, citations, statements: [], notices };
+}
+
+export function runSummaryCheck({ summary, draft, shownBytes }: SummaryCheck, material: Material): CheckedSummary {
+  const { evidence: kept, warnings } = checkSummary(summary, material);
+  const evidence = draft === null ? kept : checkSummary(draft, { ...material, evidence: kept }).evidence;
+  return { evidence, warnings, shown: showEvidence(evidence, shownBytes) };
+}

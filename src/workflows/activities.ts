@@ -1,0 +1,20 @@
+import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
+import type { Activities } from '../activities/index.js';
+
+/** For activities that heartbeat: this is how soon a dead worker is noticed. */
+const HEARTBEAT_TIMEOUT = '5s';
+
+/** The short activities that keep a run's books. They cost nothing, so they are safe to try again. */
+export const activities = (summary: string, maximumAttempts?: number) =>
+  proxyActivities<Activities>({
+    startToCloseTimeout: '5m',
+    heartbeatTimeout: HEARTBEAT_TIMEOUT,
+    retry: { initialInterval: '200ms', maximumInterval: '10s', maximumAttempts },
+    summary,
+  });
+
+/** For model calls and tools, whose cancellation is awaited because it says what they cost. */
+export const PAID_WORK = {
+  heartbeatTimeout: HEARTBEAT_TIMEOUT,
+  cancellationType: 'WAIT_CANCELLATION_COMPLETED',
+} satisfies ActivityOptions;

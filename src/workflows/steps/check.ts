@@ -1,0 +1,45 @@
+import { sourcesOf } from '../../core/conversation/conversation.js';
+import { askedOf, type Ending } from '../../core/run/ending.js';
+import type {
+  AnswerCheck,
+  CheckContext,
+  CheckedAnswer,
+  CheckedSummary,
+  SummaryCheck,
+} from '../../core/run/protocol.js';
+import { addNotice, type RunState, type Verdict } from '../../core/run/state.js';
+import { activities } from '../activities.js';
+import * as legacy from '../legacy/checks.js';
+import { isPatched } from '../legacy/patches.js';
+import type { Run } from '../run.js';
+
+/** A checker that keeps failing must not keep a run from its report. */
+const ATTEMPTS = 12;
+
+function checkContext(state: RunState): CheckContext {
+  const { messages, recorded, hash } = state.conversation;
+  const sources = sourcesOf({ messages: messages.slice(recorded) });
+  return { from: recorded, hash, sources, evidence: state.evidence, asked: askedOf(state) };
+}
+
+/** Checks the quotes and figures of the text that a run would end with. */
+export async function checkAnswer({ state }: Run, verdict: Verdict, check: AnswerCheck): Promise<Ending> {
+  const unchecked = { answer: check.text, citations: [], notices: ['The checker failed, so no quote is checked.'] };
+  const checked: CheckedAnswer = isPatched('checks-in-activity')
+    ? await activities('check the quotes and figures', ATTEMPTS)
+        ['dogged.checkAnswer']({ ...check, ...checkContext(state) })
+        .catch(() => unchecked)
+    : legacy.checkAnswer(state, check);
+  return { ...verdict, rawAnswer: check.text, salvaged: check.salvaged, ...checked };
+}
+
+/** Checks a summary's quotes, which are all that can be cited once its sources have left the conversation. */
+export async function checkSummary({ state }: Run, check: SummaryCheck): Promise<CheckedSummary> {
+  if (!isPatched('checks-in-activity')) return legacy.checkSummary(state, check);
+  return activities("check the summary's quotes", ATTEMPTS)
+    ['dogged.checkSummary']({ ...check, ...checkContext(state) })
+    .catch(() => {
+      addNotice(state, "The checker failed on a summary, so that summary's quotes cannot be cited.");
+      return { evidence: state.evidence, warnings: '', shown: '' };
+    });
+}

@@ -1,0 +1,65 @@
+import { totalsOf } from '../../core/budget/ledger.js';
+import { takeDelta, tell } from '../../core/conversation/conversation.js';
+import { closedResult, DONE, type Ending, reasonToStop } from '../../core/run/ending.js';
+import { noteOf } from '../../core/run/memory.js';
+import type { Conclusion, WorkflowResult } from '../../core/run/protocol.js';
+import type { RunResult } from '../../core/run/result.js';
+import { addNotice, childSpan, takeSteering } from '../../core/run/state.js';
+import { activities } from '../activities.js';
+import { publish } from '../control/progress.js';
+import type { Run } from '../run.js';
+import { checkAnswer } from './check.js';
+
+/** Ends the run with the model's answer. Returns nothing if the model must first repair it, or hear new steering. */
+export async function finish(run: Run, text: string): Promise<WorkflowResult | undefined> {
+  const { state } = run;
+  const ending = await checkAnswer(run, DONE, { text });
+  if (ending.repair === undefined || state.draft !== null || reasonToStop(state)) return conclude(run, ending);
+  state.draft = text;
+  tell(state.conversation, 'instruction', ending.repair);
+  return undefined;
+}
+
+async function saveNoteAndTrace({ state }: Run, result: RunResult): Promise<void> {
+  const { memory, trace, model } = state.setup;
+  const { status, reason } = result;
+  const hasFindings = !['cancelled', 'failed', 'refused'].includes(status);
+  const conclusion: Conclusion = {
+    memory: memory && hasFindings ? { name: memory.name, note: noteOf(result) } : undefined,
+    trace: trace && {
+      ...trace,
+      ...totalsOf(state.ledger),
+      startedAt: trace.since ?? state.startedAt,
+      model: model.id,
+      status,
+      reason,
+    },
+  };
+  if (!conclusion.memory && !conclusion.trace) return;
+  await activities('update the memory and the trace', 20)
+    .conclude(conclusion)
+    .catch(() => addNotice(state, "The run's note or its trace could not be saved."));
+}
+
+/** The workflow's result, or nothing if steering has overtaken the answer and the loop must go on. */
+export async function conclude(run: Run, ending: Ending): Promise<WorkflowResult | undefined> {
+  const { state } = run;
+  const overtaken = () => ending.status === 'done' && state.controls.inbox.length > 0;
+  if (overtaken()) return undefined;
+  await saveNoteAndTrace(run, closedResult(run.id, state, ending));
+  if (overtaken()) {
+    // The run's span has been sent.
+    state.setup.trace = childSpan(state.setup.trace, 'steered');
+    return undefined;
+  }
+
+  if (state.controls.inbox.length > 0)
+    addNotice(state, 'Steering came too late for this report. `extend` delivers it.');
+  takeSteering(state);
+  run.verdict = ending;
+  publish(run);
+  return {
+    ...closedResult(run.id, state, ending),
+    checkpoint: { ...takeDelta(state.conversation), ledger: state.ledger },
+  };
+}
