@@ -1,4 +1,5 @@
 import { sourcesOf } from '../core/conversation/conversation.js';
+import { parseOutput } from '../core/run/output-schema.js';
 import type { AnswerCheck, CheckContext, SummaryCheck } from '../core/run/protocol.js';
 import { withPulse } from './heartbeat.js';
 import type { PrefixCache } from './model/prefix-cache.js';
@@ -23,5 +24,8 @@ export function checkActivities(prefixes: PrefixCache) {
         const { material, runSummaryCheck } = await load(request, signal);
         return runSummaryCheck(request, material);
       }),
+
+    'dogged.checkOutput': ({ schema, text }: { schema: Record<string, unknown>; text: string }) =>
+      withPulse(() => parseOutput(schema, text)),
   };
 }

@@ -25,7 +25,7 @@ export function createActivities({ toolbox, offer, gateway, shutdown, tracing }:
   const callModel = tracing?.model(untraced) ?? untraced;
   const activityOf = (tool: Tool) => toolActivity(tool, gateway, shutdown);
   return {
-    ...lifecycleActivities(offer, tracing),
+    ...lifecycleActivities(offer, toolbox.root, tracing),
     ...checkActivities(prefixes),
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
     ...Object.fromEntries(

@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { DoggedError } from '../core/errors.js';
 import { parseRunInput } from '../core/run/options.js';
+import { checkSchema } from '../core/run/output-schema.js';
 import { type Conclusion, INVALID_INPUT } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
 import { firstState, type Offer } from '../core/run/setup.js';
@@ -9,22 +10,29 @@ import { readMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
 import { signalMemory } from '../runs/memory.js';
 import { withPulse } from './heartbeat.js';
+import { describeRoot } from './tools/files/overview.js';
+import type { Root } from './tools/files/root.js';
 import type { Tracing } from './tracing/index.js';
 
 async function memoryNamed(name: string) {
   const notes = await readMemory(Context.current().client, name);
-  return { name, notes: notes.map((note) => note.text).join('\n\n') };
+  return { name, notes: notes.map(({ date, text }) => (date ? `(${date}) ${text}` : text)).join('\n\n') };
 }
 
 /** The activities at a run's start and end. */
-export function lifecycleActivities(offer: Offer, tracing: Tracing | undefined) {
+export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing | undefined) {
   return {
     prepare: (raw: unknown): Promise<RunState> =>
-      withPulse(async () => {
+      withPulse(async ({ signal }) => {
         try {
           const input = parseRunInput(raw);
+          await checkSchema(input.schema);
           const memory = input.memory ? await memoryNamed(input.memory) : undefined;
-          return firstState(input, offer, { memory, trace: tracing?.newLink() });
+          return firstState(input, offer, {
+            memory,
+            overview: await describeRoot(root, signal),
+            trace: tracing?.newLink(),
+          });
         } catch (error) {
           throw error instanceof DoggedError
             ? ApplicationFailure.create({
@@ -41,7 +49,10 @@ export function lifecycleActivities(offer: Offer, tracing: Tracing | undefined) 
       withPulse(async () => {
         const { client, info } = Context.current();
         if (memory)
-          await signalMemory(client, { name: memory.name, taskQueue: info.taskQueue }, 'remember', memory.note);
+          await signalMemory(client, { name: memory.name, taskQueue: info.taskQueue }, 'remember', {
+            ...memory.note,
+            date: new Date().toISOString().slice(0, 10),
+          });
         // Last, so that an attempt that fails leaves no span.
         if (trace) tracing?.run(trace);
       }),

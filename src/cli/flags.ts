@@ -22,10 +22,11 @@ export interface WorkerFlags extends ClientFlags {
   stallTimeout?: string;
 }
 
-/** `system` and `prices` are paths. */
-export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains'> {
+/** `system`, `prices` and `schema` are paths. */
+export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains' | 'schema'> {
   id?: string;
   prices?: string;
+  schema?: string;
 }
 
 const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6 };
@@ -78,11 +79,14 @@ export function modelOptions(usual = DEFAULT_MODEL): Option[] {
 export function runOptions(): Option[] {
   return [
     idOption(),
-    ...budgetOptions('Budgets:', { steps: ' (default: 50)', usd: ' (default: 2.00)' }),
+    ...budgetOptions('Budgets:', { steps: ' (default: 50; deep: 300)', usd: ' (default: 2.00; deep: 10.00)' }),
     ...modelOptions(),
     ...grouped('Run options:', [
-      new Option('--preset <name>', 'research, code or plan (default: research)'),
+      new Option('--preset <name>', 'research, code, plan or deep (default: research)'),
       new Option('--system <file>', "replace the preset's system prompt"),
+      new Option('--review', 'have the helper model judge each quoted statement (default: on in deep)'),
+      new Option('--no-review', 'leave that review out'),
+      new Option('--schema <file>', 'a JSON Schema: the result gains an `output` that fits it'),
       list('--tools <a,b>', "the tools that the run may use (default: the preset's)"),
       list('--approve <a,b>', 'tools whose calls wait for approval'),
       new Option('--approval-timeout <duration>', 'deny a call that waits this long'),
@@ -140,6 +144,7 @@ export function withFlagNames(text: string): string {
     ),
     ...Object.entries({
       at: '--at',
+      review: '--review',
       dataConverter: '--config',
       domains: '--allow-domain',
       question: 'the question',

@@ -1,11 +1,13 @@
 // The files that options name.
+
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
 import { BYTE_ORDER_MARK_OR_UTF8 } from '../activities/tools/files/content.js';
 import type { PriceTable } from '../core/budget/models.js';
 import { DoggedError } from '../core/errors.js';
-import { parseWith, pricesSchema } from '../core/run/options.js';
+import { parseRunInput, parseWith, pricesSchema, type RunInput } from '../core/run/options.js';
+import { checkSchema } from '../core/run/output-schema.js';
 import { say } from './terminal/output.js';
 
 const MAX_MEGABYTES = 32;
@@ -67,4 +69,11 @@ export async function readPrices(path: string | undefined): Promise<PriceTable |
   if (path === undefined) return undefined;
   const text = await readText(path);
   return within(nameOf(path), () => parseWith(pricesSchema, parseJson(text), 'the table'));
+}
+
+export async function readSchema(path: string): Promise<RunInput['schema']> {
+  const text = await readText(path);
+  const { schema } = parseRunInput({ question: path, schema: within(nameOf(path), () => parseJson(text)) });
+  await checkSchema(schema);
+  return schema;
 }

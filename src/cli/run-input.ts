@@ -8,7 +8,7 @@ import type { RunState } from '../core/run/state.js';
 import type { StartOptions } from '../runs/dogged.js';
 import { parseId } from '../runs/launch.js';
 import { type RunFlags, runOptions, valuesOf, type WorkerFlags } from './flags.js';
-import { readPrices, readText } from './input.js';
+import { readPrices, readSchema, readText } from './input.js';
 import type { Settings } from './settings.js';
 
 export async function runOptionsOf(flags: RunFlags & WorkerFlags): Promise<Omit<StartOptions, 'question'>> {
@@ -16,6 +16,7 @@ export async function runOptionsOf(flags: RunFlags & WorkerFlags): Promise<Omit<
     ...valuesOf(flags, runOptions()),
     ...(flags.system !== undefined && { system: await readText(flags.system) }),
     ...(flags.prices !== undefined && { prices: await readPrices(flags.prices) }),
+    ...(flags.schema !== undefined && { schema: await readSchema(flags.schema) }),
     // The run keeps the limit whichever worker serves it.
     ...(flags.allowDomain && { domains: flags.allowDomain }),
   };
@@ -28,7 +29,10 @@ export async function expectedOffer({ flags, config, root }: Settings): Promise<
 }
 
 /** The tools that a run names and the offer lacks. */
-export function toolsBeyond(offer: Offer, { tools = [], approve = [] }: RunOptions): string[] {
+export function toolsBeyond(
+  offer: Offer,
+  { tools = [], approve = [] }: Pick<RunOptions, 'tools' | 'approve'>,
+): string[] {
   const known = [DELEGATE, ...offer.tools.map(({ name }) => name)];
   return [...new Set([...tools, ...approve])].filter((name) => !known.includes(name));
 }

@@ -7,7 +7,7 @@ import { type Block, blocksOf, type Call, type Message } from '../core/conversat
 import { keepReply, takeReply } from '../core/conversation/reply.js';
 import { runAnswerCheck } from '../core/run/checks.js';
 import { askedOf, closedResult, salvage } from '../core/run/ending.js';
-import type { RunInput } from '../core/run/options.js';
+import { PRESETS, type RunInput } from '../core/run/options.js';
 import type { Checkpoint, ModelOutcome, ModelRequest, ToolOutcome } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
 import { budgetOf } from '../core/run/setup.js';
@@ -20,7 +20,7 @@ import type { Entry } from './journal.js';
 function unprepared(id: string, raw: unknown): RunResult {
   const input: Partial<RunInput> = Object(raw);
   const { maxSteps, maxUsd, maxTokens } = input;
-  const preset = input.preset === 'code' ? 'code' : undefined;
+  const preset = PRESETS.find((name) => name === input.preset);
   const maxTime = ['string', 'number'].includes(typeof input.maxTime) ? input.maxTime : undefined;
   return {
     id,

@@ -1,10 +1,12 @@
 import { Client, type Connection } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import pLimit from 'p-limit';
+import type { z } from 'zod';
 import { DoggedError } from '../core/errors.js';
 import { fingerprint } from '../core/fingerprint.js';
 import type { Note } from '../core/run/memory.js';
 import { memoryNameSchema, parseRunInput, parseWith, type RunInput } from '../core/run/options.js';
+import { checkSchema } from '../core/run/output-schema.js';
 import type { RunSummary } from '../core/run/result.js';
 import { type ListOptions, listRuns } from '../history/list.js';
 import { readMemory } from '../history/memory.js';
@@ -14,6 +16,7 @@ import { connectTarget, resolveTarget } from '../temporal/target.js';
 import { idFor, launch, parseId } from './launch.js';
 import { signalMemory } from './memory.js';
 import { RunHandle } from './run-handle.js';
+import { isZod, toJsonSchema } from './zod-output.js';
 
 export interface ConnectOptions {
   /** Your own Temporal client. Without one, TEMPORAL_ADDRESS is used, or else the embedded server. */
@@ -30,15 +33,19 @@ export interface ConnectOptions {
   onNotice?: (notice: string) => void;
 }
 
-export interface StartOptions extends RunInput {
+export interface StartOptions<Output = unknown> extends Omit<RunInput, 'schema'> {
   /** An id that exists never starts a second run. Default: made from the question. */
   id?: string;
+  /** A zod schema or a JSON Schema. The result then has an `output` that fits it. */
+  schema?: z.ZodType<Output> | RunInput['schema'];
 }
 
 const STARTS_AT_ONCE = 8;
 
-function parseStart({ id, ...input }: StartOptions) {
-  return { id: id === undefined ? undefined : parseId(id), input: parseRunInput(input) };
+async function parseStart({ id, schema, ...options }: StartOptions) {
+  const input = parseRunInput({ ...options, ...(schema !== undefined && { schema: toJsonSchema(schema) }) });
+  await checkSchema(input.schema);
+  return { id: id === undefined ? undefined : parseId(id), input };
 }
 
 /** Starts and finds runs. */
@@ -53,11 +60,11 @@ export class Dogged {
   ) {}
 
   /** Starts a run. If the id is taken by a run of the same question, that run is returned. */
-  async start(options: StartOptions | string): Promise<RunHandle> {
-    const { input, id = idFor(this.temporal, input.question) } = parseStart(
-      typeof options === 'string' ? { question: options } : options,
-    );
-    return (await this.startOnce(id, input)).run;
+  async start<Output = unknown>(options: StartOptions<Output> | string): Promise<RunHandle<Output>> {
+    const given = typeof options === 'string' ? { question: options } : options;
+    const { input, id = idFor(this.temporal, input.question) } = await parseStart(given);
+    await this.startOnce(id, input);
+    return this.get(id, isZod<Output>(given.schema) ? given.schema : undefined);
   }
 
   /**
@@ -65,7 +72,7 @@ export class Dogged {
    * options and the task queue, so giving the same list again starts nothing twice.
    */
   async startMany(entries: StartOptions[]): Promise<{ run: RunHandle; started: boolean }[]> {
-    const named = entries.map(parseStart).map(({ id, input }) => ({
+    const named = (await Promise.all(entries.map(parseStart))).map(({ id, input }) => ({
       id: id ?? idFor(this.temporal, input.question, fingerprint([this.taskQueue, input], 10)),
       input,
     }));
@@ -73,9 +80,9 @@ export class Dogged {
     return Promise.all(named.map(({ id, input }) => limit(() => this.startOnce(id, input))));
   }
 
-  /** A handle on a run that exists. An unknown id fails when the handle is used. */
-  get(id: string): RunHandle {
-    return new RunHandle(this.temporal, id, this.uiUrl);
+  /** A handle on a run that exists. An unknown id fails when the handle is used. `schema` types and parses `output`. */
+  get<Output = unknown>(id: string, schema?: z.ZodType<Output>): RunHandle<Output> {
+    return new RunHandle(this.temporal, id, this.uiUrl, schema);
   }
 
   list(options?: ListOptions): Promise<RunSummary[]> {

@@ -13,6 +13,7 @@ import { readReport, stepsOf } from '../history/report.js';
 import { finalState, stateAfter } from '../history/states.js';
 import { publicResult, readStatus } from '../history/status.js';
 import { idFor, launch, parseId } from './launch.js';
+import { withTypedOutput } from './zod-output.js';
 
 export type ExtendOptions = ReviveOptions;
 
@@ -33,12 +34,13 @@ const reviveSchema = z.strictObject({
 const stepSchema = z.int({ error: 'must be the number of a step' }).min(0, 'must be the number of a step');
 
 /** One run. Watching it needs no worker, and orders given to it wait for one. */
-export class RunHandle {
+export class RunHandle<Output = unknown> {
   /** @internal */
   constructor(
     private readonly client: Client,
     readonly id: string,
     private readonly uiUrl: string | undefined,
+    private readonly schema?: z.ZodType<Output>,
   ) {}
 
   /** The run's page in the Temporal UI, if the UI's address is known. */
@@ -61,17 +63,8 @@ export class RunHandle {
   }
 
   /** Waits for the run to close. Every ending is a result: look at its `status`. */
-  async result(): Promise<RunResult> {
-    await describeRun(this.client, this.id);
-    try {
-      return publicResult(await this.client.workflow.getHandle(this.id).result());
-    } catch {
-      // The run has no result of its own, or the server is away. Following it copes with both.
-      for await (const event of this.events({ fromStep: Number.POSITIVE_INFINITY })) {
-        if (event.type === 'end') return event.result;
-      }
-      throw new DoggedError('unavailable', `The history of run "${this.id}" ended with no result.`);
-    }
+  async result(): Promise<RunResult<Output>> {
+    return withTypedOutput(await this.untilClosed(), this.schema);
   }
 
   /** The result with its steps. Each `extend` begins a new round; the default is the latest. */
@@ -150,7 +143,7 @@ export class RunHandle {
   }
 
   /** Starts a new run from the state after a step. Budgets replace the run's own, and count what is inherited. */
-  async fork({ at, id: chosenId, taskQueue, ...options }: ForkOptions): Promise<RunHandle> {
+  async fork({ at, id: chosenId, taskQueue, ...options }: ForkOptions): Promise<RunHandle<Output>> {
     const { client } = this;
     const checked = parseWith(reviveSchema, options, 'the options');
     const state = await stateAfter(client, this.id, parseWith(stepSchema, at, 'at'));
@@ -162,7 +155,20 @@ export class RunHandle {
         `A run with the id "${id}" exists. Choose another, or use \`dogged resume ${id}\`.`,
       );
     }
-    return new RunHandle(client, id, this.uiUrl);
+    return new RunHandle(client, id, this.uiUrl, this.schema);
+  }
+
+  private async untilClosed(): Promise<RunResult> {
+    await describeRun(this.client, this.id);
+    try {
+      return publicResult(await this.client.workflow.getHandle(this.id).result());
+    } catch {
+      // The run has no result of its own, or the server is away. Following it copes with both.
+      for await (const event of this.events({ fromStep: Number.POSITIVE_INFINITY })) {
+        if (event.type === 'end') return event.result;
+      }
+      throw new DoggedError('unavailable', `The history of run "${this.id}" ended with no result.`);
+    }
   }
 
   private ended(): DoggedError {

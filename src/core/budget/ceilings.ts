@@ -1,13 +1,21 @@
 import { largestThat } from '../bisect.js';
 import { inputBound, promptBound, windowRoom } from '../conversation/context.js';
 import type { RunState } from '../run/state.js';
+import { jsonBytes } from '../text.js';
 import { type Spend, tokensOf, totalsOf, worstCase } from './ledger.js';
+import type { Model } from './models.js';
 
 export type BudgetName = 'steps' | 'tokens' | 'usd' | 'time';
 
 export interface Funds {
   tokens: number;
   usd: number;
+}
+
+/** One user message to a model, with no system prompt, tools or caching, at a low effort. */
+export interface Standalone {
+  model: Model;
+  prompt: string;
 }
 
 /** The terms of one paid call. */
@@ -30,11 +38,16 @@ const WRAP_UP_OUTPUT_TOKENS = 2048;
 const INSTRUCTION_TOKENS = 1000;
 /** A step is not worth taking if its results could not be shown. */
 const MIN_RESULT_TOKENS = 2000;
+const REPORT_BYTES_PER_TOKEN = 5;
 const MIN_SQUEEZED_BYTES = 1500;
 const MAX_WRAP_UP_MS = 60_000;
 const MIN_SECONDS = 2;
 
 export const fundsOf = (spend: Spend): Funds => ({ tokens: tokensOf(spend), usd: spend.usd });
+
+const NO_FUNDS: Funds = { tokens: 0, usd: 0 };
+
+const plus = (one: Funds, other: Funds): Funds => ({ tokens: one.tokens + other.tokens, usd: one.usd + other.usd });
 
 export const minus = (funds: Funds, cost: Funds): Funds => ({
   tokens: funds.tokens - cost.tokens,
@@ -63,9 +76,17 @@ export function msToWork(state: RunState): number | undefined {
   return left === undefined ? undefined : left - Math.min(MAX_WRAP_UP_MS, Math.ceil((state.budget.seconds ?? 0) * 250));
 }
 
+/** What is kept for turning a report of this many tokens into the run's `output`, if it is to have one. */
+function outputReserve({ setup }: RunState, reportTokens: number): Funds {
+  if (!setup.output) return NO_FUNDS;
+  const input = jsonBytes(setup.output) + reportTokens * REPORT_BYTES_PER_TOKEN + 2 * INSTRUCTION_TOKENS;
+  return fundsOf(worstCase(setup.model, { input, output: WRAP_UP_OUTPUT_TOKENS }));
+}
+
 /** A wrap-up forbids tools, which loses the cache, so it is reserved at the plain input price. */
-function wrapUpReserve({ setup }: RunState, input: number): Funds {
-  return fundsOf(worstCase(setup.model, { input: input + INSTRUCTION_TOKENS, output: WRAP_UP_OUTPUT_TOKENS }));
+function wrapUpReserve(state: RunState, input: number, reportTokens = 0): Funds {
+  const worst = worstCase(state.setup.model, { input: input + INSTRUCTION_TOKENS, output: WRAP_UP_OUTPUT_TOKENS });
+  return plus(fundsOf(worst), outputReserve(state, Math.max(reportTokens, WRAP_UP_OUTPUT_TOKENS)));
 }
 
 interface CallSize {
@@ -77,9 +98,11 @@ interface CallSize {
 /** The worst case of a call, and what must be left to afford it. For a step, that includes the wrap-up after it. */
 function costOf(state: RunState, { kind, input }: CallSize, output: number): { worst: Spend; need: Funds } {
   const worst = worstCase(state.setup.model, { input, output, cached: kind === 'step' });
-  if (kind === 'wrap_up') return { worst, need: fundsOf(worst) };
-  const wrapUp = wrapUpReserve(state, input + output + MIN_RESULT_TOKENS);
-  return { worst, need: { tokens: tokensOf(worst) + wrapUp.tokens, usd: worst.usd + wrapUp.usd } };
+  const after =
+    kind === 'wrap_up'
+      ? outputReserve(state, output)
+      : wrapUpReserve(state, input + output + MIN_RESULT_TOKENS, output);
+  return { worst, need: plus(fundsOf(worst), after) };
 }
 
 function shortOf(state: RunState, size: CallSize, output: number) {
@@ -108,6 +131,18 @@ export function planWrapUp(state: RunState): CallPlan | BudgetName {
   const squeezeTo = largestThat(MIN_SQUEEZED_BYTES, state.conversation.bytes, affordable);
   const shorter = plan(state, squeezed(squeezeTo), msLeft(state));
   return typeof shorter === 'string' ? shorter : { ...shorter, squeezeTo };
+}
+
+/** The terms of a call outside the conversation, once the answer is in. Nothing is kept for after it. */
+export function planStandalone(state: RunState, { model, prompt }: Standalone, wanted: number): CallPlan | BudgetName {
+  const ms = msLeft(state);
+  const worstFor = (output: number) => worstCase(model, { input: jsonBytes(prompt) + INSTRUCTION_TOKENS, output });
+  const short = (output: number) => overdrawn(minus(fundsLeft(state), fundsOf(worstFor(output))));
+  const uncapped = model.prices === null && state.budget.usd !== null;
+  const spent = uncapped ? 'usd' : (short(MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined));
+  if (spent) return spent;
+  const maxTokens = largestThat(MIN_OUTPUT_TOKENS, Math.min(wanted, model.maxOutput), (output) => !short(output));
+  return { maxTokens, worst: worstFor(maxTokens), ms };
 }
 
 /** What can be spent now, such that a wrap-up still fits after results of this size. */

@@ -10,9 +10,10 @@ import type { RunState, Verdict } from './state.js';
 export interface Ending extends Verdict, CheckedAnswer {
   rawAnswer: string;
   salvaged?: boolean;
+  output?: unknown;
 }
 
-const BUDGET_NOUNS = { steps: 'step', tokens: 'token', usd: 'dollar', time: 'time' };
+export const BUDGET_NOUNS = { steps: 'step', tokens: 'token', usd: 'dollar', time: 'time' };
 export const SALVAGE_BYTES = 60_000;
 
 export const DONE: Verdict = { status: 'done', reason: null, detail: null };

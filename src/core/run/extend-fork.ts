@@ -1,9 +1,11 @@
 // The two ways to go on from a stored state: `extend` and `fork`.
+
 import { planCall } from '../budget/ceilings.js';
 import { totalsOf } from '../budget/ledger.js';
 import { describeModel } from '../budget/models.js';
 import { takeDelta, tell } from '../conversation/conversation.js';
 import { STOP_LIFTED } from '../conversation/prompts.js';
+import { describeBudget, describeDate } from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { fingerprint } from '../fingerprint.js';
 import { jsonBytes, lastWithin } from '../text.js';
@@ -42,6 +44,13 @@ function amounts({ maxSteps, maxTokens, maxUsd, maxTime }: BudgetOptions) {
   return Object.entries(all).filter((entry): entry is [keyof Budget, number] => typeof entry[1] === 'number');
 }
 
+/** The system prompt cannot change, so the model is told this when a run goes on. */
+function budgetLeft({ budget, ledger }: RunState): Budget {
+  const used = totalsOf(ledger);
+  const left = (name: keyof Budget) => budget[name] && budget[name] - used[name];
+  return { steps: budget.steps - used.steps, tokens: left('tokens'), usd: left('usd'), seconds: left('seconds') };
+}
+
 function reopen(state: RunState, options: ReviveOptions, advice: string): RunState {
   changeModel(state, options);
   checkPriced(state, options.maxUsd !== undefined);
@@ -51,6 +60,11 @@ function reopen(state: RunState, options: ReviveOptions, advice: string): RunSta
     draft: null,
     parent: undefined,
   });
+  tell(
+    state.conversation,
+    'instruction',
+    `${describeDate(new Date().toISOString())} ${describeBudget(budgetLeft(state))}`,
+  );
   if (options.text !== undefined) {
     steer(state, options.text);
     state.followUps = lastWithin([...state.followUps, options.text], KEPT_FOLLOW_UP_BYTES);

@@ -1,13 +1,13 @@
 import { z } from 'zod';
 import { EFFORTS, type Effort, type PriceTable } from '../budget/models.js';
 import { DoggedError } from '../errors.js';
-import { jsonBytes } from '../text.js';
+import { jsonBytes, plural } from '../text.js';
 import { MAX_QUESTION_BYTES } from './state.js';
 
 /** Seconds, or a text such as `90s`, `30m` or `1h30m`. */
 export type Duration = number | string;
 
-export const PRESETS = ['research', 'code', 'plan'] as const;
+export const PRESETS = ['research', 'code', 'plan', 'deep'] as const;
 export type Preset = (typeof PRESETS)[number];
 
 export interface BudgetOptions {
@@ -44,6 +44,10 @@ export interface RunOptions extends BudgetOptions {
   /** A call made `repeatLimit` times in the last `repeatWindow` with an unchanged result is refused. */
   repeatLimit?: number;
   repeatWindow?: number;
+  /** Has the helper model judge each quoted statement against its evidence. On by default in the preset `deep`. */
+  review?: boolean;
+  /** A JSON Schema. The result then has an `output` that fits it. */
+  schema?: Record<string, unknown>;
   /** Overrides the worker's and the built-in prices. */
   prices?: PriceTable;
 }
@@ -54,7 +58,8 @@ export interface RunInput extends RunOptions {
 }
 
 const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
-const DURATION_PART = /(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/gi;
+const DURATION_PART = /(?<![\d.])(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/gi;
+const MAX_SCHEMA_BYTES = 50_000;
 const MAX_DURATION_SECONDS = 3650 * 86_400;
 
 /** NaN for a text that is not a duration. */
@@ -85,10 +90,7 @@ export function textSchema(maxBytes: number) {
     .string({ error: 'must be a text' })
     .transform((text) => text.toWellFormed().replace(/\r\n?/g, '\n').trim())
     .refine((text) => text !== '', 'is empty')
-    .refine(
-      (text) => jsonBytes(text) - 2 <= maxBytes,
-      `is over the limit of ${maxBytes.toLocaleString('en-US')} bytes`,
-    );
+    .refine((text) => jsonBytes(text) - 2 <= maxBytes, `is over the limit of ${plural(maxBytes, 'byte')}`);
 }
 
 const oneOf = <const Values extends readonly string[]>(values: Values) =>
@@ -142,6 +144,13 @@ const inputSchema = z
     parallelCalls: whole(1, 32),
     repeatLimit: whole(1, 100),
     repeatWindow: whole(1, 100),
+    review: z.boolean({ error: 'must be true or false' }),
+    schema: z
+      .record(z.string(), z.json(), { error: 'must be a JSON Schema object' })
+      .refine(
+        (schema) => jsonBytes(schema) <= MAX_SCHEMA_BYTES,
+        `is over the limit of ${plural(MAX_SCHEMA_BYTES, 'byte')}`,
+      ),
   })
   .partial()
   .extend({ question: textSchema(MAX_QUESTION_BYTES) });

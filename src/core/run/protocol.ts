@@ -1,5 +1,5 @@
 // Names and payloads that cross Temporal. Histories hold them, so they can gain optional fields but never change.
-import type { CallPlan } from '../budget/ceilings.js';
+import type { CallPlan, Standalone } from '../budget/ceilings.js';
 import type { Ledger, Spend } from '../budget/ledger.js';
 import type { Model } from '../budget/models.js';
 import type { Delta } from '../conversation/conversation.js';
@@ -55,8 +55,8 @@ export interface ModelRequest extends Checkpoint {
   noTools?: true;
   /** Send a flat copy of the conversation, cut to this many bytes. */
   squeezeTo?: number;
-  /** Send only this, as one user message with no system prompt, tools or caching, at a low effort. */
-  standalone?: { model: Model; prompt: string };
+  /** Send this in place of the conversation. */
+  standalone?: Standalone;
   trace?: TraceLink;
 }
 

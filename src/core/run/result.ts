@@ -73,7 +73,7 @@ export interface Totals {
 }
 
 /** Where a run stands. For a closed run, this is its result. */
-export interface RunResult extends Totals {
+export interface RunResult<Output = unknown> extends Totals {
   id: string;
   question: string;
   /** Questions added by `extend`, oldest first. The answer is to the last one. */
@@ -93,7 +93,7 @@ export interface RunResult extends Totals {
   /** Absent while the run is open, and on a run that ended under release 0.1. */
   statements?: Statement[];
   /** With `schema`: the validated value, or null with a notice. */
-  output?: unknown;
+  output?: Output | null;
   budget: Budget;
   /** Things that the user should know, such as a dollar cap that was dropped. */
   notices: string[];

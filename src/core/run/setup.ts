@@ -8,7 +8,14 @@ import {
   type PriceTable,
 } from '../budget/models.js';
 import { MAX_SETUP_BYTES } from '../conversation/context.js';
-import { CITATION_RULES, DELEGATE_DESCRIPTION, PRESET_PROMPTS } from '../conversation/prompts.js';
+import {
+  DELEGATE_DESCRIPTION,
+  describeBudget,
+  FORMAT_INSTRUCTION,
+  REVIEW_INSTRUCTION,
+  SUB_AGENT_BRIEF,
+  sharedPrompt,
+} from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { jsonBytes } from '../text.js';
 import { type Preset, type RunInput, type RunOptions, secondsOf } from './options.js';
@@ -26,8 +33,12 @@ export interface Offer {
 const PRESET_DEFAULTS: Record<Preset, RunOptions> = {
   research: {},
   plan: {},
-  code: { tools: ['read_file', 'grep', 'list_dir'], maxSteps: 20, maxTokens: 150_000 },
+  deep: { maxSteps: 300, maxUsd: 10, resultChars: 12_000, review: true },
+  code: { tools: ['read_file', 'grep', 'search_files', 'list_dir', 'git_log', 'git_show', 'git_blame'], maxSteps: 20 },
 };
+
+/** A run with none of these is told nothing of the root. */
+const ROOT_TOOLS = ['read_file', 'grep', 'search_files', 'list_dir'];
 
 const DELEGATE_TOOL: ToolSpec = {
   name: DELEGATE,
@@ -35,15 +46,17 @@ const DELEGATE_TOOL: ToolSpec = {
   inputSchema: { type: 'object', properties: { question: { type: 'string' } }, required: ['question'] },
 };
 
+const defaultsFor = ({ preset = 'research' }: RunOptions) => PRESET_DEFAULTS[preset];
+
 const refuse = (message: string) => new DoggedError('usage', message);
 
 /** The ceilings that a run with these options asks for. */
 export function budgetOf(options: RunOptions): Budget {
-  const defaults = PRESET_DEFAULTS[options.preset ?? 'research'];
+  const defaults = defaultsFor(options);
   return {
     steps: options.maxSteps ?? defaults.maxSteps ?? 50,
-    tokens: options.maxTokens ?? defaults.maxTokens ?? null,
-    usd: options.maxUsd ?? 2,
+    tokens: options.maxTokens ?? null,
+    usd: options.maxUsd ?? defaults.maxUsd ?? 2,
     seconds: options.maxTime === undefined ? null : secondsOf(options.maxTime),
   };
 }
@@ -51,8 +64,8 @@ export function budgetOf(options: RunOptions): Budget {
 function chooseTools(options: RunOptions, offered: ToolSpec[]): ToolSpec[] {
   const all = [...offered, DELEGATE_TOOL];
   const names = all.map((tool) => tool.name);
-  const wanted = options.tools ?? PRESET_DEFAULTS[options.preset ?? 'research'].tools ?? names;
-  const unknown = [...wanted, ...(options.approve ?? [])].filter((name) => !names.includes(name));
+  const wanted = options.tools ?? defaultsFor(options).tools ?? names;
+  const unknown = [...(options.tools ?? []), ...(options.approve ?? [])].filter((name) => !names.includes(name));
   if (unknown.length > 0)
     throw refuse(`The worker has no tool named ${unknown.join(', ')}. It has ${names.join(', ')}.`);
   return all
@@ -77,18 +90,36 @@ export function checkPriced(state: RunState, askedForCap: boolean): void {
   addNotice(state, `${cause}, so there is no dollar cap and its cost shows as zero.`);
 }
 
+/** What only the worker that begins a run can tell it. */
+export interface Surroundings extends Pick<Setup, 'memory' | 'trace'> {
+  overview?: string;
+}
+
 /** The first state of a run. Throws a usage error for settings that cannot work. */
-export function firstState(input: RunInput, offer: Offer, extras: Pick<Setup, 'memory' | 'trace'> = {}): RunState {
+export function firstState(input: RunInput, offer: Offer, { overview, ...extras }: Surroundings = {}): RunState {
   const prices = { ...offer.prices, ...input.prices };
   const limit = input.repeatLimit ?? 3;
+  const defaults = defaultsFor(input);
+  const budget = budgetOf(input);
+  const startedAt = new Date().toISOString();
+  const tools = chooseTools(input, offer.tools);
+  const shared = sharedPrompt({
+    preset: input.preset ?? 'research',
+    system: input.system,
+    startedAt,
+    overview: tools.some(({ name }) => ROOT_TOOLS.includes(name)) ? overview : undefined,
+  });
   const setup: Setup = {
-    system: `${input.system ?? PRESET_PROMPTS[input.preset ?? 'research']}\n\n${CITATION_RULES}`,
-    tools: chooseTools(input, offer.tools),
+    system: `${shared}\n${describeBudget(budget)}`,
+    subAgents: { sharedChars: shared.length, brief: SUB_AGENT_BRIEF },
+    review: (input.review ?? defaults.review) ? { instruction: REVIEW_INSTRUCTION } : undefined,
+    output: input.schema && { instruction: FORMAT_INSTRUCTION, schema: input.schema },
+    tools,
     model: describeModel(input.model ?? DEFAULT_MODEL, prices),
     helperModel: describeModel(offer.helperModel ?? DEFAULT_HELPER_MODEL, prices),
     effort: input.effort,
     contextTokens: input.contextTokens ?? 150_000,
-    resultChars: input.resultChars ?? 8000,
+    resultChars: input.resultChars ?? defaults.resultChars ?? 8000,
     parallelCalls: input.parallelCalls ?? 8,
     repeats: { limit, window: input.repeatWindow ?? Math.max(10, limit) },
     approvalTimeoutMs:
@@ -101,12 +132,7 @@ export function firstState(input: RunInput, offer: Offer, extras: Pick<Setup, 'm
   if (jsonBytes(setup) > MAX_SETUP_BYTES) {
     throw refuse(`The system prompt and the tools take over ${MAX_SETUP_BYTES} bytes. Choose fewer tools (\`tools\`).`);
   }
-  const state = newState({
-    question: input.question,
-    setup,
-    budget: budgetOf(input),
-    startedAt: new Date().toISOString(),
-  });
+  const state = newState({ question: input.question, setup, budget, startedAt });
   checkPriced(state, input.maxUsd !== undefined);
   const shortfall = tooSmall(state);
   if (shortfall) throw refuse(shortfall);

@@ -43,6 +43,12 @@ export interface TraceLink {
 /** Fixed by a run's first activity, so that a deploy never changes a run in flight. */
 export interface Setup {
   system: string;
+  /** The system prompt of sub-agents is its first `sharedChars`, then `brief`, then their own budget. */
+  subAgents?: { sharedChars: number; brief: string };
+  /** Present if the helper model is to judge the statements. */
+  review?: { instruction: string };
+  /** Present if the result is to have an `output`. */
+  output?: { instruction: string; schema: Record<string, unknown> };
   tools: ToolSpec[];
   model: Model;
   helperModel: Model;

@@ -9,6 +9,8 @@ import { activities } from '../activities.js';
 import { publish } from '../control/progress.js';
 import type { Run } from '../run.js';
 import { checkAnswer } from './check.js';
+import { withOutput } from './output.js';
+import { withReview } from './review.js';
 
 /** Ends the run with the model's answer. Returns nothing if the model must first repair it, or hear new steering. */
 export async function finish(run: Run, text: string): Promise<WorkflowResult | undefined> {
@@ -42,9 +44,11 @@ async function saveNoteAndTrace({ state }: Run, result: RunResult): Promise<void
 }
 
 /** The workflow's result, or nothing if steering has overtaken the answer and the loop must go on. */
-export async function conclude(run: Run, ending: Ending): Promise<WorkflowResult | undefined> {
+export async function conclude(run: Run, checked: Ending): Promise<WorkflowResult | undefined> {
   const { state } = run;
-  const overtaken = () => ending.status === 'done' && state.controls.inbox.length > 0;
+  const overtaken = () => checked.status === 'done' && state.controls.inbox.length > 0;
+  if (overtaken()) return undefined;
+  const ending = await withReview(run, await withOutput(run, checked));
   if (overtaken()) return undefined;
   await saveNoteAndTrace(run, closedResult(run.id, state, ending));
   if (overtaken()) {

@@ -8,10 +8,10 @@ import { PAID_WORK } from '../activities.js';
 import { publish } from '../control/progress.js';
 import { cancelAsked, interruptible, type Run, stopAsked } from '../run.js';
 
-type Kind = 'step' | 'compaction' | 'wrap_up';
+type Kind = ModelRequest['kind'];
 
 /** A step waits out any outage. The other two have a way on without the model. */
-const ATTEMPTS = { step: undefined, compaction: 7, wrap_up: 6 };
+const ATTEMPTS = { step: undefined, compaction: 7, wrap_up: 6, review: 7, format: 10 };
 /** How often a summary, a wrap-up or a paid tool call is paid for before the run goes on without it. */
 export const MAX_PAID_TRIES = 6;
 const FIRST_PROBE_MS = 5000;
@@ -19,10 +19,16 @@ const LAST_PROBE_MS = 300_000;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 60_000;
 
-export const stopCondition = (kind: Kind) => (kind === 'wrap_up' ? cancelAsked : stopAsked);
+export const stopCondition = (kind: Kind) => (kind === 'step' || kind === 'compaction' ? stopAsked : cancelAsked);
 
 function summaryOf(kind: Kind, steps: number): string {
-  return { step: `step ${steps + 1}`, compaction: `summary after step ${steps}`, wrap_up: 'final report' }[kind];
+  return {
+    step: `step ${steps + 1}`,
+    compaction: `summary after step ${steps}`,
+    wrap_up: 'final report',
+    review: 'review of statements',
+    format: 'structured output',
+  }[kind];
 }
 
 /** An activity that ends with no outcome is charged its worst case, unless it is known to have cost nothing. */
@@ -42,13 +48,13 @@ function outcomeOfFailure(plan: CallPlan, failure: unknown): ModelOutcome {
  */
 export async function callModel(
   run: Run,
-  terms: { kind: Kind } & Pick<ModelRequest, 'plan' | 'noTools' | 'squeezeTo'>,
+  terms: Pick<ModelRequest, 'kind' | 'plan' | 'noTools' | 'squeezeTo' | 'standalone'>,
 ) {
   const { state } = run;
   const { kind, plan } = terms;
   const request: ModelRequest = {
     ...terms,
-    model: state.setup.model.id,
+    model: (terms.standalone ?? state.setup).model.id,
     ...takeDelta(state.conversation),
     ledger: state.ledger,
     trace: state.setup.trace,

@@ -1,0 +1,30 @@
+import type { Ending } from '../../core/run/ending.js';
+import type { Review } from '../../core/run/result.js';
+import { parseReviews, reviewBatches, reviewPrompt } from '../../core/run/review.js';
+import { plural } from '../../core/text.js';
+import type { Run } from '../run.js';
+import { requestStandalone } from './request-standalone.js';
+
+const REPLY_TOKENS = 4096;
+
+/** Adds the helper model's opinion of each quoted statement. Whatever goes wrong, the report stands. */
+export async function withReview(run: Run, ending: Ending): Promise<Ending> {
+  const { review, helperModel: model } = run.state.setup;
+  if (!review || !ending.statements) return ending;
+  const reviews = new Map<number, Review>();
+  let problem = 'The model gave no verdict on them.';
+  for (const batch of reviewBatches(ending.statements, ending.citations)) {
+    const prompt = reviewPrompt(review.instruction, batch);
+    const reply = await requestStandalone(run, 'review', { model, prompt }, REPLY_TOKENS);
+    if ('problem' in reply) {
+      problem = reply.problem;
+      break;
+    }
+    for (const [number, verdict] of parseReviews(reply.text, batch)) reviews.set(number, verdict);
+  }
+  const statements = ending.statements.map((statement, index) => ({ ...statement, review: reviews.get(index + 1) }));
+  const quoted = statements.filter(({ check }) => check === 'quoted').length;
+  const missed = quoted - reviews.size;
+  const notice = `The review left out ${missed} of ${plural(quoted, 'quoted statement')}. ${problem}`;
+  return { ...ending, statements, notices: missed > 0 ? [...ending.notices, notice] : ending.notices };
+}
