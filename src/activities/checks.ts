@@ -1,7 +1,7 @@
 import { sourcesOf } from '../core/conversation/conversation.js';
 import { parseOutput } from '../core/run/output-schema.js';
 import type { AnswerCheck, CheckContext, SummaryCheck } from '../core/run/protocol.js';
-import { withPulse } from './heartbeat.js';
+import { withHeartbeat } from './heartbeat.js';
 import type { PrefixCache } from './model/prefix-cache.js';
 
 /** Judgement that keeps improving. Its results are recorded, so a change to it never alters a replay. */
@@ -14,18 +14,18 @@ export function checkActivities(prefixes: PrefixCache) {
 
   return {
     'dogged.checkAnswer': (request: AnswerCheck & CheckContext) =>
-      withPulse(async ({ signal }) => {
+      withHeartbeat(async ({ signal }) => {
         const { material, runAnswerCheck } = await load(request, signal);
         return runAnswerCheck(request, material);
       }),
 
     'dogged.checkSummary': (request: SummaryCheck & CheckContext) =>
-      withPulse(async ({ signal }) => {
+      withHeartbeat(async ({ signal }) => {
         const { material, runSummaryCheck } = await load(request, signal);
         return runSummaryCheck(request, material);
       }),
 
     'dogged.checkOutput': ({ schema, text }: { schema: Record<string, unknown>; text: string }) =>
-      withPulse(() => parseOutput(schema, text)),
+      withHeartbeat(() => parseOutput(schema, text)),
   };
 }

@@ -9,7 +9,7 @@ import type { RunState } from '../core/run/state.js';
 import { readMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
 import { signalMemory } from '../runs/memory.js';
-import { withPulse } from './heartbeat.js';
+import { withHeartbeat } from './heartbeat.js';
 import { describeRoot } from './tools/files/overview.js';
 import type { Root } from './tools/files/root.js';
 import type { Tracing } from './tracing/index.js';
@@ -23,7 +23,7 @@ async function memoryNamed(name: string) {
 export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing | undefined) {
   return {
     prepare: (raw: unknown): Promise<RunState> =>
-      withPulse(async ({ signal }) => {
+      withHeartbeat(async ({ signal }) => {
         try {
           const input = parseRunInput(raw);
           await checkSchema(input.schema);
@@ -46,7 +46,7 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
       }),
 
     conclude: ({ memory, trace }: Conclusion): Promise<void> =>
-      withPulse(async () => {
+      withHeartbeat(async () => {
         const { client, info } = Context.current();
         if (memory)
           await signalMemory(client, { name: memory.name, taskQueue: info.taskQueue }, 'remember', {
@@ -57,6 +57,6 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
         if (trace) tracing?.run(trace);
       }),
 
-    salvage: (id: string): Promise<RunResult> => withPulse(() => readStatus(Context.current().client, id)),
+    salvage: (id: string): Promise<RunResult> => withHeartbeat(() => readStatus(Context.current().client, id)),
   };
 }

@@ -16,7 +16,7 @@ describe('extend', () => {
     });
     const run = await start({ maxSteps: 2 });
     await run.result();
-    await expect(run.extend({ text: 'And?' })).rejects.toThrow(/no room for another step.*--max-steps/);
+    await expect(run.extend({ text: 'And?' })).rejects.toThrow(/no room for another step.*`maxSteps`/);
     await run.extend({ maxSteps: 5, maxUsd: 0.1 });
 
     const result = await run.result();
@@ -127,7 +127,7 @@ describe('fork', () => {
     const { start, model } = await startAgent(script);
     const run = await start({ maxSteps: 2, effort: 'high' });
     await run.result();
-    await expect(run.fork({ at: 2 })).rejects.toThrow(/Raise --max-steps/);
+    await expect(run.fork({ at: 2 })).rejects.toThrow(/Raise `maxSteps`/);
     const fork = await run.fork({ at: 2, text: 'Look elsewhere.', model: 'claude-haiku-4-5', maxSteps: 5 });
     expect(await fork.result()).toMatchObject({ answer: 'Look elsewhere.', model: 'claude-haiku-4-5', steps: 3 });
     expect(JSON.stringify(model.requests.at(-1))).not.toMatch(/STOP:|"thinking"|effort/);

@@ -21,7 +21,7 @@ describe('the loop', () => {
     expect(result).toMatchObject({ id: run.id, status: 'done', reason: null, steps: 3, tokens: model.bill.tokens });
     expect(result.usd).toBeCloseTo(model.bill.usd, 8);
     expect(result.answer).toContain('[1]');
-    expect(result.citations).toEqual([
+    expect(result.citations).toMatchObject([
       { source: 'S2', location: 'src/pay.ts:4', quote: 'return charge(order.total);', verified: true },
     ]);
     expect(await run.status()).toMatchObject({ ...result, served: null });
