@@ -4,11 +4,30 @@ export type { Effort, PriceTable } from './core/budget/models.js';
 export { DoggedError } from './core/errors.js';
 export type { Note } from './core/run/memory.js';
 export type { Duration, RunInput, RunOptions } from './core/run/options.js';
-export type { Report, RunEvent, Step, StepCall } from './core/run/report.js';
-export type { Budget, Citation, PendingApproval, RunResult, RunStatus, RunSummary, Status } from './core/run/result.js';
+export type {
+  Report,
+  RunEvent,
+  SourceRead,
+  Spending,
+  Step,
+  StepCall,
+  SubAgentReport,
+  ToldMessage,
+} from './core/run/report.js';
+export type {
+  Budget,
+  Citation,
+  PendingApproval,
+  Review,
+  RunResult,
+  RunStatus,
+  RunSummary,
+  Statement,
+  Status,
+} from './core/run/result.js';
 export type { FollowOptions } from './history/follow.js';
 export type { ListOptions } from './history/list.js';
-export { renderReport } from './report/index.js';
+export { renderDocx, renderReport } from './report/index.js';
 export { type ConnectOptions, connect, type Dogged, type StartOptions } from './runs/dogged.js';
 export type { ExtendOptions, ForkOptions, RunHandle } from './runs/run-handle.js';
 export * from './workflows/messages.js';

@@ -1,8 +1,10 @@
 // What `run`, `resume`, `extend`, `fork` and `follow` share: staying with a run until it ends or the user leaves.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DoggedError } from '../core/errors.js';
 import type { RunResult } from '../core/run/result.js';
 import { toJson } from '../core/text.js';
+import { nextSteps } from '../report/next-steps.js';
 import type { RunHandle } from '../runs/run-handle.js';
 import type { DoggedWorker } from '../worker.js';
 import { EXIT, exitCodeOf } from './failure.js';
@@ -18,22 +20,17 @@ const INTERRUPT_GRACE_MS = 500;
 const INTERRUPT_LIMIT_MS = 2000;
 const PATIENCE_MS = 3000;
 
-/** The flag that buys as much again of the budget that ran out. */
-function moreBudget({ reason, budget }: RunResult): string[] {
-  const amounts: Record<string, unknown> = { ...budget, time: `${budget.seconds}s` };
-  return [`--max-${reason}`, String(amounts[reason ?? ''])];
-}
-
-export function showEnding(settings: Settings, result: RunResult): void {
+export async function showEnding(settings: Settings, run: RunHandle, result: RunResult): Promise<void> {
   process.exitCode = exitCodeOf(result);
   if (process.exitCode === EXIT.usage) {
     printResult(settings.flags, result, []);
     throw new DoggedError('usage', result.detail ?? 'The worker refused the settings.');
   }
   say('');
-  printReport(settings.flags, result);
-  if (result.status !== 'exhausted') return;
-  say(`\nTo go on: ${hostingCommand(settings, 'extend', result.id, ...moreBudget(result))}`);
+  // Only a report knows the sources. If the run has moved on since, or Temporal is away, the result will do.
+  const report = settings.flags.json ? undefined : await run.report().catch(() => undefined);
+  printReport(settings.flags, report?.answer === result.answer ? report : result);
+  for (const { purpose, words } of nextSteps(result)) say(`\n${purpose}: ${hostingCommand(settings, ...words)}`);
 }
 
 async function showLeaving(run: RunHandle, settings: Settings, hosted: boolean): Promise<void> {
@@ -56,7 +53,7 @@ export async function attend(run: RunHandle, options: Omit<WatchOptions, 'hosted
   const workerFailure = new Promise<never>((_, fail) => serving?.catch(fail));
   try {
     const result = await Promise.race([new Watcher(run, { ...options, hosted, signal }).watch(), workerFailure]);
-    if (result) showEnding(settings, result);
+    if (result) await showEnding(settings, run, result);
     else await showLeaving(run, settings, hosted);
   } finally {
     if (worker && serving) await drain(worker, serving, signal);

@@ -17,15 +17,15 @@ const RECENT_STEPS = 3;
 
 const recentFrom = (lastStep: number) => (lastStep > RECENT_STEPS ? lastStep - RECENT_STEPS + 1 : 0);
 
-function showClosed(settings: Settings, status: RunStatus): void {
+function showClosed({ settings, run }: OpenedRun, status: RunStatus): Promise<void> {
   say(`Run ${status.id} has already ended. \`${hostingCommand(settings, 'extend', status.id)}\` can continue it.`);
-  showEnding(settings, status);
+  return showEnding(settings, run, status);
 }
 
 async function resumeRun(opened: OpenedRun): Promise<void> {
   const { run, settings } = opened;
   const status = await run.status();
-  if (!isOpen(status.status)) return showClosed(settings, status);
+  if (!isOpen(status.status)) return showClosed(opened, status);
   const { taskQueue, lastStep } = status;
   const worker = await workerFor(opened, status);
   // A run that has ended meanwhile needs no waking, and following it gives its result.

@@ -1,5 +1,5 @@
 // A worker process for the demo to kill. It knows only the scripted model, and ends when the demo does.
-import Anthropic from '@anthropic-ai/sdk';
+import { createClient } from '../../activities/model/providers/anthropic/index.js';
 import { describeFailure } from '../failure.js';
 import { quietWorker } from '../hosting.js';
 
@@ -7,7 +7,7 @@ const [taskQueue = '', root, baseURL, apiKey] = process.argv.slice(2);
 
 process.on('disconnect', () => process.kill(process.pid, 'SIGKILL'));
 try {
-  const worker = await quietWorker({ root, anthropic: new Anthropic({ baseURL, apiKey }) }, taskQueue);
+  const worker = await quietWorker({ root, anthropic: createClient({ baseURL, apiKey }) }, taskQueue);
   await worker.run();
 } catch (error) {
   process.send?.(describeFailure(error));
