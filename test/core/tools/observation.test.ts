@@ -60,7 +60,9 @@ test('every call gets one result, in order, within the limits, and only its own 
         if (!is_error) expect(text.match(/^\[S\d+\]/gm)).toHaveLength(1);
       }
       const texts = outcomes.flatMap(({ text }) => text ?? []);
-      expect(sourcesOf(state.conversation).every(({ text }, n) => texts[n].startsWith(text.replace(/\[…]$/, '')))).toBe(true);
+      expect(sourcesOf(state.conversation).every(({ text }, n) => texts[n].startsWith(text.replace(/\[…]$/, '')))).toBe(
+        true,
+      );
     }),
     { ...SEEDED, numRuns: 25 },
   );
