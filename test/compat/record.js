@@ -1,0 +1,28 @@
+// `node test/compat/record.js CHECKOUT` records a release, from its built checkout, in test/fixtures/releases/VERSION.
+// It needs the `sqlite3` program.
+import { execFileSync } from 'node:child_process';
+import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { openRelease } from './release.js';
+
+const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));
+const [checkout] = process.argv.slice(2);
+if (!checkout) throw new Error('Give the path of a built checkout of the release.');
+const folder = fileAt(`../fixtures/releases/${openRelease(checkout).version}`);
+if (existsSync(folder))
+  throw new Error(`${folder} exists. It stands for what users have, so it is never recorded again.`);
+
+const env = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|TEMPORAL|OTEL)_/.test(name)),
+);
+const node = (script, out) =>
+  execFileSync(process.execPath, [fileAt(script), checkout, out], { env, stdio: 'inherit' });
+mkdirSync(folder, { recursive: true });
+try {
+  node('record-runs.js', folder);
+  node('surface/main.js', join(folder, 'surface.json.gz'));
+} catch (error) {
+  rmSync(folder, { recursive: true });
+  throw error;
+}

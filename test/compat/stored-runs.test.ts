@@ -1,0 +1,135 @@
+// An upgrade as a user makes it: today's code starts on the data folder that an earlier release left.
+import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import Anthropic from '@anthropic-ai/sdk';
+import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
+import { Client, Connection } from '@temporalio/client';
+import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import { z } from 'zod';
+import { connect, renderReport } from '../../src/client.js';
+import { startServer, stopServer } from '../../src/temporal/embedded/server.js';
+import { startScriptedModel } from '../../src/testing/index.js';
+import { createWorker, defineTool } from '../../src/worker.js';
+import { makeFolder } from '../support/agent.js';
+import { RELEASES, readRecording } from './recordings.js';
+import { FILES, FOLLOW_UP, QUOTE, replyTo, SCENARIOS, scenarioOf, stockTool, TASK_QUEUE } from './scenarios.js';
+
+const VERIFIED = { source: 'S1', quote: QUOTE, location: 'README.md:3', verified: true };
+
+/** Temporal retries a workflow task that cannot replay for ever, so a test would only time out. */
+const workflowFailure = new Promise((resolve) => {
+  const log = ({ message, meta }) =>
+    /nondetermin|Failing workflow task/i.test(message) && resolve({ message, ...meta });
+  Runtime.install({ logger: new DefaultLogger('WARN', log), telemetryOptions: { logging: { forward: {} } } });
+});
+const resultOf = (run) => Promise.race([run.result(), workflowFailure.then((cause) => Promise.reject(cause))]);
+
+describe.each(RELEASES)('runs stored by %s', (release) => {
+  const reports = JSON.parse(readRecording(release, 'reports.json.gz'));
+  const recorded = Object.keys(reports).map((name) => ({ name, ...SCENARIOS[name] }));
+  const closed = recorded.filter((each) => each.closed && !each.subAgent);
+  const open = recorded.filter((each) => !each.closed);
+  const asked = [];
+  const cleanups = [];
+  let dogged;
+  let address;
+  const runOf = (name) => dogged.get(reports[name].id);
+
+  beforeAll(async () => {
+    const env = { ...process.env, DOGGED_HOME: makeFolder({}) };
+    cleanups.push(() => stopServer(env).then(() => rmSync(env.DOGGED_HOME, { recursive: true })));
+    mkdirSync(join(env.DOGGED_HOME, 'temporal'));
+    writeFileSync(join(env.DOGGED_HOME, 'temporal/temporal.db'), readRecording(release, 'temporal.db.gz'));
+    ({ address } = await startServer({ env }));
+    const connection = await Connection.connect({ address });
+    cleanups.push(() => connection.close());
+    dogged = await connect({ client: new Client({ connection }), taskQueue: TASK_QUEUE });
+  });
+  afterAll(async () => {
+    for (const cleanup of cleanups.reverse()) await cleanup();
+  });
+
+  describe('with no worker', () => {
+    const today = {};
+    // All at once, since each open run's report waits to see whether a worker answers.
+    beforeAll(() =>
+      Promise.all(recorded.map(async ({ name }) => Object.assign(today, { [name]: await runOf(name).report() }))),
+    );
+
+    test.each(recorded)('$name reports what it did then', ({ name }) => {
+      const report = today[name];
+      // `detail` is a sentence for people, which may be reworded, and `served` is about the present.
+      const { detail: _detail, served: _served, ...stored } = reports[name];
+      expect(report).toMatchObject(stored);
+      for (const format of ['md', 'html']) expect(renderReport(report, format)).toContain('how are payments taken?');
+    });
+
+    test('they are listed', async () => {
+      const listed = await dogged.list({ subAgents: true });
+      expect(listed.map(({ id }) => id).sort()).toEqual(recorded.map(({ name }) => reports[name].id).sort());
+    });
+  });
+
+  describe('on a worker of today', () => {
+    let model;
+
+    beforeAll(async () => {
+      model = await startScriptedModel((turn) => {
+        asked.push(scenarioOf(turn));
+        return replyTo(turn);
+      });
+      const root = makeFolder(FILES);
+      const connection = await NativeConnection.connect({ address });
+      const worker = await createWorker({
+        root,
+        taskQueue: TASK_QUEUE,
+        tools: [stockTool({ defineTool }, z, () => 'Twelve kettles.')],
+        anthropic: new Anthropic({ apiKey: model.apiKey, baseURL: model.url }),
+        temporal: { connection },
+      });
+      const running = worker.run();
+      cleanups.push(async () => {
+        worker.shutdown({ graceMs: 0 });
+        await running;
+        await Promise.all([connection.close(), model.close()]);
+        rmSync(root, { recursive: true });
+      });
+    });
+
+    test.each(open)('$name finishes, and repeats no finished call', async ({ name, resume, calls, ends = 'done' }) => {
+      const run = runOf(name);
+      await resume?.(run);
+      const result = await resultOf(run);
+      expect(result).toMatchObject({ status: ends, citations: [VERIFIED] });
+      expect(asked.filter((each) => each === SCENARIOS[name])).toHaveLength(calls);
+      expect(result.usd).toBeGreaterThan(reports[name].usd);
+      expect(result.usd).toBeLessThanOrEqual(result.budget.usd);
+      const before = reports[name].timeline.map(({ ts, text }) => ({ ts, text }));
+      expect((await run.report()).timeline.slice(0, before.length)).toMatchObject(before);
+    });
+
+    test('a memory keeps its notes and takes new ones', async () => {
+      await resultOf(runOf('with-memory'));
+      expect((await dogged.readMemory('shop')).map(({ runId }) => runId)).toEqual(['done', 'with-memory']);
+    });
+
+    test.each(closed)('$name forks and extends, with its evidence', async ({ name }) => {
+      const run = runOf(name);
+      const { steps, round, answer } = reports[name];
+      const fork = await run.fork({ at: 1, text: FOLLOW_UP, maxSteps: 9 });
+      await run.extend({ text: FOLLOW_UP, maxSteps: 5 });
+      expect(await resultOf(fork)).toMatchObject({
+        status: 'done',
+        citations: expect.arrayContaining([expect.objectContaining(VERIFIED)]),
+      });
+      const result = await resultOf(run);
+      expect(result).toMatchObject({ status: 'done', citations: [VERIFIED] });
+      expect(result.steps).toBeGreaterThan(steps);
+      expect((await run.report({ round })).answer).toBe(answer);
+    });
+
+    test('the API would have accepted every request', () => {
+      expect(model.rejections).toEqual([]);
+    });
+  });
+});
