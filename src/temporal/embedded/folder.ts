@@ -1,5 +1,6 @@
 // The embedded server's files.
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { constants } from 'node:os';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { DoggedError } from '../../core/errors.js';
@@ -9,6 +10,9 @@ import type { Ports } from './ports.js';
 export const DATABASE = 'temporal.db';
 export const LOG = 'server.log';
 const RECORD = 'server.json';
+export const SPACE_PROBE = 'space-probe';
+/** Room for the commits of a step. */
+const PROBE_BYTES = 1024 * 1024;
 
 const port = z.int().min(1024).max(65_535);
 const recordSchema = z.object({
@@ -23,6 +27,27 @@ type ServerRecord = z.infer<typeof recordSchema>;
 
 export function serverFolder(env: NodeJS.ProcessEnv): string {
   return join(doggedHome(env), 'temporal');
+}
+
+export const hasDatabase = (folder: string) => existsSync(join(folder, DATABASE));
+
+/**
+ * A server whose disk is full goes on answering, but its calls fail slowly and do not say why. Writing finds that out
+ * where the free space would not: under a quota, or with no inodes left.
+ */
+export function requireSpace(folder: string): void {
+  const probe = join(folder, SPACE_PROBE);
+  try {
+    writeFileSync(probe, Buffer.alloc(PROBE_BYTES, 1), { mode: 0o600 });
+  } catch (cause) {
+    // Node has no name for EDQUOT. Any other error says nothing about the server, which has its files open.
+    const { code, errno } = cause as NodeJS.ErrnoException;
+    if (code !== 'ENOSPC' && errno !== -constants.errno.EDQUOT) return;
+    const problem = `The disk that holds ${folder} is full, so the embedded Temporal server cannot store anything.`;
+    throw new DoggedError('unavailable', `${problem} Free some space and try again. Your runs are kept.`, { cause });
+  } finally {
+    rmSync(probe, { force: true });
+  }
 }
 
 export function createFolder(folder: string): void {
@@ -59,7 +84,7 @@ export function readRecord(folder: string): ServerRecord | undefined {
  * database that never works. Such a one is deleted: no client was told of it, so it holds no run.
  */
 export function prepareStart(folder: string, ports: Ports): void {
-  const creating = !existsSync(join(folder, DATABASE)) || readRecord(folder)?.creating === true;
+  const creating = !hasDatabase(folder) || readRecord(folder)?.creating === true;
   if (creating) for (const file of databaseFiles(folder)) rmSync(file);
   writeRecord(folder, { ...ports, creating });
 }

@@ -3,7 +3,7 @@ import { msToTs } from '@temporalio/common';
 import { connectTarget, embeddedTarget } from '../connect.js';
 import type { LocalOptions } from '../home.js';
 import { findTemporalCli } from './binary.js';
-import { createFolder, prepareStart, publish, readRecord, serverFolder, serverMarker } from './folder.js';
+import { createFolder, prepareStart, publish, readRecord, requireSpace, serverFolder, serverMarker } from './folder.js';
 import { launch, START_SECONDS } from './launch.js';
 import { withLock } from './lock.js';
 import { choosePorts, isReleased, LOOPBACK, type Ports } from './ports.js';
@@ -29,11 +29,12 @@ export async function runningServer(env = process.env): Promise<EmbeddedServer |
 /** Starts this home's embedded server unless it is up. The server outlives the calling process. */
 export async function startServer(options: LocalOptions = {}): Promise<EmbeddedServer & { started: boolean }> {
   const { env = process.env, onNotice } = options;
+  const folder = serverFolder(env);
   const running = await runningServer(env);
+  if (!running) createFolder(folder);
+  requireSpace(folder);
   if (running) return { ...running, started: false };
 
-  const folder = serverFolder(env);
-  createFolder(folder);
   const cli = await findTemporalCli(options);
   return withLock(folder, async () => {
     const startedMeanwhile = await runningServer(env);
