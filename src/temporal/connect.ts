@@ -12,6 +12,8 @@ export interface Target {
   /** The Temporal UI's base address, with no trailing slash. */
   uiUrl: string | undefined;
   embedded: boolean;
+  /** The profile of temporal.toml that supplied settings, if one did. */
+  profile?: string;
 }
 
 export function embeddedTarget({ address, uiUrl }: { address: string; uiUrl: string }): Target {
@@ -41,25 +43,26 @@ export async function connectTarget(target: Target, seconds = 4): Promise<Connec
   return Connection.lazy(options);
 }
 
-function explain(error: unknown, { connection, namespace, embedded }: Target): unknown {
+function explain(error: unknown, { connection, namespace, embedded, profile }: Target): unknown {
   if (!isGrpcServiceError(error)) return error;
   const server = `Temporal at ${connection.address}`;
+  const check = (variables: string) => `Check ${profile ? `${profile}, or ` : ''}${variables}.`;
   const code: number = error.code;
   if (code === GRPC.notFound) {
     return new DoggedError(
       'usage',
-      `${server} has no namespace ${JSON.stringify(namespace)}. Check TEMPORAL_NAMESPACE.`,
+      `${server} has no namespace ${JSON.stringify(namespace)}. ${check('TEMPORAL_NAMESPACE')}`,
     );
   }
   if (code === GRPC.unauthenticated || code === GRPC.permissionDenied) {
     const refused = connection.apiKey ? 'the API key' : 'access';
-    const advice = 'Check TEMPORAL_API_KEY and TEMPORAL_NAMESPACE.';
+    const advice = check('TEMPORAL_API_KEY and TEMPORAL_NAMESPACE');
     return new DoggedError(
       'usage',
       `${server} refused ${refused} for namespace ${JSON.stringify(namespace)}. ${advice}`,
     );
   }
-  const advice = embedded ? 'Run `dogged down`, then try again.' : 'Check TEMPORAL_ADDRESS and the TLS settings.';
+  const advice = embedded ? 'Run `dogged down`, then try again.' : check('TEMPORAL_ADDRESS and the TLS settings');
   const cause = code === GRPC.deadlineExceeded ? 'no answer in time' : causeIn(error.details, connection.apiKey);
   return new DoggedError('unavailable', `Cannot reach ${server} (${cause}). ${advice}`);
 }

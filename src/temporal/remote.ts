@@ -7,13 +7,31 @@ import type { TLSConfig } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
 import type { Target } from './connect.js';
 import { readSetting, readSwitch } from './environment.js';
+import type { Profile } from './profile.js';
 
 const HOST_AND_PORT = /^(?<host>[\w.-]+|\[[\da-f:.]+\])(?::(?<port>\d+))?$/i;
 const CLOUD_HOST = /\.(tmprl\.cloud|api\.temporal\.io)$/i;
 const METADATA_PREFIX = 'TEMPORAL_GRPC_META_';
+const OLDER_PEM_NAMES = { SERVER_CA_CERT: 'CA', CLIENT_CERT: 'CERT', CLIENT_KEY: 'KEY' };
+type Pem = keyof typeof OLDER_PEM_NAMES;
 
-/** The server that the environment names, if it names one. */
-export function remoteTarget(env: NodeJS.ProcessEnv): Target | undefined {
+/** The server that the variables name, if they name one. A profile supplies those that are not set. */
+export function remoteTarget(env: NodeJS.ProcessEnv, profile?: Profile): Target | undefined {
+  if (!profile) return readTarget(env);
+  const pems = Object.keys(OLDER_PEM_NAMES) as Pem[];
+  const isSet = (name: string) => readSetting(env, name) !== undefined;
+  const synonyms = (name: string) => pems.map(pemVariables).find((names) => names.includes(name)) ?? [name];
+  const supplied = Object.entries(profile.variables).filter(([name]) => !synonyms(name).some(isSet));
+  try {
+    const target = readTarget({ ...env, ...Object.fromEntries(supplied) });
+    return target && { ...target, profile: profile.label };
+  } catch (error) {
+    if (!(error instanceof DoggedError)) throw error;
+    throw new DoggedError('usage', `${error.message} Settings also come from ${profile.label}.`);
+  }
+}
+
+function readTarget(env: NodeJS.ProcessEnv): Target | undefined {
   const address = readSetting(env, 'TEMPORAL_ADDRESS');
   if (!address) return undefined;
   const { host, port = '7233' } = HOST_AND_PORT.exec(address)?.groups ?? {};
@@ -82,14 +100,14 @@ function readTls(env: NodeJS.ProcessEnv, implied: boolean): TLSConfig | boolean 
 }
 
 function readAuthority(env: NodeJS.ProcessEnv): Buffer | undefined {
-  const certificate = readPem(env, 'SERVER_CA_CERT', 'CA');
+  const certificate = readPem(env, 'SERVER_CA_CERT');
   if (certificate) mustParse('The TLS CA certificate', () => new X509Certificate(certificate));
   return certificate;
 }
 
 function readClientPair(env: NodeJS.ProcessEnv): TLSConfig['clientCertPair'] {
-  const crt = readPem(env, 'CLIENT_CERT', 'CERT');
-  const key = readPem(env, 'CLIENT_KEY', 'KEY');
+  const crt = readPem(env, 'CLIENT_CERT');
+  const key = readPem(env, 'CLIENT_KEY');
   if (!crt && !key) return undefined;
   if (!crt || !key) {
     const missing = `TEMPORAL_TLS_CLIENT_${crt ? 'KEY' : 'CERT'}`;
@@ -100,9 +118,13 @@ function readClientPair(env: NodeJS.ProcessEnv): TLSConfig['clientCertPair'] {
 }
 
 /** Each comes as a path or as text, under the CLI's present name or its older one. */
-function readPem(env: NodeJS.ProcessEnv, present: string, older: string): Buffer | undefined {
-  const names = [`${present}_PATH`, `${present}_DATA`, older, `${older}_DATA`].map((name) => `TEMPORAL_TLS_${name}`);
-  const given = names.filter((name) => readSetting(env, name));
+function pemVariables(pem: Pem): string[] {
+  const older = OLDER_PEM_NAMES[pem];
+  return [`${pem}_PATH`, `${pem}_DATA`, older, `${older}_DATA`].map((name) => `TEMPORAL_TLS_${name}`);
+}
+
+function readPem(env: NodeJS.ProcessEnv, pem: Pem): Buffer | undefined {
+  const given = pemVariables(pem).filter((name) => readSetting(env, name));
   const [name] = given;
   if (!name) return undefined;
   if (given.includes(`${name.replace(/_PATH$/, '')}_DATA`)) {

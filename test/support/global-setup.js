@@ -22,5 +22,7 @@ export default async function setUp() {
     TEST_TEMPORAL_HOME: home,
     // Converted documents and search indexes stay out of the user's cache.
     XDG_CACHE_HOME: join(home, 'cache'),
+    // The user's temporal.toml is not found here.
+    XDG_CONFIG_HOME: join(home, 'config'),
   });
 }

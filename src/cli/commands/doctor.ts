@@ -1,10 +1,9 @@
-import Anthropic from '@anthropic-ai/sdk';
+import { lookUpModel, requireCredentials } from '../../activities/model/providers/anthropic/index.js';
 import { DEFAULT_MODEL, describeModel } from '../../core/budget/models.js';
 import { plural } from '../../core/text.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { locateTemporalCli } from '../../temporal/embedded/binary.js';
-import { remoteTarget } from '../../temporal/remote.js';
-import { requireCredentials } from '../credentials.js';
+import { configuredTarget, unusedProfileNotice } from '../../temporal/target.js';
 import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';
 import { commandLine, shellQuote } from '../invocation.js';
@@ -26,15 +25,16 @@ const skip = (detail: string): Finding => ({ status: 'skip', detail });
 const STYLES = { ok: undefined, warn: 'yellow', fail: 'red', skip: 'dim' } as const;
 const OLDEST_NODE = '20.20';
 const SHORT_RETENTION_DAYS = 30;
-const API_TIMEOUT_MS = 8000;
 
 export function checkNode(version: string): Finding {
   const isOld = version.localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 0;
   return isOld ? fail(`${version} is too old. Install Node ${OLDEST_NODE} or later.`) : ok(version);
 }
 
-function checkBinary(): Finding {
-  if (remoteTarget(process.env)) return skip('Not needed, as TEMPORAL_ADDRESS is set.');
+async function checkBinary(): Promise<Finding> {
+  const target = await configuredTarget();
+  if (target)
+    return skip(`Not needed, as ${target.profile ? `${target.profile} is used` : 'TEMPORAL_ADDRESS is set'}.`);
   const cli = locateTemporalCli();
   if (cli) return ok(`${cli.path} (from ${cli.source})`);
   return warn(`Not installed. \`${commandLine('up')}\` installs it, or set DOGGED_TEMPORAL_CLI to a copy.`);
@@ -46,8 +46,8 @@ async function checkRetention({ temporal }: Dogged): Promise<Finding> {
   const days = Math.floor(Number(config?.workflowExecutionRetentionTtl?.seconds) / 86_400);
   const kept = `Closed runs are kept for ${plural(days, 'day')}`;
   if (days >= SHORT_RETENTION_DAYS) return ok(`${kept}.`);
-  const mend = `temporal operator namespace update --namespace ${shellQuote(namespace)} --retention 90d`;
-  return warn(`${kept}. After that they cannot be read, extended or forked. Raise it with \`${mend}\`.`);
+  const fix = `temporal operator namespace update --namespace ${shellQuote(namespace)} --retention 90d`;
+  return warn(`${kept}. After that they cannot be read, extended or forked. Raise it with \`${fix}\`.`);
 }
 
 async function checkWorker({ temporal, taskQueue }: Dogged, settings: Settings): Promise<Finding> {
@@ -59,18 +59,12 @@ async function checkWorker({ temporal, taskQueue }: Dogged, settings: Settings):
 
 /** Looking a model up is free, and tries the key as well. */
 async function checkModel(model: string, { config }: Settings): Promise<Finding> {
-  const client = new Anthropic({ maxRetries: 0, timeout: API_TIMEOUT_MS, openTelemetry: false });
-  const { host } = new URL(client.baseURL);
+  const { host, status } = await lookUpModel(model);
+  if (status === undefined) return fail(`Cannot reach ${host}. Check the network and ANTHROPIC_BASE_URL.`);
+  if (status === 401 || status === 403) return fail(`${host} refused the key (${status}). Check ANTHROPIC_API_KEY.`);
+  if (status === 404) return fail(`${host} does not list ${model}. Choose another with --model.`);
+  if (status !== 200) return warn(`${host} answered ${status}. Try again later.`);
   const priced = describeModel(model, config.prices).prices !== null;
-  try {
-    await client.models.retrieve(model);
-  } catch (error) {
-    const status = error instanceof Anthropic.APIError ? error.status : undefined;
-    if (status === undefined) return fail(`Cannot reach ${host}. Check the network and ANTHROPIC_BASE_URL.`);
-    if (status === 401 || status === 403) return fail(`${host} refused the key (${status}). Check ANTHROPIC_API_KEY.`);
-    if (status === 404) return fail(`${host} does not list ${model}. Choose another with --model.`);
-    return warn(`${host} answered ${status}. Try again later.`);
-  }
   const accepted = `${host} accepts the key and has ${model}`;
   return priced ? ok(`${accepted}.`) : warn(`${accepted}, but its price is not known. Give runs --prices.`);
 }
@@ -90,10 +84,12 @@ export async function doctor(flags: ClientFlags & { model?: string }): Promise<v
   await check('Node', () => checkNode(process.versions.node));
   const binary = await check('Temporal binary', checkBinary);
   await check('Connection', async () => {
-    if (binary === 'warn' || binary === 'fail') return skip('Mend the check above first.');
+    if (binary === 'warn' || binary === 'fail') return skip('Fix the check above first.');
     dogged = await connectWith(settings);
-    const address = remoteTarget(process.env)?.connection.address ?? 'The embedded server';
-    return ok(`${address}, namespace ${dogged.temporal.options.namespace}`);
+    const target = await configuredTarget();
+    const place = `${target?.connection.address ?? 'The embedded server'}, namespace ${dogged.temporal.options.namespace}`;
+    const unused = !target && (await unusedProfileNotice());
+    return unused ? warn(`${place}. ${unused}`) : ok(place);
   });
   const unconnected = skip('There is no connection.');
   await check('Retention', () => (dogged ? checkRetention(dogged) : unconnected));

@@ -1,5 +1,5 @@
 import { startServer, stopServer } from '../../temporal/embedded/server.js';
-import { readSetting } from '../../temporal/environment.js';
+import { configuredTarget } from '../../temporal/target.js';
 import type { ClientFlags } from '../flags.js';
 import { sayNotice } from '../settings.js';
 import { printResult, say } from '../terminal/output.js';
@@ -10,7 +10,10 @@ export async function up(flags: ClientFlags): Promise<void> {
     `Temporal is ${server.started ? 'up' : 'already up'} at ${server.address}`,
     `Its UI is at ${server.uiUrl}`,
   ]);
-  if (readSetting(process.env, 'TEMPORAL_ADDRESS')) say('TEMPORAL_ADDRESS is set, so other commands use that server.');
+  // The server is up whatever is wrong with another's settings, and the command that needs them will say.
+  const other = await configuredTarget().catch(() => undefined);
+  if (other)
+    say(`${other.profile ? 'A Temporal profile' : 'TEMPORAL_ADDRESS'} is set, so other commands use that server.`);
 }
 
 export async function down(flags: ClientFlags): Promise<void> {
