@@ -17,9 +17,9 @@ export interface Heartbeat {
   beat(): void;
   /**
    * Call before what cannot be undone. Once it resolves, the attempt is still this worker's, and the server holds no
-   * details older than the present ones: with `always`, it holds those. It rejects only if the signal aborts.
+   * details older than the present ones. It rejects only if the signal aborts.
    */
-  confirm(options?: { always?: boolean }): Promise<void>;
+  confirm(): Promise<void>;
 }
 
 /** The server's ways of saying that the attempt is no longer this worker's to go on with. */
@@ -107,14 +107,14 @@ export async function withHeartbeat<Result>(
       watchDeadline();
     },
     beat,
-    async confirm({ always = false } = {}) {
+    async confirm() {
       controller.signal.throwIfAborted();
       if (hasBeaten) {
         // The SDK may be holding older details back, or sending them now. Replace the first, and outlast the second.
         beat();
         await storeDetails();
       }
-      if (always || hasBeaten || context.info.attempt > 1 || mayHaveTimedOut(context)) await storeDetails();
+      if (hasBeaten || context.info.attempt > 1 || mayHaveTimedOut(context)) await storeDetails();
     },
   };
   const ticker = setInterval(beat, TICK_MS);

@@ -3,9 +3,10 @@ import { LRUCache } from 'lru-cache';
 import { charge, emptyBill } from './bill.js';
 import { PromptCache } from './cache.js';
 import { HttpError, Rejection } from './errors.js';
+import { outputBeforeError } from './events.js';
 import { describeModel, findModel, listModels, type Model } from './models.js';
 import { type Prompt, readPrompt } from './prompt.js';
-import { writeReply } from './reply.js';
+import { isFreeRefusal, writeReply } from './reply.js';
 import {
   checkShape,
   type MessageRequest,
@@ -85,17 +86,23 @@ export class ScriptedApi {
     const startedAt = Date.now();
     const { request, prompt, turn } = this.timed(() => this.#accept(call));
     const scripted = await this.#play(turn);
-    const reply = typeof scripted === 'string' ? { text: scripted } : scripted;
-    if ('status' in reply) return errorWire(reply, call.id);
+    const given = typeof scripted === 'string' ? { text: scripted } : scripted;
+    if ('status' in given) return errorWire(given, call.id);
+    const reply = { usage: this.options.usage, ...given };
+    const streams = request.stream && reply.stream !== false;
+    const error = typeof reply.fault === 'object' ? reply.fault : undefined;
+    const isFree = isFreeRefusal(reply) || (error && (error.at === 'first' || !streams));
 
     return this.timed(() => {
       const id = `msg_${prompt.prefix.digest()}`;
       const output = writeReply(reply, request, prompt, this.#bytesPerToken);
       if (output.stopReason === 'pause_turn') this.#paused.set(prompt.prefix.digest(), true);
-      const cached = this.#cache.use(prompt.breakpoints, prompt.positions, prompt.model.cacheMinimum, startedAt);
-      const usage = charge(this.bill, prompt, cached, output, request.inference_geo ?? null);
+      const breakpoints = isFree ? [] : prompt.breakpoints;
+      const cached = this.#cache.use(breakpoints, prompt.positions, prompt.model.cacheMinimum, startedAt);
+      const billed = error ? outputBeforeError(output, reply, this.#bytesPerToken) : output;
+      const usage = charge(isFree ? emptyBill() : this.bill, prompt, cached, billed, request.inference_geo ?? null);
       const answer = { id, model: request.model, output, usage };
-      return request.stream ? streamWire(answer, reply) : plainWire(answer, reply, call.id);
+      return streams ? streamWire(answer, reply) : plainWire(answer, reply, call.id);
     });
   }
 

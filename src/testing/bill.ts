@@ -5,7 +5,7 @@ import type { Bill } from './types.js';
 
 const USD_PER_SEARCH = 0.01;
 const WRITE_FACTOR = { '5m': 1.25, '1h': 2 };
-const US_ONLY_FACTOR = 1.1;
+const REGIONAL_FACTOR = 1.1;
 
 export type Usage = ReturnType<typeof charge>;
 
@@ -30,7 +30,8 @@ export function charge(bill: Bill, prompt: Prompt, { read, written }: CacheUse, 
   const asInput = input + written['5m'] * WRITE_FACTOR['5m'] + written['1h'] * WRITE_FACTOR['1h'];
   const tokenUsd = (asInput * prices.input + read * prices.cacheRead + output.tokens * prices.output) / 1e6;
 
-  bill.usd += tokenUsd * (geo === 'us' ? US_ONLY_FACTOR : 1) + output.searches * USD_PER_SEARCH;
+  bill.usd +=
+    tokenUsd * (geo === 'us' || prompt.model.regional ? REGIONAL_FACTOR : 1) + output.searches * USD_PER_SEARCH;
   bill.tokens += allInput + output.tokens;
   bill.inputTokens += input;
   bill.outputTokens += output.tokens;

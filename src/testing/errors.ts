@@ -1,4 +1,4 @@
-import type { ErrorReply } from './types.js';
+import type { ErrorReply, StreamError } from './types.js';
 
 const TYPE_BY_STATUS = new Map([
   [400, 'invalid_request_error'],
@@ -27,9 +27,10 @@ export class Rejection extends HttpError {
   }
 }
 
-export function errorOfType(type: string): ErrorReply {
+/** The HTTP error that an error event stands for. */
+export function asHttpError({ type, message, errorCode, body }: StreamError): ErrorReply {
   const [status] = [...TYPE_BY_STATUS].find(([, known]) => known === type) ?? [500];
-  return { status, type };
+  return { status, type, message, errorCode, body };
 }
 
 export function errorBody({ status, type, message, errorCode }: ErrorReply) {

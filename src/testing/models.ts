@@ -20,6 +20,8 @@ export interface Model {
   maxOutput: number;
   prices: Prices;
   longPrompt?: { above: number; prices: Prices };
+  /** Served by a regional endpoint. */
+  regional?: boolean;
   cacheMinimum: number;
   /** The first is the default. */
   thinkingTypes: readonly ThinkingType[];
@@ -58,6 +60,14 @@ const OLDER: Traits = {
   allowsForcedTool: true,
 };
 
+const VERSION_4_6: Traits = {
+  ...OLDER,
+  thinkingTypes: ['disabled', 'adaptive', 'enabled'],
+  defaultDisplay: 'summarized',
+  efforts: ['low', 'medium', 'high', 'max'],
+  allowsSystemRole: false,
+};
+
 const OLDEST: Traits = {
   ...OLDER,
   contextWindow: 200_000,
@@ -77,6 +87,11 @@ const CLAUDE: Model[] = [
   { ...CURRENT, id: 'claude-sonnet-5-6', prices: usd(2, 0.1, 10) },
   { ...CURRENT, id: 'claude-opus-5-6', prices: usd(4, 0.2, 20) },
   { ...CURRENT, id: 'claude-fable-5-2', prices: usd(8, 0.2, 40), defaultEffort: 'high' },
+  { ...CURRENT, id: 'claude-mythos-5-2', prices: usd(8, 0.2, 40), defaultEffort: 'high' },
+  { ...CURRENT, id: 'claude-fable-5-1', prices: usd(10, 0.25, 50), defaultEffort: 'high' },
+  { ...CURRENT, id: 'claude-mythos-5-1', prices: usd(10, 0.25, 50), defaultEffort: 'high' },
+  { ...OLDER, id: 'claude-fable-5', prices: usd(10, 1, 50), thinkingTypes: ['adaptive'] },
+  { ...OLDER, id: 'claude-mythos-5', prices: usd(10, 1, 50), thinkingTypes: ['adaptive'] },
   {
     ...CURRENT,
     id: 'claude-haiku-5-5',
@@ -96,23 +111,24 @@ const CLAUDE: Model[] = [
   { ...OLDER, id: 'claude-sonnet-5', prices: usd(2, 0.2, 10), allowsSystemRole: false },
   { ...OLDER, id: 'claude-opus-5', prices: usd(5, 0.5, 25), cacheMinimum: 512 },
   { ...OLDER, id: 'claude-opus-4-8', prices: usd(5, 0.5, 25), thinkingTypes: ['disabled', 'adaptive'] },
-  {
-    ...OLDER,
-    id: 'claude-sonnet-4-6',
-    prices: usd(3, 0.3, 15),
-    thinkingTypes: ['disabled', 'adaptive', 'enabled'],
-    defaultDisplay: 'summarized',
-    efforts: ['low', 'medium', 'high', 'max'],
-    allowsSystemRole: false,
-  },
+  { ...OLDER, id: 'claude-opus-4-7', prices: usd(5, 0.5, 25), thinkingTypes: ['disabled', 'adaptive'] },
+  { ...VERSION_4_6, id: 'claude-opus-4-6', prices: usd(5, 0.5, 25) },
+  { ...VERSION_4_6, id: 'claude-sonnet-4-6', prices: usd(3, 0.3, 15) },
+  { ...OLDEST, id: 'claude-opus-4-5', prices: usd(5, 0.5, 25) },
   { ...OLDEST, id: 'claude-haiku-4-5', prices: usd(1, 0.1, 5) },
 ];
 
-export function listModels({ models = {}, contextWindow }: ScriptedModelOptions): Model[] {
+export function listModels({ models = {}, aliases = {}, contextWindow }: ScriptedModelOptions): Model[] {
   const others = Object.entries(models).map(
     ([id, { input, output }]): Model => ({ ...OLDEST, id, claude: false, prices: usd(input, input, output) }),
   );
-  return [...others, ...CLAUDE].map((model) => ({ ...model, contextWindow: contextWindow ?? model.contextWindow }));
+  const named = [...others, ...CLAUDE];
+  const renamed = Object.entries(aliases).map(([id, { model, regional }]) => ({
+    ...findModel(named, model),
+    id,
+    regional,
+  }));
+  return [...renamed, ...named].map((model) => ({ ...model, contextWindow: contextWindow ?? model.contextWindow }));
 }
 
 export function findModel(models: Model[], id: string): Model {

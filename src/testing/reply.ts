@@ -20,6 +20,18 @@ export interface Output {
   searches: number;
 }
 
+const NO_OUTPUT = { content: [], tokens: 0, thinkingTokens: 0, extraInputTokens: 0, searches: 0 };
+/** A refusal in any other category is free if it comes before any output. */
+const BILLED_REFUSALS = ['bio', 'frontier_llm', 'reasoning_extraction'];
+
+function refusesAtOnce({ stopReason, refusalCategory, text, thinking, calls, content, outputTokens }: MessageReply) {
+  const refuses = stopReason ? stopReason === 'refusal' : refusalCategory !== undefined;
+  return refuses && ![text, thinking, calls, content, outputTokens].some(Boolean);
+}
+
+export const isFreeRefusal = (reply: MessageReply) =>
+  refusesAtOnce(reply) && !BILLED_REFUSALS.includes(reply.refusalCategory ?? '');
+
 const isServerResult = ({ type }: Block) => type.endsWith('_tool_result');
 
 /** Turns a scripted reply into what the API would have sent, and adds that to the prompt's prefix. */
@@ -30,6 +42,7 @@ export function writeReply(
   bytesPerToken: number,
 ): Output {
   const tokensOf = (blocks: Block[]) => blocks.reduce((sum, b) => sum + countTokens(textOf(b), bytesPerToken), 0);
+  if (refusesAtOnce(reply)) return { ...NO_OUTPUT, stopReason: 'refusal' };
   const draft = draftBlocks(reply, request, prompt);
   const natural = tokensOf(draft.filter((block) => !isServerResult(block)));
   const limit = Math.min(request.max_tokens, prompt.model.contextWindow - prompt.tokens);

@@ -22,8 +22,25 @@ export interface MessageReply {
   /** A pause before each streamed event. */
   chunkDelayMs?: number;
   /** Midway through the content: destroy the socket, go silent, end cleanly, or send an error event. */
-  fault?: 'drop' | 'stall' | 'end' | { type: string };
+  fault?: 'drop' | 'stall' | 'end' | StreamError;
+  /** Replaces the option of that name. */
+  usage?: ReportedUsage;
+  /** False answers a request for a stream with one JSON body, as some gateways do. */
+  stream?: false;
 }
+
+/** An error event. Only what was streamed before it is billed. */
+export interface StreamError extends Pick<ErrorReply, 'message' | 'errorCode' | 'body'> {
+  type: string;
+  /** As the stream's only event, straight after `message_start`, or midway through the content, the default. */
+  at?: 'first' | 'start' | 'midway';
+}
+
+/**
+ * How a gateway garbles the usage that it reports: it leaves it out of both events or of one, zeroes it, or replaces
+ * these fields. The bill stays true.
+ */
+export type ReportedUsage = 'none' | 'no_start' | 'no_end' | 'zero' | Record<string, unknown>;
 
 /** An HTTP error, which is not billed. */
 export interface ErrorReply {
@@ -32,6 +49,8 @@ export interface ErrorReply {
   message?: string;
   errorCode?: string;
   headers?: Record<string, string>;
+  /** Sent in place of Anthropic's error body: JSON, or a string as it is. */
+  body?: unknown;
 }
 
 export interface Turn {
@@ -74,6 +93,10 @@ export interface ScriptedModelOptions {
   keepRequests?: boolean;
   /** Models other than Claude, by id, in dollars per million tokens. */
   models?: Record<string, { input: number; output: number }>;
+  /** Other ids for a model, as Bedrock, Vertex and gateways have. A regional one costs 10% more. */
+  aliases?: Record<string, { model: string; regional?: boolean }>;
+  /** By default, usage is reported truly. */
+  usage?: ReportedUsage;
 }
 
 export interface Bill {

@@ -1,8 +1,9 @@
 import type { ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Usage } from './bill.js';
-import { errorBody, errorOfType } from './errors.js';
-import type { Output, Written } from './reply.js';
+import { asHttpError, errorBody } from './errors.js';
+import { contentEvents, type Event } from './events.js';
+import type { Output } from './reply.js';
 import type { ErrorReply, MessageReply } from './types.js';
 
 /** A client that meets a reset at once may discard bytes that it had not read yet. */
@@ -24,8 +25,6 @@ export interface Answer {
   usage: Usage;
 }
 
-type Event = { type: string } & Record<string, unknown>;
-
 export const jsonWire = (body: unknown): Wire => ({
   status: 200,
   headers: { 'content-type': 'application/json' },
@@ -33,15 +32,32 @@ export const jsonWire = (body: unknown): Wire => ({
 });
 
 export function errorWire(error: ErrorReply, requestId: string): Wire {
-  const { headers, chunks } = jsonWire({ ...errorBody(error), request_id: requestId });
-  return { status: error.status, headers: { ...headers, ...error.headers }, chunks };
+  const { status, body = { ...errorBody(error), request_id: requestId } } = error;
+  const text = { headers: { 'content-type': 'text/plain' }, chunks: [String(body)] };
+  const { headers, chunks } = typeof body === 'string' ? text : jsonWire(body);
+  return { status, headers: { ...headers, ...error.headers }, chunks };
 }
+
+/** The usage as a gateway reports it at the start or the end of a reply. */
+function reported(usage: object, { usage: garbling }: MessageReply, at: 'start' | 'end'): object | undefined {
+  if (garbling === 'none' || garbling === `no_${at}`) return undefined;
+  if (garbling === 'zero') return { input_tokens: 0, output_tokens: 0 };
+  return typeof garbling === 'object' ? { ...usage, ...garbling } : usage;
+}
+
+const frame = (name: string, data: unknown) =>
+  `event: ${name}\ndata: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`;
 
 export function plainWire(answer: Answer, reply: MessageReply, requestId: string): Wire {
   const { fault, chunkDelayMs: delayMs } = reply;
-  if (typeof fault === 'object') return errorWire(errorOfType(fault.type), requestId);
+  if (typeof fault === 'object') return errorWire(asHttpError(fault), requestId);
   const content = answer.output.content.map(({ block }) => block);
-  const wire = jsonWire({ ...envelope(answer), content, ...stopFields(answer, reply), usage: answer.usage });
+  const wire = jsonWire({
+    ...envelope(answer),
+    content,
+    ...stopFields(answer, reply),
+    usage: reported(answer.usage, reply, 'end'),
+  });
   const chunks = fault ? wire.chunks.map((json) => json.slice(0, json.length / 2)) : wire.chunks;
   return { ...wire, chunks, delayMs, ending: fault };
 }
@@ -58,25 +74,28 @@ export function streamWire(answer: Answer, reply: MessageReply): Wire {
     server_tool_use: null,
   };
   const unfinished = { content: [], stop_reason: null, stop_sequence: null, stop_details: null };
-  const content = answer.output.content.flatMap(blockEvents);
   const events: Event[] = [
-    { type: 'message_start', message: { ...envelope(answer), ...unfinished, usage } },
+    { type: 'message_start', message: { ...envelope(answer), ...unfinished, usage: reported(usage, reply, 'start') } },
     { type: 'ping' },
-    ...(fault ? content.slice(0, midway(content)) : content),
+    ...contentEvents(answer.output, reply),
   ];
-  if (!fault) events.push({ type: 'message_delta', delta: stopFields(answer, reply), usage: totals }, STOP);
-  if (typeof fault === 'object') events.push(errorBody(errorOfType(fault.type)));
+  if (!fault)
+    events.push(
+      { type: 'message_delta', delta: stopFields(answer, reply), usage: reported(totals, reply, 'end') },
+      STOP,
+    );
+  const error = typeof fault === 'object' ? fault : undefined;
+  const chunks = error?.at === 'first' ? [] : events.map((event) => frame(event.type, event));
+  if (error) chunks.push(frame('error', error.body ?? errorBody(asHttpError(error))));
   return {
     status: 200,
     headers: { 'content-type': 'text/event-stream; charset=utf-8', 'cache-control': 'no-cache' },
-    chunks: events.map((event) => `event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`),
+    chunks,
     delayMs,
     ending: typeof fault === 'string' ? fault : 'end',
   };
 }
 
-/** For one block, so that a huge reply does not take minutes to stream. */
-const MAX_DELTAS = 200;
 const STOP = { type: 'message_stop' };
 
 const envelope = ({ id, model }: Answer) => ({ id, type: 'message', role: 'assistant', model, container: null });
@@ -88,55 +107,6 @@ function stopFields({ output }: Answer, { refusalCategory }: MessageReply) {
     stop_sequence: null,
     stop_details: output.stopReason === 'refusal' ? refusal : null,
   };
-}
-
-/** Just after the middle delta, so that a block is left open. */
-function midway(events: Event[]): number {
-  const deltas = events.flatMap(({ type }, at) => (type === 'content_block_delta' ? [at] : []));
-  return (deltas[Math.floor(deltas.length / 2)] ?? -1) + 1;
-}
-
-function blockEvents(written: Written, index: number): Event[] {
-  const { start, deltas } = splitBlock(written);
-  return [
-    { type: 'content_block_start', index, content_block: start },
-    ...deltas.map((delta) => ({ type: 'content_block_delta', index, delta })),
-    { type: 'content_block_stop', index },
-  ];
-}
-
-function splitBlock({ block, partialJson }: Written): { start: object; deltas: Event[] } {
-  const pieces = (type: string, field: string, text: string) =>
-    (text.match(new RegExp(`.{1,${Math.max(40, Math.ceil(text.length / MAX_DELTAS))}}`, 'gsu')) ?? []).map((piece) => ({
-      type,
-      [field]: piece,
-    }));
-  switch (block.type) {
-    case 'text':
-      return {
-        start: { ...block, text: '', citations: block.citations && [] },
-        deltas: [
-          ...(block.citations ?? []).map((citation) => ({ type: 'citations_delta', citation })),
-          ...pieces('text_delta', 'text', block.text),
-        ],
-      };
-    case 'thinking':
-      return {
-        start: { ...block, thinking: '', signature: '' },
-        deltas: [
-          ...pieces('thinking_delta', 'thinking', block.thinking),
-          { type: 'signature_delta', signature: block.signature },
-        ],
-      };
-    case 'tool_use':
-    case 'server_tool_use':
-      return {
-        start: { ...block, input: {} },
-        deltas: pieces('input_json_delta', 'partial_json', partialJson ?? JSON.stringify(block.input)),
-      };
-    default:
-      return { start: block, deltas: [] };
-  }
 }
 
 /** Rejects if the client goes away during a pause. Without pauses, all is written before this returns. */

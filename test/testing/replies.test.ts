@@ -81,10 +81,10 @@ test('a web search is streamed, billed as a fee and as input, and can be sent ba
 });
 
 test.each([
-  ['drop', expect.any(APIConnectionError)],
-  ['end', expect.objectContaining({ message: expect.stringContaining('without producing a Message') })],
-  [{ type: 'overloaded_error' }, expect.objectContaining({ status: undefined, type: 'overloaded_error' })],
-])('the fault %j breaks a stream midway, and is billed in full', async (fault, error) => {
+  ['drop', expect.any(APIConnectionError), 250],
+  ['end', expect.objectContaining({ message: expect.stringContaining('without producing a Message') }), 250],
+  [{ type: 'overloaded_error' }, expect.objectContaining({ status: undefined, type: 'overloaded_error' }), 70],
+])('the fault %j breaks a stream midway, and only an error event stops its bill', async (fault, error, billed) => {
   const { model, client, create } = await start(() => ({ text: long, fault }));
   let seen = '';
   const stream = client.messages.stream(params()).on('text', (delta) => {
@@ -93,7 +93,7 @@ test.each([
   await expect(stream.finalMessage()).rejects.toEqual(error);
   expect(seen).toBe(long.slice(0, 280));
   await expect(create()).rejects.toThrow();
-  expect(model.bill.outputTokens).toBe(250);
+  expect(model.bill.outputTokens).toBe(billed);
   expect(model.rejections).toEqual([]);
 });
 

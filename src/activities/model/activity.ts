@@ -27,14 +27,12 @@ function unbilled(message: string, afterMs?: number): ApplicationFailure {
   return ApplicationFailure.create({ message, type: UNBILLED, nextRetryDelay: afterMs, category: 'BENIGN' });
 }
 
-/** What the attempts before this one may have cost. */
-function earlierSpend(request: ModelRequest): Spend | null {
+/** What the attempt before this one may have cost. Nothing, only if it lived to say so. */
+function earlierSpend(worst: Spend): Spend | null {
   const { attempt, heartbeatDetails } = Context.current().info;
   const beat: ModelBeat | undefined = heartbeatDetails;
-  if (beat?.spend) return beat.spend;
-  // Release 0.1 sent before its first heartbeat, so there a silent attempt may have been billed.
-  const isAccountedFor = attempt === 1 || 'writeAhead' in request || beat?.attempt === attempt - 1;
-  return isAccountedFor ? null : request.plan.worst;
+  if (attempt === 1) return null;
+  return beat?.attempt === attempt - 1 ? beat.spend : (beat?.spend ?? worst);
 }
 
 function toOutcome(sent: Sent, ms: number): ModelOutcome {
@@ -47,6 +45,7 @@ function toOutcome(sent: Sent, ms: number): ModelOutcome {
 /**
  * The activity behind every model call. It is billed at most once over all its attempts: after an attempt that may
  * have been billed, the next one only reports that cost, and the workflow plans another call.
+ * The last heartbeat that the server holds is always a true bound on the cost, whichever attempt wrote it.
  */
 export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: PrefixCache) {
   let held = 0;
@@ -73,7 +72,7 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: Pr
         async onSend() {
           if (shutdown.isDraining()) throw new Error('The worker is shutting down.');
           spend = worst;
-          await heartbeat.confirm({ always: 'writeAhead' in request });
+          await heartbeat.confirm();
           heartbeat.startClock(ms);
         },
         onSpend(known) {
@@ -102,7 +101,7 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: Pr
   }
 
   return async (request: ModelRequest): Promise<ModelOutcome> => {
-    const lost = earlierSpend(request);
+    const lost = earlierSpend(request.plan.worst);
     if (lost) return { kind: 'lost', detail: 'The worker died during the call.', spend: lost };
     if (held >= (gateway.options.maxActivities ?? Infinity)) {
       throw unbilled("Waiting for one of the worker's model slots.", Math.ceil(BUSY_RETRY_MS * (1 + Math.random())));

@@ -17,6 +17,8 @@ export type Effort = (typeof EFFORTS)[number];
 export interface Model {
   id: string;
   prices: Prices | null;
+  /** A Claude that the table lacks has the prices of the dearest. */
+  pricesAssumed?: true;
   window: number;
   maxOutput: number;
   /** The efforts that it takes. Empty for a model that is sent neither an effort nor adaptive thinking. */
@@ -49,36 +51,91 @@ function claude(prices: Prices, differences: Partial<Model> = {}): Omit<Model, '
   return { prices, window: 1_000_000, maxOutput: 128_000, efforts: EFFORTS, caches: true, ...differences };
 }
 
+const NO_XHIGH: Partial<Model> = { efforts: ['low', 'medium', 'high', 'max'] };
+const BEFORE_ADAPTIVE_THINKING: Partial<Model> = { window: 200_000, maxOutput: 64_000, efforts: [] };
+
 const KNOWN = new Map([
-  ['claude-sonnet-5-6', claude(rates(2, 0.1, 10))],
-  ['claude-opus-5-6', claude(rates(4, 0.2, 20))],
   ['claude-fable-5-2', claude(rates(8, 0.2, 40))],
-  ['claude-haiku-5-5', claude({ ...rates(0.1, 0.01, 0.5), above: { tokens: 100_000, ...rates(0.5, 0.05, 2.5) } })],
-  ['claude-sonnet-5-5', claude(rates(2, 0.1, 10))],
+  ['claude-fable-5-1', claude(rates(10, 0.25, 50))],
+  ['claude-fable-5', claude(rates(10, 1, 50))],
+  ['claude-mythos-5-2', claude(rates(8, 0.2, 40))],
+  ['claude-mythos-5-1', claude(rates(10, 0.25, 50))],
+  ['claude-mythos-5', claude(rates(10, 1, 50))],
+  ['claude-opus-5-6', claude(rates(4, 0.2, 20))],
   ['claude-opus-5-5', claude(rates(4, 0.2, 20))],
-  ['claude-sonnet-5', claude(rates(2, 0.2, 10))],
   ['claude-opus-5', claude(rates(5, 0.5, 25))],
   ['claude-opus-4-8', claude(rates(5, 0.5, 25))],
-  ['claude-sonnet-4-6', claude(rates(3, 0.3, 15), { efforts: ['low', 'medium', 'high', 'max'] })],
-  ['claude-haiku-4-5', claude(rates(1, 0.1, 5), { window: 200_000, maxOutput: 64_000, efforts: [] })],
+  ['claude-opus-4-7', claude(rates(5, 0.5, 25))],
+  ['claude-opus-4-6', claude(rates(5, 0.5, 25), NO_XHIGH)],
+  ['claude-opus-4-5', claude(rates(5, 0.5, 25), BEFORE_ADAPTIVE_THINKING)],
+  ['claude-sonnet-5-6', claude(rates(2, 0.1, 10))],
+  ['claude-sonnet-5-5', claude(rates(2, 0.1, 10))],
+  ['claude-sonnet-5', claude(rates(2, 0.2, 10))],
+  ['claude-sonnet-4-6', claude(rates(3, 0.3, 15), NO_XHIGH)],
+  ['claude-haiku-5-5', claude({ ...rates(0.1, 0.01, 0.5), above: { tokens: 100_000, ...rates(0.5, 0.05, 2.5) } })],
+  ['claude-haiku-4-5', claude(rates(1, 0.1, 5), BEFORE_ADAPTIVE_THINKING)],
+  // Retired by Anthropic, and still served by Bedrock or Vertex.
+  ['claude-opus-4-1', claude(rates(15, 1.5, 75), { ...BEFORE_ADAPTIVE_THINKING, maxOutput: 32_000 })],
+  ['claude-sonnet-4-5', claude(rates(3, 0.3, 15), BEFORE_ADAPTIVE_THINKING)],
+  ['claude-sonnet-4', claude(rates(3, 0.3, 15), BEFORE_ADAPTIVE_THINKING)],
 ]);
 
-/** Drops what Bedrock, Vertex, gateways and dated snapshots put around a model's name. */
-function plainName(id: string): string {
-  return id.replace(/^.*[./](?=claude-)/, '').replace(/([-@]\d{8})?(-v\d+(:\d+)?)?$/, '');
+const UNKNOWN: Omit<Model, 'id'> = { prices: null, window: 200_000, maxOutput: 16_384, efforts: [], caches: false };
+
+function eachRate(rate: (kind: keyof Rates) => number): Rates {
+  return { input: rate('input'), cacheWrite: rate('cacheWrite'), cacheRead: rate('cacheRead'), output: rate('output') };
+}
+
+const DEAREST = eachRate((kind) => Math.max(...Array.from(KNOWN.values(), ({ prices }) => prices?.[kind] ?? 0)));
+
+/** Bedrock's ids name their routing, and all but `global.` cost more. Vertex's do not, so the worker adds its share. */
+const BEDROCK_REGIONAL = /(^|\/)(?!global\.)([a-z-]+\.)?anthropic\.claude-/i;
+const REGIONAL_FACTOR = 1.1;
+
+function regional(prices: Prices): Prices {
+  const raise = (usual: Rates) => eachRate((kind) => Math.round(usual[kind] * REGIONAL_FACTOR * 1e6) / 1e6);
+  return { ...raise(prices), ...(prices.above && { above: { ...prices.above, ...raise(prices.above) } }) };
+}
+
+/** A Claude's id as Anthropic writes it, without what Bedrock, Vertex, gateways and dated snapshots change. */
+function claudeName(id: string): string | undefined {
+  return /(?<![a-z])claude-[^/]*$/
+    .exec(id.toLowerCase())?.[0]
+    .replace(/([-@](\d{8}|latest|default))?(-v\d+(:\d+)?)?(:(beta|thinking)|\[1m])?$/, '')
+    .replaceAll('.', '-')
+    .replace(/^claude-(\d+(?:-\d+)?)-([a-z]+)$/, 'claude-$2-$1');
+}
+
+function builtIn(id: string, name: string | undefined): Model {
+  if (!name) return { id, ...UNKNOWN };
+  const model: Omit<Model, 'id'> = KNOWN.get(name) ?? {
+    ...UNKNOWN,
+    prices: DEAREST,
+    caches: true,
+    pricesAssumed: true,
+  };
+  return { id, ...model, prices: model.prices && BEDROCK_REGIONAL.test(id) ? regional(model.prices) : model.prices };
 }
 
 export function describeModel(id: string, table: PriceTable = {}): Model {
-  const name = plainName(id);
-  const unknown = { prices: null, window: 200_000, maxOutput: 16_384, efforts: [], caches: name.startsWith('claude-') };
-  const model: Model = { id, ...(KNOWN.get(name) ?? unknown) };
+  const name = claudeName(id);
   const entries = new Map(Object.entries(table));
-  const entry = entries.get(id) ?? entries.get(name);
-  if (!entry) return model;
+  const entry = entries.get(id) ?? entries.get(name ?? id);
+  if (!entry) return builtIn(id, name);
+  const { pricesAssumed: _assumed, ...model } = builtIn(id, name);
   const { contextWindow = model.window, ...given } = entry;
   return {
     ...model,
     window: contextWindow,
     prices: { ...rates(entry.input, entry.input / 10, entry.output), ...given },
   };
+}
+
+/** What a run must say about a model whose price is assumed. */
+export function priceNotice({ id, prices, pricesAssumed }: Model): string | undefined {
+  if (!pricesAssumed || !prices) return undefined;
+  return (
+    `No price is known for ${id}, so it is counted as the dearest Claude: $${prices.input} for a million tokens in ` +
+    `and $${prices.output} out. Give its prices (--prices) to make the budget go further.`
+  );
 }

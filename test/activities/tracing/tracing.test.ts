@@ -84,6 +84,9 @@ test('a run is one trace across workers, replays, compaction and a sub-agent', a
   expect(sum(chats, 'gen_ai.usage.output_tokens')).toBe(model.bill.outputTokens);
   expect(sum(chats, 'gen_ai.usage.input_tokens')).toBe(model.bill.tokens - model.bill.outputTokens);
   expect(sum(chats, 'gen_ai.usage.cache_read.input_tokens')).toBe(model.bill.cacheReadTokens);
+  for (const name of ['cache_write', 'cache_creation']) {
+    expect(sum(chats, `gen_ai.usage.${name}.input_tokens`)).toBe(model.bill.cacheWriteTokens);
+  }
   expect(chats[0]).toMatchObject({
     'gen_ai.provider.name': 'anthropic',
     'gen_ai.response.finish_reasons': ['tool_use'],
