@@ -46,4 +46,4 @@ export function nextSteps(run: RunResult & Pick<Report, 'approvals' | 'served'>)
   }
 }
 
-export const commandOf = ({ words }: NextStep) => ['dogged', ...words.map(shellQuote)].join(' ');
+export const commandOf = ({ words }: Pick<NextStep, 'words'>) => ['dogged', ...words.map(shellQuote)].join(' ');

@@ -38,7 +38,10 @@ export function describePlace({ location, page, commit, ocr, fetchedAt }: Citati
 /** Why a quote failed, with the name of its source. */
 export function describeProblem({ source, sourceName, problem }: Citation): string {
   if (problem === undefined) return `not found in ${sourceName ?? source}`;
-  return sourceName && !problem.includes(sourceName) ? `${sourceName}: ${problem}` : problem;
+  if (!sourceName || problem.includes(sourceName)) return problem;
+  // A label such as S3 means something only to the model.
+  const named = problem.replace(/\bS\d+\b/g, (label) => (label === source ? sourceName : label));
+  return named === problem ? `${sourceName}: ${problem}` : named;
 }
 
 /** The source's sentence or row, cut at the ends of the quote. Only the quote, where no more was kept. */

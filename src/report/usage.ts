@@ -77,7 +77,7 @@ const SOURCE_GROUPS: Record<SourceRead['kind'], string> = {
   file: 'Files read',
   page: 'Pages read',
   match: 'Files seen only in search results',
-  tool: 'Other tools',
+  tool: 'Searches and other tools',
 };
 
 /** The sources that were read, by kind. `quotes` is the number of verified quotes from each, and orders them. */
@@ -114,7 +114,8 @@ export function allSubAgents(subAgents: SubAgentReport[] = [], above = ''): SubA
   });
 }
 
-export function describeSubAgent({ run }: SubAgentReport): string {
+export function describeSubAgent({ run, subAgents }: SubAgentReport): string {
   if (!run) return 'Its history has been deleted or has expired, so its steps and sources are not known.';
-  return [statusName(run.status), plural(run.steps, 'step'), formatUsd(run.usd)].join(' · ');
+  const facts = [statusName(run.status), plural(run.steps, 'step'), formatUsd(run.usd)].join(' · ');
+  return subAgents.length > 0 ? `${facts}, with its own sub-agents` : facts;
 }

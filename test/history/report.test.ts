@@ -32,6 +32,7 @@ test("a report lists sources, failed reads and sub-agents, with the sub-agents' 
     'file README.md',
     'file src/pay.ts',
     'match long.txt',
+    'tool grep',
   ]);
   expect(report.unread).toEqual([{ source: 'gone.txt', reason: expect.stringContaining('does not exist') }]);
   expect(report.subAgents).toMatchObject([

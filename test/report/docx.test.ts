@@ -17,17 +17,24 @@ async function readBack(report) {
   };
 }
 
-test('each use of a quote is a footnote with its context and its place', async () => {
+test('each quote is a footnote with its context and its place', async () => {
   const { text, notes } = await readBack(markedReport(STANDINGS, { output: { sales: 4.2 } }));
   const checked = '“Sales rose to 4.2 million euros.” — annual.pdf, page 7.';
   expect(notes).toEqual([
-    ...Array(3).fill(checked),
-    'Unverified: “fell by half” (notes.md: not there word for word). Nearest passage in the source: “Costs fell by a third.”',
+    checked,
+    'Unverified: “fell by half” (not in notes.md word for word). Nearest passage in the source: “Costs fell by a third.”',
   ]);
   expect(text).toContain('5 statements: 2 quoted, 1 unquoted (no evidence given), 2 flagged.');
-  expect(text).toContain("4.7 million[2]. [flag\u00a01] All regions grew[3]. [model's opinion: partly supported]");
+  expect(text).toContain(". [flag\u00a01] All regions grew. [model's opinion: partly supported]");
   expect(text).toContain('Flag 1: 4.7 is not in its evidence');
   expect(text).toContain('"sales": 4.2');
+});
+
+test('a quote that is used again refers to its first footnote', async () => {
+  const parts = unzipSync(await renderDocx(markedReport('One ^1, two ^2, one again ^1.')));
+  expect(strFromU8(parts['word/document.xml'])).toMatch(
+    /<w:bookmarkStart w:name="(\w+)"[^>]*><w:r>.{0,100}<w:footnoteReference .*again.*NOTEREF \1 .{0,200}>1<\/w:t>/,
+  );
 });
 
 test("headings, lists, tables and links are Word's own", async () => {

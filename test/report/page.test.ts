@@ -87,9 +87,7 @@ describeInBrowser('the HTML report', () => {
     await page.locator('#quote-1 .back').last().click();
     expect(await page.getAttribute(':target', 'id')).toBe('cite-1-3');
     await page.click('#cite-2-1');
-    expect((await texts(':target'))[0]).toMatch(
-      /Unverified notes\.md: not there word for word.*Costs fell by a third/s,
-    );
+    expect((await texts(':target'))[0]).toMatch(/Unverified not in notes\.md word for word.*Costs fell by a third/s);
     expect(complaints).toEqual([]);
   });
 
@@ -116,6 +114,7 @@ describeInBrowser('the HTML report', () => {
     ['{u|See https://example.org/a.}', 'a[href="https://example.org/a"]', 'https://example.org/a'],
     ['{u|1. One}\n{u|2. Two}', 'ol li .unquoted', 'OneTwo'],
     ['| a | b |\n|-|-|\n{f|| x | y ^1 |}', 'td .flagged', 'xy'],
+    ['| a | b |\n|-|-|\n{f|| x | `y || z` | extra ^1 |}\n\nAfter.', '.flagged', 'xy || z | extra'],
     ['{u|Two\r\nlines.}\r\n\r\n{f|Next ^1}', '.flagged', 'Next'],
   ])('marks %j without breaking its Markdown', async (marked, selector, words) => {
     await open(markedReport(marked));

@@ -113,7 +113,7 @@ export function markedReport(marked, changes = {}) {
       quote: 'fell by half',
       verified: false,
       location: null,
-      problem: 'not there word for word',
+      problem: 'not in S2 word for word',
       sourceName: 'notes.md',
       nearest: 'Costs fell by a third.',
       markers: [],

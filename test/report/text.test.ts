@@ -54,7 +54,7 @@ A check shows that a quote is real, not that it supports the claim.
   In context: “Sales rose to 4.2 million euros.”\x20\x20
   — annual.pdf, page 7
 - [2] “fell by half”\x20\x20
-  **Unverified:** notes.md: not there word for word\x20\x20
+  **Unverified:** not in notes.md word for word\x20\x20
   Nearest passage: “Costs fell by a third.”
 
 ## Sources
@@ -135,7 +135,7 @@ describe.each(['md', 'html'])('%s', (format) => {
       'dogged approve retry-policy-7f3a 3.1/2.1',
     ],
     ['the first question of several', { followUps: ['And now?'] }, 'Does our HTTP client retry'],
-  ])('shows %s', (_, changes, words) => expect(render(changes)).toContain(words));
+  ])('shows %s', (_, changes, words) => expect(render(changes).replace(/<\/?span>/g, '')).toContain(words));
 
   test.each([
     [{ location: 'paper.pdf:1289', page: 12 }, /paper\.pdf(?!:).{0,20}page 12/],

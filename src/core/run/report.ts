@@ -38,7 +38,7 @@ export interface SourceRead {
   kind: 'file' | 'page' | 'match' | 'tool';
   /** A path, a URL, or a tool's name. */
   source: string;
-  /** Other addresses that led to this page. */
+  /** Other addresses that led to this page, or the addresses that this tool was given as `url`. */
   aliases?: string[];
   /** The number of calls that returned some of it. */
   calls: number;

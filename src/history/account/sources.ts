@@ -45,7 +45,10 @@ export class SourceTally {
     if (origin) this.addOrigin(origin, text, asked);
     if (asked) this.opened.add(asked);
     for (const source of new Set(tables)) this.add({ kind: 'file', source, calls: 1 });
-    if (!origin || origin.kind === 'tool') this.add({ kind: 'tool', source: call.tool, calls: 1 });
+    if (origin?.kind !== 'file' && origin?.kind !== 'page') {
+      const { url } = Object(call.args);
+      this.add({ kind: 'tool', source: call.tool, calls: 1, aliases: typeof url === 'string' ? [url] : [] });
+    }
     for (const item of unread) this.failed.set(item.source, { ...item, inPart: asked !== undefined });
   }
 
@@ -88,7 +91,10 @@ export class SourceTally {
     const known = this.read.get(key) ?? { kind, source: structuredClone(source), calls: 0 };
     this.read.set(key, known);
     known.calls += calls;
-    if (aliases.length > 0) known.aliases = [...new Set([...(known.aliases ?? []), ...aliases])];
+    for (const alias of aliases) {
+      known.aliases ??= [];
+      if (!known.aliases.includes(alias)) known.aliases.push(alias);
+    }
     if (kind === 'file' || kind === 'page') for (const name of [source, ...aliases]) this.opened.add(name);
   }
 }

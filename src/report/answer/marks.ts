@@ -29,7 +29,10 @@ function footnotes({ answer, citations, statements }: Answer): Mark[] {
 /** A statement without the Markdown of its block, which would stop working if something came before or after it. */
 function wordsOf(answer: string, { from, to }: Range): Range {
   const whole = answer.slice(from, to);
-  const startsLine = !answer.slice(answer.lastIndexOf('\n', from) + 1, from).trim();
+  const lastLine = whole.lastIndexOf('\n') + 1;
+  // A block of code is marked on the line of footnotes that follows it.
+  if (lastLine > 0 && whole.search(FENCE) === 0) return wordsOf(answer, { from: from + lastLine, to });
+  const startsLine = /^[\s>]*$/.test(answer.slice(answer.lastIndexOf('\n', from) + 1, from));
   const start = startsLine ? (BLOCK_SYNTAX.exec(whole)?.[0].length ?? 0) : 0;
   const prose = whole.slice(0, FENCE.exec(whole)?.index).trimEnd();
   const end = prose.endsWith('|') && !prose.endsWith('\\|') ? prose.slice(0, -1).trimEnd().length : prose.length;

@@ -3,8 +3,7 @@ import MarkdownIt from 'markdown-it';
 import { printable } from '../../core/text.js';
 import { isWebAddress } from '../links.js';
 import { type Answer, isData, type Mark, marksOf, splice } from './marks.js';
-
-type Token = ReturnType<typeof markdown.parse>[number];
+import { foldExtraCells, type Token } from './tables.js';
 
 export interface TextRun {
   kind: 'text';
@@ -112,8 +111,8 @@ class Parser {
       .flat()
       .flatMap((token): Run | Run[] => {
         const { type, tag, content, nesting } = token;
-        if (type === 'hardbreak') return { kind: 'break' };
-        if (type === 'softbreak') return this.text('\n', style);
+        // A model does not wrap its prose, so a new line is meant as one.
+        if (type === 'hardbreak' || type === 'softbreak') return { kind: 'break' };
         if (nesting === 0) return this.text(content, { ...style, code: type === 'code_inline' });
         if (tag === 'strong' || tag === 'em' || tag === 's') style[tag] = nesting > 0;
         if (tag !== 'a') return [];
@@ -148,5 +147,6 @@ export function parseAnswer(result: Answer): Block[] {
   const marks = marksOf(result).filter(({ kind }) => !data || kind === 'footnote');
   const carried = splice(answer, marks, carry, printable);
   if (data) return [{ kind: 'code', runs: new Parser([], marks).text(carried) }];
-  return new Parser(markdown.parse(carried, {}), marks).blocks();
+  const whole = foldExtraCells(carried, markdown.parse(carried, {}));
+  return new Parser(markdown.parse(whole, {}), marks).blocks();
 }

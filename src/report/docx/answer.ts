@@ -1,5 +1,4 @@
 import {
-  FootnoteReferenceRun,
   type IParagraphOptions,
   type IRunOptions,
   Paragraph,
@@ -9,42 +8,28 @@ import {
   TableRow,
 } from 'docx';
 import type { Report } from '../../core/run/report.js';
-import type { Citation } from '../../core/run/result.js';
 import { isDoubted } from '../answer/marks.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
 import { neverRead } from '../links.js';
-import { describePlace, describeProblem, inContext } from '../quotes.js';
 import { type Flag, flagsOf, OPINIONS } from '../summary.js';
-import { COLOURS, LOOKS, link, MONO, paragraph, runs } from './text.js';
+import { Footnotes } from './footnotes.js';
+import { COLOURS, LOOKS, link, MONO, runs, TAG } from './text.js';
 
 const INDENT = 360;
 const TEXT_WIDTH = 9020;
 const DEEPEST_LEVEL = 8;
-const TAG = { size: 17, color: COLOURS.warn };
 const RULE = { style: 'single', size: 4, color: COLOURS.rule } as const;
 const NO_RULE = { style: 'none' } as const;
 
 const RIGHT_TO_LEFT = /^\P{L}*[\p{Script=Arabic}\p{Script=Hebrew}]/u;
-const flowing = (text: string) => text.replace(/\s+/g, ' ');
 const textOf = (items: Run[]) => items.map((run) => (run.kind === 'text' ? run.text : '')).join('');
 
 const hasFootnote = (cell: Cell) => cell.runs.some(({ kind }) => kind === 'footnote');
 
-function note(citation: Citation): Paragraph {
-  if (!citation.verified) {
-    const nearest = citation.nearest ? ` Nearest passage in the source: “${flowing(citation.nearest)}”` : '';
-    const problem = ` “${flowing(citation.quote)}” (${describeProblem(citation)}).${nearest}`;
-    return paragraph('FootnoteText', ' ', runs('Unverified:', LOOKS.warning), problem);
-  }
-  const { name, href, details } = describePlace(citation);
-  const { before, quoted, after } = inContext(citation);
-  const context = [
-    ...runs(` “${flowing(before)}`),
-    ...runs(flowing(quoted), LOOKS.quote),
-    ...runs(`${flowing(after)}” — `),
-  ];
-  const rest = `${details.map((detail) => `, ${detail}`).join('')}.`;
-  return paragraph('FootnoteText', context, href ? [link(href, name)] : name, rest);
+/** Footnotes 1 and 2 side by side would read as 12, and one after a number as its power. */
+function beforeFootnote(previous: Run | undefined): ParagraphChild[] {
+  if (previous?.kind === 'footnote') return runs(',', { style: 'FootnoteReference' });
+  return previous?.kind === 'text' && /\d$/.test(previous.text) ? runs('\u00a0') : [];
 }
 
 /** Columns share the width by the square root of their longest text, so that a short one is not squeezed out. */
@@ -56,15 +41,17 @@ function columnWidths(rows: Cell[][]): number[] {
   return weights.map((weight) => Math.floor((TEXT_WIDTH * weight) / sum));
 }
 
-/** The answer as Word's paragraphs and tables. Word numbers footnotes itself, so each use of a quote gets its own. */
+/** The answer as Word's paragraphs and tables. */
 export class AnswerWriter {
   private readonly flags: Map<number, Flag>;
   private readonly isUnread: (href: string) => boolean;
+  private readonly footnotes: Footnotes;
   private lists = 0;
 
   constructor(private readonly report: Report) {
     this.flags = flagsOf(report);
     this.isUnread = neverRead(report);
+    this.footnotes = new Footnotes(report.citations);
   }
 
   write(): (Paragraph | Table)[] {
@@ -139,9 +126,8 @@ export class AnswerWriter {
 
   private paragraph(items: Run[], options: IParagraphOptions): Paragraph {
     const children = items.flatMap((run, index) => [
-      // Footnotes 1 and 2 side by side would read as 12.
-      ...(run.kind === 'footnote' && items[index - 1]?.kind === 'footnote' ? runs(',', { superScript: true }) : []),
-      ...this.run(run.kind === 'text' ? { ...run, text: run.text.replaceAll('\n', ' ') } : run),
+      ...(run.kind === 'footnote' ? beforeFootnote(items[index - 1]) : []),
+      ...this.run(run),
     ]);
     return new Paragraph({ ...options, bidirectional: RIGHT_TO_LEFT.test(textOf(items)) || undefined, children });
   }
@@ -157,13 +143,8 @@ export class AnswerWriter {
           ...(run.bare ? [] : runs(` (${run.href})`, { ...TAG, color: COLOURS.soft })),
           ...(this.isUnread(run.href) ? runs(' [not read]', TAG) : []),
         ];
-      case 'footnote': {
-        const citation = this.report.citations[run.citation - 1];
-        return [
-          ...(citation ? [new FootnoteReferenceRun({ children: [note(citation)] })] : []),
-          ...(citation?.verified ? [] : runs(' [unverified]', TAG)),
-        ];
-      }
+      case 'footnote':
+        return this.footnotes.use(run.citation);
       default:
         return this.standing(run.statement);
     }

@@ -12,6 +12,8 @@ import { printable } from '../../core/text.js';
 import { isWebAddress } from '../links.js';
 
 export const COLOURS = { soft: '676258', rule: 'CFC9BC', panel: 'F4F1EA', warn: 'A1400C', opinion: '55489B' };
+/** A remark in square brackets, inside the answer. */
+export const TAG = { size: 17, color: COLOURS.warn };
 export const MONO = 'Consolas';
 
 /** How each kind of statement and a quote's own words look. */
@@ -36,6 +38,7 @@ export const STYLES: IStylesOptions = {
     heading1: heading(28, 320),
     heading2: heading(24, 240),
     heading3: heading(22, 200),
+    footnoteReference: { run: { superScript: true, bold: true, color: '17655A' } },
     footnoteText: { run: { size: 17 }, paragraph: { spacing: { after: 50 } } },
   },
   paragraphStyles: [

@@ -14,6 +14,12 @@ export const flaggedAnchor = (number: number) => `flagged-${number}`;
 /** Keeps a mark on the line of the word before it. */
 const JOIN = html`&#8288;`;
 
+/** What stands for a cell's edge or a line break, when a statement is repeated on one line. */
+function gapAfter(run: Run | undefined): string {
+  if (!run) return ' · ';
+  return run.kind === 'break' ? ' ' : '';
+}
+
 /** The answer as HTML, with its footnotes and the standing of its statements. */
 export class AnswerView {
   /** How many times each citation number is used. */
@@ -70,7 +76,7 @@ export class AnswerView {
     return runs.map((run, index) => {
       switch (run.kind) {
         case 'text':
-          return this.text(run, index === 0);
+          return this.text(run, gapAfter(runs[index - 1]));
         case 'break':
           return html`<br>`;
         case 'address':
@@ -83,13 +89,13 @@ export class AnswerView {
     });
   }
 
-  private text(run: TextRun, startsBlock: boolean): Html {
+  private text(run: TextRun, gap: string): Html {
     let content = html`${run.text}`;
     for (const tag of ['code', 'em', 'strong', 's'] as const) if (run[tag]) content = element(tag, content);
     if (run.href) content = html`<a href="${run.href}">${content}</a>`;
     if (run.statement === undefined) return content;
     const before = this.words.get(run.statement) ?? '';
-    this.words.set(run.statement, before + (before && startsBlock ? ' · ' : '') + run.text);
+    this.words.set(run.statement, before + (before && gap) + run.text);
     const check = this.report.statements?.[run.statement]?.check;
     if (check === 'unquoted') return html`<span class="unquoted" title="No evidence is given">${content}</span>`;
     return html`<span class="${check === 'flagged' ? check : 'doubted'}">${content}</span>`;

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { formatTime } from '../../core/format.js';
 import type { Report } from '../../core/run/report.js';
 import { plural, toJson } from '../../core/text.js';
-import { commandOf, nextSteps } from '../next-steps.js';
+import { commandOf, type NextStep, nextSteps } from '../next-steps.js';
 import {
   countStatements,
   describeQuestion,
@@ -57,6 +57,12 @@ ${renderRun(report)}
 <footer>Researched with dogged · ${report.model} · run ${report.id}${report.round > 1 && `, round ${report.round}`}</footer>`;
 }
 
+/** A line may break between a command's words, but not at the hyphens in them. */
+function command(step: NextStep): Html {
+  const words = commandOf(step).split(' ');
+  return html`<code>${words.map((word, index) => html`${index > 0 && ' '}<span>${word}</span>`)}</code>`;
+}
+
 function header(report: Report): Html {
   const { title, rest, earlier } = describeQuestion(report);
   const { headline, why } = describeStatus(report);
@@ -64,7 +70,7 @@ function header(report: Report): Html {
   const review = describeReview(report);
   const unread = report.unread?.length ?? 0;
   const when = report.endedAt ? formatTime(report.endedAt) : `started ${formatTime(report.startedAt)}`;
-  const commands = nextSteps(report).map((step) => html`<p>${step.purpose}: <code>${commandOf(step)}</code></p>`);
+  const commands = nextSteps(report).map((step) => html`<p>${step.purpose}: ${command(step)}</p>`);
   return html`<header>
 <p class="eyebrow">Research report · ${when}</p>
 <h1 dir="auto" class="${title.length > LONG_TITLE_CHARS && 'long'}">${title}</h1>

@@ -1,5 +1,6 @@
 // How the answer came about: what it cost, who worked on it, and what the model was told.
 import type { Report, SubAgentReport, ToldMessage } from '../../core/run/report.js';
+import { commandOf } from '../next-steps.js';
 import { allSubAgents, describeSpending, describeSubAgent, describeTotals, firstOf } from '../usage.js';
 import { percent, renderChart } from './chart.js';
 import { type Html, html } from './html.js';
@@ -42,7 +43,7 @@ function subAgent(agent: SubAgentReport): Html {
   const { call, question, id, run } = agent;
   return html`<li class="${call.includes('/') && 'nested'}"><b>Call ${call}</b><div><p dir="auto">${excerpt(question, MAX_TEXT_CHARS)}</p>
 <p class="small${run?.status !== 'done' && ' warn'}">${describeSubAgent(agent)}${run?.detail && ` · ${run.detail}`}</p>
-${run && html`<details><summary>Its steps</summary>${renderStepList(run.timeline)}<p class="small">Its own report: run <code>${id}</code></p></details>`}</div></li>`;
+${run && html`<details><summary>Its steps</summary>${renderStepList(run.timeline)}<p class="small">Its own report: <code>${commandOf({ words: ['report', id] })}</code></p></details>`}</div></li>`;
 }
 
 function messages(told: ToldMessage[]): Html | undefined {

@@ -3,7 +3,7 @@ export const STYLE = `
   color-scheme: light;
   --paper: #fdfcf9; --panel: #f4f1ea; --rule: #e0dbd0; --ink: #22201c; --soft: #676258;
   --accent: #17655a; --accent-wash: #e0efea; --bar: #8dbdb3; --warn: #a1400c; --warn-wash: #fcebdc;
-  --mark: #fbeeb4; --faint: #a8a294; --opinion: #55489b; --opinion-wash: #eeebf8;
+  --mark: #fbeeb4; --faint: #8f897b; --opinion: #55489b; --opinion-wash: #eeebf8;
   --serif: Charter, "Bitstream Charter", "Iowan Old Style", "Sitka Text", Cambria, Georgia, "Liberation Serif", serif;
   --sans: -apple-system, "Segoe UI", Roboto, "Helvetica Neue", "Liberation Sans", sans-serif;
   --mono: ui-monospace, "SF Mono", Menlo, Consolas, "Liberation Mono", monospace;
@@ -13,7 +13,7 @@ export const STYLE = `
     color-scheme: dark;
     --paper: #171918; --panel: #212423; --rule: #353a38; --ink: #e7e5df; --soft: #a3a69f;
     --accent: #7fd0bf; --accent-wash: #1e3833; --bar: #3f7a6f; --warn: #f5ab78; --warn-wash: #3b281a;
-    --mark: #4d4416; --faint: #747a73; --opinion: #bfb5f5; --opinion-wash: #2b2842;
+    --mark: #4d4416; --faint: #8a9089; --opinion: #bfb5f5; --opinion-wash: #2b2842;
   }
 }
 * { box-sizing: border-box; }
@@ -49,14 +49,15 @@ h1.long { font-size: clamp(1.35rem, 4.5vw, 1.8rem); line-height: 1.25; }
 .standing .counts.good::before { color: var(--accent); }
 .standing .flagged { padding: .1rem .25rem; color: var(--warn); font-weight: 600; white-space: nowrap; }
 .standing p { margin: .35rem 0; color: var(--ink); }
-.standing code { padding: .15em .4em; border-radius: 4px; background: var(--panel); font-size: .92em; user-select: all; }
+.standing code span { display: inline-block; }
+.standing code { display: inline-block; padding: .15em .4em; border-radius: 4px; background: var(--panel); font-size: .92em; user-select: all; }
 section h3 { margin: 2rem 0 .5rem; font-size: .875rem; }
 section h3 small { margin-left: .4em; }
 
 article { font: clamp(1.0625rem, 2.6vw, 1.1875rem)/1.6 var(--serif); }
 article :is(p, ul, ol, pre, blockquote, .scroll) { margin: 0 0 1em; }
 article li { margin: .3em 0; }
-article li > :is(p, ul, ol) { margin-bottom: .3em; }
+article li > :is(p, ul, ol, .scroll) { margin-bottom: .3em; }
 article :is(ul, ol) { padding-inline-start: 1.5em; }
 article :is(h2, h3, h4, h5, h6) { margin: 1.6em 0 .45em; font-size: 1em; line-height: 1.25; }
 article h2 { font-size: 1.3em; }
@@ -74,7 +75,7 @@ table code { font-size: .9em; }
 .right { text-align: right; font-variant-numeric: tabular-nums; }
 .center { text-align: center; }
 
-.unquoted { text-decoration: underline dotted var(--faint); text-decoration-thickness: 1.5px; text-underline-offset: .25em; }
+.unquoted { text-decoration: underline dotted var(--faint); text-decoration-thickness: 1px; text-underline-offset: .25em; }
 .flagged { border-radius: 2px; background: var(--warn-wash); }
 .doubted { border-radius: 2px; background: var(--opinion-wash); }
 .tag { padding: .05em .45em; border: 1px solid; border-radius: .7em; color: var(--warn); font: .72rem/1 var(--sans); white-space: nowrap; vertical-align: .15em; }
@@ -122,7 +123,7 @@ mark { border-radius: 2px; background: var(--mark); color: inherit; }
 .sources h3 { margin-top: 1.25rem; }
 .sources ul, .entries { margin: 0; padding: 0; list-style: none; font-size: .8125rem; }
 .sources li { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: baseline; gap: 0 1rem; padding: .2rem 0; border-top: 1px solid var(--rule); }
-.sources code { padding-block: .2rem; }
+.sources code { display: inline-block; padding-block: .2rem; }
 .unread li { display: block; }
 .unread li small { display: block; margin-bottom: .2rem; }
 .unread h3, .small.warn { color: var(--warn); }
@@ -189,8 +190,9 @@ summary { cursor: pointer; }
 }
 @media (pointer: coarse) {
   .source, .notes p .back, .more > summary, .entries summary { padding-block: .7rem; }
-  .notes p .back { min-width: 2.5rem; }
-  .notes p .ref, .standing a { padding-block: .5rem; }
+  .notes p .back { min-width: 2.5rem; margin-block: -.5rem; }
+  .notes p .ref { padding: .5rem .65rem; }
+  .standing a { padding-block: .5rem; }
   .standing li { padding-block: .45rem; }
   article a:not(.ref) { padding-block: .4rem; }
   article .ref { margin-left: .4em; padding: .25em .65em; }
