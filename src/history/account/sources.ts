@@ -81,14 +81,14 @@ export class SourceTally {
       this.add({ kind: 'page', source: origin.url, calls: 1, aliases: asked && asked !== origin.url ? [asked] : [] });
     }
     if (origin.kind !== 'matches') return;
-    const paths = new Set(Array.from(text.matchAll(MATCHED_PATH), ([, path = '']) => path));
+    // A path is copied, since a slice would keep the whole result in memory.
+    const paths = new Set(Array.from(text.matchAll(MATCHED_PATH), ([, path = '']) => structuredClone(path)));
     for (const source of paths) this.add({ kind: 'match', source, calls: 1 });
   }
 
   private add({ kind, source, calls, aliases = [] }: SourceRead): void {
     const key = `${kind} ${source}`;
-    // The copy lets go of the tool result that a matched path is a slice of.
-    const known = this.read.get(key) ?? { kind, source: structuredClone(source), calls: 0 };
+    const known = this.read.get(key) ?? { kind, source, calls: 0 };
     this.read.set(key, known);
     known.calls += calls;
     for (const alias of aliases) {
