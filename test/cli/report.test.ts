@@ -11,10 +11,11 @@ test("report --out takes its format from the file's name, and refuses a name tha
   const { id } = await json(['run', 'How are payments taken?']);
   const [word, dated, pdf] = await Promise.all([
     json(['report', id, '--out', 'Report.DOCX']),
-    json(['report', id, '--out', 'report.2026-01']),
+    dogged(['report', id, '--out', 'report.2026-01']),
     dogged(['report', id, '--out', 'report.pdf']),
   ]);
-  expect([word.format, dated.format]).toEqual(['docx', 'md']);
+  expect([word.format, dated.code]).toEqual(['docx', 0]);
+  expect(readFileSync(join(root, 'report.2026-01'), 'utf8')).toMatch(/^# How are payments taken\?/);
   const { value } = await mammoth.convertToHtml({ buffer: readFileSync(join(root, 'Report.DOCX')) });
   expect(value).toMatch(/<li id="footnote-\d+">.*a single gateway.*README\.md:3/);
   expectOneLine(pdf, /cannot be written as \.pdf\. The formats are md, json, html, docx\./);
