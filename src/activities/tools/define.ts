@@ -3,6 +3,7 @@ import type { Usage } from '../../core/budget/ledger.js';
 import type { StopReason } from '../../core/run/protocol.js';
 import type { HelperUse } from '../../core/run/state.js';
 import type { ToolOutput } from '../../core/tools/output.js';
+import { coerceArguments } from './coerce.js';
 import type { SearchResult } from './web/search-engine.js';
 
 export type { HelperUse };
@@ -78,12 +79,12 @@ export interface Tool extends ToolSettings {
   call(args: unknown, context: BuiltInContext): Promise<ToolOutput>;
 }
 
-/** A failure that trying again cannot mend. The model is shown the message. */
+/** A failure that trying again cannot fix. The model is shown the message. */
 export class ToolError extends Error {
   override readonly name = 'ToolError';
 }
 
-/** A failure that may pass. The model is shown the message if every attempt fails. */
+/** A transient failure. The model is shown the message if every attempt fails. */
 export class RetryableToolError extends Error {
   override readonly name = 'RetryableToolError';
   readonly afterMs: number | undefined;
@@ -123,7 +124,7 @@ function describeIssues(error: z.ZodError): string {
   return error.issues.map(({ path, message }) => (path.length ? `${path.join('.')}: ${message}` : message)).join('; ');
 }
 
-function inputSchemaOf(definition: ToolDefinition<z.ZodType, BuiltInContext>): Record<string, unknown> {
+function checkedInputSchema(definition: ToolDefinition<z.ZodType, BuiltInContext>): Record<string, unknown> {
   const checked = definitionSchema.safeParse(definition);
   if (!checked.success) throw new Error(describeIssues(checked.error));
   if (definition.sideEffects && definition.retry)
@@ -140,7 +141,7 @@ export function defineBuiltInTool<Schema extends z.ZodType>(
 ): Tool {
   let inputSchema: Record<string, unknown>;
   try {
-    inputSchema = inputSchemaOf(definition);
+    inputSchema = checkedInputSchema(definition);
   } catch (error) {
     throw new Error(`Tool "${definition.name}" is not valid: ${(error as Error).message}`);
   }
@@ -150,7 +151,9 @@ export function defineBuiltInTool<Schema extends z.ZodType>(
     inputSchema,
     helperUse,
     async call(args, context) {
-      const parsed = await schema.safeParseAsync(args);
+      // A schema may accept more than it declares, so a call that is valid as it stands is left alone.
+      const asGiven = await schema.safeParseAsync(args);
+      const parsed = asGiven.success ? asGiven : await schema.safeParseAsync(coerceArguments(args, inputSchema));
       if (!parsed.success) {
         throw new ToolError(
           `bad arguments for ${settings.name}: ${describeIssues(parsed.error)}. Fix them and call again.`,

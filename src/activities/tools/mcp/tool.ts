@@ -1,6 +1,7 @@
 import { type CallToolResult, ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
 import { head } from '../../../core/text.js';
 import { untilAborted } from '../../abort.js';
+import { coerceArguments } from '../coerce.js';
 import { RetryableToolError, type Tool, ToolError } from '../define.js';
 import type { Connection } from './connection.js';
 import { toToolOutput } from './content.js';
@@ -59,7 +60,8 @@ export function mcpTool(name: string, listed: ListedTool, connection: Connection
     timeoutMs,
     approval: !isReadOnly(listed) && !approved,
     sideEffects: !isReadOnly(listed),
-    async call(args, { signal, maxChars }) {
+    async call(given, { signal, maxChars }) {
+      const args = coerceArguments(given, inputSchema);
       if (!isObject(args)) throw new ToolError(`bad arguments for ${name}: expected an object.`);
       return toToolOutput(await callServer(connection, listed, toServerArguments(args), signal), maxChars);
     },
