@@ -1,8 +1,12 @@
 import { z } from 'zod';
-import { plural } from '../../../core/text.js';
+import { oneLine, plural } from '../../../core/text.js';
+import { CUT } from '../../../core/tools/output.js';
 import { defineTool, toolOutput } from '../define.js';
 import { evaluate } from './evaluate.js';
 import { format, scientific } from './rational.js';
+
+/** The call is a quote's location, and the checker reads its numbers. */
+const MAX_CALL_CHARS = 500;
 
 export const calculateTool = defineTool({
   name: 'calculate',
@@ -13,8 +17,10 @@ export const calculateTool = defineTool({
   async run({ expression }, { signal, maxChars }) {
     const value = await evaluate(expression, signal);
     const text = format(value);
-    if (text.length < maxChars) return text;
+    const origin = { kind: 'tool', call: `calculate "${oneLine(expression, MAX_CALL_CHARS)}"` } as const;
+    if (text.length < maxChars) return toolOutput({ text, origin });
     const digits = plural(text.replace('-', '').length, 'digit');
-    return toolOutput({ text: scientific(value), note: `The result has ${digits}. Use // and % to get any of them.` });
+    const note = `The result has ${digits}. Use // and % to get any of them.`;
+    return toolOutput({ text: `${scientific(value)} ${CUT}`, note, origin });
   },
 });
