@@ -6,7 +6,9 @@ import { calculateTool } from './calculate/tool.js';
 import type { Tool } from './define.js';
 import { openFileTools } from './files/index.js';
 import { Root } from './files/root.js';
+import { gitTools } from './git/index.js';
 import type { McpServers } from './mcp/index.js';
+import { openSqlTool } from './sql/tool.js';
 import { type WebOptions, webTools } from './web/index.js';
 
 export interface ToolboxOptions extends WebOptions {
@@ -49,6 +51,9 @@ function checkNames(tools: Tool[]): string[] {
   return names;
 }
 
+/** Release 0.1 refused these names for a user's tool. Any other built-in tool gives way to one with its name. */
+const FIXED_NAMES = ['read_file', 'grep', 'list_dir', 'hash', 'calculate', 'web_search', 'web_fetch'];
+
 async function open({
   root = '.',
   allowSecrets,
@@ -58,12 +63,22 @@ async function open({
 }: ToolboxOptions): Promise<Toolbox> {
   const folder = new Root(root, allowSecrets ?? false);
   const files = openFileTools(folder);
-  const tools = [...files.tools, calculateTool, ...webTools(web), ...checkOwn(own)];
-  const takenNames = checkNames(tools);
-  if (!mcpServers) return { root: folder, tools, close: files.close };
-  const { connectMcp } = await import('./mcp/index.js');
-  const mcp = await connectMcp(mcpServers, { takenNames });
-  return { root: folder, tools: [...tools, ...mcp.tools], close: () => mcp.close().finally(files.close) };
+  const sql = openSqlTool(folder);
+  const closeBuiltIn = () => {
+    sql.close();
+    return files.close();
+  };
+  try {
+    const builtIn = [...files.tools, ...(await gitTools(folder)), sql.tool, calculateTool, ...webTools(web)];
+    const takenNames = checkNames([...builtIn.filter(({ name }) => FIXED_NAMES.includes(name)), ...checkOwn(own)]);
+    const mcp = mcpServers && (await (await import('./mcp/index.js')).connectMcp(mcpServers, { takenNames }));
+    const users = [...own, ...(mcp?.tools ?? [])];
+    const tools = [...builtIn.filter(({ name }) => !users.some((tool) => tool.name === name)), ...users];
+    return { root: folder, tools, close: async () => mcp?.close().finally(closeBuiltIn) ?? closeBuiltIn() };
+  } catch (error) {
+    await closeBuiltIn();
+    throw error;
+  }
 }
 
 /** Every tool that a worker serves. Anything wrong with one is a usage error, now rather than in a run. */

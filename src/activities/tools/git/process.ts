@@ -1,0 +1,76 @@
+import { spawn } from 'node:child_process';
+import { StringDecoder } from 'node:string_decoder';
+import { head } from '../../../core/text.js';
+
+/** Settings that would make git run a program or read another file, or would change what it prints. */
+const OVERRIDES = [
+  'core.fsmonitor=',
+  'core.quotePath=false',
+  'diff.relative=false',
+  'diff.suppressBlankEmpty=false',
+  'i18n.logOutputEncoding=UTF-8',
+  'log.follow=false',
+  'log.showSignature=false',
+  'mailmap.file=',
+].flatMap((setting) => ['-c', setting]);
+
+/** For every command that compares files. Attributes and settings can name a program or a file for each of these. */
+export const DIFF_FLAGS = ['--no-ext-diff', '--no-textconv', '--no-color', '--submodule=short', '-O/dev/null'];
+
+function environment(): NodeJS.ProcessEnv {
+  // A worker started from a hook inherits GIT_DIR and its kin, which would lead to another repository.
+  const inherited = Object.entries(process.env).filter(([name]) =>
+    /^(?!GIT_)|^GIT_(CONFIG_|CEILING_|DISCOVERY_)/.test(name),
+  );
+  return {
+    ...Object.fromEntries(inherited),
+    LC_ALL: 'C',
+    // A partial clone fetches what it lacks. Versions that do not know the first setting obey the second.
+    GIT_NO_LAZY_FETCH: '1',
+    GIT_ALLOW_PROTOCOL: '',
+    GIT_NO_REPLACE_OBJECTS: '1',
+    GIT_OPTIONAL_LOCKS: '0',
+    GIT_LITERAL_PATHSPECS: '1',
+  };
+}
+
+/** git could not start, or ended in failure. The message may hold absolute paths. */
+export class GitFailure extends Error {}
+
+/** What a git command prints. Leaving the loop stops the command. */
+export async function* runGit(folder: string, args: string[], signal: AbortSignal): AsyncGenerator<Buffer> {
+  signal.throwIfAborted();
+  const child = spawn('git', ['-C', folder, '--no-pager', ...OVERRIDES, ...args], {
+    env: environment(),
+    stdio: ['ignore', 'pipe', 'pipe'],
+    signal,
+  });
+  let complaint = '';
+  child.stderr.setEncoding('utf8').on('data', (text: string) => {
+    complaint = head(complaint + text, 4000);
+  });
+  const ended = new Promise<number | string | null | undefined>((resolve) => {
+    child.on('close', (status, killedBy) => resolve(status ?? killedBy));
+    child.on('error', (error: NodeJS.ErrnoException) => resolve(error.code));
+  });
+  try {
+    yield* child.stdout;
+    const status = await ended;
+    signal.throwIfAborted();
+    if (status !== 0) throw new GitFailure(complaint.trim() || `it ended with ${status}`);
+  } finally {
+    child.kill();
+  }
+}
+
+/** The pieces of an output that end in `separator`. */
+export async function* records(chunks: AsyncIterable<Buffer>, separator: '\0' | '\n'): AsyncGenerator<string> {
+  const decoder = new StringDecoder();
+  let open = '';
+  for await (const chunk of chunks) {
+    const pieces = decoder.write(chunk).split(separator);
+    pieces[0] = open + pieces[0];
+    open = pieces.pop() ?? '';
+    yield* pieces;
+  }
+}

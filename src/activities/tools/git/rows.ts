@@ -1,0 +1,77 @@
+import { plural, printable } from '../../../core/text.js';
+import { CUT, type Region, type ToolOutput } from '../../../core/tools/output.js';
+import { clip } from '../clip.js';
+import { toolOutput } from '../define.js';
+import { type Commit, shortId } from './commits.js';
+
+/** A line that can be quoted, or a heading. */
+export type Row = { path: string; line: number; content: string; commit: string } | string;
+
+const MAX_LINE_CHARS = 1000;
+
+/** A name or a heading can neither break its line nor pass for `PATH:NUMBER:`. */
+function inert(text: string): string {
+  return printable(text)
+    .replace(/[\t\n]/g, '\ufffd')
+    .replace(/:(?=\d+(:|$))/g, ': ');
+}
+
+function render(row: Row, maxChars: number): string {
+  const text = typeof row === 'string' ? inert(row) : `${inert(row.path)}:${row.line}:${row.content}`;
+  return clip(text, Math.min(maxChars, MAX_LINE_CHARS));
+}
+
+export function renderedLength(rows: Row[]): number {
+  return rows.reduce((sum, row) => sum + render(row, MAX_LINE_CHARS).length + 1, 0);
+}
+
+/** A commit's message as numbered lines under the commit's name. The first also holds the date and the author. */
+export function messageRows({ id, date, author, message }: Pick<Commit, 'id' | 'date' | 'author' | 'message'>): Row[] {
+  const lines = printable(`${date}, ${author}: ${message}`).trimEnd().split('\n');
+  return lines.map((content, index) => ({ path: `commit ${shortId(id)}`, line: index + 1, content, commit: id }));
+}
+
+function regions(rows: Row[]): Region[] {
+  const commits = new Map<string, string>();
+  return rows.flatMap((row) => {
+    if (typeof row === 'string' || commits.get(row.path) === row.commit) return [];
+    commits.set(row.path, row.commit);
+    return [{ path: inert(row.path), line: row.line, commit: row.commit }];
+  });
+}
+
+/**
+ * As many whole groups of rows as fit with the note that goes with that many. If not even one does, the start of the
+ * first. A group is what the tool's `offset` counts.
+ */
+export function pageOfRows(
+  groups: Row[][],
+  maxChars: number,
+  noteFor: (count: number) => string | undefined,
+): ToolOutput {
+  const roomWith = (count: number) => maxChars - (noteFor(count)?.length ?? 0) - 1;
+  let used = renderedLength(groups.flat());
+  let count = groups.length;
+  for (; count > 1 && used > roomWith(count); count--) used -= renderedLength(groups[count - 1] ?? []);
+  const note = noteFor(count);
+  const shownNote = note && clip(note, Math.max(maxChars / 2, maxChars - used - 1));
+  let room = maxChars - (shownNote?.length ?? 0) - 1;
+  const rows: Row[] = [];
+  const lines: string[] = [];
+  for (const row of groups.slice(0, count).flat()) {
+    if (renderedLength([row]) > room && room < 2 * CUT.length) break;
+    const line = render(row, room);
+    rows.push(row);
+    lines.push(line);
+    room -= line.length + 1;
+    if (line.length + 1 < renderedLength([row])) break;
+  }
+  return toolOutput({ text: lines.join('\n'), note: shownNote, origin: { kind: 'matches', regions: regions(rows) } });
+}
+
+/** The first few of a list, and the number of the others. */
+export function someOf(items: string[], most: number, noun: string): string[] {
+  return items.length <= most
+    ? items
+    : [...items.slice(0, most), `${CUT} ${plural(items.length - most, `more ${noun}`)}`];
+}

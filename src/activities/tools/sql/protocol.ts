@@ -1,0 +1,57 @@
+/** What the model can say of a file where it does not speak for itself. */
+export interface ReadOptions {
+  sheet?: string;
+  /** As a viewer counts. 0 means that there is none. */
+  header_row?: number;
+  last_row?: number;
+  delimiter?: string;
+  encoding?: string;
+  decimal?: '.' | ',';
+  dates?: 'dmy' | 'mdy';
+  keep_totals?: boolean;
+}
+
+export interface TableSource extends ReadOptions {
+  name: string;
+  /** From the root. */
+  path: string;
+  absolute: string;
+  /** Changes when the file does. */
+  version: string;
+}
+
+/** What the engine's process is asked: first to load, and then any number of queries. */
+export type Request = { tables: TableSource[] } | { query: string; maxChars: number };
+
+/** How a table was read. */
+export interface TableReport {
+  name: string;
+  /** Where its rows came from, and which were left out. */
+  layout: string;
+  /** Each as `name TYPE`, with how its values were read. */
+  columns: string[];
+  /** What could make a result wrong. */
+  warnings: string[];
+}
+
+export interface Rows {
+  columns: string[];
+  /** Only as many as could be shown. A value is cut only if it is longer than the room. */
+  rows: (string | null)[][];
+  count: number;
+  /** Counting stopped before the end. */
+  more: boolean;
+}
+
+export type Reply<Result> = { result: Result } | { problem: string };
+
+export const MAX_FILE_MB = 200;
+export const MAX_COLUMNS = 2000;
+export const LOAD_SECONDS = 120;
+export const QUERY_SECONDS = 30;
+export const DATABASE_MB = 1024;
+export const HEAP_MB = 1536;
+export const PROCESS_MB = 3072;
+
+/** Its message is the whole reason that the model is given. */
+export class Problem extends Error {}

@@ -1,0 +1,40 @@
+import { expect, test } from '@jest/globals';
+import { z } from 'zod';
+import { defineTool } from '../../../src/activities/tools/define.js';
+import { openToolbox } from '../../../src/activities/tools/toolbox.js';
+import { repositoryWith } from './git/support.js';
+import { folderWith } from './support.js';
+import { toolboxAt } from './toolbox-support.js';
+
+const own = (name) => defineTool({ name, description: 'Mine.', schema: z.object({}), run: () => 'mine' });
+
+test("a user's tool takes the place of a built-in tool that came after release 0.1", async () => {
+  const names = ['sql', 'git_log', 'search_files'];
+  const toolbox = await openToolbox({ root: repositoryWith({ 'a.txt': 'a' }).folder, tools: names.map(own) });
+  await toolbox.close();
+  const listed = toolbox.tools.filter(({ name }) => names.includes(name));
+  expect(listed.map(({ description }) => description)).toEqual(['Mine.', 'Mine.', 'Mine.']);
+  expect(toolbox.tools.map(({ name }) => name)).toContain('git_show');
+});
+
+test.each([[['grep']], [['sql', 'sql']]])('%j is refused', async (names) => {
+  await expect(openToolbox({ root: folderWith({}), tools: names.map(own) })).rejects.toThrow(/is taken/);
+});
+
+test('the git tools are offered only in a repository', async () => {
+  const { folder } = repositoryWith({ 'docs/a.txt': 'a' });
+  expect(await toolboxAt(`${folder}/docs`)).toHaveProperty('git_blame');
+  expect(await toolboxAt(`${folder}/.git/hooks`)).not.toHaveProperty('git_blame');
+  expect(await toolboxAt(folderWith({ '.git/stray': '' }))).not.toHaveProperty('git_blame');
+});
+
+test('the git tools are not offered without git', async () => {
+  const { folder } = repositoryWith({ 'a.txt': 'a' });
+  const { PATH } = process.env;
+  process.env.PATH = folderWith({});
+  try {
+    expect(await toolboxAt(folder)).not.toHaveProperty('git_log');
+  } finally {
+    process.env.PATH = PATH;
+  }
+});
