@@ -130,5 +130,3 @@ export async function withHeartbeat<Result>(
     for (const source of sources) source.removeEventListener('abort', abort);
   }
 }
-
-export const withPulse = withHeartbeat;

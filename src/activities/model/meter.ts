@@ -8,6 +8,9 @@ const MOST_CHARS_PER_TOKEN = 100;
 const REPLY_OVERHEAD_TOKENS = 64;
 /** Several times the speed of the fastest Claude. It bounds thinking that a stream does not show. */
 const MOST_TOKENS_PER_MS = 1;
+/** A request allows one, and a few more can be refused and still counted. */
+const MOST_SEARCHES = 10;
+const ROUNDING_USD = 1e-9;
 
 const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
 
@@ -103,9 +106,16 @@ export class Meter {
     const output = this.reportedOutput();
     const isMeasured = this.input !== undefined && output !== undefined;
     const reportedSearches = this.report?.searches ?? (isMeasured ? 0 : undefined);
-    const searches = this.prompt.search ? (isCount(reportedSearches) ? reportedSearches : 1) : 0;
+    const searches = this.prompt.search
+      ? isCount(reportedSearches) && reportedSearches <= MOST_SEARCHES
+        ? reportedSearches
+        : 1
+      : 0;
     const usage = { input, cacheWrite, cacheRead, output: output ?? Math.min(outputBound, this.worst.output) };
     const spend = priced(this.prompt.model, usage, { searches, usInference: !this.input || this.report?.regional });
-    return isMeasured ? spend : { ...spend, estimatedUsd: spend.usd };
+    if (isMeasured) return spend;
+    // An estimate can be exact, and rounding must not then take it below the bill.
+    const usd = spend.usd > 0 && spend.usd < this.worst.usd ? spend.usd + ROUNDING_USD : spend.usd;
+    return { ...spend, usd, estimatedUsd: usd };
   }
 }

@@ -82,8 +82,7 @@ export class Tracing {
   model(activity: ModelActivity): ModelActivity {
     return (request) => {
       if (!request.trace) return activity(request);
-      const model = request.standalone?.model.id ?? request.model;
-      const span = this.chat(request.trace, model, request.kind, request.plan.maxTokens);
+      const span = this.chat(request.trace, request.model, request.kind, request.plan.maxTokens);
       return ending(span, 'unavailable', async () => {
         const outcome = await activity(request);
         span.setAttribute('dogged.usd', outcome.spend.usd);

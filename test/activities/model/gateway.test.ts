@@ -101,7 +101,7 @@ describe('a reply that does not finish', () => {
   test.each(['drop', 'end'])('by %s costs its reported input and all of its output', async (fault) => {
     const { kind, spend, bill } = await send({ text: ANSWER, outputTokens: 'max', fault });
     expect(kind).toBe('lost');
-    expect(spend.estimatedUsd).toBeCloseTo(bill.usd, 9);
+    expect(spend.estimatedUsd).toBeCloseTo(bill.usd, 8);
   });
 });
 

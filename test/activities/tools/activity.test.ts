@@ -64,7 +64,7 @@ test("a tool's progress is in its heartbeat", async () => {
 
 test('a side effect still happens, once, if the check that its attempt is still ours fails at first', async () => {
   let sent = 0;
-  const tool = toolThat(() => `Sent ${++sent}.`, { sideEffects: true, approval: true });
+  const tool = toolThat(() => ++sent && 'Sent.', { sideEffects: true, approval: true });
   const { start, client, startWorker, stopWorker } = await startAgent(callThenRepeat, { worker: { tools: [tool] } });
   const run = await start();
   await until(async () => (await run.status()).status === 'waiting');
@@ -80,7 +80,8 @@ test('a side effect still happens, once, if the check that its attempt is still 
   const isBeat = ([payload]) => Buffer.from(payload?.data ?? '').includes('"strikes"');
   const encode = async (payloads) => (isBeat(payloads) && outages-- > 0 ? Promise.reject(new Error('Down')) : payloads);
   await startWorker({ temporal: { dataConverter: { payloadCodecs: [{ encode, decode: async (same) => same }] } } });
-  expect((await run.result()).answer).toContain('Sent 1.');
+  expect((await run.result()).answer).toContain('Sent.');
+  expect(sent).toBe(1);
   expect(outages).toBeLessThan(0);
 });
 

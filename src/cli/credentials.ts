@@ -1,1 +1,0 @@
-export { requireCredentials } from '../activities/model/providers/anthropic/index.js';
