@@ -1,16 +1,24 @@
-// `npm run bench [-- --steps N --long N --only length,recovery,cache,crowd]`. docs/performance.md has the method.
+// `npm run bench [-- BEIR_FOLDER --only PART,PART --steps N --long N --files N --pdfs N --baseline CHECKOUT]`.
+// docs/performance.md has the method.
 import { parseArgs } from 'node:util';
 import * as measure from './measures.js';
 import { openRig } from './rig.js';
+import { isBeirFolder } from './search/collection.js';
+import { searchParts } from './search/parts.js';
 
-const { values } = parseArgs({
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
   options: {
     steps: { type: 'string', default: '1000' },
     long: { type: 'string', default: '10000' },
-    only: { type: 'string', default: 'length,recovery,cache,crowd' },
+    files: { type: 'string', default: '50000' },
+    pdfs: { type: 'string', default: '2000' },
+    baseline: { type: 'string' },
+    only: { type: 'string' },
   },
 });
-const [steps, longSteps] = [Number(values.steps), Number(values.long)];
+const [steps, longSteps, files, pdfs] = [values.steps, values.long, values.files, values.pdfs].map(Number);
+const [beir] = positionals;
 const systems = [];
 const targets = [];
 const target = (figure, measured, goal, met) => targets.push([figure, measured, goal, met ? 'met' : 'MISSED']);
@@ -84,6 +92,8 @@ const parts = {
     target("100 runs at once: steps a second over the floor's", rates, 'at least 0.6', rate / floorRate >= 0.6);
     target('100 runs at once: activities retried', `${retried}`, 'none', retried === 0);
   },
+
+  ...searchParts({ beir, files, pdfs, baseline: values.baseline }, target),
 };
 
 function printTable(heading, rows) {
@@ -95,9 +105,13 @@ function printTable(heading, rows) {
   );
 }
 
-const chosen = values.only.split(',');
+const chosen = values.only?.split(',') ?? Object.keys(parts);
 if (!(steps >= 100 && steps % 2 === 0 && longSteps >= 0) || !chosen.every((name) => Object.hasOwn(parts, name))) {
   console.error(`--steps takes an even number from 100, --long a number, and --only some of ${Object.keys(parts)}.`);
+  process.exit(2);
+}
+if (![files, pdfs].every((count) => Number.isInteger(count) && count > 0) || (beir && !isBeirFolder(beir))) {
+  console.error('--files and --pdfs take counts. A BEIR folder has corpus.jsonl, queries.jsonl and qrels/test.tsv.');
   process.exit(2);
 }
 const rig = await openRig();
