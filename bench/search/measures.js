@@ -17,7 +17,7 @@ async function untilComplete(worker, tool, args) {
   const started = performance.now();
   for (let calls = 1; ; calls++) {
     const output = await worker.call(tool, args);
-    if (!/not (indexed|converted to text) yet/.test(output.note)) {
+    if (!/not (indexed yet|converted to text yet|reached in time)/.test(output.note)) {
       return { ...output, calls, ms: performance.now() - started };
     }
   }

@@ -1,6 +1,6 @@
 // Looks at many files at little cost. Node's asynchronous calls take several times as long as the reading itself.
 import { isUtf8 } from 'node:buffer';
-import { closeSync, fstatSync, openSync, readSync, type Stats } from 'node:fs';
+import { closeSync, fstatSync, lstatSync, openSync, readSync, type Stats } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { SNIFF_BYTES } from '../../documents/index.js';
 import { ToolError } from '../define.js';
@@ -8,6 +8,8 @@ import { type FileKind, fileKind, READ_FLAGS } from './content.js';
 import { isSecretFile } from './secrets.js';
 
 const TURN_MS = 10;
+/** A larger file is decoded as it is searched, so that its first matches do not wait for its end. */
+const MAX_INSPECTED_BYTES = 2e9;
 const CR = 13;
 const LF = 10;
 const scratch = Buffer.allocUnsafeSlow(1024 * 1024);
@@ -21,6 +23,18 @@ export function createPacer(signal?: AbortSignal): () => Promise<void> {
     signal?.throwIfAborted();
     turnStarted = performance.now();
   };
+}
+
+/** The change time also moves when a file is replaced by one with the same size and date, or made readable. */
+export const fileVersion = ({ size, mtimeMs, ctimeMs }: Stats) => `${size} ${mtimeMs} ${ctimeMs}`;
+
+export function currentVersion(absolute: string): string | undefined {
+  try {
+    return fileVersion(lstatSync(absolute));
+  } catch {
+    // Reading the file will name the cause.
+    return undefined;
+  }
 }
 
 export interface OpenFile {
@@ -57,11 +71,11 @@ function hasLoneCr(bytes: Buffer, end: number): boolean {
 
 /** `needsDecoding` says that ripgrep would not see the lines that read_file shows. */
 export async function inspectText(
-  { descriptor, isUtf16 }: OpenFile,
+  { descriptor, stats, isUtf16 }: OpenFile,
   pace: () => Promise<void>,
 ): Promise<{ isUnicode: boolean; needsDecoding: boolean }> {
-  const found = { isUnicode: true, needsDecoding: isUtf16 };
-  if (isUtf16) return found;
+  const found = { isUnicode: true, needsDecoding: isUtf16 || stats.size > MAX_INSPECTED_BYTES };
+  if (found.needsDecoding) return found;
   for (let position = 0; ; await pace()) {
     const bytes = scratch.subarray(0, readSync(descriptor, scratch, 0, scratch.length, position));
     const isLast = bytes.length < scratch.length;

@@ -4,10 +4,9 @@ import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
 import { convertFile } from '../../documents/index.js';
 import { decode } from '../files/content.js';
-import { withFile } from '../files/inspect.js';
+import { fileVersion, withFile } from '../files/inspect.js';
 import { reasonFor } from '../files/root.js';
 import { failedConversion } from '../files/skipped.js';
-import { fileVersion } from './protocol.js';
 import type { FileRecord } from './store.js';
 
 const MAX_TEXT_MB = 50;

@@ -5,9 +5,10 @@ import { endsMidWord, MARKS_CHARS } from '../files/cut.js';
 import { excerptAt } from '../files/excerpt.js';
 import { openText } from '../files/file-text.js';
 import { formatLine, matchesOrigin, ocrNote } from '../files/hits.js';
+import { fileVersion } from '../files/inspect.js';
 import { fitLines, joinNotes } from '../files/page.js';
 import { explainingFaults, type Root } from '../files/root.js';
-import { fileVersion, type Hit } from './protocol.js';
+import type { Hit } from './protocol.js';
 import { bestSnippet, type Line } from './snippet.js';
 
 const SNIPPET_CHARS = 700;

@@ -1,5 +1,4 @@
 // What a worker and its index process say to each other.
-import type { Stats } from 'node:fs';
 import { plural } from '../../../core/text.js';
 import type { Skip } from '../files/skipped.js';
 
@@ -52,9 +51,6 @@ export type Reply = { id: number; result: Found | Coverage } | { id: number; err
 
 /** The exit code of an index process that found its database damaged. */
 export const DAMAGED = 65;
-
-/** The change time also moves when a file is replaced by one with the same size and date, or made readable. */
-export const fileVersion = ({ size, mtimeMs, ctimeMs }: Stats) => `${size} ${mtimeMs} ${ctimeMs}`;
 
 export const describeProgress = ({ done, total }: Progress) =>
   `indexing: ${done.toLocaleString('en-US')} of ${plural(total, 'file')}`;

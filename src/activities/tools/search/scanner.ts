@@ -1,9 +1,8 @@
-import { lstatSync } from 'node:fs';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import pLimit from 'p-limit';
+import { currentVersion } from '../files/inspect.js';
 import type { Root } from '../files/root.js';
 import { type Tree, walk } from '../files/walk.js';
-import { fileVersion } from './protocol.js';
 import type { Store } from './store.js';
 import { Watcher } from './watcher.js';
 
@@ -18,15 +17,6 @@ export interface Scan extends Tree {
   changed: string[];
   /** Files to take out of the index: deleted, changed or now ignored. */
   stale: string[];
-}
-
-function currentVersion(absolute: string): string | undefined {
-  try {
-    return fileVersion(lstatSync(absolute));
-  } catch {
-    // Reading the file will name the cause.
-    return undefined;
-  }
 }
 
 /** Compares the root with the index. */

@@ -3,11 +3,13 @@ import { DIVIDER } from '../../../core/tools/output.js';
 import { markCuts, markRestOfWord, wordEnd } from '../files/cut.js';
 import { indexedText, splitWords } from './words.js';
 
+/** A line up to this long, such as a table row, is shown whole if there is room. */
+const WHOLE_LINE_CHARS = 350;
 /** A sentence that is longer is taken in parts. */
 const PIECE_CHARS = 120;
 /** How much is shown beyond the first and the last of the query's words. */
 const CONTEXT_PIECES = 3;
-const SENTENCE = /.+?(?:[.!?](?<!\b\p{L}\.)\s+(?!\p{Ll})|[。！？]|$)|^$/gsu;
+const SENTENCE = /.+?(?:[.!?](?<!\b\p{L}\.)\s+(?!\p{Ll})|[。！？]|$)/gsu;
 
 export interface Line {
   line: number;
@@ -31,18 +33,20 @@ interface Piece {
 const isWrapped = (line: Line, above?: Line) =>
   /^\p{Ll}/u.test(line.text) && /[\p{L},]-?$/u.test(above?.text.slice(-3) ?? '');
 
-function splitLine(of: Line, above: Line | undefined, sought: Set<string>): Piece[] {
+function splitLine(of: Line, above: Line | undefined, sought: Set<string>, room: number): Piece[] {
+  const piece = (from: number, to: number, startsSentence: boolean): Piece => {
+    const words = splitWords(indexedText(of.text.slice(from, to))).filter((word) => sought.has(word));
+    return { of, from, to, words, startsSentence: startsSentence && (from > 0 || !isWrapped(of, above)) };
+  };
+  if (of.to - of.from <= Math.min(WHOLE_LINE_CHARS, room)) return [piece(of.from, of.to, true)];
   const pieces: Piece[] = [];
   for (const { 0: sentence, index } of of.text.slice(of.from, of.to).matchAll(SENTENCE)) {
     const start = of.from + index;
     const end = start + sentence.length;
-    let from = start;
-    do {
-      const to = end - from <= PIECE_CHARS ? end : wordEnd(of.text, from + PIECE_CHARS, from + 2);
-      const words = splitWords(indexedText(of.text.slice(from, to))).filter((word) => sought.has(word));
-      pieces.push({ of, from, to, words, startsSentence: from === start && (index > 0 || !isWrapped(of, above)) });
-      from = to;
-    } while (from < end);
+    for (let from = start, to = start; from < end; from = to) {
+      to = end - from <= PIECE_CHARS ? end : wordEnd(of.text, from + PIECE_CHARS, from + 2);
+      pieces.push(piece(from, to, from === start));
+    }
   }
   return pieces;
 }
@@ -58,7 +62,7 @@ function score(pieces: Piece[]): number {
 /** The run of sentences or lines that has most of the words, in about `room` characters with `perLine` for each line. */
 export function bestSnippet(lines: Line[], words: string[], room: number, perLine: number) {
   const sought = new Set(words);
-  const pieces = lines.flatMap((line, index) => splitLine(line, lines[index - 1], sought));
+  const pieces = lines.flatMap((line, index) => splitLine(line, lines[index - 1], sought, room - perLine));
   const isBlank = ({ of, from, to, words }: Piece) =>
     words.length === 0 && (of.text.slice(from, to).trim() === '' || DIVIDER.test(of.text));
   let best: Piece[] = [];

@@ -243,3 +243,11 @@ test('documents that are not converted in time are named, and a later search has
   expect(progress.at(-1)).toMatch(/^converting documents: \d+ of \d+$/);
   expect(pathsOf(await hurried())).toHaveLength(21);
 });
+
+test('a file that was plain text at the last search is looked at again once it changes', async () => {
+  const root = folderWith({ a: 'KEY' });
+  const { grep } = toolsAt(root);
+  expect((await grep({ pattern: 'KEY' })).text).toBe('a:1:KEY');
+  writeFileSync(join(root, 'a'), '-----BEGIN RSA PRIVATE KEY-----');
+  expect(await grep({ pattern: 'KEY' })).toMatchObject({ text: '', note: expect.stringContaining('may hold secrets') });
+});

@@ -1,10 +1,10 @@
 // Decides which files a grep covers, and converts the documents among them.
-import { join } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import type { Region } from '../../../../core/tools/output.js';
 import { type ConvertedFile, cachedConversion, convertFile } from '../../../documents/index.js';
 import type { BuiltInContext } from '../../define.js';
-import { createPacer, inspectText, withFile } from '../inspect.js';
+import { createPacer, currentVersion, fileVersion, inspectText, withFile } from '../inspect.js';
 import { type Root, reasonFor } from '../root.js';
 import { failedConversion, type Skip } from '../skipped.js';
 
@@ -14,6 +14,10 @@ const LOOKUPS_AT_ONCE = 8;
 /** OCR is slow, and most pictures in a folder are not of text, so they get this share of the wait. */
 const PICTURE_SHARE = 1 / 6;
 const PENDING = 'not converted to text yet; call again to go on';
+const NOT_REACHED = 'not reached in time; call again or narrow the path';
+
+/** The versions of files that need no special care, so that the next search need not open them to know it. */
+const plainFiles = new LRUCache<string, string>({ maxSize: 100_000, sizeCalculation: () => 1 });
 
 export interface Searchable {
   /** From the root. */
@@ -49,24 +53,40 @@ export class Scope {
     return this.#paths.flatMap((path) => this.#ready.get(path) ?? []);
   }
 
-  async inspect(signal: AbortSignal): Promise<void> {
-    const pace = createPacer(signal);
+  /** Files that are not reached before `deadline` count as pending. */
+  async inspect(signal: AbortSignal, deadline: AbortSignal): Promise<void> {
+    const pace = createPacer(AbortSignal.any([signal, deadline]));
     for (const path of this.#paths) {
-      await pace();
-      const absolute = join(this.#root.absolute, path);
-      await withFile(absolute, async (file) => {
-        const { kind, stats } = file;
-        if (file.isSecret && !this.#root.allowSecrets) return this.skipped.push({ path, kind: 'secret' });
-        if (kind === 'binary') return this.skipped.push({ path, kind });
-        if (kind !== 'text') return this.#documents.push({ path, absolute, size: stats.size, kind });
-        const { isUnicode, needsDecoding } = await inspectText(file, pace);
-        if (!isUnicode) this.skipped.push({ path, kind: 'not-utf8' });
-        return this.#ready.set(path, { path, textPath: absolute, needsDecoding, regions: [] });
-      }).catch((error) => {
+      try {
+        if (!deadline.aborted) await this.#inspectFile(path, pace);
+      } catch (error) {
         signal.throwIfAborted();
-        this.skipped.push({ path, kind: 'failed', reason: reasonFor(error, path) });
-      });
+        if (!deadline.aborted) this.skipped.push({ path, kind: 'failed', reason: reasonFor(error, path) });
+      }
+      if (deadline.aborted && !this.#ready.has(path)) this.skipped.push({ path, kind: 'pending', reason: NOT_REACHED });
     }
+  }
+
+  async #inspectFile(path: string, pace: () => Promise<void>): Promise<void> {
+    await pace();
+    const absolute = `${this.#root.absolute}/${path}`;
+    const searchable = { path, textPath: absolute, regions: [] };
+    if (plainFiles.has(absolute) && plainFiles.get(absolute) === currentVersion(absolute)) {
+      this.#ready.set(path, searchable);
+      return;
+    }
+    await withFile(absolute, async (file) => {
+      const { kind, stats, isSecret } = file;
+      if (isSecret && !this.#root.allowSecrets) this.skipped.push({ path, kind: 'secret' });
+      else if (kind === 'binary') this.skipped.push({ path, kind });
+      else if (kind !== 'text') this.#documents.push({ path, absolute, size: stats.size, kind });
+      else {
+        const { isUnicode, needsDecoding } = await inspectText(file, pace);
+        this.#ready.set(path, { ...searchable, needsDecoding });
+        if (!isUnicode) this.skipped.push({ path, kind: 'not-utf8' });
+        else if (!needsDecoding && !isSecret) plainFiles.set(absolute, fileVersion(stats));
+      }
+    });
   }
 
   /** Converts what the cache lacks, the smallest first, for at most `waitMs`. */

@@ -13,7 +13,7 @@ import { checkPattern, type Hit, ripgrep } from './ripgrep.js';
 import { Scope } from './scope.js';
 
 const MAX_CONTEXT = 100;
-/** `searchMs` holds for listing the files, and again for searching them. */
+/** `searchMs` holds for each of listing, inspecting and searching the files. */
 const LIMITS = { searchMs: 30_000, conversionMs: 120_000 };
 
 /** The files that the path and the glob take in, and what the walk left out of them. */
@@ -64,7 +64,7 @@ export function grepTool(root: Root, limits = LIMITS): Tool {
       files_only: z.boolean().optional().describe('List the matching files, not their lines'),
       offset: z.int().min(0).optional().describe('First match, from 1'),
     }),
-    timeoutMs: limits.conversionMs + 2 * limits.searchMs + 60_000,
+    timeoutMs: limits.conversionMs + 3 * limits.searchMs + 60_000,
     async run({ pattern, path = '.', glob, context = 0, files_only: filesOnly, offset: givenOffset }, call) {
       const { signal, maxChars } = call;
       const offset = givenOffset || 1;
@@ -73,14 +73,10 @@ export function grepTool(root: Root, limits = LIMITS): Tool {
       refuseBinary(target);
       await checkPattern(query, signal);
 
-      const listed = await within(limits.searchMs, signal, async (stop) => {
-        const selected = await select(root, target, glob, stop);
-        const scope = new Scope(root, selected.files);
-        await scope.inspect(stop);
-        return { selected, scope };
-      });
-      if (!listed) throw new ToolError('The search timed out: there is too much to read. Narrow the path or the glob.');
-      const { selected, scope } = listed;
+      const selected = await within(limits.searchMs, signal, (stop) => select(root, target, glob, stop));
+      if (!selected) throw new ToolError('The search timed out: there are too many files to list. Narrow the path.');
+      const scope = new Scope(root, selected.files);
+      await scope.inspect(signal, AbortSignal.timeout(limits.searchMs));
       await scope.convert(limits.conversionMs, call);
       const skipped = [...scope.skipped, ...selected.skipped];
       const failure = target.kind !== 'folder' && skipped.find(({ kind }) => kind === 'failed');
