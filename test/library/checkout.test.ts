@@ -1,0 +1,28 @@
+// npm under the checkout's .npmrc, in a project small enough to be quick.
+import { spawnSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { expect, test } from '@jest/globals';
+import { scratch } from './support.js';
+
+function npm(args, manifest) {
+  const cwd = scratch({
+    '.npmrc': readFileSync('.npmrc'),
+    'package.json': JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module', ...manifest }),
+    'scripts/setup.js': readFileSync('scripts/setup.js'),
+    'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages: {} }),
+    'main.js': 'console.log(JSON.stringify(process.argv.slice(3))); process.exitCode = Number(process.argv[2]);',
+  });
+  const env = Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^npm_/i.test(name)));
+  return spawnSync('npm', ['--offline', ...args], { cwd, env, encoding: 'utf8' });
+}
+
+test.each([0, 3])('`npm start` prints only what a command that exits with %i prints', (code) => {
+  const outcome = npm(['start', '--', '--json'], { scripts: { start: `node main.js ${code}` } });
+  expect(outcome).toMatchObject({ status: code, stdout: '["--json"]\n' });
+});
+
+test('`npm start` says why its install failed, on standard error', () => {
+  const manifest = { scripts: { start: 'node scripts/setup.js' }, dependencies: { kettle: 'file:kettle.tgz' } };
+  const cause = expect.stringMatching(/no such file or directory.*kettle\.tgz/);
+  expect(npm(['start'], manifest)).toMatchObject({ status: 1, stdout: '', stderr: cause });
+});
