@@ -1,4 +1,4 @@
-import { COMPOUND_FILE, type Format, formatBySignature, latin1Start, ZIP } from './detect.js';
+import { COMPOUND_FILE, type Format, formatBySignature, GZIP, latin1Start, ZIP } from './detect.js';
 import { ENCRYPTED, type Input, Unreadable } from './job.js';
 import type { Archive } from './markup/archive.js';
 
@@ -6,7 +6,9 @@ import type { Archive } from './markup/archive.js';
 export type Opened =
   | { format: 'docx' | 'pptx' | 'xlsx' | 'odt' | 'odp' | 'ods' | 'epub'; archive: Archive }
   | { format: 'doc' | 'ppt'; streams: Map<string, Buffer> }
-  | { format: Exclude<Format, 'docx' | 'pptx' | 'xlsx' | 'odt' | 'odp' | 'ods' | 'epub' | 'doc' | 'ppt'> };
+  | {
+      format: Exclude<Format, 'docx' | 'pptx' | 'xlsx' | 'odt' | 'odp' | 'ods' | 'epub' | 'doc' | 'ppt' | 'container'>;
+    };
 
 const ODF_FORMATS = { text: 'odt', spreadsheet: 'ods', presentation: 'odp', graphics: 'odp' } as const;
 
@@ -38,7 +40,7 @@ export async function openDocument({ bytes, format }: Input): Promise<Opened> {
   const start = latin1Start(bytes);
   if (start.startsWith(ZIP)) return openZip(bytes);
   if (start.startsWith(COMPOUND_FILE)) return openCompoundFile(bytes);
-  if (start.startsWith('\x1f\x8b')) return { format: 'gzip' };
+  if (start.startsWith(GZIP)) return { format: 'gzip' };
   const proven = formatBySignature(start);
   if (proven === 'pdf' || proven === 'rtf' || proven === 'image') return { format: proven };
   if ((format === 'doc' || format === 'xls') && /^\W*(MIME-Version|Date|Message-ID):/i.test(start))

@@ -22,8 +22,8 @@ const EXTENSIONS = {
 };
 
 export type DocumentFormat = keyof typeof EXTENSIONS;
-/** `text` and `xml` are only decoded. */
-export type Format = DocumentFormat | 'text' | 'xml';
+/** `text` and `xml` are only decoded. A `container` has no name to go by, and is opened to see what it is. */
+export type Format = DocumentFormat | 'container' | 'text' | 'xml';
 
 /** How many of a file's first bytes `documentFormat` looks at. */
 export const SNIFF_BYTES = 8192;
@@ -40,6 +40,8 @@ export const DOCUMENT_EXTENSIONS = [...BY_EXTENSION.keys()];
 export const ZIP = 'PK\x03\x04';
 /** The container of doc, xls, ppt and msg files, and of any Office file that has a password. */
 export const COMPOUND_FILE = '\xd0\xcf\x11\xe0';
+
+export const GZIP = '\x1f\x8b';
 
 const SIGNATURES: [RegExp, DocumentFormat][] = [
   [/^(\xef\xbb\xbf)?\s*%PDF-\d/, 'pdf'],
@@ -60,16 +62,20 @@ const SAVED_BY_BROWSER = /<!--\s*(saved from url=|Page saved with|Mirrored from)
 const TEMPLATE = /\{\{|\{%|<%|<\?php|%PUBLIC_URL%|\bth:\w+=|<script[^>]+src="\.?\/?src\//;
 const GENERATED = /<meta[^>]+name=["']?(generator|citation_title|dc\.title)\b|schemas-microsoft-com:office|xbrl\.org/i;
 const PUBLISHED = /<link[^>]+rel=["']?canonical|<meta[^>]+property=["']?og:/i;
-/** Nobody types a line this long. */
-const MACHINE_LINE_CHARS = 1_000;
+/** Nobody types so many tags on one line. Pasted icons do not count. */
+const MINIFIED_TAGS = 30;
+const MIN_PROSE_CHARS = 1_000;
 
 /** Whether HTML is a page to read, and not source that somebody edits. */
 function isSavedPage(start: string): boolean {
   if (SAVED_BY_BROWSER.test(start)) return true;
   if (!/<(!doctype html|html|head|body)\b/i.test(start)) return false;
-  if (start.split('\n').some((line) => line.length > MACHINE_LINE_CHARS)) return true;
+  const isMinified = (line: string) => line.split('<').length > MINIFIED_TAGS && !/^\s*<svg/.test(line);
+  if (start.split('\n').some(isMinified)) return true;
   if (TEMPLATE.test(start)) return false;
-  return GENERATED.test(start) || (PUBLISHED.test(start) && !/<body\b/i.test(start));
+  const prose = start.replace(/<(script|style|!--)\b.*?(<\/\1>|-->|$)|<[^<>]*>?/gis, '').replace(/\s+/g, ' ');
+  const isProse = prose.length > Math.max(MIN_PROSE_CHARS, start.length / 2);
+  return isProse || GENERATED.test(start) || (PUBLISHED.test(start) && !/<body\b/i.test(start));
 }
 
 export function latin1Start(bytes: Uint8Array): string {
@@ -102,6 +108,11 @@ export function documentFormat(name: string, firstBytes: Uint8Array): DocumentFo
   }
   // Plain text is read as it is: a .dot graph, a .doc manual, a .msg definition, a Git LFS pointer.
   return text.includes('\0') || (named === 'pdf' && text.includes('%PDF-')) ? named : undefined;
+}
+
+export function isContainer(firstBytes: Uint8Array): boolean {
+  const start = latin1Start(firstBytes);
+  return [ZIP, COMPOUND_FILE, GZIP].some((signature) => start.startsWith(signature));
 }
 
 export function isWorkbook(format: Format | undefined): boolean {

@@ -56,7 +56,9 @@ async function mailText(message: Message, depth: number): Promise<string> {
 async function worksheets(opened: Opened, bytes: Uint8Array): Promise<Worksheet[]> {
   if (opened.format === 'ods') return (await import('./odf/ods.js')).readOds(opened.archive);
   if (opened.format !== 'xlsx' && opened.format !== 'xls') throw new Unreadable('the file is not a workbook');
-  return (await import('./sheets/workbook.js')).readWorksheets(bytes);
+  const sheets = (await import('./sheets/workbook.js')).readWorksheets(bytes);
+  if (opened.format === 'xlsx') (await import('./ooxml/xlsx.js')).addXlsxDetails(opened.archive, sheets);
+  return sheets;
 }
 
 async function convert(input: Input, depth: number): Promise<string> {
@@ -69,13 +71,15 @@ async function convert(input: Input, depth: number): Promise<string> {
     case 'pdf':
       return orThrow(await (await import('./pdf/index.js')).fromPdf(bytes));
     case 'image':
-      throw new Unreadable('pictures cannot be read');
+      return orThrow(await (await import('./ocr/index.js')).fromImage(bytes));
     case 'html': {
       const { fromHtml, htmlToMarkdown } = await import('./html/index.js');
       const html = await decode(input);
       // What was exported or attached has no navigation to leave out.
-      const isWhole = depth > 0 || input.format !== 'html';
-      return asContent(isWhole ? htmlToMarkdown(html) : orThrow(fromHtml(html, url ?? 'about:blank')));
+      if (depth > 0 || input.format !== 'html') return asContent(htmlToMarkdown(html));
+      const outcome = fromHtml(html, url ?? 'about:blank');
+      // A file that shows nothing without its scripts can still be read as source.
+      return asContent(!url && 'problem' in outcome ? html : orThrow(outcome));
     }
     case 'docx':
       return (await import('./ooxml/docx.js')).fromDocx(opened.archive);
@@ -90,7 +94,7 @@ async function convert(input: Input, depth: number): Promise<string> {
     case 'doc':
       return (await import('./binary/doc.js')).fromDoc(opened.streams);
     case 'ppt':
-      throw new Unreadable('PowerPoint 97-2003 files are not supported. Save it as .pptx');
+      return (await import('./binary/ppt.js')).fromPpt(opened.streams);
     case 'rtf':
       return (await import('./rtf/index.js')).fromRtf(bytes);
     case 'ipynb':
@@ -105,7 +109,7 @@ async function convert(input: Input, depth: number): Promise<string> {
     case 'xls':
     case 'ods': {
       const sheets = await worksheets(opened, bytes);
-      if (opened.format === 'xlsx') (await import('./ooxml/xlsx.js')).addXlsxDetails(opened.archive, sheets);
+
       return sheets.map((await import('./sheets/text.js')).sheetText).join('\n\n');
     }
   }
@@ -115,7 +119,8 @@ async function convert(input: Input, depth: number): Promise<string> {
 function explain({ format }: Input, error: NodeJS.ErrnoException): never {
   if (error instanceof Unreadable || error.code === 'ERR_MODULE_NOT_FOUND') throw error;
   if (/password|encrypt/i.test(error.message)) throw new Unreadable(ENCRYPTED);
-  throw new Unreadable(`the file is damaged, or is not in ${format} format (${oneLine(`${error.message}`, 150)})`);
+  const expected = format === 'container' ? 'a document' : `in ${format} format`;
+  throw new Unreadable(`the file is damaged, or is not ${expected} (${oneLine(`${error.message}`, 150)})`);
 }
 
 export function toText(input: Input, depth = 0): Promise<string> {

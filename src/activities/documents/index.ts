@@ -13,6 +13,7 @@ export {
   type DocumentFormat,
   documentFormat,
   type Format,
+  isContainer,
   isWorkbook,
   SNIFF_BYTES,
 } from './detect.js';

@@ -1,6 +1,6 @@
 import { comment, flowingText, joinBlocks, type NoteKind, Notes, picture } from '../markup/blocks.js';
 import { type CellShape, Flow } from '../markup/flow.js';
-import { inFont, type Run } from '../markup/runs.js';
+import { inFont, MIN_RAISE, type Run } from '../markup/runs.js';
 import { DocFile, readRanges, TABLE_DEFINITION, TABLES } from './doc-file.js';
 import { inherited, readFontNames, readLists, readStyles } from './doc-styles.js';
 
@@ -10,6 +10,7 @@ const CHARACTER = {
   twiceStruck: 0x2a53,
   hidden: 0x083c,
   position: 0x2a48,
+  raise: 0x4845,
   style: 0x4a30,
   font: 0x4a4f,
   symbol: 0x6a09,
@@ -77,7 +78,10 @@ class DocReader {
     const font = this.#fonts[(symbol ?? get(CHARACTER.font))?.readUInt16LE(0) ?? -1];
     return {
       text: char < ' ' ? (CHARACTERS[char] ?? '') : inFont(symbol?.toString('utf16le', 2) ?? char, font),
-      position: POSITIONS[get(CHARACTER.position)?.[0] ?? 0],
+      position:
+        (get(CHARACTER.raise)?.readInt16LE(0) ?? 0) >= MIN_RAISE
+          ? 'super'
+          : POSITIONS[get(CHARACTER.position)?.[0] ?? 0],
       struck: isOn(CHARACTER.deleted) || isOn(CHARACTER.struck) || isOn(CHARACTER.twiceStruck),
       hidden: isOn(CHARACTER.hidden),
     };

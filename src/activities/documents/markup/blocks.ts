@@ -4,7 +4,7 @@ import { asContent } from '../dividers.js';
 /** A span or a repeat count such as 16384 stands for "all", and must not fill the page. */
 export const MAX_SPAN = 1_000;
 
-export const singleLine = (text: string) => text.replace(/[ \t]*[\r\n]\s*|\t/g, ' ').trim();
+export const singleLine = (text: string) => text.replace(/\s+/g, (gap) => (/[\r\n\t]/.test(gap) ? ' ' : gap)).trim();
 
 export function joinBlocks(blocks: (string | undefined)[]): string {
   return blocks.filter((block) => block?.trim()).join('\n\n');
@@ -20,7 +20,16 @@ export function paragraph(text: string, { heading = 0, label = '', depth = 0 } =
 
 /** What a cell shows under a merged one. A label is repeated so that each row reads alone; a number would count twice. */
 export function continued(above = ''): string {
-  return /^[^\p{L}\d]*\p{L}{0,3}[^\p{L}\d]*\d|^\P{L}*$/u.test(above) && !/^\p{L}+\d$/u.test(above) ? '' : above;
+  return /^[^\p{L}\d]*([A-Z]{3}\s)?\d/u.test(above) ? '' : above;
+}
+
+/** A cell on one line. A table inside it becomes `a; b / c; d`. */
+function cellText(text = ''): string {
+  if (!text.includes('|')) return singleLine(text);
+  const flat = text
+    .replace(/\n\|( --- \|)+$/gm, '')
+    .replace(/^\| (.*) \|(\n(?=\|))?/gm, (_, cells, more) => cells.replaceAll(' | ', '; ') + (more ? ' / ' : ''));
+  return singleLine(flat).replaceAll('|', '\\|');
 }
 
 /** Rows as a Markdown table that keeps its empty cells. Rows with nothing in them are left out. */
@@ -28,8 +37,7 @@ export function table(rows: string[][]): string {
   const filled = rows.filter((row) => row.some((cell) => cell.trim()));
   const width = filled.reduce((widest, row) => Math.max(widest, row.length), 0);
   if (width === 1) return filled.map(([cell]) => cell).join('\n');
-  const line = (row: string[]) =>
-    `| ${Array.from({ length: width }, (_, at) => singleLine(row[at] ?? '').replaceAll('|', '\\|')).join(' | ')} |`;
+  const line = (row: string[]) => `| ${Array.from({ length: width }, (_, at) => cellText(row[at])).join(' | ')} |`;
   const lines = filled.map(line);
   if (lines.length) lines.splice(1, 0, line(Array(width).fill('---')));
   return lines.join('\n');

@@ -4,7 +4,11 @@ export interface Style {
   /** Struck through, or a tracked deletion. */
   struck?: boolean;
   hidden?: boolean;
+  font?: string;
 }
+
+/** Text that is merely shifted up is an exponent from this many half points. Less only aligns it. */
+export const MIN_RAISE = 6;
 
 export interface Run extends Style {
   text: string;
@@ -13,9 +17,9 @@ export interface Run extends Style {
 /** Raised for looks alone: the ending of an ordinal, or a sign that needs no caret. */
 const ORNAMENT = /^(st|nd|rd|th|er|re|ère|ème|TM|[^\p{L}\p{N}+−-]+)$/u;
 
-/** In brackets unless it is one number or word. */
+/** In brackets unless it is one number or word, or has them. */
 export function operand(text: string): string {
-  return /^[-−+]?(\d+(\.\d+)?|\p{L}+|.)$/u.test(text) ? text : `(${text})`;
+  return /^[-−+]?(\d+(\.\d+)?|\p{L}+|.|\([^()]*\))$/u.test(text) ? text : `(${text})`;
 }
 
 function withPosition(text: string, { position }: Style, before: string, after: string): string {
@@ -43,8 +47,8 @@ export function joinRuns(runs: Run[]): string {
       return run.struck ? `~~${placed}~~` : placed;
     });
   };
-  // Soft hyphens would hide a word from a search.
-  return merged.map(mark).join('').replaceAll('\xad', '');
+  // Soft and non-breaking hyphens would hide a word from a search.
+  return merged.map(mark).join('').replaceAll('\xad', '').replaceAll('\u2011', '-');
 }
 
 /** A link as Markdown, if it leads to the web and its text does not already say where. */

@@ -1,5 +1,7 @@
 import { decodeBuffer } from 'encoding-sniffer';
 import { Parser } from 'htmlparser2';
+import { plural } from '../../../core/text.js';
+import { Unreadable } from '../job.js';
 
 /** Names have no prefix, except that an attribute that names a relationship is `r:id`, `r:embed` and so on. */
 export interface XmlElement {
@@ -8,24 +10,33 @@ export interface XmlElement {
   content: (XmlElement | string)[];
 }
 
+const MAX_MB = 150;
+const MAX_ELEMENTS = 3_000_000;
+const MAX_DEPTH = 500;
+
 const localName = (name: string) => name.slice(name.indexOf(':') + 1);
 
 /** The root element. Entities that a document defines are not expanded. */
 export function parseXml(source: Uint8Array | string): XmlElement {
+  if (source.length > MAX_MB * 1e6) throw new Unreadable(`the document has more than ${MAX_MB} MB of XML`);
   const top: XmlElement = { name: '', attributes: {}, content: [] };
   const open = [top];
   const relationshipPrefixes = new Set<string>();
+  let count = 0;
   const parser = new Parser(
     {
       onopentag(name, given) {
+        if (++count > MAX_ELEMENTS)
+          throw new Unreadable(`the document has more than ${plural(MAX_ELEMENTS, 'XML element')}`);
+        if (open.length > MAX_DEPTH) throw new Error(`its XML is nested more than ${MAX_DEPTH} deep`);
         const element: XmlElement = { name: localName(name), attributes: {}, content: [] };
-        for (const [key, value] of Object.entries(given)) {
-          if (!key.startsWith('xmlns')) continue;
-          if (value.endsWith('/relationships')) relationshipPrefixes.add(localName(key));
+        for (const key in given) {
+          if (key.startsWith('xmlns:') && given[key]?.endsWith('/relationships'))
+            relationshipPrefixes.add(localName(key));
         }
-        for (const [key, value] of Object.entries(given)) {
+        for (const key in given) {
           const isRelationship = relationshipPrefixes.has(key.slice(0, key.indexOf(':')));
-          element.attributes[isRelationship ? `r:${localName(key)}` : localName(key)] ??= value;
+          element.attributes[isRelationship ? `r:${localName(key)}` : localName(key)] ??= given[key];
         }
         open.at(-1)?.content.push(element);
         open.push(element);

@@ -2,7 +2,7 @@
 import type { Archive } from '../markup/archive.js';
 import { comment, continued, joinBlocks, MAX_SPAN, Notes, paragraph, picture, table } from '../markup/blocks.js';
 import { ListCounter } from '../markup/numbering.js';
-import { joinRuns, type Run, type Style, withLink } from '../markup/runs.js';
+import { inFont, joinRuns, type Run, type Style, withLink } from '../markup/runs.js';
 import { child, children, descendants, textContent, type XmlElement } from '../markup/xml.js';
 import { objectText } from './objects.js';
 import { OdfStyles } from './styles.js';
@@ -70,7 +70,7 @@ export class OdfDocument {
   #runs(parent: XmlElement, around: Style, floating: string[]): Run[] {
     const style = { ...around, ...this.styles.textStyle(parent.attributes['style-name']) };
     return parent.content.flatMap((node): Run | Run[] => {
-      if (typeof node === 'string') return { ...style, text: node.replace(/[ \t\r\n]+/g, ' ') };
+      if (typeof node === 'string') return { ...style, text: inFont(node.replace(/[ \t\r\n]+/g, ' '), style.font) };
       const { name, attributes } = node;
       if (name === 's') return { ...style, text: ' '.repeat(repeats(attributes.c)) };
       if (name === 'tab' || name === 'line-break') return { text: name === 'tab' ? '\t' : '\n' };
@@ -131,7 +131,8 @@ export class OdfDocument {
       const cells: string[] = [];
       for (const cell of children(row)) {
         const isCovered = cell.name === 'covered-table-cell';
-        const text = isCovered ? '' : this.blocks(cell);
+        // Impress stores a lone paragraph in a cell as a list, and shows no bullet.
+        const text = isCovered ? '' : this.blocks(cell).replace(/^- (?=.*$)/, '');
         if (!isCovered) mergedUntil[cells.length] = rows.length + repeats(cell.attributes['number-rows-spanned']);
         for (let left = repeats(cell.attributes['number-columns-repeated']); left > 0; left--) {
           const isContinued = isCovered && rows.length < (mergedUntil[cells.length] ?? 0);

@@ -3,7 +3,7 @@ import { Unreadable } from '../job.js';
 import type { Archive } from '../markup/archive.js';
 import { joinBlocks } from '../markup/blocks.js';
 import { children, descendants, textContent, type XmlElement } from '../markup/xml.js';
-import { displayNumber } from '../sheets/numbers.js';
+import { displayNumber, isLongId } from '../sheets/numbers.js';
 import type { SheetCell, Worksheet } from '../sheets/workbook.js';
 import { OdfDocument } from './content.js';
 
@@ -18,6 +18,7 @@ const count = ({ attributes }: XmlElement, name: string) => Math.max(1, Number(a
 function readValue({ attributes }: XmlElement, text: string): SheetCell {
   const { 'value-type': type, value, 'date-value': date, 'time-value': time = '', formula } = attributes;
   if (formula && /^(#[A-Z/0]+[!?]?|Err:\d+)$/.test(text)) return { t: 'e', shown: text };
+  if (/^(TRUE|FALSE)$/.test(text) && type === 'float') return { t: 'b', v: text === 'TRUE' };
   if (type === 'boolean') return { t: 'b', v: attributes['boolean-value'] === 'true' };
   if (type === 'date' && date) {
     const serial =
@@ -32,6 +33,7 @@ function readValue({ attributes }: XmlElement, text: string): SheetCell {
   }
   if (value === undefined || type === 'string')
     return text ? { t: 's', v: text } : { t: 'z', f: type ? undefined : formula };
+  if (isLongId(value)) return { t: 's', v: value };
   return { t: 'n', v: Number(value), shown: text ? displayNumber(Number(value), '0', false, text) : undefined };
 }
 

@@ -1,6 +1,6 @@
 import type { Level } from '../markup/numbering.js';
 import type { Style } from '../markup/runs.js';
-import { child, children, descendants, type XmlElement } from '../markup/xml.js';
+import { child, children, type XmlElement } from '../markup/xml.js';
 
 const MAX_INHERITANCE = 20;
 const FORMATS: Record<string, string> = {
@@ -32,8 +32,8 @@ export class OdfStyles {
   readonly outline: Level[];
 
   constructor(...roots: (XmlElement | undefined)[]) {
-    const all = roots.flatMap((root) => descendants(root, 'styles', 'automatic-styles', 'body'));
-    const definitions = all.filter(({ name }) => name !== 'body').flatMap((group) => children(group));
+    const groups = roots.flatMap((root) => [child(root, 'styles'), child(root, 'automatic-styles')]);
+    const definitions = groups.flatMap((group) => children(group));
     for (const element of definitions) {
       if (element.name === 'style') this.#styles.set(element.attributes.name, element);
       else if (/^(list|outline)-style$/.test(element.name)) this.#lists.set(element.attributes.name, element);
@@ -63,10 +63,11 @@ export class OdfStyles {
     const known = this.#resolved.get(name);
     if (known) return known;
     const get = (key: string) => this.property(name, 'text-properties', key);
-    const [offset, line] = [get('text-position'), get('text-line-through-style')];
+    const [offset, line, font] = [get('text-position'), get('text-line-through-style'), get('font-name')];
     const isRaised = offset?.startsWith('super') || Number.parseFloat(offset ?? '') > 0;
     const style: Style = {
       ...(offset && { position: isRaised ? 'super' : /^(sub|-)/.test(offset) ? 'sub' : 'normal' }),
+      ...(font && { font: font.replace(/\d+$/, '') }),
       ...(line && { struck: line !== 'none' }),
       ...(get('display') === 'none' && { hidden: true }),
     };

@@ -1,5 +1,5 @@
 import { type Level, ListCounter } from '../markup/numbering.js';
-import type { Style } from '../markup/runs.js';
+import { MIN_RAISE, type Style } from '../markup/runs.js';
 import { child, children, descendants, setting, type XmlElement } from '../markup/xml.js';
 import { isTrue, type Part } from './part.js';
 
@@ -41,14 +41,14 @@ export class WordStyles {
     return found;
   }
 
-  runStyle(run: XmlElement, paragraph: XmlElement): Style & { font?: string } {
+  runStyle(run: XmlElement, paragraph: XmlElement): Style {
     const styleIds = [setting(run, 'rPr', 'rStyle'), setting(paragraph, 'pPr', 'pStyle')];
     const sources = [run, ...styleIds.flatMap((id) => this.#lineage(id))];
     const properties = sources.flatMap((source) => children(child(source, 'rPr')));
     const find = (wanted: string) => properties.find(({ name }) => name === wanted)?.attributes;
     const isOn = (name: string) => Boolean(find(name)) && isTrue(find(name)?.val ?? '1');
     return {
-      position: POSITIONS[find('vertAlign')?.val ?? ''],
+      position: Number(find('position')?.val) >= MIN_RAISE ? 'super' : POSITIONS[find('vertAlign')?.val ?? ''],
       struck: isOn('strike') || isOn('dstrike'),
       hidden: isOn('vanish'),
       font: find('rFonts')?.ascii,

@@ -26,7 +26,7 @@ export function equation(element: XmlElement): string {
   const part = (name: string) => (parts[name] ??= sequence(child(element, name)));
   const option = (name: string) => setting(element, `${element.name}Pr`, name);
   const each = (name: string, parent = element) => children(parent, name).map(sequence);
-  const base = () => (/^\(.*\)$/.test(part('e')) ? part('e') : operand(part('e')));
+  const base = () => operand(part('e'));
   const scripts = () => script('_', part('sub')) + script('^', part('sup'));
   switch (element.name) {
     case 't':

@@ -2,6 +2,7 @@ import { utils } from '@e965/xlsx';
 import type { Archive } from '../markup/archive.js';
 import { joinBlocks } from '../markup/blocks.js';
 import { child, children } from '../markup/xml.js';
+import { isLongId } from '../sheets/numbers.js';
 import type { Worksheet } from '../sheets/workbook.js';
 import { drawingText } from './drawing.js';
 import { isTrue, Part } from './part.js';
@@ -17,17 +18,24 @@ function struckStyles(workbook: Part): Set<string> {
   return new Set(indexes);
 }
 
-/** A sheet can be too large to hold as a tree, so its cells' tags are scanned. */
-function markStruck(sheet: Worksheet, xml: Uint8Array, styles: Set<string>): void {
-  for (const [tag] of new TextDecoder().decode(xml).matchAll(/<(?:\w+:)?c\s[^>]*>/g)) {
-    if (!styles.has(/\ss="(\d+)"/.exec(tag)?.[1] ?? '')) continue;
+const CELL = /<(?:\w+:)?c(\s[^>]*?)(?:\/>|>(.*?)<\/(?:\w+:)?c>)/gs;
+const DETAIL = /<(\w+:)?(vertAlign|strike)\b|v>-?\d{16}/;
+
+/** A sheet can be too large to hold as a tree, so its cells are scanned. */
+function addCellDetails(sheet: Worksheet, xml: string, struck: Set<string>): void {
+  if (!struck.size && !DETAIL.test(xml)) return;
+  for (const [, tag = '', content = ''] of xml.matchAll(CELL)) {
     const { r, c } = utils.decode_cell(/\sr="(\w+)"/.exec(tag)?.[1] ?? '');
     const cell = sheet.rows[r]?.[c];
-    if (cell) cell.struck = true;
+    if (!cell) continue;
+    cell.struck = struck.has(/\ss="(\d+)"/.exec(tag)?.[1] ?? '');
+    cell.r ??= /<(?:\w+:)?is>(.*)<\/(?:\w+:)?is>/s.exec(content)?.[1];
+    const digits = /v>(-?\d+)</.exec(content)?.[1];
+    if (cell.t === 'n' && isLongId(digits)) Object.assign(cell, { t: 's', v: digits });
   }
 }
 
-/** Adds what the spreadsheet library does not read: charts, text boxes, and cells that are struck through. */
+/** Adds what the spreadsheet library does not read: charts, text boxes, struck cells and long ids. */
 export function addXlsxDetails(archive: Archive, sheets: Worksheet[]): void {
   const workbook = Part.main(archive);
   if (!workbook.path.endsWith('.xml')) return;
@@ -36,6 +44,9 @@ export function addXlsxDetails(archive: Archive, sheets: Worksheet[]): void {
     const [sheet, part] = [sheets[index], workbook.linked(attributes['r:id'])];
     if (!sheet || !part) continue;
     sheet.drawings = joinBlocks(part.related('drawing').map((drawing) => drawingText(drawing.root, drawing)));
-    if (struck.size) markStruck(sheet, archive.bytes(part.path), struck);
+    const xml = new TextDecoder().decode(archive.bytes(part.path));
+    // The library reads a sheet that is cut short as far as it goes.
+    if (!/(sheet|\/)>\s*$/i.test(xml.slice(-200))) throw new Error(`sheet "${sheet.name}" is cut short`);
+    addCellDetails(sheet, xml, struck);
   }
 }

@@ -10,7 +10,7 @@ import { type Control, controlValue, destination, type Group, isControl, parseRt
 import { CHARACTERS, CODE_PAGES, formatting, NOT_TEXT, type State } from './words.js';
 
 /** Groups that start with `\*`, which a reader may pass over, and yet hold text. */
-const OPTIONAL_TEXT = /^(shpinst|shppict|nesttableprops|htmltag|ud|do|dptxbxtext)$/;
+const OPTIONAL_TEXT = /^(shpinst|shppict|do|dptxbxtext)$/;
 
 class RtfReader {
   readonly notes = new Notes();
@@ -91,9 +91,10 @@ class RtfReader {
     else if (/^(header|footer)[lrf]?$/.test(name)) this.margins.push(text());
     else if (name === 'listtext' || name === 'pntext') this.#label = text().replace(/^([^\p{L}\p{N}]+|o)$/u, '-');
     else if (name === 'shptxt') addPlain(`\n${text()}\n`);
+    else if (name === 'nesttableprops') addPlain('\n');
     else if (name === 'pict') addPlain(picture());
     else if (name === 'moMath' || name === 'moMathPara') addPlain(equation(this.#mathElement(group, state)));
-    else if (name === 'upr') this.#walk(subgroups(group, 'ud'), state);
+    else if (name === 'upr') this.#walk(subgroups(group, 'ud').flat(), state);
     else if (/^(sp|shprslt|mmathPict)$/.test(name) || NOT_TEXT.test(name)) return;
     else if (!isOptional || OPTIONAL_TEXT.test(name)) this.#walk(group, state);
   }

@@ -1,8 +1,8 @@
 // What RTF's control words mean for the text.
-import type { Style } from '../markup/runs.js';
+import { MIN_RAISE, type Style } from '../markup/runs.js';
 
 /** The formatting in force. It returns to what it was when a group ends. */
-export interface State extends Style {
+export interface State extends Omit<Style, 'font'> {
   font?: number;
   deleted?: boolean;
   inTable?: boolean;
@@ -27,8 +27,7 @@ export const CHARACTERS: Record<string, string> = {
   emspace: ' ',
   enspace: ' ',
   qmspace: ' ',
-  nestcell: ' | ',
-  nestrow: '\n',
+  nestcell: '; ',
   '~': '\xa0',
   _: '-',
 };
@@ -65,8 +64,7 @@ export function formatting(word: string, value: number | undefined): Partial<Sta
     case 'sub':
       return { position: isOn ? word : 'normal' };
     case 'up':
-    case 'dn':
-      return { position: !isOn ? 'normal' : word === 'up' ? 'super' : 'sub' };
+      return { position: (value ?? MIN_RAISE) >= MIN_RAISE ? 'super' : 'normal' };
     case 'nosupersub':
       return { position: 'normal' };
     case 'strike':

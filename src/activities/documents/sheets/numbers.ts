@@ -9,6 +9,11 @@ function inFull(value: number): string {
   return String(Number.isSafeInteger(value) ? value : Number(value.toPrecision(15)));
 }
 
+/** A whole number with more digits than a floating-point number keeps. It is handled as text. */
+export function isLongId(stored = ''): boolean {
+  return /^-?\d{16,}$/.test(stored) && !Number.isSafeInteger(Number(stored));
+}
+
 /** A format's codes, without its literal text, colours and locale. */
 const codesIn = (format: string) => format.replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|AM\/PM/gi, '');
 
@@ -19,8 +24,9 @@ export interface Moment {
 
 /** A number that is formatted as a date or a time of day, in ISO 8601. A duration is neither. */
 export function asMoment(serial: number, format: string, date1904 = false): Moment | undefined {
+  if (!SSF.is_date(format)) return undefined;
   const codes = codesIn(format);
-  if (!SSF.is_date(format) || codes.includes('[') || serial < 0 || serial >= 2_958_466) return undefined;
+  if (codes.includes('[') || serial < 0 || serial >= 2_958_466) return undefined;
   // Excel counts a 29 February 1900, which never was.
   const epoch = date1904 ? Date.UTC(1904, 0, 1) : Date.UTC(1899, 11, serial < 60 ? 31 : 30);
   const step = /s\.0/i.test(codes) ? 1 : 1000;
@@ -35,7 +41,8 @@ export function asMoment(serial: number, format: string, date1904 = false): Mome
 
 function tryFormat(format: string, value: number, date1904: boolean): string | undefined {
   try {
-    return SSF.format(format, value, { date1904 });
+    // 1.005 is stored as a hair less, and a spreadsheet still rounds it up.
+    return SSF.format(format, Number.isInteger(value) ? value : value * (1 + 2 * Number.EPSILON), { date1904 });
   } catch {
     return undefined;
   }

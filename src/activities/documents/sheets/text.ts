@@ -3,8 +3,11 @@ import { section } from '../dividers.js';
 import { comment, continued, joinBlocks, table } from '../markup/blocks.js';
 import { joinRuns, type Run } from '../markup/runs.js';
 import { child, children, parseXml, setting, textContent } from '../markup/xml.js';
+import { reportProgress } from '../progress.js';
 import { displayNumber } from './numbers.js';
 import { type SheetCell, storedValue, type Worksheet } from './workbook.js';
+
+const PROGRESS_ROWS = 10_000;
 
 /** The text of a cell whose parts are formatted apart, if some part is raised, lowered or struck. */
 function richText(xml: unknown): string | undefined {
@@ -36,6 +39,7 @@ export function sheetText({ name, hidden, rows, merges, date1904, drawings }: Wo
   const comments: string[] = [];
   // Unlike a loop, forEach passes over the holes, and a sheet has up to 17 billion cells.
   rows.forEach((row, r) => {
+    if (r % PROGRESS_ROWS === 0) reportProgress();
     const texts: string[] = [];
     row?.forEach((cell, c) => {
       for (const { a, t } of cell?.c ?? []) comments.push(`${utils.encode_cell({ r, c })}: ${comment(a, t ?? '')}`);

@@ -51,9 +51,9 @@ const ERRORS: Record<string, string> = {
 };
 
 export function storedValue(cell: SheetCell | undefined, date1904: boolean): Cell {
-  if (cell?.t === 'e') return { type: 'error', value: cell.shown ?? ERRORS[String(cell.v)] ?? '#ERROR!' };
   // A program that writes a formula may leave its result for a spreadsheet to compute.
   if (cell?.f && (cell.t === 'z' || cell.v === undefined)) return { type: 'error', value: `=${cell.f}` };
+  if (cell?.t === 'e') return { type: 'error', value: cell.shown ?? ERRORS[String(cell.v)] ?? '#ERROR!' };
   if (cell?.v === undefined || cell.t === 'z' || cell.v === '') return null;
   if (typeof cell.v === 'number') return asMoment(cell.v, String(cell.z ?? ''), date1904) ?? cell.v;
   return typeof cell.v === 'object'

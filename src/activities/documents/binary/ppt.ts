@@ -1,0 +1,138 @@
+// The records of a PowerPoint 97-2003 file, as named in Microsoft's [MS-PPT].
+import { section } from '../dividers.js';
+import { ENCRYPTED, Unreadable } from '../job.js';
+import { joinBlocks, paragraph, table } from '../markup/blocks.js';
+import { styledText } from './ppt-text.js';
+
+interface PptRecord {
+  type: number;
+  instance: number;
+  isContainer: boolean;
+  data: Buffer;
+}
+
+const TYPES = {
+  slide: 1007,
+  slideEntry: 1011,
+  showInfo: 1017,
+  outlineText: 3998,
+  textHeader: 3999,
+  wideText: 4000,
+  textStyle: 4001,
+  narrowText: 4008,
+  slideList: 4080,
+  group: 0xf003,
+  shape: 0xf004,
+  cellBounds: 0xf00f,
+  moreOptions: 0xf122,
+};
+const LISTS = { slides: 0, notes: 2 };
+const TABLE_OPTION = 0x39f;
+const TITLE_ROLES = new Set([0, 6]);
+const ENCRYPTED_TOKEN = 0xf3d1c4df;
+
+function recordAt(stream: Buffer, at: number): PptRecord {
+  const [options, size] = [stream.readUInt16LE(at), stream.readUInt32LE(at + 4)];
+  if (at + 8 + size > stream.length) throw new Error('it is cut short');
+  const data = stream.subarray(at + 8, at + 8 + size);
+  return { type: stream.readUInt16LE(at + 2), instance: options >> 4, isContainer: (options & 0xf) === 0xf, data };
+}
+
+function records(data: Buffer): PptRecord[] {
+  const found: PptRecord[] = [];
+  for (let at = 0; at + 8 <= data.length; at += 8 + (found.at(-1)?.data.length ?? 0)) found.push(recordAt(data, at));
+  return found;
+}
+
+const atoms = (record: PptRecord): PptRecord[] => (record.isContainer ? records(record.data).flatMap(atoms) : [record]);
+
+/** Splits a list before each record of a type. */
+function groups(list: PptRecord[], type: number): PptRecord[][] {
+  const found: PptRecord[][] = [];
+  for (const record of list) {
+    if (record.type === type) found.push([]);
+    found.at(-1)?.push(record);
+  }
+  return found;
+}
+
+/** Where the latest version of each object is. A quick save leaves the earlier ones in the file. */
+function readDirectory(stream: Buffer, latestEdit: number): Map<number, number> {
+  const offsets = new Map<number, number>();
+  for (let at = latestEdit; at > 0; ) {
+    const edit = recordAt(stream, at).data;
+    const { data } = recordAt(stream, edit.readUInt32LE(12));
+    for (let next = 0; next < data.length; ) {
+      const [first, count] = [data.readUInt32LE(next) & 0xfffff, data.readUInt32LE(next) >>> 20];
+      for (let index = 0; index < count; index++) {
+        if (!offsets.has(first + index)) offsets.set(first + index, data.readUInt32LE(next + 4 + 4 * index));
+      }
+      next += 4 + 4 * count;
+    }
+    at = edit.readUInt32LE(8) < at ? edit.readUInt32LE(8) : 0;
+  }
+  return offsets;
+}
+
+function boxText(box: PptRecord[] = []): string {
+  const data = (type: number) => box.find((record) => record.type === type)?.data;
+  const text = data(TYPES.wideText)?.toString('utf16le') ?? data(TYPES.narrowText)?.toString('latin1') ?? '';
+  const isTitle = TITLE_ROLES.has(data(TYPES.textHeader)?.readUInt32LE(0) ?? -1);
+  // An asterisk alone stands for a field, such as the slide's number.
+  return text === '*' ? '' : paragraph(styledText(text, data(TYPES.textStyle)), { heading: isTitle ? 1 : 0 });
+}
+
+const atomData = (record: PptRecord, type: number) => atoms(record).find((atom) => atom.type === type)?.data;
+
+/** A table is a group of boxes, each of which knows only its bounds. */
+function tableText(shapes: PptRecord[]): string {
+  const cells = shapes.flatMap((shape) => {
+    const bounds = atomData(shape, TYPES.cellBounds);
+    const [left = 0, top = 0, right, bottom] = [0, 4, 8, 12].map((at) => bounds?.readInt32LE(at));
+    const isBorder = !bounds || left === right || top === bottom;
+    return isBorder ? [] : { left, top, text: boxText(atoms(shape)) };
+  });
+  const edges = (side: 'left' | 'top') => [...new Set(cells.map((cell) => cell[side]))].sort((a, b) => a - b);
+  const [lefts, tops] = [edges('left'), edges('top')];
+  const rows = tops.map(() => lefts.map(() => ''));
+  for (const { left, top, text } of cells) rows[tops.indexOf(top)]?.splice(lefts.indexOf(left), 1, text);
+  return table(rows);
+}
+
+/** A placeholder's text may be kept in the slide's outline, and only pointed to from its shape. */
+function shapesText(record: PptRecord, outline: PptRecord[][]): string {
+  if (record.type === TYPES.shape) {
+    const index = atomData(record, TYPES.outlineText)?.readUInt32LE(0);
+    return boxText(index === undefined ? atoms(record) : outline[index]);
+  }
+  const inner = record.isContainer ? records(record.data) : [];
+  const options = record.type === TYPES.group && inner[0] && atomData(inner[0], TYPES.moreOptions);
+  if (options && options.length >= 2 && options.readUInt16LE(0) === TABLE_OPTION) return tableText(inner.slice(1));
+  return joinBlocks(inner.map((part) => shapesText(part, outline)));
+}
+
+export function fromPpt(streams: Map<string, Buffer>): string {
+  const [stream = Buffer.alloc(0), user] = [streams.get('PowerPoint Document'), streams.get('Current User')];
+  if (!user) throw new Unreadable('files from PowerPoint 95 and earlier are not supported. Save it as .pptx');
+  if (user.readUInt32LE(12) === ENCRYPTED_TOKEN) throw new Unreadable(ENCRYPTED);
+  const latestEdit = user.readUInt32LE(16);
+  const directory = readDirectory(stream, latestEdit);
+  const object = (id: number) => recordAt(stream, directory.get(id) ?? stream.length);
+  const document = records(object(recordAt(stream, latestEdit).data.readUInt32LE(16)).data);
+
+  const pages = (list: number) => {
+    const entries = document.filter(({ type, instance }) => type === TYPES.slideList && instance === list);
+    return groups(entries.flatMap(atoms), TYPES.slideEntry).map(([entry, ...outline]) => {
+      const page = object(entry?.data.readUInt32LE(0) ?? 0);
+      return { id: entry?.data.readUInt32LE(12), page, text: shapesText(page, groups(outline, TYPES.textHeader)) };
+    });
+  };
+  const notes = new Map(pages(LISTS.notes).map(({ id, text }) => [id, text]));
+  const slides = pages(LISTS.slides).map(({ text, page }, index, all) => {
+    const spoken = notes.get(atomData(page, TYPES.slide)?.readUInt32LE(16));
+    const isHidden = (atomData(page, TYPES.showInfo)?.readUInt16LE(10) ?? 0) & 0x4;
+    const label = `slide ${index + 1} of ${all.length}${isHidden ? ', hidden' : ''}`;
+    return section(label, joinBlocks([text, spoken && `Notes: ${spoken}`]));
+  });
+  return joinBlocks(slides);
+}
