@@ -21,6 +21,8 @@ export interface DownloadOptions {
 
 interface Content {
   contentType: string;
+  /** The name that the server suggests saving it under. */
+  fileName?: string;
   bytes: Buffer;
 }
 
@@ -80,7 +82,8 @@ async function request(url: URL, options: DownloadOptions): Promise<Content | UR
     if (!response.ok) throw statusFailure(url, response.status, response.headers.get('retry-after'));
     const contentType = response.headers.get('content-type') ?? '';
     options.checkType?.(contentType);
-    return { contentType, bytes: await readBody(response) };
+    const fileName = /filename\*?="?([^";]+)/i.exec(response.headers.get('content-disposition') ?? '')?.[1];
+    return { contentType, fileName, bytes: await readBody(response) };
   } catch (error) {
     signal.throwIfAborted();
     throw error instanceof ToolError || error instanceof RetryableToolError ? error : networkFailure(url, error);

@@ -27,10 +27,11 @@ export function webFetch(policy: Policy): Tool {
     {
       name: 'web_fetch',
       description:
-        'Reads a web page, PDF, JSON, XML or text URL. Call it to read a source before you rely on it. ' +
+        'Reads a URL: a web page, PDF, Office document, picture of text, JSON or text. Call it to read a source before you rely on it. ' +
         'A long page comes in parts: go on with offset, or set focus to get only the passages on a topic.',
       schema,
-      timeoutMs: 60_000,
+      // Most of it is for the OCR of a scan.
+      timeoutMs: 300_000,
       async run({ url, offset, focus }, context) {
         const page = await load(parseUrl(url), narrow(policy, context.domains), context.signal);
         const total = page.text.length;
@@ -39,8 +40,14 @@ export function webFetch(policy: Policy): Tool {
         }
         const from = head(page.text, offset).length;
         const plain = readFrom(page, from, context.maxChars, total ? '' : 'The page is empty.');
-        const output = focus && plain.span.to < total ? await readFocused(page, from, focus, context) : plain;
-        const origin = { kind: 'page', url: page.url, fetchedAt: page.fetchedAt } as const;
+        const { regions, ...output } =
+          focus && plain.span.to < total ? await readFocused(page, from, focus, context) : plain;
+        const origin = {
+          kind: 'page',
+          url: page.url,
+          fetchedAt: page.fetchedAt,
+          ...(regions.length > 0 && { regions }),
+        } as const;
         return toolOutput({ ...output, origin, empty: !total });
       },
     },

@@ -1,8 +1,10 @@
 import { headBytes, oneLine, utf8Bytes } from '../../../core/text.js';
-import { PASSAGE_BREAK, type ToolOutput } from '../../../core/tools/output.js';
+
+import type { Region } from '../../../core/tools/output.js';
 import type { BuiltInContext, HelperUse } from '../define.js';
+import { excerpt, MARKS_CHARS, showRanges } from './cuts.js';
 import type { Page } from './pages.js';
-import { excerpt, noteOf, readFrom } from './paging.js';
+import { joinRemarks, ocrRemark, type Reading, readFrom } from './paging.js';
 import { locate, merge, type Range } from './passages.js';
 
 export const FOCUS_USE: HelperUse = { whenArgument: 'focus', inputTokens: 96_000, outputTokens: 2_500, searches: 0 };
@@ -33,7 +35,7 @@ async function askForPassages(prompt: string, context: BuiltInContext): Promise<
 function fit(ranges: Range[], text: string, room: number): Range[] {
   let taken: Range[] = [];
   for (const { from, to } of ranges) {
-    const left = taken.reduce((rest, range) => rest - (range.to - range.from) - PASSAGE_BREAK.length, room);
+    const left = taken.reduce((rest, range) => rest - (range.to - range.from) - MARKS_CHARS, room - MARKS_CHARS);
     if (taken.length && left < Math.min(to - from, 200)) break;
     taken = merge([...taken, { from, to: from + excerpt(text.slice(from, to), left).length }], text);
   }
@@ -41,12 +43,7 @@ function fit(ranges: Range[], text: string, room: number): Range[] {
 }
 
 /** The passages of a page, from an offset, that bear on `focus`. Without any, the page is read in order. */
-export async function readFocused(
-  page: Page,
-  from: number,
-  focus: string,
-  context: BuiltInContext,
-): Promise<ToolOutput> {
+export async function readFocused(page: Page, from: number, focus: string, context: BuiltInContext): Promise<Reading> {
   const { maxChars, signal } = context;
   const total = page.text.length;
   const rest = page.text.slice(from);
@@ -64,11 +61,22 @@ export async function readFocused(
   const found = locate(passages, part).slice(0, MAX_PASSAGES);
   if (!found.length) return readFrom(page, from, maxChars, `Shown in order, as focus found no passage in ${searched}`);
 
-  const note = (offsets: number[]) =>
-    noteOf([`Passages from ${searched}`, `They start at offsets ${offsets.join(', ')}.`, `URL: ${page.url}`], maxChars);
-  const shown = fit(found, part, maxChars - note(found.map(() => total)).length - 1);
-  return {
-    text: shown.map((range) => part.slice(range.from, range.to)).join(PASSAGE_BREAK),
-    note: note(shown.map((range) => from + range.from)),
-  };
+  const note = (offsets: number[], regions: Region[]) =>
+    joinRemarks(
+      [
+        `Passages from ${searched}`,
+        ocrRemark(regions),
+        `They start at offsets ${offsets.join(', ')}.`,
+        `URL: ${page.url}`,
+      ],
+      maxChars,
+    );
+  const longestNote = note(Array(found.length).fill(total), page.regions);
+  const ranges = fit(found, part, maxChars - longestNote.length - 1).map((range) => ({
+    from: from + range.from,
+    to: from + range.to,
+  }));
+  const shown = showRanges(page, ranges);
+  const offsets = ranges.map((range) => range.from);
+  return { ...shown, note: note(offsets, shown.regions) };
 }

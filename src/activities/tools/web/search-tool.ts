@@ -1,20 +1,32 @@
 import { z } from 'zod';
-import { oneLine, plural } from '../../../core/text.js';
-import { PASSAGE_BREAK, type ToolOutput } from '../../../core/tools/output.js';
+import { plural } from '../../../core/text.js';
+import { CUT, PASSAGE_BREAK, type ToolOutput } from '../../../core/tools/output.js';
 import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../define.js';
-import { excerpt, noteOf } from './paging.js';
+import { shorten } from './cuts.js';
+import { joinRemarks } from './paging.js';
 import { allowsDomain, describeDomains, isWebUrl, narrow, type Policy } from './policy.js';
 import type { SearchEngine, SearchResult } from './search-engine.js';
 
 const MAX_RESULTS = 10;
 
+/** Engines mark their own cuts with an ellipsis, sometimes inside a word. */
+function asLine(text: string, maxChars: number): string {
+  return shorten(
+    text
+      .replace(/\s+/g, ' ')
+      .trim()
+      .replace(/\[(…|\.{3})\]|…|\.{3,}/g, CUT),
+    maxChars,
+  );
+}
+
 /** The results that the run may fetch, each page once, as URL, title and snippet on a line each. */
-function entriesOf(results: SearchResult[], policy: Policy): string[] {
+function formatResults(results: SearchResult[], policy: Policy): string[] {
   const entries = new Map<string, string>();
   for (const { title, url: address, snippet } of results) {
     const url = URL.parse(address);
     if (!url || !isWebUrl(url) || !allowsDomain(policy, url) || entries.has(url.href)) continue;
-    entries.set(url.href, [url.href, oneLine(title, 200), oneLine(snippet, 500)].filter(Boolean).join('\n'));
+    entries.set(url.href, [url.href, asLine(title, 200), asLine(snippet, 500)].filter(Boolean).join('\n'));
   }
   return [...entries.values()].slice(0, MAX_RESULTS);
 }
@@ -22,16 +34,16 @@ function entriesOf(results: SearchResult[], policy: Policy): string[] {
 function present(entries: string[], policy: Policy, maxChars: number): ToolOutput {
   const scope = policy.domains ? `Only these domains are allowed: ${describeDomains(policy)}.` : '';
   if (!entries.length)
-    return { text: '', note: noteOf(['No results. Try other words.', scope], maxChars), empty: true };
+    return { text: '', note: joinRemarks(['No results. Try other words.', scope], maxChars), empty: true };
 
   const note = (count: number) =>
-    noteOf([`${count} of ${plural(entries.length, 'result')}. Read one with web_fetch.`, scope], maxChars);
+    joinRemarks([`${count} of ${plural(entries.length, 'result')}. Read one with web_fetch.`, scope], maxChars);
   const room = maxChars - note(entries.length).length - 1;
   // The break keeps a quote from running from one result into the next.
   const first = (count: number) => entries.slice(0, count).join(PASSAGE_BREAK);
   let count = entries.length;
   while (count > 1 && first(count).length > room) count--;
-  return { text: excerpt(first(count), room), note: note(count) };
+  return { text: shorten(first(count), room), note: note(count) };
 }
 
 export function webSearch(workerPolicy: Policy, engine: SearchEngine): Tool {
@@ -46,7 +58,7 @@ export function webSearch(workerPolicy: Policy, engine: SearchEngine): Tool {
       async run({ query }, context) {
         const policy = narrow(workerPolicy, context.domains);
         if (policy.domains?.length === 0) throw new ToolError(`the allowed domains are ${describeDomains(policy)}`);
-        const entries = entriesOf(await engine.search(query, policy.domains, context), policy);
+        const entries = formatResults(await engine.search(query, policy.domains, context), policy);
         const origin = { kind: 'tool', call: `web_search ${JSON.stringify(query)}` } as const;
         return toolOutput({ ...present(entries, policy, context.maxChars), origin });
       },

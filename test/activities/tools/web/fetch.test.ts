@@ -3,7 +3,9 @@ import { brotliCompressSync, deflateSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import iconv from 'iconv-lite';
+import { CUT } from '../../../../src/core/tools/output.js';
 import { makePdf } from '../../../support/pdf.js';
+import { docx, p, zip } from '../../documents/support.js';
 import { final, passing, redirect, serve, startSite, status, tools, visit } from './support.js';
 
 const hello = serve('text/plain', 'Hello');
@@ -35,6 +37,15 @@ describe('content', () => {
     ['deflate', serve('text/plain', deflateSync('Hi'), { 'content-encoding': 'deflate' }), 'Hi'],
     ['a PDF', serve('application/pdf', makePdf([['Hi']])), '--- page 1 of 1 ---\nHi'],
     ['a PDF from a file store', serve('binary/octet-stream', makePdf([['Hi']])), '--- page 1 of 1 ---\nHi'],
+    ['a Word file with no name', serve('application/octet-stream', docx(p('Hi'))), 'Hi'],
+    ['a CSV file that is called Excel', serve('application/vnd.ms-excel', 'a,007'), 'a,007'],
+    ['a gzipped file', serve('application/gzip', gzipSync('Hi')), 'Hi'],
+    [
+      'a notebook by its file name',
+      serve('text/plain', '{"cells":[{"source":"Hi"}]}', { 'content-disposition': 'inline; filename="a.ipynb"' }),
+      'Hi',
+    ],
+    ['text that poses as a page divider', serve('text/plain', '--- page 7 of 9 ---'), '\\--- page 7 of 9 ---'],
     ['HTML with no type', serve('', '<!DOCTYPE html><p>Hi'), 'Hi'],
   ])('reads %s', async (_, route, text) => {
     const { get } = await visit({ '/': route });
@@ -52,9 +63,10 @@ describe('failures', () => {
   const cutShort = (response) => response.writeHead(200, { 'content-length': 99 }).write('a', () => response.destroy());
   test.each([
     [final('HTTP 404 Not Found'), status(404)],
-    [final('image/png'), serve('image/png', 'x')],
+    [final('video/mp4'), serve('video/mp4', 'x')],
+    [final('zip archive, not a document'), serve('application/zip', zip({ 'a.txt': 'a' }))],
     [final('binary data'), serve('application/octet-stream', 'PK\0\0')],
-    [final('scanned'), serve('application/pdf', makePdf([[]]))],
+    [final('damaged'), serve('application/pdf', 'Not found')],
     [final('limit of 25 MB'), serve('text/plain', gzipSync(Buffer.alloc(26e6, 'a')), gzip)],
     [final('incorrect header check'), serve('text/plain', 'not gzip', gzip)],
     [final('more than 10 times'), redirect('/')],
@@ -128,8 +140,11 @@ describe('paging', () => {
       for (let offset = 0; !Number.isNaN(offset); ) {
         const { text, note, span } = await get(path, { offset }, { maxChars });
         expect(text.isWellFormed()).toBe(true);
-        expect(span).toMatchObject({ from: read.length, to: read.length + text.length });
-        read += text;
+        expect(span.from).toBe(read.length);
+        const part = body.slice(span.from, span.to);
+        expect(text.replaceAll(CUT, '').trim()).toBe(part.trim());
+        expect([text.startsWith(CUT), text.endsWith(CUT)]).toEqual([span.from > 0, span.to < body.length]);
+        read += part;
         offset = Number(/offset=(\d+)\./.exec(note)?.[1]);
       }
       expect(read).toBe(body);
@@ -141,6 +156,16 @@ describe('paging', () => {
     });
     expect(site.requests).toHaveLength(1);
     await expect(get(path, { offset: body.length })).rejects.toMatchObject(final('past the end'));
+  });
+
+  test('a part of a PDF knows the pages of its lines', async () => {
+    const { get } = await visit({ '/': serve('application/pdf', makePdf([['One'], ['Two and more'], ['Three']])) });
+    const { text, origin } = await get('/', { offset: (await get('/')).text.indexOf('and more') });
+    const line = (words) => text.split('\n').indexOf(words) + 1;
+    expect(origin.regions).toEqual([
+      { line: line('and more'), page: 2 },
+      { line: line('--- page 3 of 3 ---'), page: 3 },
+    ]);
   });
 
   test('a page that has changed is another resource', async () => {

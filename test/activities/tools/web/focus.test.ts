@@ -7,6 +7,7 @@ const filler = 'Nothing of note is said here.\n'.repeat(300);
 const price = 'The plan costs 150 euros a year.';
 const refund = 'Ask [the desk](https://shop.test/desk) for a\n`refund` within 30 days.';
 const body = `${filler}${price}\n${filler}${refund}\n${filler}`;
+const between = (...texts) => ['', ...texts, ''].join(PASSAGE_BREAK).trim();
 const passages = (...texts) => texts.map((text) => `<passage>${text}</passage>`).join('\n');
 
 async function focusOn(page, script) {
@@ -25,19 +26,19 @@ test("returns the page's own words, in its order, and nothing that the helper ma
   );
   const { read } = await focusOn(body, [`Here you are: ${reply}`]);
   const { text, note, span, origin } = await read();
-  expect(text).toBe(price + PASSAGE_BREAK + refund);
+  expect(text).toBe(between(price, refund));
   expect(note).toContain(`offsets ${body.indexOf(price)}, ${body.indexOf(refund)}.`);
   expect([span, origin.kind]).toEqual([undefined, 'page']);
 });
 
 test('a reply that stops inside a number does not change the number', async () => {
   const { read } = await focusOn(body, ['<passage>The plan costs 15']);
-  expect((await read()).text).toBe('The plan costs 150');
+  expect((await read()).text).toBe(between('The plan costs 150'));
 });
 
 test('in a small room, the most useful passage comes first', async () => {
   const { read } = await focusOn(body, [passages(refund, filler), passages(filler)]);
-  expect((await read({}, { maxChars: 200 })).text).toBe(refund);
+  expect((await read({}, { maxChars: 200 })).text).toBe(between(refund));
   expect((await read({}, { maxChars: 200 })).text).toMatch(/^Nothing of note/);
 });
 
@@ -46,7 +47,7 @@ test('a very long page is searched in parts that stay within the reservation', a
   const { model, read } = await focusOn(page, () => passages(price));
   const offset = Number(/use focus with offset=(\d+)/.exec((await read()).note)[1]);
   const { text, note } = await read({ offset });
-  expect(text).toBe(price);
+  expect(text).toBe(between(price));
   expect(note).toContain(`offsets ${page.indexOf(price)}.`);
   expect(Buffer.byteLength(model.requests[0].messages[0].content) + 1000).toBeLessThanOrEqual(FOCUS_USE.inputTokens);
 });
@@ -57,7 +58,7 @@ test.each([
 ])('falls back to paging when the helper answers %j', async (reply, cause) => {
   const { read } = await focusOn(body, [reply]);
   const { text, note, span } = await read();
-  expect(text).toBe(body.slice(0, span.to));
+  expect(text).toBe(body.slice(0, span.to) + PASSAGE_BREAK.trimEnd());
   expect(note).toContain(cause);
   expect(note).toContain(`Go on with offset=${span.to}.`);
 });

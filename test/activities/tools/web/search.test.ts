@@ -92,6 +92,15 @@ describe('with SearXNG', () => {
     expect(text.split(PASSAGE_BREAK)).toHaveLength(Number.parseInt(count, 10));
   });
 
+  test('marks where it or the engine cut a title or a snippet', async () => {
+    const results = [
+      { url: 'https://a.test/', title: '9'.repeat(300), content: 'It is unsa... for children … at night' },
+    ];
+    const { url } = await startSite({ '/search': json({ results }) });
+    const { text } = await tools({ searxngUrl: `${url}/search` }).search({ query: 'a' });
+    expect(text).toBe(`https://a.test/\n${'9'.repeat(196)}[…]\nIt is unsa[…] for children […] at night`);
+  });
+
   test('does not carry the login to another server', async () => {
     const other = await startSite({});
     const { host } = await startSite({ '/search': redirect(other.url) });

@@ -1,10 +1,9 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
-import Anthropic from '@anthropic-ai/sdk';
 import { afterEach, expect } from '@jest/globals';
-import { ToolError } from '../../../../src/activities/tools/define.js';
 import { webTools } from '../../../../src/activities/tools/web/index.js';
 import { startScriptedModel } from '../../../../src/testing/index.js';
+import { askHelperAt } from '../../model/support.js';
 
 const open = [];
 afterEach(() => Promise.all(open.splice(0).map((server) => server.close())));
@@ -37,17 +36,7 @@ export async function startSite(routes, name = '127.0.0.1') {
 export async function startHelper(script) {
   const model = await startScriptedModel(script);
   open.push(model);
-  const client = new Anthropic({ baseURL: model.url, apiKey: model.apiKey, maxRetries: 0 });
-  const askHelper = ({ prompt, maxTokens, search }) =>
-    client.messages
-      .create({
-        model: 'claude-haiku-4-5',
-        max_tokens: maxTokens,
-        messages: [{ role: 'user', content: prompt }],
-        tools: search && [search],
-      })
-      .catch((error) => Promise.reject(new ToolError(error.message)));
-  return { model, askHelper };
+  return { model, askHelper: askHelperAt(model) };
 }
 
 /** The two tools as functions, which check that every result fits its room. */
