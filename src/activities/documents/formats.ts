@@ -56,6 +56,7 @@ async function mailText(message: Message, depth: number): Promise<string> {
 async function worksheets(opened: Opened, bytes: Uint8Array): Promise<Worksheet[]> {
   if (opened.format === 'ods') return (await import('./odf/ods.js')).readOds(opened.archive);
   if (opened.format !== 'xlsx' && opened.format !== 'xls') throw new Unreadable('the file is not a workbook');
+  if (opened.format === 'xlsx') opened.archive.verify();
   const sheets = (await import('./sheets/workbook.js')).readWorksheets(bytes);
   if (opened.format === 'xlsx') (await import('./ooxml/xlsx.js')).addXlsxDetails(opened.archive, sheets);
   return sheets;

@@ -92,6 +92,12 @@ test('struck cells, raised digits, formulas with no result, and a stray cell far
   expect([first, last]).toEqual(['| ~~90~~ | 10^6 | =A1*2 | =A1*3 | 1234567890123456789 |  |', '|  |  |  |  |  | 1 |']);
 });
 
+test('a digit that was damaged on disk is not read as another number', async () => {
+  const bytes = workbook('xlsx', utils.aoa_to_sheet([[2500]]));
+  bytes.write('9', bytes.indexOf('<v>2500') + 3);
+  await expect(lines('a.xlsx', bytes)).rejects.toThrow('fails its checksum');
+});
+
 test('an HTML table that is named .xls keeps its values as they are written', async () => {
   const html = '<html><table><tr><td>007</td><td>1/2</td></tr></table></html>';
   expect(await lines('a.xls', html)).toContain('| 007 | 1/2 |');

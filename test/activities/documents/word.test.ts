@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { convert, docx, lines, odf, p, run } from './support.js';
+import { convert, docx, lines, p, run } from './support.js';
 
 // Each is contract.fodt as LibreOffice saves it: `soffice --headless --convert-to docx contract.fodt`.
 const contract = (extension) => readFileSync(`test/fixtures/documents/contract.${extension}`);

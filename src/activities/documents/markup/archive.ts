@@ -1,20 +1,38 @@
 import { posix } from 'node:path';
+import { crc32 } from 'node:zlib';
 import { unzipSync } from 'fflate';
 import { MAX_EXPANDED_MB, TOO_EXPANDED, Unreadable } from '../job.js';
 import { parseXml, type XmlElement } from './xml.js';
 
+const DIRECTORY_ENTRY = 'PK\x01\x02';
 /** Pictures and films are never unpacked, so they do not count towards the limit. */
 const MEDIA = /\.(png|jpe?g|gif|tiff?|bmp|emf|wmf|mp[34]|m4[av]|mov|wav|avi|wmv)$/i;
+
+/** The checksums in a zip file's directory. The zip library neither checks nor gives them. */
+function listedChecksums(bytes: Uint8Array): Set<number> {
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const checksums = new Set<number>();
+  for (
+    let at = file.indexOf(DIRECTORY_ENTRY);
+    at >= 0 && at + 20 <= file.length;
+    at = file.indexOf(DIRECTORY_ENTRY, at + 4)
+  ) {
+    checksums.add(file.readUInt32LE(at + 16));
+  }
+  return checksums;
+}
 
 /** The zip file that holds an Office, OpenDocument or EPUB document. Names ignore case, as in Office. */
 export class Archive {
   readonly #bytes: Uint8Array;
   /** From a name as it is asked for to the name as it is stored. */
   readonly #names = new Map<string, string>();
+  readonly #checksums: Set<number>;
   #unpackedBytes = 0;
 
   constructor(bytes: Uint8Array) {
     this.#bytes = bytes;
+    this.#checksums = listedChecksums(bytes);
     let total = 0;
     unzipSync(bytes, {
       filter: ({ name, originalSize }) => {
@@ -30,10 +48,21 @@ export class Archive {
     return this.#names.has(path.toLowerCase());
   }
 
+  /** Throws if a part is damaged. For before a library reads the file by itself. */
+  verify(): void {
+    const parts = unzipSync(this.#bytes, { filter: ({ name }) => !MEDIA.test(name) });
+    for (const [name, bytes] of Object.entries(parts)) this.#verifyPart(name, bytes);
+  }
+
+  #verifyPart(name: string, bytes: Uint8Array): void {
+    if (!this.#checksums.has(crc32(bytes))) throw new Error(`its part ${name} fails its checksum`);
+  }
+
   bytes(path: string): Uint8Array {
     const stored = this.#names.get(path.toLowerCase());
     const bytes = stored && unzipSync(this.#bytes, { filter: ({ name }) => name === stored })[stored];
     if (!bytes) throw new Error(`its part ${path} is missing`);
+    this.#verifyPart(path, bytes);
     // One part may be referred to any number of times.
     this.#unpackedBytes += bytes.length;
     if (this.#unpackedBytes > MAX_EXPANDED_MB * 1e6) throw new Unreadable(TOO_EXPANDED);
