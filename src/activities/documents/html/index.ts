@@ -4,6 +4,8 @@ import type { Outcome } from '../job.js';
 import { all, webUrl, weight } from './dom.js';
 import { mainContent } from './main-content.js';
 import { toMarkdown } from './markdown.js';
+import { markStyledText, writeFormulas, writeIcons } from './meaning.js';
+import { placeStreamedContent } from './streamed.js';
 
 const NOT_TEXT = 'script, style, template, noscript, noframes, svg, canvas, select, input, object, video, audio';
 /** A DOM takes about 2 KB for each. */
@@ -20,12 +22,15 @@ function parse(html: string): { title: string; root: Element; body: Element } {
   return { title, root, body: body ?? root };
 }
 
-function removeNonText(body: Element): void {
+function reduceToText(body: Element): void {
   // Buttons say "Copy" or "Share", except those that are a whole heading, as over a folded section.
   const isControl = (button: Element) => {
     const heading = button.closest('h1, h2, h3, h4, h5, h6, dt, th');
     return !heading || weight(heading) > weight(button);
   };
+  writeFormulas(body);
+  writeIcons(body);
+  markStyledText(body);
   for (const element of all(body, NOT_TEXT)) element.remove();
   for (const button of all(body, 'button').filter(isControl)) button.remove();
 }
@@ -45,14 +50,15 @@ export function fromHtml(html: string, url: string): Outcome {
   const hasScripts = Boolean(page.root.querySelector('script'));
   const noscript = all(page.body, 'noscript').map((element) => element.textContent);
   let { body } = page;
-  removeNonText(body);
+  placeStreamedContent(body);
+  reduceToText(body);
 
   if (weight(body) < STUB_CHARS) {
     const target = refreshTarget(page.root, base);
     if (target && target.href !== url) return { problem: `the page only points to ${target.href}. Fetch that instead` };
     // Some applications, such as forums, carry a whole copy of the page for readers without scripts.
     const copy = parse(noscript.join('')).body;
-    removeNonText(copy);
+    reduceToText(copy);
     if (weight(copy) >= 2 * STUB_CHARS) body = copy;
   }
 
@@ -69,6 +75,6 @@ export function fromHtml(html: string, url: string): Outcome {
 /** All of a fragment or document as Markdown, with no search for its main content. Only absolute links are kept. */
 export function htmlToMarkdown(html: string): string {
   const { body } = parse(html);
-  removeNonText(body);
+  reduceToText(body);
   return toMarkdown(body, '', 'about:blank');
 }

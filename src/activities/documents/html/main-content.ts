@@ -4,7 +4,9 @@ import { parseHTML } from 'linkedom';
 import { all, outermost, weight } from './dom.js';
 
 const MAIN = 'main, [role=main]';
-const NAVIGATION = 'nav, dialog, [role=navigation], [role=search], [role=dialog]';
+/** The last four are MediaWiki's: its list of languages, its links to edit, and what it hides by style sheet. */
+const NAVIGATION =
+  'nav, dialog, [role=navigation], [role=search], [role=dialog], #p-lang-btn, .mw-editsection, .mw-hidden-catlinks, .mw-jump-link';
 const MARGIN_NAMES = ['sidebar', 'navbar', 'footer', 'navheader', 'navfooter', 'breadcrumbs', 'cookie-banner'];
 const MARGINS = [
   'header, footer, aside, [role=banner], [role=contentinfo], [role=complementary]',
@@ -22,7 +24,7 @@ const MAX_ARTICLE_ELEMENTS = 10_000;
 
 function isFurniture(element: Element): boolean {
   if (element.matches(NAVIGATION)) return true;
-  if (element.matches(HIDDEN)) return !element.matches(REVEALED) && !element.querySelector('math, pre');
+  if (element.matches(HIDDEN)) return !element.matches(REVEALED) && !element.querySelector('pre');
   return !element.closest(CONTENT) && !element.querySelector('h1');
 }
 

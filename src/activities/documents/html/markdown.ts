@@ -1,7 +1,8 @@
 import type { Element } from '@mixmark-io/domino';
 import Turndown from 'turndown';
 import { all, webUrl } from './dom.js';
-import { isLayout, markdownTable } from './table.js';
+import { grouped, subscript, superscript, wouldFuse } from './scripts.js';
+import { ARIA_TABLES, isLayout, markdownTable, toTableElements } from './table.js';
 
 /** The text of a link to a heading or a line of the same page. */
 const PERMALINK = /^[\s#¶§🔗\u200b]*$/u;
@@ -10,6 +11,24 @@ const block = (text: string) => `\n\n${text}\n\n`;
 
 function link(text: string, url: URL): string {
   return `[${text.replace(/\s+/g, ' ').trim()}](${url.href.replaceAll('(', '%28').replaceAll(')', '%29')})`;
+}
+
+/** Raised or lowered text. Around a slash, the two make a fraction. */
+function script(content: string, element: Element): string {
+  const text = content.trim();
+  const before = element.previousSibling?.textContent ?? '';
+  const after = element.nextSibling?.textContent ?? '';
+  if (!text) return content;
+  const isRaised = element.nodeName === 'SUP';
+  const partner = isRaised ? element.nextSibling?.nextSibling : element.previousSibling?.previousSibling;
+  if (/^[/⁄]$/.test(isRaised ? after : before) && partner?.nodeName === (isRaised ? 'SUB' : 'SUP')) {
+    return (isRaised && /\d$/.test(before) ? ' ' : '') + grouped(text);
+  }
+  // Once its link is taken for markup, a linked mark needs its sign as much as any.
+  if (isRaised && /^\[[\p{L}\p{N}][^\]]*\]\(/u.test(text)) return `^${text}`;
+  const written = isRaised ? superscript(text) : subscript(text, before);
+  const isFollowedByText = !/^SU[BP]$/.test(element.nextSibling?.nodeName ?? '');
+  return isFollowedByText && wouldFuse(written, after) ? `${written} ` : written;
 }
 
 /** Highlighters end lines with elements as often as with line feeds, and put the line numbers among the code. */
@@ -44,15 +63,13 @@ export function toMarkdown(root: Element, pageUrl: string, baseUrl: string): str
   };
 
   rule('b strong i em', (content) => content);
-  rule('del s strike', (content) => `~~${content}~~`);
-  // Without the mark, 10<sup>6</sup> would read as 106.
-  rule('sup', (content) => (/^[-−+]?\w/.test(content) ? `^${content}` : content));
+  // Each line is marked by itself, so that one read alone still shows it.
+  rule('del s strike', (content) => content.replace(/\S(?:.*\S)?/g, '~~$&~~'));
+  rule('sup sub', script);
+  rule('rp', () => '');
+  rule('rt', (content) => `(${content})`);
   rule('summary', block);
   rule('pre', (_, pre) => fenced(pre));
-  rule(
-    'math',
-    (content, math) => math.getAttribute('alttext') ?? math.querySelector('annotation')?.textContent ?? content,
-  );
   rule('a', (content, anchor) => {
     const url = webUrl(anchor.getAttribute('href'), baseUrl);
     if (url?.href.split('#')[0] === pageUrl) return PERMALINK.test(content) ? '' : content;
@@ -75,6 +92,7 @@ export function toMarkdown(root: Element, pageUrl: string, baseUrl: string): str
     return block(`${contentOf(table.querySelector('caption')).trim()}\n\n${markdownTable(table, contentOf)}`);
   });
 
+  for (const table of all(root, ARIA_TABLES).reverse()) toTableElements(table);
   for (const frame of all(root, 'iframe, frame')) frame.textContent = frame.getAttribute('title') || 'frame';
   for (const gutter of all(root, 'td.linenos, td.gutter')) gutter.remove();
   for (const pre of all(root, 'pre')) flattenCode(pre);

@@ -1,5 +1,6 @@
 import {
   count,
+  drawnInTurn,
   leading,
   least,
   median,
@@ -21,9 +22,9 @@ interface Strip {
 /** These two bound the work on a page of scattered labels, such as a map. */
 const MAX_DEPTH = 12;
 const MAX_GUTTERS = 24;
+const MAX_CELL_LINES = 8;
 
 const spansOf = (rows: Row[]) => rows.flatMap((row) => row.spans);
-const orders = (spans: Span[]) => spans.map((span) => span.order);
 
 function sides({ x, rows }: Strip): [Span[], Span[]] {
   const spans = spansOf(rows);
@@ -83,17 +84,6 @@ function isGutter(strip: Strip, rules: Rules): boolean {
   return level < 0.8 * least(lines) || (isList(left) && isList(right));
 }
 
-/** Cuts rows at blank bands that drawing never went back across, as between a block of authors and the text. */
-function bands(rows: Row[]): Row[][] {
-  const firstBelow = rows.map((row) => least(orders(row.spans)));
-  for (let at = rows.length - 2; at >= 0; at--) firstBelow[at] = Math.min(firstBelow[at] ?? 0, firstBelow[at + 1] ?? 0);
-  let lastAbove = -Infinity;
-  return splitWhere(rows, (above, below, at) => {
-    lastAbove = Math.max(lastAbove, most(orders(above.spans)));
-    return lastAbove < (firstBelow[at] ?? 0) && leading(above, below) > 1.9;
-  });
-}
-
 /** Just left of where many spans start. */
 function candidates(rows: Row[]): number[] {
   const spans = spansOf(rows).sort((a, b) => a.left - b.left);
@@ -112,7 +102,14 @@ function findGutter(rows: Row[], rules: Rules): Strip | undefined {
       .map((run) => ({ x, rows: run }));
   });
   const gutters = strips.flatMap((strip) => {
-    const parts = bands(strip.rows).map((part) => ({ x: strip.x, rows: part }));
+    // A blank band that drawing never went back across ends the columns, as under a block of authors.
+    const isFinished = drawnInTurn(strip.rows);
+    const bands = splitWhere(strip.rows, (above, below, at) => isFinished[at] === true && leading(above, below) > 1.9);
+    const parts = bands.map((band) => ({ x: strip.x, rows: band }));
+    // Several short ones are the rows of a table whose cells wrap.
+    const divided = parts.filter((part) => sides(part).every((side) => side.length));
+    if (divided.length > 1 && divided.every((part) => part.rows.length <= MAX_CELL_LINES && crossings(part) === 1))
+      return [];
     // Where a page is drawn line by line across its columns, a blank band says nothing.
     const isInterleaved = crossings(strip) > Math.max(strip.rows.length / 2, 2 * parts.length);
     return (isInterleaved ? [strip] : parts).filter((part) => part.rows.length > 1 && isGutter(part, rules));

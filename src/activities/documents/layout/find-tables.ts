@@ -4,6 +4,7 @@ import {
   leading,
   least,
   most,
+  neighbours,
   type Row,
   type Rule,
   type Rules,
@@ -11,6 +12,7 @@ import {
   splitWhere,
   toRows,
 } from './geometry.js';
+import { closeFalseGaps } from './rows.js';
 import { gapsIn, type TableStyle, tableLines } from './table.js';
 
 /** How far apart the ends of two rules may be, in points, and still meet. */
@@ -19,9 +21,7 @@ const SLACK = 2.5;
 const MAX_RULES = 2_000;
 /** Lines with one cell, such as a section's name or wrapped text, that may stand between two full rows. */
 const MAX_LONE_LINES = 6;
-/** What stands before an item of a list, or before an amount in an account. */
-const PREFIX = /^(?:[•◦▪▫■□●○‣∙·►▶➢➤✓\ue000-\uf8ff]|\p{Sc}|\[[ x]\])$/u;
-const ITEM_MARK = /^(?:[-–—*o]|\^\S{1,3}|\[\w{1,4}\]|\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)])$/;
+const FORMULA = /[=∑∫∏≤≥≈]/;
 
 /** Joins the pieces that a rule is often drawn in. */
 export function mergeRules(pieces: Rule[]): Rule[] {
@@ -54,20 +54,6 @@ function grids({ horizontal, vertical }: Rules): Rules[] {
   return found.filter((grid) => grid.horizontal.length);
 }
 
-/** Joins a bullet or a currency sign to what follows it, so that it makes no column. */
-export function attachPrefixes(row: Row): Row {
-  const isPrefix = (span: Span, next: Span, at: number) =>
-    PREFIX.test(span.text) ||
-    (at === 1 && row.spans.length === 2 && ITEM_MARK.test(span.text) && next.left - span.right < 3 * span.size);
-  const groups = splitWhere(row.spans, (span, next, at) => !isPrefix(span, next, at) || PREFIX.test(next.text));
-  const spans = groups.map((group) => ({
-    ...(group.at(-1) as Span),
-    left: group[0]?.left ?? 0,
-    text: group.map((span) => span.text).join(' '),
-  }));
-  return { ...row, spans };
-}
-
 /** Replaces the text of each ruled table with one span that stands for it. */
 export function collapseRuledTables(spans: Span[], rules: Rules, style: TableStyle): Span[] {
   let rest = spans;
@@ -77,7 +63,7 @@ export function collapseRuledTables(spans: Span[], rules: Rules, style: TableSty
     const isInside = (span: Span) =>
       !span.table && span.y > top && span.y < bottom + 1 && span.left > left - SLACK && span.left < right;
     const inside = rest.filter(isInside);
-    const rows = toRows(inside).map(attachPrefixes);
+    const rows = toRows(inside).map(closeFalseGaps);
     const bands = splitWhere(rows, (a, b) => grid.horizontal.some(({ at }) => at > a.y && at < b.y));
     const isDivided = (band: Row[]) => {
       const starts = band.flatMap((row) => row.spans.map((span) => span.left + 1));
@@ -103,6 +89,14 @@ function linesUp(a: Row, b: Row): boolean {
   return shared >= (Math.min(a.spans.length, b.spans.length) - 1) / 2 || (!covers(a, b) && !covers(b, a));
 }
 
+/** The parts of a displayed formula stand at many heights, or it has its number at the right. */
+function isFormula(rows: Row[]): boolean {
+  const signs = count(rows, ({ spans }) => spans.some(({ text }) => FORMULA.test(text)));
+  const isNumbered = rows.some(({ spans }) => /^\(\d{1,3}[a-z]?\)$/.test(spans.at(-1)?.text ?? ''));
+  const tangled = count(neighbours(rows), ([a, b]) => leading(a, b) < 0.95);
+  return signs > 0 && (tangled >= (rows.length - 1) / 3 || (isNumbered && signs >= rows.length / 2));
+}
+
 /** How many rows from `start` on make a table with no ruled columns. None, if no table starts there. */
 export function unruledTableLength(rows: Row[], start: number): number {
   const isPlain = (row: Row) => !row.spans.some((span) => span.table);
@@ -126,6 +120,7 @@ export function unruledTableLength(rows: Row[], start: number): number {
     } else if (covers(row, widest) && (covers(row, widest) > 1 || distance > 1.45 || widest.spans.length < 4)) break;
     else if (at === end && distance < 1.45 && (row.spans[0]?.left ?? 0) > (widest.spans[0]?.right ?? 0)) end = at + 1;
   }
+  if (isFormula(rows.slice(start, end))) return 0;
   // The stretched spaces of justified lines can line up by chance.
   const hasWideGap = fullRows.some((row) => gapsIn(row).some((gap) => gap.to - gap.from > 1.6 * row.size));
   const isDense = fullRows.length > 2 && fullRows.length > 0.7 * (end - start);

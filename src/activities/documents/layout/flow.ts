@@ -27,6 +27,8 @@ function continuation(lines: Line[], at: number): number | undefined {
     if (line.page > open.page + 1) return undefined;
     if (line.kind === 'float' || isSmaller(line, open)) continue;
     if (isSmaller(open, line)) return undefined;
+    // A table that follows a line directly is what the line introduces.
+    if (lines[at + 1]?.text.startsWith('|') && lines[at + 1]?.page === open.page) return undefined;
     const isUnfinished = /(?:[-,]|\b(?:the|of|an?|in|and|by|to))$/.test(open.text.slice(-5));
     const goesOn = /^[\p{Ll}\p{Lo}]/u.test(line.text) || (line.page > open.page && isUnfinished);
     const afterFootnote = lines[at + 1]?.text.startsWith('^');

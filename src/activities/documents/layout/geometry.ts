@@ -95,6 +95,18 @@ export function leading(above: Row, below: Row): number {
   return (below.y - bottom) / Math.min(above.size, below.size);
 }
 
+/** For each row, whether all that stands above it was drawn before it and before all that stands below. */
+export function drawnInTurn(rows: Row[]): boolean[] {
+  const orders = rows.map((row) => row.spans.map((span) => span.order));
+  const firstBelow = orders.map(least);
+  for (let at = rows.length - 2; at >= 0; at--) firstBelow[at] = Math.min(firstBelow[at] ?? 0, firstBelow[at + 1] ?? 0);
+  let lastAbove = -Infinity;
+  return firstBelow.map((first, at) => {
+    lastAbove = Math.max(lastAbove, most(orders[at - 1] ?? []));
+    return lastAbove < first;
+  });
+}
+
 export const RIGHT_TO_LEFT = /[\u0590-\u065f\u066e-\u06ef\u06fa-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
 
 export function isRightToLeft(pieces: { text: string }[]): boolean {

@@ -3,11 +3,12 @@ import { MARGIN } from '../../../core/tools/output.js';
 import { asContent } from '../dividers.js';
 import { reportProgress } from '../progress.js';
 import { readingOrder } from './columns.js';
-import { attachPrefixes, collapseRuledTables, unruledTableLength } from './find-tables.js';
+import { collapseRuledTables, unruledTableLength } from './find-tables.js';
 import { joinBrokenWords, type Line, moveInterruptions } from './flow.js';
 import { commonSize, isRightToLeft, leading, median, neighbours, type Row, type Rules, type Span } from './geometry.js';
 import { Hyphenation } from './hyphens.js';
 import { findMargins } from './margins.js';
+import { closeFalseGaps } from './rows.js';
 import { type TableStyle, tableLines } from './table.js';
 
 /** Text that runs in one direction. */
@@ -41,7 +42,7 @@ function rowText({ spans }: Row, rightToLeft: boolean): string {
 }
 
 function regionLines(region: Row[], rules: Rules, style: TableStyle, page: number): Line[] {
-  const rows = region.map(attachPrefixes);
+  const rows = region.map(closeFalseGaps);
   const usual = Math.min(2.4, median(neighbours(rows).map(([a, b]) => leading(a, b))));
   const lines: Line[] = [];
   let afterTable = false;

@@ -1,4 +1,5 @@
 import { commonSize, leading, type Row, type Span, toRows } from './geometry.js';
+import { findLineNumbers } from './line-numbers.js';
 
 /** The share of a page's height, at each end, in which a margin's text can stand. */
 const ZONE = 0.2;
@@ -75,6 +76,11 @@ export function findMargins(pages: Page[]): Margins[] {
     // A page that holds nothing else has no margin.
     if (taken.size === spans.length && !PAGE_NUMBER.test(spans[0]?.text ?? ''))
       return { head: [], body: spans, foot: [] };
-    return { head, body: spans.filter((span) => !taken.has(span)), foot: foot.reverse() };
+    const body = spans.filter((span) => !taken.has(span));
+    const numbers = findLineNumbers(body);
+    const [first] = numbers;
+    if (first)
+      foot.push({ ...first, spans: [{ ...first, text: `[lines numbered ${first.text} to ${numbers.at(-1)?.text}]` }] });
+    return { head, body: body.filter((span) => !numbers.includes(span)), foot: foot.reverse() };
   });
 }

@@ -9,6 +9,20 @@ export interface Gap {
 export const gapsIn = (row: Row): Gap[] =>
   neighbours(row.spans).map(([a, b]) => ({ from: Math.min(a.right, b.left - 1), to: b.left }));
 
+/** Parts columns that no row fills both of, such as debits and credits on a page with no header. */
+function sparseBoundaries(rows: Row[], known: number[]): number[] {
+  // A header may be centred where its column is not.
+  const cells = rows.flatMap((row, at) => row.spans.filter(({ text }) => (at < 2 ? /\d/ : /[\p{L}\d]/u).test(text)));
+  const found: number[] = [];
+  let right = Infinity;
+  for (const [at, cell] of cells.sort((a, b) => a.left - b.left).entries()) {
+    const isKnown = known.some((x) => x > right - 1 && x < cell.left + 1);
+    if (cell.left - right > 0.5 * cell.size && !isKnown) found.push((right + cell.left) / 2);
+    right = at ? Math.max(right, cell.right) : cell.right;
+  }
+  return found;
+}
+
 /** The fewest boundaries that part every two cells of a row, each placed where it cuts through the least text. */
 function columnBoundaries(rows: Row[], ruled: number[]): number[] {
   const spans = rows.flatMap((row) => row.spans);
@@ -28,7 +42,7 @@ function columnBoundaries(rows: Row[], ruled: number[]): number[] {
     const cuts = places.map((x) => count(spans, (span) => span.left < x && span.right > x));
     boundaries.push(places[cuts.indexOf(least(cuts))] ?? to);
   }
-  return boundaries.sort((a, b) => a - b);
+  return [...boundaries, ...(ruled.length ? [] : sparseBoundaries(rows, boundaries))].sort((a, b) => a - b);
 }
 
 function toCells(row: Row, boundaries: number[]): string[] {

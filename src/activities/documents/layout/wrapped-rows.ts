@@ -1,5 +1,5 @@
 // Decides which lines of a table make one row.
-import { count, leading, least, most, type Row, type Rules, splitWhere } from './geometry.js';
+import { count, drawnInTurn, leading, least, most, type Row, type Rules, splitWhere } from './geometry.js';
 
 /** Joins the lines of a cell. A line that ends in a hyphen runs on. */
 export type JoinLines = (above: string, below: string) => string;
@@ -31,12 +31,13 @@ function isOneRow(lines: string[][]): boolean {
 
 /** Whether a line holds only the ends of the cells above it. */
 function continues(above: string[], line: string[]): boolean {
-  if (line.some((cell, at) => cell && (!above[at] || isFigure(cell) || isFigure(above[at])))) return false;
+  if (line.some((cell, at) => cell && (!/ |-$/.test(above[at] ?? '') || isFigure(cell) || isFigure(above[at] ?? ''))))
+    return false;
   if (count(line, Boolean) >= count(above, Boolean)) return false;
   return line.every((cell) => !cell || startsLower(cell)) || (!line[0] && count(line, Boolean) === 1);
 }
 
-/** Lines less than a line apart: cells centred on a wrapped neighbour, or a label centred on the rows that it spans. */
+/** Lines that run into each other are one row of wrapped cells, or a label centred on the two rows that it spans. */
 function untangle(lines: string[][], join: JoinLines): string[][] {
   if (isOneRow(lines)) return [merge(lines, join)];
   const [above, label, below] = lines;
@@ -47,7 +48,12 @@ function untangle(lines: string[][], join: JoinLines): string[][] {
 function mergeBySpacing(lines: TableLine[], join: JoinLines): string[][] {
   const rows: string[][] = [];
   let previous: Row | undefined;
-  for (const tangle of splitWhere(lines, (a, b) => leading(a.row, b.row) > 0.85)) {
+  // Where a table is drawn row by row, drawing goes back up only from one wrapped cell to the next.
+  const inTurn = drawnInTurn(lines.map((line) => line.row));
+  const isByRow = count(inTurn, Boolean) > 1;
+  const startsRow = (a: TableLine, b: TableLine, at: number) =>
+    leading(a.row, b.row) > (isByRow && !inTurn[at] ? 1.5 : 0.85);
+  for (const tangle of splitWhere(lines, startsRow)) {
     const [{ row, cells }] = tangle as [TableLine];
     const above = rows.at(-1);
     if (tangle.length > 1)
@@ -72,7 +78,11 @@ export function mergeWrappedRows(lines: TableLine[], { horizontal, vertical }: R
   const across = horizontal.filter(
     ({ from, to }) => Math.min(to, right) - Math.max(from, left) > (isGrid ? 0.15 : 0.8) * (right - left),
   );
-  const bands = splitWhere(lines, (a, b) => across.some(({ at }) => at > a.row.y && at < b.row.y - 0.5 * b.row.size));
+  const isRuledApart = (a: Row, b: Row) => across.some(({ at }) => at > a.y && at < b.y - 0.5 * b.size);
+  // Rows may be parted by shading alone.
+  const areFullAndApart = (a: TableLine, b: TableLine) =>
+    isGrid && leading(a.row, b.row) > 1.6 && [...a.cells, ...b.cells].every(Boolean);
+  const bands = splitWhere(lines, (a, b) => isRuledApart(a.row, b.row) || areFullAndApart(a, b));
   return bands.flatMap((band) => {
     const cells = band.map((line) => line.cells);
     const isRuledByRow =

@@ -10,8 +10,8 @@ const TEX_CODES: Record<string, string> = {
 };
 /** Symbol fonts keep their bullets and signs in the private use area. */
 const SYMBOLS: Record<string, string> = { '\uf0b7': '•', '\uf0a7': '▪', '\uf02d': '−', '\uf0b1': '±', '\uf0b4': '×' };
-/** Ligatures, the joined forms of Arabic letters, and radicals that stand for the Chinese characters they look like. */
-const PRESENTATION_FORMS = /[\ufb00-\ufdff\ufe70-\ufefc\ufe10-\ufe19\ufe30-\ufe48\u2f00-\u2fd5]/g;
+/** Ligatures, joined Arabic letters, radicals that stand for Chinese characters, and the italics of formulas. */
+const PRESENTATION_FORMS = /[\ufb00-\ufdff\ufe70-\ufefc\ufe10-\ufe19\ufe30-\ufe48\u2f00-\u2fd5\u{1d400}-\u{1d7ff}]/gu;
 const ACCENTS = new Map(
   [...'`´ˆ˜¯˘˙¨˚˝ˇ¸˛'].map((accent, at) => [
     accent,

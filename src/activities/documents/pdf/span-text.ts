@@ -1,5 +1,5 @@
 // Writes out the glyphs of one span: its spaces, exponents, fractions, struck words and direction.
-import { fraction, subscript, superscript } from '../html/scripts.js';
+import { fraction, subscript, superscript, wouldFuse } from '../html/scripts.js';
 import {
   count,
   least,
@@ -24,15 +24,19 @@ const IDEOGRAPH = /[\u2e80-\u9fff\uff00-\uffef]/;
 const leftEdge = (glyphs: Glyph[]) => least(glyphs.map((glyph) => glyph.left));
 const rightEdge = (glyphs: Glyph[]) => most(glyphs.map((glyph) => glyph.right));
 
-/** The gap that parts words, which is wider where the letters are spaced out. */
-function wordGap(glyphs: Glyph[], size: number): number {
-  const pairs = neighbours(glyphs).filter(([, b]) => !b.spaced);
-  const tracking = median(pairs.map(([a, b]) => b.left - a.right));
-  if (tracking < 0.04 * size || pairs.length < 3) return WORD_GAP * size;
-  const isWords = count(glyphs, ({ text }) => /\p{L}/u.test(text)) > 0.7 * glyphs.length;
-  const isSpacedOut =
-    tracking < 0.2 * size || (isWords && tracking < 0.5 * size) || glyphs.some((glyph, at) => at && glyph.spaced);
-  return WORD_GAP * size + (isSpacedOut ? tracking : 0);
+/** For each glyph, the gap before it that makes a space, which is wider where letters are spaced out. */
+function wordGaps(glyphs: Glyph[], size: number): Map<Glyph, number> {
+  const gaps = new Map<Glyph, number>();
+  let before = 0;
+  for (const word of splitWhere(glyphs, (_, glyph) => glyph.spaced)) {
+    const tracking = median(neighbours(word).map(([a, b]) => b.left - a.right)) / size;
+    const isLetters = word.length > 2 && count(word, ({ text }) => /\p{L}/u.test(text)) > 0.7 * word.length;
+    // Figures that stand apart are joined only in a line whose words are spaced alike.
+    const isSpacedOut = tracking > 0.04 && (isLetters ? tracking < 0.45 : Math.abs(tracking - before) < 0.03);
+    if (isSpacedOut) for (const glyph of word) gaps.set(glyph, tracking + WORD_GAP);
+    if (isLetters) before = isSpacedOut ? tracking : 0;
+  }
+  return gaps;
 }
 
 function levelOf(glyph: Glyph, baseline: number, size: number): Level {
@@ -54,75 +58,78 @@ function struckGlyphs(glyphs: Glyph[], { left, right, y, size }: Place, rules: R
   return new Set(through.length ? glyphs.filter(isUnder) : []);
 }
 
+/** Glyphs at one height that are all struck, or all not. */
+interface Part {
+  glyphs: Glyph[];
+  level: Level;
+  isStruck: boolean;
+}
+
+function toParts(glyphs: Glyph[], place: Place, rules: Rule[]): Part[] {
+  const { size } = place;
+  const struck = struckGlyphs(glyphs, place, rules);
+  const parts: Part[] = [];
+  // The baseline is followed along the span, since on a scan it is seldom level.
+  let baseline = place.y;
+  for (const [at, glyph] of glyphs.entries()) {
+    const isLogo = glyph.text === 'A' && glyphs[at - 1]?.text === 'L' && glyphs[at + 1]?.text === 'T';
+    const level = isLogo ? 'base' : levelOf(glyph, baseline, size);
+    if (Math.abs(glyph.y - baseline) < 0.15 * size && glyph.size > 0.9 * size) baseline = glyph.y;
+    const last = parts.at(-1);
+    if (last?.level === level && last.isStruck === struck.has(glyph)) last.glyphs.push(glyph);
+    else parts.push({ glyphs: [glyph], level, isStruck: struck.has(glyph) });
+  }
+  return parts;
+}
+
+/** How many parts, from the first, make a fraction: two with a bar between them, three with a slash, or none. */
+function fractionLength([above, next, afterNext]: Part[], rules: Rule[]): number {
+  const [top, second] = [above?.glyphs[0], next?.glyphs[0]];
+  if (above?.level !== 'raised' || !top || !next || !second) return 0;
+  if (next.glyphs.length === 1 && /^[/⁄]$/.test(second.text)) return afterNext?.level === 'lowered' ? 3 : 0;
+  const both = [...above.glyphs, ...next.glyphs];
+  const isBar = ({ at, from, to }: Rule) =>
+    at > top.y &&
+    at < second.y &&
+    Math.abs(from - leftEdge(both)) < top.size &&
+    Math.abs(to - rightEdge(both)) < top.size;
+  return next.level === 'lowered' && rules.some(isBar) ? 2 : 0;
+}
+
 export function spanText(drawn: Glyph[], place: Place, rules: Rule[], pageIsRightToLeft: boolean): string {
   const { size } = place;
   const hasRightToLeft = drawn.some(({ text }) => RIGHT_TO_LEFT.test(text));
   // Indic scripts draw some vowels left of the letter that they follow, so only right-to-left text is sorted.
   const glyphs = hasRightToLeft ? drawn.toSorted((a, b) => a.left + a.right - b.left - b.right) : drawn;
-  const gap = wordGap(glyphs, size);
+  const gaps = wordGaps(glyphs, size);
   const isApart = (a: Glyph, b: Glyph, right = a.right) => {
-    if (b.spaced && !hasRightToLeft)
-      return (
-        b.left - right > 0.03 * size ||
-        (a.right - a.left > 0.9 * size && b.left - right > -0.5 * size && !IDEOGRAPH.test(a.text))
-      );
-    return b.left - right > (IDEOGRAPH.test(a.text) && IDEOGRAPH.test(b.text) ? Math.max(gap, 0.5 * size) : gap);
+    // Spreadsheets draw spaces underneath other text.
+    if (b.spaced && !hasRightToLeft) return b.left - right > 0.03 * size;
+    const usual = IDEOGRAPH.test(a.text) && IDEOGRAPH.test(b.text) ? 0.5 : WORD_GAP;
+    return b.left - right > size * Math.max(usual, gaps.get(b) ?? 0);
   };
-  const letters = (part: Glyph[]) =>
-    part.flatMap((glyph, at) => (at && isApart(part[at - 1] as Glyph, glyph) ? [' ', glyph.text] : glyph.text));
+  const letters = ({ glyphs: own }: Part) =>
+    own.flatMap((glyph, at) => (at && isApart(own[at - 1] as Glyph, glyph) ? [' ', glyph.text] : glyph.text));
 
-  // The baseline is followed along the span, since on a scan it is seldom level.
-  let baseline = place.y;
-  const levels = new Map<Glyph, Level>();
-  for (const glyph of glyphs) {
-    const level = levelOf(glyph, baseline, size);
-    if (Math.abs(glyph.y - baseline) < 0.15 * size && glyph.size > 0.9 * size) baseline = glyph.y;
-    levels.set(glyph, level);
-  }
-  const struck = struckGlyphs(glyphs, place, rules);
-  const parts = splitWhere(glyphs, (a, b) => levels.get(a) !== levels.get(b) || struck.has(a) !== struck.has(b));
-
+  const parts = toParts(glyphs, place, rules);
   const units: string[] = [];
   let right = -Infinity;
-  let wasScript = false;
-  for (let at = 0; at < parts.length; at++) {
-    const part = parts[at] as Glyph[];
-    const [first, next] = [part[0] as Glyph, parts[at + 1] ?? []];
-    const level = levels.get(first);
-    const last = parts[at - 1]?.at(-1);
-    const text = level === 'base' ? '' : letters(part).join('');
-    const isFraction =
-      level === 'raised' &&
-      levels.get(next[0] as Glyph) === 'lowered' &&
-      rules.some(
-        ({ at: y, from, to }) =>
-          y > first.y &&
-          y < (next[0]?.y ?? 0) &&
-          from < leftEdge(part) + 1 &&
-          to > rightEdge(part) - 1 &&
-          from > leftEdge([...part, ...next]) - size,
-      );
-    const isNumerator =
-      level === 'raised' &&
-      /^\d+$/.test(text) &&
-      /^[/⁄]$/.test(next[0]?.text ?? '') &&
-      next.length === 1 &&
-      levels.get(parts[at + 2]?.[0] as Glyph) === 'lowered';
-    const wouldFuse =
-      (wasScript && level === 'base' && /^[\p{L}\p{N}]/u.test(first.text)) ||
-      ((isFraction || isNumerator) && /\d/.test(last?.text ?? ''));
-    if (last && (isApart(last, first, right) || wouldFuse)) units.push(' ');
-    if (isFraction) units.push(fraction(text, letters(parts[++at] ?? []).join('')));
-    else if (isNumerator) {
-      at += 2;
-      units.push(fraction(text, letters(parts[at] ?? []).join('')));
-    } else if (level === 'raised') units.push(superscript(text));
-    else if (level === 'lowered') units.push(subscript(text, last?.text ?? ''));
-    else if (struck.has(first)) units.push('~~', ...letters(part), '~~');
-    else for (const unit of letters(part)) units.push(unit);
-    right = Math.max(right, rightEdge(part), rightEdge(parts[at] ?? []));
-    // H2O stays whole, and the 8 of log2 8 stays apart.
-    wasScript = level !== 'base' && (units.at(-1) !== text || /\d/.test(parts[at + 1]?.[0]?.text ?? ''));
+  for (let at = 0; at < parts.length; ) {
+    const length = fractionLength(parts.slice(at, at + 3), rules);
+    const taken = parts.slice(at, at + (length || 1));
+    const [part, before] = [parts[at] as Part, parts[at - 1]];
+    const [first, last] = [part.glyphs[0] as Glyph, before?.glyphs.at(-1)];
+    const followsScript =
+      part.level === 'base' && before?.level !== 'base' && wouldFuse(units.at(-1) ?? '', first.text);
+    if (last && (isApart(last, first, right) || followsScript || (length && /\d/.test(last.text)))) units.push(' ');
+
+    const text = part.level === 'base' ? '' : letters(part).join('');
+    if (length) units.push(fraction(text, letters(taken.at(-1) as Part).join('')));
+    else if (part.level === 'raised') units.push(superscript(text));
+    else if (part.level === 'lowered') units.push(subscript(text, last?.text ?? ''));
+    else for (const unit of part.isStruck ? ['~~', ...letters(part), '~~'] : letters(part)) units.push(unit);
+    right = Math.max(right, rightEdge(taken.flatMap((one) => one.glyphs)));
+    at += taken.length;
   }
   return (hasRightToLeft ? logicalOrder(units, pageIsRightToLeft) : units).join('').trim();
 }

@@ -47,7 +47,9 @@ function drawnRuns(glyphs: Glyph[], rules: Rules): Run[] {
       // Text that overflows its cell runs under the next cell's, and must not be shuffled with it.
       const overlaps =
         Math.min(run.right, glyph.right) - Math.max(run.left, glyph.left) > 0.3 * glyph.size && glyph.left < last.left;
-      if (gap < SPAN_GAP && !(overlaps && Math.abs(glyph.y - last.y) < 0.1 * glyph.size)) {
+      const isLevel = Math.abs(glyph.y - last.y) < 0.1 * glyph.size;
+      const startsLine = last.left - glyph.right > 4 * run.size;
+      if (gap < SPAN_GAP && !startsLine && !(overlaps && isLevel)) {
         extend(run, glyph, [glyph]);
         continue;
       }
