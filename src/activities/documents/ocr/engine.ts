@@ -23,22 +23,19 @@ async function start(): Promise<Tesseract.Worker> {
 }
 
 /** Ends the engine's thread now. The next image starts another. */
-export async function stopEngine(): Promise<void> {
+async function stopEngine(): Promise<void> {
   clearTimeout(idle);
   const stopping = engine;
   engine = undefined;
   await (await stopping?.catch(() => undefined))?.terminate();
 }
 
-/** The lines of text in an image, with any slight tilt corrected. */
-export async function recognizeLines(image: Uint8Array, segmentation: Tesseract.PSM): Promise<Tesseract.Line[]> {
+async function run(image: Buffer, options: object, output: Partial<Tesseract.OutputFormats>): Promise<Tesseract.Page> {
   clearTimeout(idle);
   jobs++;
   try {
     engine ??= start();
-    const options = { rotateAuto: true, tessedit_pageseg_mode: segmentation };
-    const { data } = await (await engine).recognize(Buffer.from(image), options, { text: false, blocks: true });
-    return (data.blocks ?? []).flatMap((block) => block.paragraphs).flatMap((paragraph) => paragraph.lines);
+    return (await (await engine).recognize(image, options, { text: false, ...output })).data;
   } catch (error) {
     // Tesseract rejects with a string.
     throw new Error(String(error).replace(/^Error: /, ''));
@@ -46,4 +43,15 @@ export async function recognizeLines(image: Uint8Array, segmentation: Tesseract.
     reportProgress();
     if (!--jobs) idle = setTimeout(stopEngine, IDLE_MS).unref();
   }
+}
+
+export async function recognizeLines(image: Buffer, segmentation: Tesseract.PSM): Promise<Tesseract.Line[]> {
+  const { blocks } = await run(image, { tessedit_pageseg_mode: segmentation }, { blocks: true });
+  return (blocks ?? []).flatMap((block) => block.paragraphs).flatMap((paragraph) => paragraph.lines);
+}
+
+/** The first page of a TIFF as a PNG. Of the libraries here, only Tesseract decodes TIFF. */
+export async function decodeTiff(tiff: Buffer): Promise<Buffer> {
+  const { imageColor } = await run(tiff, {}, { imageColor: true });
+  return Buffer.from(imageColor?.split(',')[1] ?? '', 'base64');
 }

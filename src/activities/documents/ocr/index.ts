@@ -2,9 +2,10 @@ import { createCanvas, loadImage } from '@napi-rs/canvas';
 import { plural } from '../../../core/text.js';
 import type { Outcome } from '../job.js';
 import { emptyPage, type Page, paginate } from '../layout/index.js';
+import { decodeTiff } from './engine.js';
 import { imageSize, type Size, type TiffPage, tiffPages } from './image-size.js';
 import { ILLEGIBLE, MAX_IMAGE_PIXELS, MAX_OCR_PAGES, MAX_OCR_PIXELS, PAST_OCR_LIMIT } from './limits.js';
-import { type Recognized, recognize, recognizeFile } from './recognize.js';
+import { type Recognized, recognize } from './recognize.js';
 
 /** Text on a screen is too small for Tesseract, so pictures of up to this many pixels are doubled. */
 const SMALL_PIXELS = 2_200_000;
@@ -24,17 +25,16 @@ async function readBitmap(file: Buffer): Promise<Recognized> {
   return recognize(canvas, canvas.width / PAGE_WIDTH);
 }
 
-function toPage(found: Recognized): Page {
-  return found.spans.length
-    ? { ...emptyPage(), spans: found.spans, height: found.height, ocr: true }
-    : emptyPage(ILLEGIBLE);
+function toPage({ spans, rules, height, isBlank }: Recognized): Page {
+  if (spans.length) return { ...emptyPage(), spans, rules, height, ocr: true };
+  return isBlank ? emptyPage() : emptyPage(ILLEGIBLE);
 }
 
 async function readTiff(sources: TiffPage[]): Promise<Page[]> {
   const pages: Page[] = [];
-  for (const { file, width, height } of sources) {
+  for (const { file } of sources) {
     if (pages.length >= MAX_OCR_PAGES) pages.push(emptyPage(PAST_OCR_LIMIT));
-    else pages.push(toPage(await recognizeFile(file(), height, width / PAGE_WIDTH)));
+    else pages.push(toPage(await readBitmap(await decodeTiff(file()))));
   }
   return pages;
 }

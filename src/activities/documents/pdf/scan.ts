@@ -31,7 +31,7 @@ export async function readScan(source: PDFPageProxy, { page, degrees, lacks }: T
     const notes = lacks === 'garbled' ? [GARBLED] : found.isBlank ? [] : [ILLEGIBLE];
     return { ...page, notes: [...page.notes, ...notes] };
   }
-  const read = { ...page, spans: found.spans, height: found.height, rules: NO_RULES, ocr: true };
+  const read = { ...page, spans: found.spans, height: found.height, rules: found.rules, ocr: true };
   if (lacks === 'garbled') return { ...read, turned: [] };
   if (found.isTurned) return { ...read, turned: [{ spans: own, rules: NO_RULES }, ...page.turned] };
   return {
