@@ -44,6 +44,7 @@ export interface Row {
 /** A gap wider than this many ems ends a span. Spaces are narrower; gutters and the gaps in a table are wider. */
 export const SPAN_GAP = 0.8;
 
+export const area = ({ left, right, top, bottom }: Box) => (right - left) * (bottom - top);
 export const least = (values: number[]) => values.reduce((a, b) => Math.min(a, b), Infinity);
 export const most = (values: number[]) => values.reduce((a, b) => Math.max(a, b), -Infinity);
 export const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? 0;

@@ -1,6 +1,6 @@
 // Repairs to single glyphs, before they are put together.
 import { count, median } from '../layout/geometry.js';
-import type { Font, Glyph } from './drawing.js';
+import type { Font, Glyph } from './pen.js';
 
 /** Where TeX's two encodings keep their ligatures, quotes and dashes. A font with no map to Unicode gives these codes. */
 const TEX_CODES: Record<string, string> = {
@@ -111,5 +111,8 @@ export function cleanGlyphs(glyphs: Glyph[]): Glyph[] {
 
 /** Whether the fonts fail to say which characters much of the text is. */
 export function isGarbled(glyphs: Glyph[]): boolean {
-  return count(glyphs, ({ text }) => UNMAPPED.test(text)) > Math.max(8, 0.25 * glyphs.length);
+  // Such a font gives its glyphs' numbers. Most pass for wrong letters, but those of the space and the digits do not.
+  const isUnmapped = (ofFont: Glyph[]) =>
+    count(ofFont, ({ text }) => UNMAPPED.test(text)) > Math.max(5, 0.08 * ofFont.length);
+  return [...byFont(glyphs).values()].filter(isUnmapped).flat().length > glyphs.length / 2;
 }

@@ -1,6 +1,6 @@
 import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
-import { type Box, commonSize, type Span } from '../layout/geometry.js';
-import { emptyPage, NO_RULES, type Page } from '../layout/index.js';
+import { area, type Box, commonSize, type Span } from '../layout/geometry.js';
+import { emptyPage, NO_RULES, type Page, unreadNote } from '../layout/index.js';
 import { type Annotations, readAnnotations } from './annotations.js';
 import { readDrawing } from './drawing.js';
 import { cleanGlyphs, isGarbled } from './glyphs.js';
@@ -26,8 +26,9 @@ const EDGE = 0.12;
 /** Shares of a page. */
 const LARGE_PICTURE = 0.12;
 const SCAN = 0.5;
+/** About two hundred letters' worth. */
+const OUTLINED_TEXT_DETAIL = 20_000;
 
-const area = ({ left, right, top, bottom }: Box) => (right - left) * (bottom - top);
 const length = (spans: Span[]) => spans.reduce((sum, span) => sum + span.text.length, 0);
 
 /** Sets each value on the baseline of the label beside it. */
@@ -45,14 +46,15 @@ function valueSpans(values: Annotations['values'], labels: Span[], turn: Matrix)
   });
 }
 
-function whatLacks(spans: Span[], pictures: Box[], page: Box): TextPage['lacks'] {
+function whatLacks(spans: Span[], pictures: Box[], page: Box, hasOutlines: boolean): TextPage['lacks'] {
   const inner = spans.filter(({ y }) => y > EDGE * page.bottom && y < (1 - EDGE) * page.bottom);
   const isOn = (box: Box) => (span: Span) =>
     span.y > box.top && span.y < box.bottom && span.right > box.left && span.left < box.right;
   // A picture with text all over it is a background, or a scan that has been through OCR.
   const bare = pictures.filter((box) => length(inner.filter(isOn(box))) < STAMP_CHARS);
   const covered = bare.reduce((sum, box) => sum + area(box), 0) / area(page);
-  if (!spans.length || covered > SCAN || (covered > LARGE_PICTURE && length(inner) < STAMP_CHARS)) return 'scan';
+  if (!spans.length || covered > SCAN || ((covered > LARGE_PICTURE || hasOutlines) && length(inner) < STAMP_CHARS))
+    return 'scan';
   return covered > LARGE_PICTURE ? 'picture' : undefined;
 }
 
@@ -84,7 +86,12 @@ export async function readPage(source: PDFPageProxy): Promise<TextPage> {
     turned: turned.filter((layer) => layer.spans.length),
     ocr,
   };
+  if (drawing.hasLostText) page.notes.push(unreadNote('text in a damaged font'));
   if (isGarbled(glyphs)) return { page, degrees, lacks: 'garbled' };
   const pictures = drawing.pictures.map((picture) => transformBox(turn, picture));
-  return { page, degrees, lacks: ocr ? undefined : whatLacks(own, pictures, box) };
+  return {
+    page,
+    degrees,
+    lacks: ocr ? undefined : whatLacks(own, pictures, box, drawing.shapeDetail > OUTLINED_TEXT_DETAIL),
+  };
 }

@@ -12,7 +12,7 @@ import {
   splitWhere,
 } from '../layout/geometry.js';
 import { logicalOrder } from './bidi.js';
-import type { Glyph } from './drawing.js';
+import type { Glyph } from './pen.js';
 
 type Place = Omit<Span, 'text'>;
 type Level = 'raised' | 'lowered' | 'base';

@@ -1,5 +1,5 @@
 import { isRightToLeft, type Rules, SPAN_GAP, type Span } from '../layout/geometry.js';
-import type { Glyph } from './drawing.js';
+import type { Glyph } from './pen.js';
 import { spanText } from './span-text.js';
 
 /** Glyphs that belong together. `y` and `size` are those of the largest, so not those of an exponent. */
