@@ -4,6 +4,7 @@ import type { Citation } from '../core/run/result.js';
 import { isWebAddress } from './links.js';
 
 const SLIDES = /\.(?:pp[ts][xm]?|odp)(?:[?#].*)?$/i;
+const BAR = / ?(?<!\\)\| ?/g;
 const COMMIT_CHARS = 10;
 
 export interface Provenance {
@@ -44,9 +45,31 @@ export function describeProblem({ source, sourceName, problem }: Citation): stri
   return named === problem ? `${sourceName}: ${problem}` : named;
 }
 
+interface Excerpt {
+  before: string;
+  quoted: string;
+  after: string;
+}
+
+/** A table row under its header, with each cell after its column's name. Any other excerpt stays as it is. */
+function labelCells(excerpt: Excerpt): Excerpt {
+  const [, header, before] = /^(\|.*\|)\n(\|.*)$/.exec(excerpt.before) ?? [];
+  if (header === undefined || before === undefined) return excerpt;
+  const names = header.split(BAR).slice(1, -1);
+  const row = before + excerpt.quoted + excerpt.after;
+  if (!/^.*\|$/.test(row) || row.split(BAR).length !== names.length + 2) return excerpt;
+  let column = 0;
+  const label = (part: string) =>
+    part.replace(BAR, () => {
+      const name = names[column++];
+      return name === undefined ? '' : `${column > 1 ? ' · ' : ''}${name && `${name}: `}`;
+    });
+  return { before: label(before), quoted: label(excerpt.quoted), after: label(excerpt.after) };
+}
+
 /** The source's sentence or row, cut at the ends of the quote. Only the quote, where no more was kept. */
-export function inContext({ quote, context, highlight }: Citation): { before: string; quoted: string; after: string } {
+export function inContext({ quote, context, highlight }: Citation): Excerpt {
   if (context === undefined || !highlight) return { before: '', quoted: quote, after: '' };
   const { from, to } = highlight;
-  return { before: context.slice(0, from), quoted: context.slice(from, to), after: context.slice(to) };
+  return labelCells({ before: context.slice(0, from), quoted: context.slice(from, to), after: context.slice(to) });
 }

@@ -68,7 +68,8 @@ export function describeSpending({ spending, usd }: Reportable) {
   const rows = parts.map((part) => {
     const before = inUnits(sum);
     sum += part.usd;
-    return { label: part.label, amount: show(inUnits(sum) - before), share: part.usd / usd };
+    const units = inUnits(sum) - before;
+    return { label: part.label, amount: units > 0 ? show(units) : `<${show(1)}`, share: part.usd / usd };
   });
   return { rows, total: show(inUnits(usd)) };
 }

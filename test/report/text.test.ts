@@ -102,6 +102,15 @@ test('Markdown marks the links that the run never read, and leaves no link that 
   expect(renderMarkdown(markedReport(marked))).not.toContain('not read');
 });
 
+test.each([
+  ['| Site |  | Sales |\n| Oslo | a\\|b | 4.2 |', 'Site: Oslo · a\\\\\\|b · Sales: 4.2'],
+  ['| Site | Sales |\n| Oslo | x | 4.2 |', '\\| Site \\| Sales \\| ↵ \\| Oslo \\| x \\| 4.2 \\|'],
+])("a row's cells are named by their columns where the two agree: %j", (context, shown) => {
+  const highlight = { from: context.indexOf('4.2'), to: context.indexOf('4.2') + 3 };
+  const citations = [{ source: 'S1', quote: '4.2', verified: true, location: 'a.xlsx:3', context, highlight }];
+  expect(renderMarkdown(sampleReport({ citations }))).toContain(`In context: “${shown}”`);
+});
+
 test('a format that is not text is refused by name', () => {
   expect(() => renderReport(sampleReport(), 'docx')).toThrow('For docx, use renderDocx.');
 });

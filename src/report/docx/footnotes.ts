@@ -14,9 +14,9 @@ function note(citation: Citation): Paragraph {
   const { name, href, details } = describePlace(citation);
   const { before, quoted, after } = inContext(citation);
   const context = [
-    ...runs(` “${flowing(before)}`),
-    ...runs(flowing(quoted), LOOKS.quote),
-    ...runs(`${flowing(after)}” — `),
+    ...runs(` “${before}`),
+    ...runs(citation.context ? quoted : flowing(quoted), LOOKS.quote),
+    ...runs(`${after}” — `),
   ];
   const rest = `${details.map((detail) => `, ${detail}`).join('')}.`;
   return paragraph('FootnoteText', context, href ? [link(href, name)] : name, rest);

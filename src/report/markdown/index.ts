@@ -78,7 +78,8 @@ function quote(citation: Citation, index: number): string {
   if (citation.verified) {
     const { name, details } = describePlace(citation);
     const { before, quoted, after } = inContext(citation);
-    if (/[\p{L}\p{N}]/u.test(before + after)) lines.push(`In context: “${plain(before + quoted + after)}”`);
+    const context = (before + quoted + after).trim().replace(/\n+/g, ' ↵ ');
+    if (/[\p{L}\p{N}]/u.test(before + after)) lines.push(`In context: “${plain(context)}”`);
     lines.push(`— ${[address(name), ...details.map(plain)].join(', ')}`);
   } else {
     lines.push(`**Unverified:** ${plain(describeProblem(citation))}`);

@@ -48,8 +48,8 @@ ${(citation.verified ? checked : unverified)(citation, back)}${CLOSE}</li>`;
 function checked(citation: Citation, back: Html[]): Html {
   const { name, href, details } = describePlace(citation);
   const { before, quoted, after } = inContext(citation);
-  // Line breaks mean something in code, and are accidents of layout in a page.
-  const layout = !href && !citation.page && 'lines';
+  // A context breaks its lines only in code and under a table's header. A bare quote keeps a web page's accidents.
+  const layout = (citation.context !== undefined || !href) && 'lines';
   return html`<blockquote dir="auto" class="${layout}">${before}<mark>${quoted}</mark>${after}</blockquote>
 <p class="small"><b>✓ Checked</b> ${href ? html`<a class="source" href="${href}">${name}</a>` : html`<code>${name}</code>`}${details.map((detail) => html` <span>${detail}</span>`)}${back}</p>`;
 }
