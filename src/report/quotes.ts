@@ -15,16 +15,23 @@ export interface Provenance {
   details: string[];
 }
 
+/** Git's tools put the commit into the location of a message or a removed line, and it is shown once. */
+function withoutCommit(location: string, commit: string | undefined): string {
+  if (!commit) return location;
+  return location.startsWith(`commit ${commit}:`) ? 'Commit message' : location.replace(`@${commit}:`, ':');
+}
+
 /** Where a verified quote is from, in the terms of a person who opens its source. */
 export function describePlace({ location, page, commit, ocr, fetchedAt }: Citation): Provenance {
-  const place = location ?? '';
+  const shortCommit = commit?.slice(0, COMMIT_CHARS);
+  const place = withoutCommit(location ?? '', shortCommit);
   const onWeb = isWebAddress(place);
   // The lines of a document with pages are those of its converted text, which no viewer shows.
   const name = !onWeb && (page || ocr) ? place.replace(/:\d+$/, '') : place;
   const unit = SLIDES.test(name) ? 'slide' : 'page';
   const details = [
     page && `${unit} ${page}`,
-    commit && `commit ${commit.slice(0, COMMIT_CHARS)}`,
+    shortCommit && `commit ${shortCommit}`,
     ocr && 'read by OCR, which can misread',
     fetchedAt && `fetched ${formatTime(fetchedAt)}`,
   ];

@@ -149,6 +149,8 @@ describe.each(['md', 'html'])('%s', (format) => {
   test.each([
     [{ location: 'paper.pdf:1289', page: 12 }, /paper\.pdf(?!:).{0,20}page 12/],
     [{ location: 'deck.pptx:40', page: 3 }, /deck\.pptx(?!:).{0,20}slide 3/],
+    [{ location: 'src/a.ts@0123456789:4', commit: '0123456789abcdef' }, /src\/a\.ts:4.{0,20}commit 0123456789\b/],
+    [{ location: 'commit 0123456789:2', commit: '0123456789abcdef' }, /Commit message.{0,20}commit 0123456789\b/],
     [{ location: 'scan.png:4', ocr: true }, /scan\.png(?!:).{0,20}read by OCR/],
     [{ location: 'src/a.ts:4', commit: '0123456789abcdef' }, /src\/a\.ts:4.{0,20}commit 0123456789\b/],
   ])('shows where %j is', (place, shown) => {

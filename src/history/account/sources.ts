@@ -11,6 +11,8 @@ const READERS = new Map([
   ['web_fetch', 'url'],
 ]);
 const MATCHED_PATH = /^(.+?):\d+:/gm;
+/** How git's tools name a commit's message and a removed line. Neither is a file. */
+const IN_GIT_ONLY = /(?:^commit |@)[\da-f]{10}$/;
 const REASON_CHARS = 300;
 
 function askedFor({ tool, args }: StepCall): string | undefined {
@@ -83,7 +85,7 @@ export class SourceTally {
     if (origin.kind !== 'matches') return;
     // A path is copied, since a slice would keep the whole result in memory.
     const paths = new Set(Array.from(text.matchAll(MATCHED_PATH), ([, path = '']) => structuredClone(path)));
-    for (const source of paths) this.add({ kind: 'match', source, calls: 1 });
+    for (const source of paths) if (!IN_GIT_ONLY.test(source)) this.add({ kind: 'match', source, calls: 1 });
   }
 
   private add({ kind, source, calls, aliases = [] }: SourceRead): void {
