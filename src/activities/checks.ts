@@ -3,6 +3,7 @@ import { parseOutput } from '../core/run/output-schema.js';
 import type { AnswerCheck, CheckContext, SummaryCheck } from '../core/run/protocol.js';
 import { withHeartbeat } from './heartbeat.js';
 import type { PrefixCache } from './model/prefix-cache.js';
+import { wasReset } from './resets.js';
 
 /** Judgement that keeps improving. Its results are recorded, so a change to it never alters a replay. */
 export function checkActivities(prefixes: PrefixCache) {
@@ -16,7 +17,7 @@ export function checkActivities(prefixes: PrefixCache) {
     'dogged.checkAnswer': (request: AnswerCheck & CheckContext) =>
       withHeartbeat(async ({ signal }) => {
         const { material, runAnswerCheck } = await load(request, signal);
-        return runAnswerCheck(request, material);
+        return { ...runAnswerCheck(request, material), ...(wasReset(request) && { wasReset: true as const }) };
       }),
 
     'dogged.checkSummary': (request: SummaryCheck & CheckContext) =>

@@ -5,6 +5,7 @@ import { lifecycleActivities } from './lifecycle.js';
 import { modelActivity, type Shutdown } from './model/activity.js';
 import type { Gateway } from './model/gateway.js';
 import { PrefixCache } from './model/prefix-cache.js';
+import { guardModel, guardTool, resetActivities } from './resets.js';
 import { toolActivity } from './tools/activity.js';
 import type { Tool } from './tools/define.js';
 import type { Toolbox } from './tools/toolbox.js';
@@ -22,19 +23,22 @@ interface Dependencies {
 export function createActivities({ toolbox, offer, gateway, shutdown, tracing }: Dependencies) {
   const prefixes = new PrefixCache();
   const untraced = modelActivity(gateway, shutdown, prefixes);
-  const callModel = tracing?.model(untraced) ?? untraced;
+  const callModel = guardModel(tracing?.model(untraced) ?? untraced);
   const activityOf = (tool: Tool) => toolActivity(tool, gateway, shutdown);
   return {
     ...lifecycleActivities(offer, toolbox.root, tracing),
     ...checkActivities(prefixes),
+    ...resetActivities,
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
     ...Object.fromEntries(
-      toolbox.tools.map((tool) => [tool.name, tracing?.tool(tool, activityOf) ?? activityOf(tool)]),
+      toolbox.tools.map((tool) => [tool.name, guardTool(tracing?.tool(tool, activityOf) ?? activityOf(tool))]),
     ),
   };
 }
 
 /** The activities whose names are fixed, as the workflow calls them. */
-export type Activities = ReturnType<typeof lifecycleActivities> & ReturnType<typeof checkActivities>;
+export type Activities = ReturnType<typeof lifecycleActivities> &
+  ReturnType<typeof checkActivities> &
+  typeof resetActivities;
 export type ModelActivity = ReturnType<typeof modelActivity>;
 export type ToolActivity = ReturnType<typeof toolActivity>;

@@ -1,4 +1,5 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
+import type { Ledger } from '../core/budget/ledger.js';
 import { DoggedError } from '../core/errors.js';
 import { parseRunInput } from '../core/run/options.js';
 import { checkSchema } from '../core/run/output-schema.js';
@@ -6,9 +7,10 @@ import { type Conclusion, INVALID_INPUT } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
 import { firstState, type Offer } from '../core/run/setup.js';
 import type { RunState } from '../core/run/state.js';
+import { unlessNotFound } from '../history/events.js';
 import { readMemory } from '../history/memory.js';
-import { readStatus } from '../history/status.js';
 import { signalMemory } from '../runs/memory.js';
+import { settle } from '../runs/settle.js';
 import { withHeartbeat } from './heartbeat.js';
 import { describeRoot } from './tools/files/overview.js';
 import type { Root } from './tools/files/root.js';
@@ -57,6 +59,11 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
         if (trace) tracing?.run(trace);
       }),
 
-    salvage: (id: string): Promise<RunResult> => withHeartbeat(() => readStatus(Context.current().client, id)),
+    /** What a sub-agent that ended with no result had found and spent. Nothing, if its history is gone. */
+    salvage: (id: string): Promise<(RunResult & { ledger?: Ledger }) | undefined> =>
+      withHeartbeat(async () => {
+        const reading = await settle(Context.current().client, { workflowId: id }).catch(unlessNotFound);
+        return reading && { ...reading.result, ledger: reading.state?.ledger };
+      }),
   };
 }

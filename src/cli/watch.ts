@@ -57,7 +57,7 @@ export class Watcher {
 
   private async show(event: RunEvent): Promise<void> {
     const { screen, run } = this;
-    screen.show(event.type === 'writing' ? writingLines(event.text, screen.width) : []);
+    screen.show(event.type === 'writing' || event.type === 'progress' ? writingLines(event.text, screen.width) : []);
     if (event.type === 'step') screen.add(stepLines(event, screen.width));
     if (event.type === 'observation') screen.add([observationLine(event, screen.width)]);
     if (event.type === 'told') screen.add([toldLine(event, screen.width)]);

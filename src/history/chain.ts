@@ -5,10 +5,8 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { DoggedError } from '../core/errors.js';
 import { WORKFLOW_TYPE } from '../core/run/protocol.js';
-import { oneLine } from '../core/text.js';
-import { isNotFound, undecodable } from './events.js';
+import { isNotFound, noSuchRun, undecodable } from './events.js';
 import { journalOf, stateIn } from './journal.js';
 
 /** One Temporal run of a research run. */
@@ -19,22 +17,22 @@ export interface Link {
   steps: number;
   /** Retention has removed the link before this one. */
   afterGap?: boolean;
+  /** Its first events are a copy of another Temporal run's. */
+  wasReset?: boolean;
 }
 
 /** The latest Temporal run with this id. */
 export async function describeRun(client: Client, id: string): Promise<WorkflowExecutionDescription> {
-  const missing = () =>
-    new DoggedError('not_found', `There is no run "${oneLine(id, 200)}". \`dogged list\` shows the runs.`);
-  if (id === '' || id.length > 250) throw missing();
+  if (id === '' || id.length > 250) throw noSuchRun(id);
   const description = await client.workflow
     .getHandle(id)
     .describe()
     .catch((error) => {
-      if (error instanceof WorkflowNotFoundError) throw missing();
+      if (error instanceof WorkflowNotFoundError) throw noSuchRun(id);
       // Describing a run decodes its memo.
       throw error instanceof ServiceError || error instanceof NamespaceNotFoundError ? error : undecodable(id, error);
     });
-  if (description.type !== WORKFLOW_TYPE) throw missing();
+  if (description.type !== WORKFLOW_TYPE) throw noSuchRun(id);
   return description;
 }
 
@@ -60,7 +58,7 @@ export async function chainOf(client: Client, workflowId: string, fromStep = 0):
       break;
     }
     const steps = stateIn(started.input)?.ledger?.steps ?? 0;
-    links.unshift({ workflowId, runId, steps });
+    links.unshift({ workflowId, runId, steps, wasReset: started.originalRunId !== runId });
     runId = steps < fromStep ? undefined : started.previous;
   }
   return links;

@@ -1,9 +1,11 @@
 // Temporal's raw history, page by page.
+
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Client, isGrpcServiceError } from '@temporalio/client';
+import { type Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
 import type { Payload, SerializationContext } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
 import { DoggedError } from '../core/errors.js';
+import { oneLine } from '../core/text.js';
 
 export type HistoryEvent = temporal.api.history.v1.IHistoryEvent;
 
@@ -22,12 +24,23 @@ export interface ReadOptions {
 
 const GRPC_NOT_FOUND = 5;
 /** Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal, unavailable. */
-const GRPC_PASSING = [1, 2, 4, 8, 10, 13, 14];
+const GRPC_TRANSIENT = [1, 2, 4, 8, 10, 13, 14];
 const RETRY_MS = 1000;
 /** About five steps. A page that is too large is slow to fail, because the SDK tries it again several times. */
 const PAGE_SIZE = 32;
 
-export const isNotFound = (error: unknown) => isGrpcServiceError(error) && (error.code as number) === GRPC_NOT_FOUND;
+/** The run, or its history, has been deleted or has expired. */
+export function isNotFound(error: unknown): boolean {
+  return error instanceof WorkflowNotFoundError || (error instanceof DoggedError && error.code === 'not_found');
+}
+
+export function unlessNotFound(error: unknown): undefined {
+  if (!isNotFound(error)) throw error;
+}
+
+export function noSuchRun(id: string): DoggedError {
+  return new DoggedError('not_found', `There is no run "${oneLine(id, 200)}". \`dogged list\` shows the runs.`);
+}
 
 /** The SDK never removes the listener that it adds to a signal, so each call gets a signal of its own. */
 async function abortable<Result>(client: Client, signal: AbortSignal, call: () => Promise<Result>): Promise<Result> {
@@ -50,10 +63,11 @@ export async function* eventsOf(
 
   async function recover(error: unknown): Promise<undefined> {
     if (!isGrpcServiceError(error)) throw error;
+    if ((error.code as number) === GRPC_NOT_FOUND) throw noSuchRun(execution.workflowId);
     // Pages are counted in events, and a client takes 4 MB at a time unless it was told otherwise.
     if (error.details.includes('larger than max') && maximumPageSize > 1)
       maximumPageSize = Math.ceil(maximumPageSize / 4);
-    else if (wait && GRPC_PASSING.includes(error.code)) await sleep(RETRY_MS, undefined, { signal });
+    else if (wait && GRPC_TRANSIENT.includes(error.code)) await sleep(RETRY_MS, undefined, { signal });
     else throw error;
   }
 

@@ -3,8 +3,10 @@ import type { Progress } from '../core/run/protocol.js';
 import type { RunEvent } from '../core/run/report.js';
 import { isOpen } from '../core/run/result.js';
 import { chainOf, describeRun, gapNotice, type Link } from './chain.js';
+import { isNotFound } from './events.js';
 import { journalOf } from './journal.js';
-import { isServed, retryingOf, unservedNotice, writingOf } from './liveness.js';
+import { isServed, retryingOf, toolProgressOf, unservedNotice, writingOf } from './liveness.js';
+import { Notices } from './notices.js';
 import { resultAt } from './report.js';
 import { approvalsOf } from './status.js';
 import { Story } from './story.js';
@@ -35,18 +37,25 @@ async function* recorded(
   { fromStep = 0, signal }: FollowOptions,
 ): AsyncGenerator<RunEvent> {
   const story = new Story();
+  const notices = new Notices();
   let shown = 'running,,';
   let step = links[0]?.steps ?? 0;
-  // The list grows when the last link continues as new.
+  /** The run was reset while it was being followed, and the events that it copied have been told. */
+  let copied: Link | undefined;
+  // The list grows when the last link continues as new, or is reset.
   for (const link of links) {
     const gap = gapNotice(link);
     if (gap) yield { type: 'notice', text: gap };
     for await (const entry of journalOf(client, link, { wait: true, signal })) {
+      if (entry.type === 'reset' && entry.runId === link.runId) copied = undefined;
+      const told = () => step >= fromStep && link !== copied;
       for (const event of story.tell(entry)) {
         if (event.type === 'step') step = event.step.step;
-        if (step >= fromStep) yield event;
+        if (told()) yield event;
       }
-      if (entry.type === 'progress' && step >= fromStep) {
+      // The result has them all.
+      for (const text of entry.type === 'ended' ? [] : notices.newIn(entry)) if (told()) yield { type: 'notice', text };
+      if (entry.type === 'progress' && told()) {
         const { status, detail, approvals } = entry.progress;
         const now = [status, detail, approvals].join();
         if (now !== shown) yield* await statusEvent(client, link.workflowId, story, entry.progress);
@@ -54,10 +63,19 @@ async function* recorded(
       }
       if (link !== links.at(-1)) continue;
       if (entry.type === 'continued') links.push({ workflowId: link.workflowId, runId: entry.next, steps: step });
-      const result = await resultAt(client, link, entry);
+      const branch = entry.type === 'aborted' ? await branchAfterReset(client, link) : undefined;
+      if (branch) links.push(branch);
+      if (branch?.wasReset) copied = branch;
+      const result = branch ? undefined : await resultAt(client, link, entry);
       if (result) yield { type: 'end', result };
     }
   }
+}
+
+/** Where a run goes on, if it was a reset that terminated this link. One that was extended descends from it. */
+async function branchAfterReset(client: Client, { workflowId, runId, steps }: Link): Promise<Link | undefined> {
+  const links = await chainOf(client, workflowId, steps);
+  return links.some((link) => link.runId === runId) ? undefined : links.at(-1);
 }
 
 /** Looks at what history does not show, while it is quiet. Each finding is told once. */
@@ -79,7 +97,7 @@ class LiveMonitor {
   private *news(
     topic: string,
     text: string | null | undefined,
-    type: 'notice' | 'writing' = 'notice',
+    type: 'notice' | 'writing' | 'progress' = 'notice',
   ): Generator<RunEvent> {
     if (text && text !== this.told[topic]) yield { type, text };
     this.told[topic] = text;
@@ -95,13 +113,15 @@ class LiveMonitor {
       const events = [
         ...this.news('server', null),
         ...this.news('writing', writing, 'writing'),
+        ...this.news('progress', await toolProgressOf(client, description), 'progress'),
         ...this.news('retrying', retrying && `Trying again: ${retrying}`),
       ];
       if (Date.now() < this.checkServedAt || description.status.name !== 'RUNNING') return events;
       this.checkServedAt = Date.now() + SERVED_CHECK_MS;
       const served = await isServed(client, description);
       return [...events, ...this.news('worker', served ? null : unservedNotice(id, description.taskQueue))];
-    } catch {
+    } catch (error) {
+      if (isNotFound(error)) return [];
       return [...this.news('server', 'Temporal cannot be reached. The run is safe, and this goes on when it is back.')];
     }
   }

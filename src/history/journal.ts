@@ -1,7 +1,12 @@
 // One Temporal run's history, read as the things that happened to a research run.
+
 import type { Client } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
+import type { temporal } from '@temporalio/proto';
+import { NO_SPEND } from '../core/budget/ledger.js';
+import { diedInCall } from '../core/conversation/reply.js';
 import {
+  type Booked,
   type Checkpoint,
   INVALID_INPUT,
   isToolActivity,
@@ -11,20 +16,34 @@ import {
   type Progress,
   type ToolOutcome,
   type ToolRequest,
+  UNBILLED,
   type WorkflowInput,
   type WorkflowResult,
 } from '../core/run/protocol.js';
+import type { Budget } from '../core/run/result.js';
 import type { RunState, Verdict } from '../core/run/state.js';
 import { decode, type Execution, eventsOf, type HistoryEvent, type ReadOptions, timeOf } from './events.js';
 
 export type Entry =
   /** `previous` is the Temporal run that this one continues or extends. */
-  | { type: 'started'; at: number; input: WorkflowInput | undefined; previous: string | undefined }
+  | {
+      type: 'started';
+      at: number;
+      input: WorkflowInput | undefined;
+      previous: string | undefined;
+      originalRunId: string;
+    }
   | { type: 'state'; state: RunState }
   /** `request` is there when the checkpoint is a model call's. */
   | { type: 'checkpoint'; checkpoint: Checkpoint; request?: ModelRequest }
   | { type: 'model'; at: number; request: ModelRequest; outcome: ModelOutcome }
+  /** An attempt at a tool that may use the helper model has been scheduled. */
+  | { type: 'paid call'; call: string; helper: NonNullable<ToolRequest['helper']> }
   | { type: 'tool'; call: string; outcome: ToolOutcome }
+  /** Told when it is asked for, again with `runId` when it starts, and again with `result` if it ends with one. */
+  | { type: 'sub-agent'; workflowId: string; budget?: Budget; runId?: string; result?: WorkflowResult; refused?: true }
+  /** The events before this were copied from `base`. Without one, the Temporal run before this one was reset. */
+  | { type: 'reset'; at: number; base?: string; runId?: string }
   | { type: 'progress'; progress: Progress }
   | { type: 'signal'; name: string; payload: unknown }
   | { type: 'continued'; next: string }
@@ -32,6 +51,7 @@ export type Entry =
   /** Closed with no result: refused at the start, or ended from outside. */
   | { type: 'aborted'; at: number; verdict: Verdict };
 
+type Failure = temporal.api.failure.v1.IFailure | null | undefined;
 type Payloads = { payloads?: Payload[] | null } | null | undefined;
 
 const MODEL_ACTIVITY_NAMES: string[] = Object.values(MODEL_ACTIVITIES);
@@ -80,24 +100,54 @@ class Reader {
       this.activities.set(String(event.eventId), { name, activityId, input });
       const request = input as ModelRequest;
       if (MODEL_ACTIVITY_NAMES.includes(name)) yield { type: 'checkpoint', checkpoint: request, request };
+      const { call, helper } = input as ToolRequest;
+      if (isToolActivity(name) && helper) yield { type: 'paid call', call, helper };
     }
     const completed = event.activityTaskCompletedEventAttributes;
-    const activity = this.activities.get(String(completed?.scheduledEventId));
-    if (!completed || !activity) return;
+    const failed = event.activityTaskFailedEventAttributes ?? event.activityTaskTimedOutEventAttributes;
+    const activity = this.activities.get(String((completed ?? failed)?.scheduledEventId));
+    if (!activity) return;
     const { name, input, activityId } = activity;
-    const output = await this.first(completed.result, activityId);
-    if (name === 'prepare') {
+    const output = await this.first(completed?.result, activityId);
+    if (MODEL_ACTIVITY_NAMES.includes(name)) {
+      const request = input as ModelRequest;
+      const outcome = (output as ModelOutcome) ?? (await this.lostCall(request, activityId, failed?.failure));
+      if (outcome) yield { type: 'model', at: timeOf(event.eventTime), request, outcome };
+    } else if (name === 'prepare' && completed) {
       yield { type: 'state', state: output as RunState };
-    } else if (MODEL_ACTIVITY_NAMES.includes(name)) {
-      yield {
-        type: 'model',
-        at: timeOf(event.eventTime),
-        request: input as ModelRequest,
-        outcome: output as ModelOutcome,
-      };
-    } else if (isToolActivity(name)) {
+    } else if (isToolActivity(name) && completed && !('needsApproval' in Object(output))) {
       yield { type: 'tool', call: (input as ToolRequest).call, outcome: output as ToolOutcome };
     }
+  }
+
+  /** What is known of a model call whose activity failed. */
+  private async lostCall(
+    request: ModelRequest,
+    activityId: string,
+    failure: Failure,
+  ): Promise<ModelOutcome | undefined> {
+    if (failure?.applicationFailureInfo?.type === UNBILLED)
+      return { kind: 'lost', detail: failure.message ?? '', spend: NO_SPEND };
+    const timeout = request.booked ? failure?.timeoutFailureInfo : undefined;
+    return timeout ? diedInCall(request.plan, await this.first(timeout.lastHeartbeatDetails, activityId)) : undefined;
+  }
+
+  async *ofSubAgent(event: HistoryEvent): AsyncGenerator<Entry> {
+    const asked = event.startChildWorkflowExecutionInitiatedEventAttributes;
+    const refused = event.startChildWorkflowExecutionFailedEventAttributes;
+    const completed = event.childWorkflowExecutionCompletedEventAttributes;
+    const child = (event.childWorkflowExecutionStartedEventAttributes ?? completed)?.workflowExecution;
+    const workflowId = (asked ?? refused ?? child)?.workflowId;
+    if (!workflowId) return;
+    const read = <Value>(payloads: Payloads) => decode<Value>(this.client, { workflowId }, payloads?.payloads?.[0]);
+    yield {
+      type: 'sub-agent',
+      workflowId,
+      ...(asked && { budget: stateIn(await read(asked.input))?.budget }),
+      ...(child?.runId && { runId: child.runId }),
+      ...(completed && { result: await read<WorkflowResult>(completed.result) }),
+      ...(refused && { refused: true }),
+    };
   }
 
   async *ofWorkflow(event: HistoryEvent): AsyncGenerator<Entry> {
@@ -106,9 +156,15 @@ class Reader {
     if (started) {
       const input = await this.first<WorkflowInput>(started.input);
       const state = stateIn(input);
-      yield { type: 'started', at, input, previous: started.continuedExecutionRunId || state?.extends };
+      const continues = started.continuedExecutionRunId;
+      const originalRunId = started.originalExecutionRunId ?? '';
+      yield { type: 'started', at, input, previous: continues || state?.extends, originalRunId };
       if (state?.ledger) yield { type: 'state', state };
+      if (continues && ((input as Booked).booked ?? continues) !== continues) yield { type: 'reset', at };
     }
+
+    const { baseRunId: base, newRunId: runId } = event.workflowTaskFailedEventAttributes ?? {};
+    if (base && runId) yield { type: 'reset', at, base, runId };
 
     const memo = (started?.memo ?? event.workflowPropertiesModifiedEventAttributes?.upsertedMemo)?.fields?.progress;
     const progress = memo && (await this.first<Progress>({ payloads: [memo] }));
@@ -140,5 +196,6 @@ export async function* journalOf(client: Client, execution: Execution, options?:
   for await (const event of eventsOf(client, execution, options)) {
     yield* reader.ofWorkflow(event);
     yield* reader.ofActivity(event);
+    yield* reader.ofSubAgent(event);
   }
 }

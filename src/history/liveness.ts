@@ -1,10 +1,12 @@
 // What is happening to an open run right now, which its history does not show.
 
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
-import { MODEL_ACTIVITIES, type ModelBeat } from '../core/run/protocol.js';
+import { NO_SPEND, type Spend } from '../core/budget/ledger.js';
+import { diedInCall } from '../core/conversation/reply.js';
+import { isToolActivity, MODEL_ACTIVITIES, type ModelBeat, type ModelRequest } from '../core/run/protocol.js';
 import { oneLine } from '../core/text.js';
 import { conversationQuery } from '../workflows/messages.js';
-import { decode, timeOf } from './events.js';
+import { decode, type Execution, timeOf } from './events.js';
 
 const FRESH_HEARTBEAT_MS = 2000;
 const PING_MS = 3000;
@@ -38,6 +40,20 @@ export function retryingOf(description: WorkflowExecutionDescription): string | 
   return retried ? `${oneLine(retried.lastFailure?.message ?? '', 300)} (attempt ${retried.attempt})` : null;
 }
 
+/** What the tools in flight last said that they were doing. */
+export async function toolProgressOf(
+  client: Client,
+  description: WorkflowExecutionDescription,
+): Promise<string | undefined> {
+  for (const { activityType, activityId, heartbeatDetails } of pendingOf(description)) {
+    if (!isToolActivity(activityType?.name ?? '')) continue;
+    const owner = { workflowId: description.workflowId, activityId };
+    const beat = await decode<{ progress?: string }>(client, owner, heartbeatDetails?.payloads?.[0]);
+    if (beat?.progress) return `${activityType?.name}: ${beat.progress}`;
+  }
+  return undefined;
+}
+
 /** What the model has written so far, or nothing if no model call is in flight. */
 export async function writingOf(
   client: Client,
@@ -51,6 +67,23 @@ export async function writingOf(
   const owner = { workflowId: description.workflowId, activityId: call.activityId };
   const beat = await decode<ModelBeat>(client, owner, call.heartbeatDetails?.payloads?.[0]);
   return beat?.attempt === call.attempt ? (beat?.text ?? '') : '';
+}
+
+/** The most that the model call of a run which was closed in mid-call can have cost. Temporal keeps its heartbeat. */
+export async function costOfLastCall(
+  client: Client,
+  { workflowId, runId }: Execution,
+  request: ModelRequest,
+): Promise<Spend> {
+  // Release 0.1's heartbeats could be out of date.
+  const [call] = request.booked ? pendingOf(await client.workflow.getHandle(workflowId, runId).describe()) : [];
+  if (!call) return request.plan.worst;
+  const beat = await decode<ModelBeat>(
+    client,
+    { workflowId, activityId: call.activityId },
+    call.heartbeatDetails?.payloads?.[0],
+  );
+  return beat || call.lastStartedTime ? diedInCall(request.plan, beat).spend : NO_SPEND;
 }
 
 export function unservedNotice(id: string, taskQueue: string): string {

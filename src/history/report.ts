@@ -6,27 +6,28 @@ import { Account } from './account/index.js';
 import { readSubAgents } from './account/sub-agents.js';
 import { chainOf, gapNotice, type Link } from './chain.js';
 import { type Entry, journalOf } from './journal.js';
-import { Rebuilder } from './rebuild.js';
-import { publicResult, readStatus } from './status.js';
+import { Notices } from './notices.js';
+import { publicResult, readExecution } from './reading.js';
+import { readStatus } from './status.js';
 import { Story } from './story.js';
 
-/** The result of a Temporal run that an entry closes. One that was closed from outside is read again for it. */
+/** The result of a Temporal run that an entry closes. One that was reset or closed from outside is read again for it. */
 export async function resultAt(client: Client, link: Link, entry: Entry): Promise<RunResult | undefined> {
-  if (entry.type === 'ended') return publicResult(entry.result);
-  if (entry.type !== 'aborted') return undefined;
-  const rebuilder = new Rebuilder(link.workflowId);
-  for await (const earlier of journalOf(client, link)) rebuilder.take(earlier);
-  return rebuilder.abort(entry.verdict);
+  const isOwn = entry.type === 'ended' && !link.wasReset;
+  if (isOwn) return publicResult(entry.result);
+  return entry.type === 'ended' || entry.type === 'aborted' ? (await readExecution(client, link)).result : undefined;
 }
 
 /** Every model call that got a reply, oldest first, across the whole chain. */
 export async function* stepsOf(client: Client, id: string, onNotice?: (notice: string) => void): AsyncGenerator<Step> {
   const story = new Story();
+  const notices = new Notices();
   for (const link of await chainOf(client, id)) {
     const gap = gapNotice(link);
     if (gap) onNotice?.(gap);
     for await (const entry of journalOf(client, link)) {
       for (const event of story.tell(entry)) if (event.type === 'step') yield event.step;
+      for (const notice of notices.newIn(entry)) onNotice?.(notice);
     }
   }
 }

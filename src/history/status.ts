@@ -1,46 +1,48 @@
 import type { Client } from '@temporalio/client';
 import type { Call } from '../core/conversation/messages.js';
-import { openResult } from '../core/run/ending.js';
-import { type Progress, SIGNALS, subAgentId, type WorkflowResult } from '../core/run/protocol.js';
-import type { PendingApproval, RunResult, RunStatus } from '../core/run/result.js';
+import { type Progress, SIGNALS, subAgentId } from '../core/run/protocol.js';
+import { isOpen, type PendingApproval, type RunStatus } from '../core/run/result.js';
 import { decisionIn } from '../core/run/signals.js';
+import { latestOf } from './branches.js';
 import { describeRun } from './chain.js';
-import type { Execution } from './events.js';
-import { journalOf } from './journal.js';
+import { type Execution, unlessNotFound } from './events.js';
+import type { Entry } from './journal.js';
 import { isServed, retryingOf } from './liveness.js';
-import { Rebuilder } from './rebuild.js';
+import { readExecution } from './reading.js';
 
-export function publicResult({ checkpoint: _checkpoint, ...result }: WorkflowResult): RunResult {
-  return result;
-}
+/** What a run last showed of itself, and the orders since. They count at once, though no worker may have taken them. */
+class Orders {
+  startedAt = '';
+  progress: Progress | undefined;
+  paused = false;
+  stopping = false;
+  private readonly decided = new Set<string>();
 
-/** Reads one Temporal run. Signals count at once, though no worker may have taken them yet. */
-async function scan(client: Client, execution: Execution) {
-  const rebuilder = new Rebuilder(execution.workflowId);
-  const seen = { decided: new Set<string>(), paused: false, stopping: false, startedAt: '' };
-  let progress: Progress | undefined;
-  let result: RunResult | undefined;
-  for await (const entry of journalOf(client, execution)) {
-    rebuilder.take(entry);
-    if (entry.type === 'started') seen.startedAt = new Date(entry.at).toISOString();
-    if (entry.type === 'state') seen.paused ||= entry.state.controls.paused;
-    if (entry.type === 'progress') progress = entry.progress;
-    if (entry.type === 'ended') result = publicResult(entry.result);
-    if (entry.type === 'aborted') result = rebuilder.abort(entry.verdict);
-    if (entry.type !== 'signal') continue;
-    const { name, payload } = entry;
-    if (name === SIGNALS.pause || name === SIGNALS.resume) seen.paused = name === SIGNALS.pause;
-    if (name === SIGNALS.resume && progress && !progress.approvals?.length) progress.status = 'running';
-    if (name === SIGNALS.wrapUp || name === SIGNALS.cancel) seen.stopping = true;
-    if (name !== SIGNALS.approve && name !== SIGNALS.deny) continue;
-    const waiting = progress?.approvals?.filter((call) => !seen.decided.has(call)) ?? [];
-    const { call = '' } = decisionIn(payload, waiting);
-    if (waiting.includes(call)) seen.decided.add(call);
+  take(entry: Entry): void {
+    if (entry.type === 'started') this.startedAt = new Date(entry.at).toISOString();
+    if (entry.type === 'state') this.paused ||= entry.state.controls.paused;
+    if (entry.type === 'progress') this.progress = entry.progress;
+    if (entry.type === 'signal') this.takeSignal(entry.name, entry.payload);
   }
-  return { rebuilder, progress, result, ...seen };
+
+  /** The ids of the calls that wait for approval. */
+  get waiting(): string[] {
+    return this.stopping ? [] : (this.progress?.approvals ?? []).filter((call) => !this.decided.has(call));
+  }
+
+  private takeSignal(name: string, payload: unknown): void {
+    const { progress } = this;
+    const stops = name === SIGNALS.wrapUp || name === SIGNALS.cancel;
+    this.stopping ||= stops;
+    if (name === SIGNALS.pause || name === SIGNALS.resume) this.paused = name === SIGNALS.pause;
+    if (progress && (stops || (name === SIGNALS.resume && !progress.approvals?.length))) progress.status = 'running';
+    if (name !== SIGNALS.approve && name !== SIGNALS.deny) return;
+    const { call = '' } = decisionIn(payload, this.waiting);
+    if (this.waiting.includes(call)) this.decided.add(call);
+  }
 }
 
-/** The calls behind approval ids. A sub-agent's are in its own history. */
+/** The calls behind approval ids. A sub-agent's are in its own history, unless that is gone. */
 export async function approvalsOf(
   client: Client,
   id: string,
@@ -52,34 +54,34 @@ export async function approvalsOf(
     .map(({ id, tool, args }): PendingApproval => ({ id, tool, args }));
   const delegations = new Set(ids.flatMap((call) => (call.includes('/') ? call.split('/', 1) : [])));
   for (const call of delegations) {
-    const { approvals } = await readExecution(client, { workflowId: subAgentId(id, call) });
-    own.push(
-      ...approvals.map((below) => ({ ...below, id: `${call}/${below.id}` })).filter((below) => ids.includes(below.id)),
-    );
+    const below = await latestOf(client, { workflowId: subAgentId(id, call) })
+      .then((execution) => statusOf(client, execution))
+      .catch(unlessNotFound);
+    const named = (below?.approvals ?? []).map((approval) => ({ ...approval, id: `${call}/${approval.id}` }));
+    own.push(...named.filter((approval) => ids.includes(approval.id)));
   }
   return own;
 }
 
-async function readExecution(client: Client, execution: Execution) {
-  const { rebuilder, progress, result, decided, paused, stopping, startedAt } = await scan(client, execution);
-  const id = execution.workflowId;
-  const calls = result ? [] : rebuilder.catchUp();
-  const { state } = rebuilder;
-  const ids = result || stopping ? [] : (progress?.approvals ?? []).filter((call) => !decided.has(call));
-  const approvals: PendingApproval[] = await approvalsOf(client, id, ids, calls);
-  const extras = {
-    startedAt: state?.startedAt ?? startedAt,
+async function statusOf(client: Client, execution: Execution) {
+  const orders = new Orders();
+  const { state, result, calls } = await readExecution(client, execution, { onEntry: (entry) => orders.take(entry) });
+  const { progress } = orders;
+  const open = isOpen(result.status);
+  const approvals: PendingApproval[] = open
+    ? await approvalsOf(client, execution.workflowId, orders.waiting, calls)
+    : [];
+  const base = {
+    ...result,
+    startedAt: state?.startedAt ?? orders.startedAt,
     lastStep: state?.ledger.steps ?? 0,
     lastAction: progress?.action ?? null,
     approvals,
   };
-  if (result) return { ...result, ...extras };
-
-  const base = { ...(state ? openResult(id, state) : rebuilder.beforeStart()), ...extras };
-  if (paused && !stopping)
+  if (!open) return base;
+  if (orders.paused && !orders.stopping)
     return { ...base, status: 'paused', reason: 'resume', detail: 'The run is paused.' } as const;
-  const waits = progress?.status === 'waiting' && !stopping && (progress.reason !== 'approval' || approvals.length > 0);
-  return waits
+  return progress?.status === 'waiting' && (progress.reason !== 'approval' || approvals.length > 0)
     ? ({ ...base, status: 'waiting', reason: progress.reason ?? null, detail: progress.detail ?? null } as const)
     : base;
 }
@@ -89,7 +91,7 @@ export async function readStatus(client: Client, id: string, { probe = false } =
   const description = await describeRun(client, id);
   const open = description.status.name === 'RUNNING';
   const [status, served] = await Promise.all([
-    readExecution(client, { workflowId: id, runId: description.runId }),
+    statusOf(client, { workflowId: id, runId: description.runId }),
     open && probe ? isServed(client, description) : null,
   ]);
   return { ...status, taskQueue: description.taskQueue, served, retrying: retryingOf(description) };

@@ -1,18 +1,23 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
+import { MAX_INBOX_BYTES } from '../core/conversation/context.js';
 import { DoggedError } from '../core/errors.js';
 import { extended, forked, type ReviveOptions } from '../core/run/extend-fork.js';
 import { budgetSchema, modelChoiceSchema, parseWith, textSchema } from '../core/run/options.js';
 import { SIGNALS } from '../core/run/protocol.js';
 import type { Report, RunEvent, Step } from '../core/run/report.js';
-import { isOpen, type PendingApproval, type RunResult, type RunStatus } from '../core/run/result.js';
+import { type ClosedStatus, isOpen, type PendingApproval, type RunResult, type RunStatus } from '../core/run/result.js';
+import { inboxHasRoom } from '../core/run/signals.js';
 import { MAX_STEERING_BYTES } from '../core/run/state.js';
+import { plural } from '../core/text.js';
 import { describeRun } from '../history/chain.js';
 import { type FollowOptions, follow } from '../history/follow.js';
+import { publicResult, readExecution } from '../history/reading.js';
 import { readReport, stepsOf } from '../history/report.js';
-import { finalState, stateAfter } from '../history/states.js';
-import { publicResult, readStatus } from '../history/status.js';
+import { stateAfter } from '../history/state-after.js';
+import { readStatus } from '../history/status.js';
 import { idFor, launch, parseId } from './launch.js';
+import { settle } from './settle.js';
 import { withTypedOutput } from './zod-output.js';
 
 export type ExtendOptions = ReviveOptions;
@@ -72,14 +77,21 @@ export class RunHandle<Output = unknown> {
     return readReport(this.client, this.id, round);
   }
 
-  /** Each model call, without its results. `onNotice` is told if retention has removed early ones. */
+  /** Each model call, without its results. `onNotice` is told of fallbacks, and if retention has removed early calls. */
   trace({ onNotice }: { onNotice?: (notice: string) => void } = {}): AsyncGenerator<Step> {
     return stepsOf(this.client, this.id, onNotice);
   }
 
   /** Resolves once Temporal has stored the text. The model gets it before its next turn. */
   async steer(text: string): Promise<void> {
-    await this.signal(SIGNALS.steer, parseWith(steeringSchema, text, 'the text'));
+    const checked = parseWith(steeringSchema, text, 'the text');
+    const { runId } = await describeRun(this.client, this.id);
+    const { state, result } = await readExecution(this.client, { workflowId: this.id, runId });
+    if (state && isOpen(result.status) && !inboxHasRoom(state, checked)) {
+      const full = `Run "${this.id}" can hold ${plural(MAX_INBOX_BYTES, 'byte')} of steering that its model has not had`;
+      throw new DoggedError('wrong_state', `${full}, so this was not stored. Send it after the next step.`);
+    }
+    await this.signal(SIGNALS.steer, checked);
   }
 
   /** Lets calls in flight finish, and starts no more. */
@@ -122,7 +134,8 @@ export class RunHandle<Output = unknown> {
       );
     const { runId, taskQueue, status: workflowStatus } = await describeRun(client, id);
     if (workflowStatus.name === 'RUNNING') throw stillOpen();
-    const { state, status } = await finalState(client, { workflowId: id, runId });
+    const { state, result } = await settle(client, { workflowId: id, runId });
+    const status = result.status as ClosedStatus;
     if (!state)
       throw new DoggedError('wrong_state', `Run "${id}" ended before it began. Start a new one with \`dogged run\`.`);
     if (status === 'done' && Object.values(checked).every((value) => value === undefined)) {

@@ -2,6 +2,7 @@ import {
   ActivityFailure,
   ApplicationFailure,
   type CancellationScope,
+  condition,
   makeContinueAsNewFunc,
   setHandler,
   upsertMemo,
@@ -12,9 +13,10 @@ import { INVALID_INPUT, type Memo, SIGNALS, type WorkflowInput } from '../core/r
 import { type RunState, STATE_VERSION, takeSteering } from '../core/run/state.js';
 import { activities } from './activities.js';
 import { publish } from './control/progress.js';
+import { bookedRun } from './control/resets.js';
 import { listen, receive } from './control/signals.js';
 import { conversationQuery } from './messages.js';
-import { type Run, whilePaused } from './run.js';
+import { type Run, stopAsked } from './run.js';
 
 async function stateFrom(input: WorkflowInput): Promise<RunState> {
   if (typeof input === 'object' && input !== null && 'state' in input) {
@@ -31,8 +33,16 @@ async function stateFrom(input: WorkflowInput): Promise<RunState> {
 
 export async function begin(input: WorkflowInput, outer: CancellationScope): Promise<Run> {
   const state = await stateFrom(input);
-  const { workflowId, memo } = workflowInfo();
-  const run: Run = { id: workflowId, state, approvals: new Map(), subAgents: new Map(), inFlight: new Map() };
+  const run: Run = {
+    id: workflowInfo().workflowId,
+    state,
+    approvals: new Map(),
+    subAgents: new Map(),
+    inFlight: new Map(),
+    booked: bookedRun(input),
+    recordedNotices: state.notices,
+  };
+  const { memo } = workflowInfo();
   run.published = (memo as Memo | undefined)?.progress;
   run.action = run.published?.action;
   if (!memo?.about) upsertMemo({ about: aboutOf(state) } satisfies Memo);
@@ -49,12 +59,14 @@ export async function begin(input: WorkflowInput, outer: CancellationScope): Pro
 }
 
 /** Goes on in a new Temporal run, with a fresh history. */
-export function continueAsNew({ state }: Run): Promise<never> {
-  return makeContinueAsNewFunc({ memo: workflowInfo().memo })({ state });
+export function continueAsNew({ state, booked }: Run): Promise<never> {
+  return makeContinueAsNewFunc({ memo: workflowInfo().memo })({ state, booked });
 }
 
 /** Waits out a pause, then gives the model the steering that has come in. */
 export async function takeOrders(run: Run): Promise<void> {
-  await whilePaused(run);
+  const released = () => !run.state.controls.paused || stopAsked(run);
+  await condition(() => released() || run.history !== undefined);
+  if (!released()) await continueAsNew(run);
   takeSteering(run.state);
 }

@@ -1,5 +1,6 @@
-import { CancellationScope, condition } from '@temporalio/workflow';
+import { CancellationScope, workflowInfo } from '@temporalio/workflow';
 import type { Call } from '../core/conversation/messages.js';
+import { fingerprint } from '../core/fingerprint.js';
 import type { Progress, Waiting } from '../core/run/protocol.js';
 import type { RunState, Verdict } from '../core/run/state.js';
 
@@ -24,6 +25,14 @@ export interface Run {
   /** Each activity in flight, with the test of whether an order stops it. */
   inFlight: Map<CancellationScope, (run: Run) => boolean>;
   parked?: Waiting;
+  /** A wrap-up was asked for while the API was failing, so the report does not wait for it. */
+  hurried?: boolean;
+  /** Signals have made the history long: past Temporal's advice, or near its limit. */
+  history?: 'long' | 'critical';
+  /** The Temporal run whose spending the ledger covers. Activities compare it with their own, to notice a reset. */
+  booked: string;
+  /** The notices as history last recorded them. */
+  recordedNotices: string[];
   /** Set as the workflow returns. */
   verdict?: Verdict;
   action?: string;
@@ -35,8 +44,12 @@ export interface Run {
 export const stopAsked = (run: Run) => run.state.controls.stop !== null;
 export const cancelAsked = (run: Run) => run.state.controls.stop === 'cancel';
 
-export function whilePaused(run: Run): Promise<void> {
-  return condition(() => !run.state.controls.paused || stopAsked(run));
+/** A step's waits and calls must end now: the run is to stop, or to continue as new. */
+export const mustYield = (run: Run) => stopAsked(run) || run.history === 'critical';
+
+/** Each call has a key of its own, which a reset leaves as it is. */
+export function idempotencyKey({ state }: Run, { id, tool, args }: Call): string {
+  return `${state.parent?.key ?? workflowInfo().firstExecutionRunId}-${id}-${fingerprint([tool, args], 8)}`;
 }
 
 /** Runs an activity that an order cancels once `shouldStop` holds. */

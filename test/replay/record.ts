@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { chainOf } from '../../src/history/chain.js';
 import { eventsOf } from '../../src/history/events.js';
-import { finalState } from '../../src/history/states.js';
+import { readExecution } from '../../src/history/reading.js';
 import { collect, useAgents } from '../support/agent.js';
 import { fileOf, loadRecording, saveRecording } from './recordings.js';
 import { SCENARIOS, WORKER } from './scenarios.js';
@@ -15,7 +15,7 @@ async function runsOf(client, workflowId) {
   const record = async (link) => ({
     workflowId,
     history: { events: await collect(eventsOf(client, link)) },
-    state: isMemory ? undefined : (await finalState(client, link)).state,
+    state: isMemory ? undefined : (await readExecution(client, link)).state,
   });
   return Promise.all((isMemory ? [{ workflowId }] : await chainOf(client, workflowId)).map(record));
 }

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { finalState } from '../../src/history/states.js';
+import { readExecution } from '../../src/history/reading.js';
 import { clientOver, FOLDER, loadRecording } from './recordings.js';
 import { SCENARIOS } from './scenarios.js';
 
@@ -53,7 +53,7 @@ describe.each(runs)('$name', (run) => {
 
   if (run.state) {
     test('still gives the state that `extend` starts from', async () => {
-      expect((await finalState(clientOver(run.history), { workflowId: run.workflowId })).state).toMatchObject(
+      expect((await readExecution(clientOver(run.history), { workflowId: run.workflowId })).state).toMatchObject(
         run.state,
       );
     });

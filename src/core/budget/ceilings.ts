@@ -112,7 +112,11 @@ function shortOf(state: RunState, size: CallSize, output: number) {
 function plan(state: RunState, size: CallSize, ms: number | undefined): CallPlan | BudgetName {
   const spent = shortOf(state, size, MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined);
   if (spent) return spent;
-  const wanted = state.trouble.maxTokens;
+  const { reportTokens = 0, model } = state.setup;
+  const wanted = Math.max(
+    state.trouble.maxTokens,
+    size.kind === 'wrap_up' ? Math.min(reportTokens, model.maxOutput) : 0,
+  );
   const maxTokens = largestThat(MIN_OUTPUT_TOKENS, wanted, (output) => !shortOf(state, size, output));
   return { maxTokens, worst: costOf(state, size, maxTokens).worst, ms, limitedBy: shortOf(state, size, wanted) };
 }

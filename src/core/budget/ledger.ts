@@ -1,4 +1,4 @@
-import type { Totals } from '../run/result.js';
+import type { Budget, Totals } from '../run/result.js';
 import { type Model, type Rates, USD_PER_SEARCH } from './models.js';
 
 export interface Usage {
@@ -20,6 +20,7 @@ export interface Spend extends Usage {
 export interface Ledger extends Spend {
   /** This run's own turns, which number its steps. */
   steps: number;
+  /** Also steps that a reset abandoned. */
   subAgentSteps: number;
 }
 
@@ -32,6 +33,8 @@ export const NO_SPEND: Readonly<Spend> = {
   estimatedUsd: 0,
   ms: 0,
 };
+
+const SPEND_FIELDS = Object.keys(NO_SPEND) as (keyof Spend)[];
 
 /** A workspace can route its requests to US-only inference, which costs more and shows only in the reply. */
 const US_INFERENCE_FACTOR = 1.1;
@@ -78,7 +81,7 @@ export function worstCase(
 }
 
 export function book(ledger: Spend, spend: Partial<Spend>): void {
-  for (const key of Object.keys(NO_SPEND) as (keyof Spend)[]) ledger[key] += spend[key] ?? 0;
+  for (const key of SPEND_FIELDS) ledger[key] += spend[key] ?? 0;
   ledger.usd = roundUsd(ledger.usd);
   ledger.estimatedUsd = roundUsd(ledger.estimatedUsd);
 }
@@ -92,4 +95,21 @@ export function totalsOf(ledger: Ledger): Totals {
     seconds: ledger.ms / 1000,
     cacheShare: Math.round((ledger.cacheRead / (inputOf(ledger) || 1)) * 1e4) / 1e4,
   };
+}
+
+/** Raises a ledger to cover another account of the same run. Steps that it lacks count as its sub-agents' do. */
+export function raiseTo(ledger: Ledger, other: Ledger): void {
+  ledger.subAgentSteps = Math.max(totalsOf(ledger).steps, totalsOf(other).steps) - ledger.steps;
+  for (const key of SPEND_FIELDS) ledger[key] = Math.max(ledger[key], other[key]);
+}
+
+/** Books all that a sub-agent used but its time, which runs beside other calls. */
+export function bookSubAgent(ledger: Ledger, spent: Ledger): void {
+  book(ledger, { ...spent, ms: 0 });
+  ledger.subAgentSteps += totalsOf(spent).steps;
+}
+
+/** The most that a run with this budget can have used. */
+export function wholeBudget({ steps, tokens, usd }: Budget): Ledger {
+  return { ...NO_SPEND, input: tokens ?? 0, usd: usd ?? 0, estimatedUsd: usd ?? 0, steps, subAgentSteps: 0 };
 }

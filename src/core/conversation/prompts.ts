@@ -27,6 +27,9 @@ export function wrapUpInstruction(why: string): string {
   return `STOP: ${why} No more tools can be called. Write your report now, in three parts: what you established, with its evidence cited; what is still unknown; and what to try next. Do not guess.`;
 }
 
+export const REPORT_AGAIN =
+  'STOP: Your reply was not a report, and was discarded. No tool can be called. Write the report now, from what you have.';
+
 export const STOP_LIFTED =
   'The run has been extended. Any earlier order to stop is lifted, and you can call tools again. Carry on from where you were, without redoing finished work.';
 

@@ -1,7 +1,7 @@
 import type { CallPlan } from '../budget/ceilings.js';
-import { type Spend, tokensOf } from '../budget/ledger.js';
+import { NO_SPEND, tokensOf } from '../budget/ledger.js';
 import { exhausted } from '../run/ending.js';
-import type { ModelOutcome, StopReason } from '../run/protocol.js';
+import type { ModelBeat, ModelOutcome, StopReason } from '../run/protocol.js';
 import type { RunState, Verdict } from '../run/state.js';
 import { likelyInput } from './context.js';
 import { append, tell } from './conversation.js';
@@ -23,19 +23,23 @@ export const OVERSIZED = 'oversized';
 
 const COMPLETE: StopReason[] = ['end_turn', 'stop_sequence', 'tool_use'];
 const MAX_STRIKES = 4;
-const MOST_MAX_TOKENS = 64_000;
 const SMALLEST_WINDOW = 4000;
 /** What the API may add around each block of a reply when it comes back as input. */
 const BLOCK_OVERHEAD_TOKENS = 64;
 
 export const isComplete = (reply: Reply) => COMPLETE.includes(reply.stopReason);
 
+/** The outcome of a call whose worker died. Its last heartbeat, if it sent one, bounds what it cost. */
+export function diedInCall({ worst }: CallPlan, beat: ModelBeat | undefined): ModelOutcome {
+  return { kind: 'lost', detail: 'The worker died during the call.', spend: beat ? (beat.spend ?? NO_SPEND) : worst };
+}
+
 function strike(state: RunState, reason: string, problem: string): Turn {
   if (++state.trouble.strikes < MAX_STRIKES) return { kind: 'retry' };
   return { kind: 'stop', verdict: { status: 'failed', reason, detail: `${problem}, ${MAX_STRIKES} times in a row.` } };
 }
 
-function discard(state: RunState, problem: keyof typeof NUDGES): Turn {
+export function discard(state: RunState, problem: keyof typeof NUDGES): Turn {
   tell(state.conversation, 'notice', NUDGES[problem]);
   return strike(state, 'replies', `The model's reply was ${problem}`);
 }
@@ -60,12 +64,11 @@ function withUniqueIds(state: RunState, content: Block[]): Block[] {
 }
 
 /** Appends an assistant turn, and notes the size that the API measured for all of the conversation up to it. */
-export function keepReply({ conversation }: RunState, content: Block[], spend: Spend): void {
+export function keepReply({ conversation }: RunState, content: Block[], outcome?: ModelOutcome): void {
   append(conversation, 'assistant', content);
-  // A compatible server may report no usage at all.
-  if (tokensOf(spend) === 0) return;
+  if (!outcome || outcome.notice || tokensOf(outcome.spend) === 0) return;
   conversation.measured = {
-    tokens: tokensOf(spend) + content.length * BLOCK_OVERHEAD_TOKENS,
+    tokens: tokensOf(outcome.spend) + content.length * BLOCK_OVERHEAD_TOKENS,
     bytes: conversation.bytes,
   };
 }
@@ -76,23 +79,25 @@ function lastTurnText({ conversation: { messages } }: RunState): string {
   return textOf(messages.slice(start).flatMap((message) => message.content));
 }
 
-function takeCut(state: RunState, plan: CallPlan): Turn {
+/** Asks again with more room while there is more to give, and only then for a shorter reply. */
+function growLimit(state: RunState): Turn {
   const { trouble, setup } = state;
-  if (plan.limitedBy) return { kind: 'stop', verdict: exhausted(plan.limitedBy) };
-  trouble.maxTokens = Math.min(trouble.maxTokens * 4, MOST_MAX_TOKENS, setup.model.maxOutput);
-  return discard(state, 'cut');
+  if (trouble.maxTokens >= setup.model.maxOutput) return discard(state, 'cut');
+  trouble.maxTokens = Math.min(trouble.maxTokens * 4, setup.model.maxOutput);
+  return { kind: 'retry' };
 }
 
 /** Applies one step's reply. Only a complete reply is kept, so a call that was cut off never runs. */
-export function takeReply(state: RunState, reply: Reply, plan: CallPlan): Turn {
+export function takeReply(state: RunState, reply: Reply, plan: CallPlan, onCut = growLimit): Turn {
   state.ledger.steps++;
   if (reply.stopReason === 'refusal') {
     const detail = `The model declined to go on${reply.refusal ? ` (${reply.refusal})` : ''}.`;
     return { kind: 'stop', verdict: { status: 'refused', reason: reply.refusal ?? 'refusal', detail } };
   }
-  if (reply.stopReason === 'max_tokens') return takeCut(state, plan);
+  if (reply.stopReason === 'max_tokens')
+    return plan.limitedBy ? { kind: 'stop', verdict: exhausted(plan.limitedBy) } : onCut(state);
   if (reply.stopReason === 'model_context_window_exceeded')
-    return overflow(state, reply.stopReason, tokensOf(reply.spend));
+    return overflow(state, reply.stopReason, reply.notice ? undefined : tokensOf(reply.spend));
   if (reply.stopReason === OVERSIZED) return discard(state, 'oversized');
   if (!isComplete(reply) && reply.stopReason !== 'pause_turn') return discard(state, 'unusable');
   if (!textOf(reply.content) && blocksOf(reply.content, 'tool_use').length === 0) {
@@ -101,7 +106,7 @@ export function takeReply(state: RunState, reply: Reply, plan: CallPlan): Turn {
 
   const content = withUniqueIds(state, reply.content);
   const calls = callsOf(content, state.ledger.steps);
-  keepReply(state, content, reply.spend);
+  keepReply(state, content, reply);
   if (calls.length === 0 && !isComplete(reply)) return strike(state, 'replies', 'The model paused its turn');
   state.trouble.strikes = 0;
   return calls.length > 0 ? { kind: 'calls', calls } : { kind: 'answer', text: lastTurnText(state) };

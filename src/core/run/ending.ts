@@ -16,6 +16,8 @@ export interface Ending extends Verdict, CheckedAnswer {
 export const BUDGET_NOUNS = { steps: 'step', tokens: 'token', usd: 'dollar', time: 'time' };
 export const SALVAGE_BYTES = 60_000;
 
+export const LATE_STEERING = 'Steering came too late for this report. `extend` delivers it.';
+
 export const DONE: Verdict = { status: 'done', reason: null, detail: null };
 export const CANCELLED: Verdict = { status: 'cancelled', reason: 'requested', detail: 'The user cancelled the run.' };
 const STOPPED: Verdict = { status: 'stopped', reason: 'requested', detail: 'The user asked for a wrap-up.' };

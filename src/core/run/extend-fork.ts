@@ -26,7 +26,10 @@ const BUDGET_OPTIONS = { steps: '`maxSteps`', tokens: '`maxTokens`', usd: '`maxU
 function changeModel(state: RunState, { model: id, effort, prices }: ReviveOptions): void {
   const { setup, conversation } = state;
   const changed = id !== undefined && id !== setup.model.id;
-  if (changed || prices) setup.model = describeModel(id ?? setup.model.id, prices);
+  const model = describeModel(id ?? setup.model.id, prices);
+  // Prices for other models leave this one's alone: they may have come from a worker.
+  const repriced = fingerprint(model) !== fingerprint(describeModel(model.id));
+  if (changed || repriced) setup.model = model;
   checkEffort(setup.model, effort);
   setup.effort = effort ?? setup.model.efforts.find((supported) => supported === setup.effort);
   if (!changed) return;
@@ -53,10 +56,10 @@ function budgetLeft({ budget, ledger }: RunState): Budget {
 
 function reopen(state: RunState, options: ReviveOptions, advice: string): RunState {
   changeModel(state, options);
-  checkPriced(state, options.maxUsd !== undefined);
+  checkPriced(state, state.budget.usd !== null);
   Object.assign(state, {
     controls: newControls(),
-    trouble: noTrouble(state.setup.model),
+    trouble: noTrouble(state.setup),
     draft: null,
     parent: undefined,
   });

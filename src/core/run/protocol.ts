@@ -15,11 +15,19 @@ import type { HelperUse, RunState, Setup, TraceLink } from './state.js';
 export const WORKFLOW_TYPE = 'research';
 
 /** Continue-as-new, `extend`, `fork` and sub-agents all start from a state. */
-export type WorkflowInput = RunInput | { state: RunState };
+export type WorkflowInput = RunInput | ({ state: RunState } & Booked);
+
+/** Shows up a reset, after which a Temporal run has a new id and a ledger that lacks the abandoned work. */
+export interface Booked {
+  /** The Temporal run whose spending the sender's ledger is known to cover. Release 0.1 sent none. */
+  booked?: string;
+}
 
 /** Enough to rebuild the state from the one before it. */
 export interface Checkpoint extends Delta {
   ledger: Ledger;
+  /** Present if they have changed. */
+  notices?: string[];
 }
 
 export interface WorkflowResult extends RunResult {
@@ -47,7 +55,7 @@ export const RESERVED_NAMES = [...Object.values(MODEL_ACTIVITIES), ...LIFECYCLE_
 
 export const isToolActivity = (name: string) => !RESERVED_NAMES.includes(name) && !name.includes('.');
 
-export interface ModelRequest extends Checkpoint {
+export interface ModelRequest extends Checkpoint, Booked {
   kind: Step['kind'];
   /** For people and traces. The request itself is built from the run's set-up. */
   model: string;
@@ -74,10 +82,14 @@ export type StopReason =
   | 'oversized'
   | 'unknown';
 
-export type ModelOutcome = { spend: Spend /** For the report. */; notice?: string } & (
+export type ModelOutcome = {
+  spend: Spend;
+  /** For the report. With one, `spend` is an estimate. */
+  notice?: string;
+} & (
   | { kind: 'reply'; stopReason: StopReason; content: Block[]; refusal?: string }
   /** The request may have been billed, and gave no reply. */
-  | { kind: 'lost'; detail: string }
+  | { kind: 'lost'; detail: string; afterMs?: number; wasReset?: true }
   /** The API will not take this conversation, but may take a shorter one. */
   | { kind: 'overflow'; detail: string; window?: number }
   /** The API will not take this conversation, whatever its size, as when a signature is broken. */
@@ -106,7 +118,7 @@ export interface ConversationSlice {
   messages: Message[];
 }
 
-export interface ToolRequest {
+export interface ToolRequest extends Booked {
   args: unknown;
   call: string;
   /** The call's idempotency key. Release 0.1 sent none. */
@@ -132,7 +144,7 @@ export type ToolOutcome = { spend?: Partial<Spend> } & (
 );
 
 /** What a check reads besides its text. It reaches the conversation by reference, as a model call does. */
-export interface CheckContext extends Pick<Delta, 'from' | 'hash'> {
+export interface CheckContext extends Pick<Delta, 'from' | 'hash'>, Booked {
   /** Results that no model call's input holds yet. */
   sources: Source[];
   evidence: Evidence[];
@@ -152,6 +164,7 @@ export interface CheckedAnswer extends Pick<RunResult, 'citations' | 'statements
   rawAnswer?: string;
   /** What to tell the model, if a quote or a figure failed. */
   repair?: string;
+  wasReset?: true;
 }
 
 export interface SummaryCheck {

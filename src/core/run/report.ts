@@ -96,6 +96,8 @@ export type RunEvent =
   | { type: 'observation'; call: StepCall & Required<Pick<StepCall, 'result'>> }
   /** What the model has written of the reply in flight: its last 4,000 characters. */
   | { type: 'writing'; text: string }
+  /** What a slow tool is doing, such as building the search index. */
+  | { type: 'progress'; text: string }
   /** The model was given the user's words, or the run's own warning. */
   | { type: 'told'; by: 'user' | 'run'; text: string }
   | { type: 'status'; status: OpenStatus; reason: string | null; detail: string | null; approvals: PendingApproval[] }

@@ -79,13 +79,15 @@ export function checkEffort(model: Model, effort: Effort | undefined): void {
   throw refuse(`The effort "${effort}" cannot be used: ${model.id} ${takes}.`);
 }
 
-/** A dollar cap cannot be kept without prices. One that the user asked for is refused, and any other is dropped. */
-export function checkPriced(state: RunState, askedForCap: boolean): void {
+/** A dollar cap cannot be kept without prices. One that was asked for or inherited is refused; the default is dropped. */
+export function checkPriced(state: RunState, mustKeepCap: boolean): void {
   const { model } = state.setup;
   if (model.prices) return;
   const cause = `No price is known for ${model.id}`;
-  if (askedForCap)
-    throw refuse(`${cause}, so a dollar cap cannot be kept. Give its prices (\`prices\`), or cap tokens.`);
+  if (mustKeepCap)
+    throw refuse(
+      `${cause}, so a dollar cap cannot be kept. Give its prices (\`prices\`)${state.ledger.steps === 0 ? ', or cap tokens' : ''}.`,
+    );
   state.budget.usd = null;
   addNotice(state, `${cause}, so there is no dollar cap and its cost shows as zero.`);
 }
@@ -118,6 +120,7 @@ export function firstState(input: RunInput, offer: Offer, { overview, ...extras 
     model: describeModel(input.model ?? DEFAULT_MODEL, prices),
     helperModel: describeModel(offer.helperModel ?? DEFAULT_HELPER_MODEL, prices),
     effort: input.effort,
+    reportTokens: 32_768,
     contextTokens: input.contextTokens ?? 150_000,
     resultChars: input.resultChars ?? defaults.resultChars ?? 8000,
     parallelCalls: input.parallelCalls ?? 8,

@@ -53,6 +53,8 @@ export interface Setup {
   model: Model;
   helperModel: Model;
   effort?: Effort;
+  /** The least room that a wrap-up asks for. */
+  reportTokens?: number;
   contextTokens: number;
   resultChars: number;
   parallelCalls: number;
@@ -103,7 +105,7 @@ export interface RunState {
   /** The Temporal run that `extend` continued. Continue-as-new has a link of its own. */
   extends?: string;
   /** Present on a sub-agent. */
-  parent?: { id: string; call: string; depth: number };
+  parent?: { id: string; call: string; depth: number /** That call's idempotency key. */; key?: string };
   setup: Setup;
   budget: Budget;
   ledger: Ledger;
@@ -127,14 +129,20 @@ export interface RunState {
 export const MAX_QUESTION_BYTES = 64_000;
 export const MAX_STEERING_BYTES = 16_000;
 const KEPT_STEERING_BYTES = 64_000;
-const FIRST_MAX_TOKENS = 8192;
-const MAX_NOTICES = 10;
+/** Thinking uses it too. A call that dies is booked at this, so it is no larger than an effort usually needs. */
+const FIRST_MAX_TOKENS: Record<Effort, number> = {
+  low: 8192,
+  medium: 16_384,
+  high: 32_768,
+  xhigh: 64_000,
+  max: 128_000,
+};
+const MAX_NOTICES = 30;
 
 export const newControls = (): Controls => ({ inbox: [], paused: false, stop: null });
 
-export function noTrouble({ maxOutput, window }: Model): Trouble {
-  const maxTokens = Math.min(FIRST_MAX_TOKENS, maxOutput);
-  return { strikes: 0, misses: 0, maxTokens, window, overflowed: false };
+export function noTrouble({ model: { maxOutput, window }, effort = 'medium' }: Setup): Trouble {
+  return { strikes: 0, misses: 0, maxTokens: Math.min(FIRST_MAX_TOKENS[effort], maxOutput), window, overflowed: false };
 }
 
 export function newState(start: Pick<RunState, 'question' | 'setup' | 'budget' | 'startedAt'>): RunState {
@@ -147,7 +155,7 @@ export function newState(start: Pick<RunState, 'question' | 'setup' | 'budget' |
     conversation: openConversation(openingMessage({ question: start.question, notes: start.setup.memory?.notes })),
     detector: newDetector(),
     controls: newControls(),
-    trouble: noTrouble(start.setup.model),
+    trouble: noTrouble(start.setup),
     steering: [],
     summary: null,
     compactedAt: 0,

@@ -23,7 +23,12 @@ function systemPrompt({ system, subAgents }: Setup, budget: Budget): string {
 }
 
 /** The first state of a sub-agent, or why there can be none. */
-export function subAgentState(parentId: string, parent: RunState, call: Call, share: Share): RunState | string {
+export function subAgentState(
+  link: { id: string; key: string },
+  parent: RunState,
+  call: Call,
+  share: Share,
+): RunState | string {
   const { question } = (call.args ?? {}) as { question?: unknown };
   if (typeof question !== 'string' || question.trim() === '' || jsonBytes(question) > MAX_STEERING_BYTES) {
     return `bad arguments for ${DELEGATE}: question must be a text of at most ${MAX_STEERING_BYTES} bytes.`;
@@ -49,7 +54,7 @@ export function subAgentState(parentId: string, parent: RunState, call: Call, sh
   });
   if (share.steps < 1 || tooSmall(state))
     return 'not run: too little budget is left for a sub-agent. Do the work yourself.';
-  return { ...state, parent: { id: parentId, call: call.id, depth } };
+  return { ...state, parent: { ...link, call: call.id, depth } };
 }
 
 /** The answer with each footnote's words in its place, since the parent can cite only what it can see. */
@@ -76,3 +81,6 @@ export function subAgentOutcome(result: RunResult, maxChars: number): ToolOutcom
   const origin = { kind: 'quotes', quotes: lastWithin(quotes.reverse(), room).reverse() } as const;
   return fitOutput({ text: withQuotesShown(result), note, origin }, maxChars);
 }
+
+export const lostSubAgent = (id: string) =>
+  `The history of sub-agent ${id} is gone, so its findings are missing and it is charged its whole share.`;

@@ -1,7 +1,7 @@
 // What the workflow and the tool activity must agree on.
 import { type Spend, worstCase } from '../budget/ledger.js';
 import type { ToolOutcome, ToolRequest } from '../run/protocol.js';
-import type { ToolSpec } from '../run/state.js';
+import type { RunState, ToolSpec } from '../run/state.js';
 
 export const OUTCOME_UNKNOWN =
   'the call was cut short, and its outcome is unknown: it may or may not have taken effect. It was not tried again. Check before you repeat it.';
@@ -16,4 +16,8 @@ export function helperReserve({ model, use }: NonNullable<ToolRequest['helper']>
   return worstCase(model, { input: use.inputTokens, output: use.outputTokens, searches: use.searches });
 }
 
-export const NOT_RUN: ToolOutcome = { error: 'not run: the run was asked to stop.', passing: true };
+/** For a call that was given up before it began. */
+export function notRun({ controls }: RunState): ToolOutcome {
+  const cause = controls.stop ? 'the run was asked to stop.' : 'the wait had to end. Make the call again.';
+  return { error: `not run: ${cause}`, passing: true };
+}

@@ -1,18 +1,12 @@
 import pLimit from 'p-limit';
-import { DoggedError } from '../../core/errors.js';
 import { DELEGATE, subAgentId } from '../../core/run/protocol.js';
 import type { Report, StepCall, SubAgentReport } from '../../core/run/report.js';
-import { isNotFound } from '../events.js';
+import { unlessNotFound } from '../events.js';
 import type { Account } from './index.js';
 
 const READ_AT_ONCE = 4;
 /** The results of a `delegate` call that started nothing. */
 const NOT_STARTED = /^error: (?:not run|bad arguments|there is no tool)/;
-
-function unlessGone(error: unknown): undefined {
-  if (isNotFound(error) || (error instanceof DoggedError && error.code === 'not_found')) return undefined;
-  throw error;
-}
 
 function runOf(report: Report): SubAgentReport['run'] {
   const { status, reason, detail, steps, tokens, usd, estimatedUsd, seconds, cacheShare, timeline } = report;
@@ -28,7 +22,7 @@ export async function readSubAgents(
   const started = ({ tool, result }: StepCall) => tool === DELEGATE && !NOT_STARTED.test(result?.text ?? '');
   const calls = timeline.flatMap((step) => (step.kind === 'step' ? step.calls.filter(started) : []));
   const limit = pLimit(READ_AT_ONCE);
-  const read = (call: StepCall) => limit(() => readReport(subAgentId(parentId, call.id)).catch(unlessGone));
+  const read = (call: StepCall) => limit(() => readReport(subAgentId(parentId, call.id)).catch(unlessNotFound));
   const reports = await Promise.all(calls.map(read));
   return calls.flatMap((call, index) => {
     const report = reports[index];

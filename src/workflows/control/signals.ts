@@ -1,11 +1,22 @@
-import { CancellationScope, defineSignal, setDefaultSignalHandler, setHandler, sleep } from '@temporalio/workflow';
+import {
+  CancellationScope,
+  defineSignal,
+  setDefaultSignalHandler,
+  setHandler,
+  sleep,
+  workflowInfo,
+} from '@temporalio/workflow';
 import { SIGNALS, type Waiting } from '../../core/run/protocol.js';
 import { decisionIn, receiveSteering, textField } from '../../core/run/signals.js';
+import { isPatched } from '../legacy/patches.js';
 import { cancelAsked, type Run } from '../run.js';
 import { publish } from './progress.js';
 
 /** How long a wrap-up lets work in flight go on, since it is already paid for. */
 const WRAP_UP_GRACE = '10s';
+/** Temporal ends a run at 50 MiB or 51,200 events, and refuses its signals after 10,000. */
+const CRITICAL_BYTES = 20 * 2 ** 20;
+const CRITICAL_EVENTS = 9000;
 
 /** Ends the work in flight: at once for a cancel, and after a short grace for a wrap-up. */
 async function interrupt(run: Run): Promise<void> {
@@ -36,10 +47,11 @@ function receiveSubAgentWait(run: Run, payload: unknown): void {
 }
 
 function receiveOrder(run: Run, signal: string): void {
-  const { controls } = run.state;
+  const { controls, trouble } = run.state;
   const { stop } = controls;
   if (signal === SIGNALS.pause) controls.paused = true;
   if (signal === SIGNALS.wrapUp) controls.stop ??= 'wrap-up';
+  if (signal === SIGNALS.wrapUp && trouble.misses > 0 && isPatched('patient-reports')) run.hurried = true;
   if (signal === SIGNALS.cancel) controls.stop = 'cancel';
   if (controls.stop !== stop) void interrupt(run);
   if (signal === SIGNALS.resume) {
@@ -49,6 +61,16 @@ function receiveOrder(run: Run, signal: string): void {
   for (const subAgent of run.subAgents.values()) subAgent.outbox.push({ signal });
 }
 
+/** Between steps, a long history ends the Temporal run. Near the limit, so does the step, whatever it waits for. */
+function watchHistory(run: Run): void {
+  const { continueAsNewSuggested, historySize, historyLength } = workflowInfo();
+  if (run.history === 'critical' || !continueAsNewSuggested || !isPatched('continue-while-waiting')) return;
+  run.history = historySize > CRITICAL_BYTES || historyLength > CRITICAL_EVENTS ? 'critical' : 'long';
+  if (run.history !== 'critical') return;
+  for (const subAgent of run.subAgents.values()) subAgent.outbox.push({ signal: SIGNALS.wrapUp });
+  void interrupt(run);
+}
+
 const ORDERS: string[] = [SIGNALS.pause, SIGNALS.resume, SIGNALS.wrapUp, SIGNALS.cancel];
 
 export function receive(run: Run, signal: string, payload?: unknown): void {
@@ -56,6 +78,7 @@ export function receive(run: Run, signal: string, payload?: unknown): void {
   if (signal === SIGNALS.approve || signal === SIGNALS.deny) receiveDecision(run, signal, payload);
   if (signal === SIGNALS.subAgentWaits) receiveSubAgentWait(run, payload);
   if (ORDERS.includes(signal)) receiveOrder(run, signal);
+  watchHistory(run);
   publish(run);
 }
 

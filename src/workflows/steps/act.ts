@@ -8,10 +8,10 @@ import { timelineSummary } from '../../core/run/progress.js';
 import { DELEGATE, type ToolOutcome, type ToolRequest } from '../../core/run/protocol.js';
 import type { RunState, ToolSpec } from '../../core/run/state.js';
 import { vetCalls } from '../../core/tools/observation.js';
-import { attemptsOf, helperReserve, NOT_RUN, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
+import { attemptsOf, helperReserve, notRun, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
 import { PAID_WORK } from '../activities.js';
 import { waitForApproval } from '../control/approval.js';
-import { interruptible, type Run, stopAsked } from '../run.js';
+import { idempotencyKey, interruptible, mustYield, type Run } from '../run.js';
 import { delegate } from './delegate.js';
 import { MAX_PAID_TRIES } from './model-call.js';
 
@@ -36,18 +36,21 @@ export async function act(run: Run, calls: Call[]): Promise<{ call: Call; outcom
 async function perform(run: Run, allowance: Allowance, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
   const denial = spec.approval ? await waitForApproval(run, call) : undefined;
   if (denial) return denial;
-  return call.tool === DELEGATE ? delegate(run, allowance, call) : runTool(run, allowance, call, spec);
+  if (call.tool === DELEGATE) return delegate(run, allowance, call);
+  const outcome = await runTool(run, allowance, call, spec);
+  // The worker's rules are newer than the run's, and bind it too.
+  return 'needsApproval' in outcome ? perform(run, allowance, call, { ...spec, approval: true }) : outcome;
 }
 
 /** Runs a tool as an activity of its own name, when a lane is free. */
 async function runTool(run: Run, allowance: Allowance, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
   const freeLane = () => (run.state.controls.paused ? undefined : allowance.lanes.find(({ busy }) => !busy));
   let lane = freeLane();
-  while (!lane && !stopAsked(run)) {
-    await condition(() => freeLane() !== undefined || stopAsked(run));
+  while (!lane && !mustYield(run)) {
+    await condition(() => freeLane() !== undefined || mustYield(run));
     lane = freeLane();
   }
-  if (!lane || stopAsked(run)) return NOT_RUN;
+  if (!lane || mustYield(run)) return notRun(run.state);
 
   lane.busy = true;
   try {
@@ -56,7 +59,7 @@ async function runTool(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
       if (ms !== undefined && ms <= 0) return { error: 'not run: the time budget is spent.', passing: true };
       const { spend, ...outcome } = await attempt(run, allowance, call, spec, ms);
       lane.ms += spend?.ms ?? 0;
-      if (!('lost' in outcome) || tries === MAX_PAID_TRIES || stopAsked(run)) return outcome;
+      if (!('lost' in outcome) || tries === MAX_PAID_TRIES || mustYield(run)) return outcome;
     }
   } finally {
     lane.busy = false;
@@ -71,13 +74,16 @@ async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
   const request: ToolRequest = {
     args: call.args,
     call: call.id,
+    key: idempotencyKey(run, call),
+    approved: spec.approval === true,
+    booked: reserved && run.booked,
     maxChars: allowance.maxChars,
     ms,
     helper: reserved && helper,
     domains: setup.domains,
     trace: setup.trace,
   };
-  const outcome = await interruptible(run, stopAsked, () =>
+  const outcome = await interruptible(run, mustYield, () =>
     scheduleActivity<Awaited<ReturnType<ToolActivity>>>(spec.name, [request], {
       // The activity keeps its own deadline, and reports missing it as an observation.
       startToCloseTimeout: timeoutOf(spec) + 30_000,

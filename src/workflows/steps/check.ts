@@ -7,8 +7,9 @@ import type {
   CheckedSummary,
   SummaryCheck,
 } from '../../core/run/protocol.js';
-import { addNotice, type RunState, type Verdict } from '../../core/run/state.js';
+import { addNotice, type Verdict } from '../../core/run/state.js';
 import { activities } from '../activities.js';
+import { bookAbandonedWork } from '../control/resets.js';
 import * as legacy from '../legacy/checks.js';
 import { isPatched } from '../legacy/patches.js';
 import type { Run } from '../run.js';
@@ -16,28 +17,30 @@ import type { Run } from '../run.js';
 /** A checker that keeps failing must not keep a run from its report. */
 const ATTEMPTS = 12;
 
-function checkContext(state: RunState): CheckContext {
+function checkContext({ state, booked }: Run): CheckContext {
   const { messages, recorded, hash } = state.conversation;
   const sources = sourcesOf({ messages: messages.slice(recorded) });
-  return { from: recorded, hash, sources, evidence: state.evidence, asked: askedOf(state) };
+  return { from: recorded, hash, sources, evidence: state.evidence, asked: askedOf(state), booked };
 }
 
 /** Checks the quotes and figures of the text that a run would end with. */
-export async function checkAnswer({ state }: Run, verdict: Verdict, check: AnswerCheck): Promise<Ending> {
+export async function checkAnswer(run: Run, verdict: Verdict, check: AnswerCheck): Promise<Ending> {
   const unchecked = { answer: check.text, citations: [], notices: ['The checker failed, so no quote is checked.'] };
-  const checked: CheckedAnswer = isPatched('checks-in-activity')
+  const { wasReset, ...checked }: CheckedAnswer = isPatched('checks-in-activity')
     ? await activities('check the quotes and figures', ATTEMPTS)
-        ['dogged.checkAnswer']({ ...check, ...checkContext(state) })
+        ['dogged.checkAnswer']({ ...check, ...checkContext(run) })
         .catch(() => unchecked)
-    : legacy.checkAnswer(state, check);
+    : legacy.checkAnswer(run.state, check);
+  if (wasReset) await bookAbandonedWork(run);
   return { ...verdict, rawAnswer: check.text, salvaged: check.salvaged, ...checked };
 }
 
 /** Checks a summary's quotes, which are all that can be cited once its sources have left the conversation. */
-export async function checkSummary({ state }: Run, check: SummaryCheck): Promise<CheckedSummary> {
+export async function checkSummary(run: Run, check: SummaryCheck): Promise<CheckedSummary> {
+  const { state } = run;
   if (!isPatched('checks-in-activity')) return legacy.checkSummary(state, check);
   return activities("check the summary's quotes", ATTEMPTS)
-    ['dogged.checkSummary']({ ...check, ...checkContext(state) })
+    ['dogged.checkSummary']({ ...check, ...checkContext(run) })
     .catch(() => {
       addNotice(state, "The checker failed on a summary, so that summary's quotes cannot be cited.");
       return { evidence: state.evidence, warnings: '', shown: '' };

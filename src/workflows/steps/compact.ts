@@ -2,17 +2,19 @@ import { fallbackSummary, restartFrom, sectionBytes } from '../../core/conversat
 import { tell } from '../../core/conversation/conversation.js';
 import { COMPACTION_INSTRUCTION } from '../../core/conversation/prompts.js';
 import { publish } from '../control/progress.js';
-import { type Run, stopAsked } from '../run.js';
+import { mustYield, type Run } from '../run.js';
 import { checkSummary } from './check.js';
 import { requestText } from './request-text.js';
+
+const FALLBACK = "The model's summary of a full context could not be had, so a digest of its notes and calls stood in.";
 
 /** Replaces the conversation with a summary: the model's, or failing that one built without it. */
 export async function compact(run: Run): Promise<void> {
   const { state } = run;
   tell(state.conversation, 'instruction', COMPACTION_INSTRUCTION);
-  const written = await requestText(run, 'compaction');
+  const written = await requestText(run, { kind: 'compaction', fallback: FALLBACK });
   // A wrap-up is better written from the whole conversation than from a makeshift summary.
-  if (!written && stopAsked(run)) return;
+  if (!written && mustYield(run)) return;
   const summary = written?.text ?? fallbackSummary(state);
   restartFrom(
     state,

@@ -1,6 +1,6 @@
 import { type ChildWorkflowHandle, condition, startChild } from '@temporalio/workflow';
 import { fundsOf } from '../../core/budget/ceilings.js';
-import { book, type Ledger, NO_SPEND, totalsOf } from '../../core/budget/ledger.js';
+import { bookSubAgent, type Ledger, wholeBudget } from '../../core/budget/ledger.js';
 import { type Allowance, release, reserve } from '../../core/budget/step-allowance.js';
 import type { Call } from '../../core/conversation/messages.js';
 import { startOptionsOf } from '../../core/run/progress.js';
@@ -12,11 +12,14 @@ import {
   type WorkflowResult,
 } from '../../core/run/protocol.js';
 import type { RunResult } from '../../core/run/result.js';
-import { MAX_SUB_AGENTS, type Share, subAgentOutcome, subAgentState } from '../../core/run/sub-agent.js';
-import { NOT_RUN } from '../../core/tools/rules.js';
+import { addNotice, type RunState } from '../../core/run/state.js';
+import { lostSubAgent, MAX_SUB_AGENTS, subAgentOutcome, subAgentState } from '../../core/run/sub-agent.js';
+import { notRun } from '../../core/tools/rules.js';
 import { activities } from '../activities.js';
 import { publish } from '../control/progress.js';
-import { type Run, type SubAgent, stopAsked, whilePaused } from '../run.js';
+import * as legacy from '../legacy/lost-sub-agent.js';
+import { isPatched } from '../legacy/patches.js';
+import { idempotencyKey, mustYield, type Run, type SubAgent } from '../run.js';
 
 type Research = (input: WorkflowInput) => Promise<WorkflowResult>;
 
@@ -41,26 +44,15 @@ async function relaySignals(
   return result;
 }
 
-/** A sub-agent that was terminated never says what it spent, so it is charged all that it could have. */
-function wholeShare(share: Share, seen: RunResult | undefined): Ledger {
-  const usd = Number.isFinite(share.usd) ? share.usd : (seen?.usd ?? 0);
-  const input = Number.isFinite(share.tokens) ? share.tokens : (seen?.tokens ?? 0);
-  return {
-    ...NO_SPEND,
-    input,
-    usd,
-    estimatedUsd: usd,
-    ms: (seen?.seconds ?? 0) * 1000,
-    steps: seen?.steps ?? 0,
-    subAgentSteps: 0,
-  };
-}
-
-function settle({ state }: Run, allowance: Allowance, spent: Ledger): void {
-  book(state.ledger, { ...spent, ms: 0 });
-  state.ledger.subAgentSteps += totalsOf(spent).steps;
-  allowance.subAgentMs = Math.max(allowance.subAgentMs, spent.ms);
-  release(allowance, allowance.subAgentShare, fundsOf(spent));
+/** What a sub-agent that ended with no result had found, and the most that it can have spent. */
+async function recover(run: Run, id: string, { budget }: RunState): Promise<{ result?: RunResult; ledger: Ledger }> {
+  const result = await activities('read what a lost sub-agent had found', 5)
+    .salvage(id)
+    .catch(() => undefined);
+  if (result?.ledger) return { result, ledger: result.ledger };
+  if (result || !isPatched('steps-of-lost-sub-agents')) return { result, ledger: legacy.chargeFor(budget, result) };
+  addNotice(run.state, lostSubAgent(id));
+  return { ledger: wholeBudget(budget) };
 }
 
 /** Runs a sub-question as a child workflow, on a share of the budget. What it does not spend comes back. */
@@ -68,10 +60,10 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   if (!allowance.subAgentCalls.includes(call.id)) {
     return { error: `not run: at most ${MAX_SUB_AGENTS} sub-agents can run in one turn.`, passing: true };
   }
-  const state = subAgentState(run.id, run.state, call, allowance.subAgentShare);
+  const state = subAgentState({ id: run.id, key: idempotencyKey(run, call) }, run.state, call, allowance.subAgentShare);
   if (typeof state === 'string') return { error: state };
-  await whilePaused(run);
-  if (stopAsked(run)) return NOT_RUN;
+  await condition(() => !run.state.controls.paused || mustYield(run));
+  if (mustYield(run)) return notRun(run.state);
   if (!reserve(allowance, allowance.subAgentShare)) {
     return { error: "not run: this turn's other calls have taken the budget for it.", passing: true };
   }
@@ -80,17 +72,21 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   const subAgent: SubAgent = { outbox: [] };
   run.subAgents.set(call.id, subAgent);
   const options = { workflowId, parentClosePolicy: 'REQUEST_CANCEL', ...startOptionsOf(state) } as const;
-  const child = await startChild<Research>(WORKFLOW_TYPE, { ...options, args: [{ state }] }).catch(() => undefined);
+  const child = await startChild<Research>(WORKFLOW_TYPE, { ...options, args: [{ state, booked: run.booked }] }).catch(
+    () => undefined,
+  );
   const finished = child && (await relaySignals(child, subAgent));
   run.subAgents.delete(call.id);
   if (!child) return { error: `not run: another run has the id ${workflowId}.`, passing: true };
 
-  const result =
-    finished ??
-    (await activities('read what a lost sub-agent had found', 5)
-      .salvage(workflowId)
-      .catch(() => undefined));
-  settle(run, allowance, finished?.checkpoint.ledger ?? wholeShare(allowance.subAgentShare, result));
+  const { result, ledger } = finished
+    ? { result: finished, ledger: finished.checkpoint.ledger }
+    : await recover(run, workflowId, state);
+  bookSubAgent(run.state.ledger, ledger);
+  allowance.subAgentMs = Math.max(allowance.subAgentMs, ledger.ms);
+  release(allowance, allowance.subAgentShare, fundsOf(ledger));
+  // One that was stopped and wrote no report has found the API failing.
+  if (result?.status === 'stopped' && result.statements?.length === 0) run.hurried = run.state.controls.stop !== null;
   publish(run);
   return result ? subAgentOutcome(result, allowance.maxChars) : { error: 'the sub-agent was lost.', passing: true };
 }

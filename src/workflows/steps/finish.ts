@@ -1,6 +1,6 @@
 import { totalsOf } from '../../core/budget/ledger.js';
 import { takeDelta, tell } from '../../core/conversation/conversation.js';
-import { closedResult, DONE, type Ending, reasonToStop } from '../../core/run/ending.js';
+import { closedResult, DONE, type Ending, LATE_STEERING, reasonToStop } from '../../core/run/ending.js';
 import { noteOf } from '../../core/run/memory.js';
 import type { Conclusion, WorkflowResult } from '../../core/run/protocol.js';
 import type { RunResult } from '../../core/run/result.js';
@@ -57,8 +57,7 @@ export async function conclude(run: Run, checked: Ending): Promise<WorkflowResul
     return undefined;
   }
 
-  if (state.controls.inbox.length > 0)
-    addNotice(state, 'Steering came too late for this report. `extend` delivers it.');
+  if (state.controls.inbox.length > 0) addNotice(state, LATE_STEERING);
   takeSteering(state);
   run.verdict = ending;
   publish(run);

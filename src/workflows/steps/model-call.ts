@@ -1,17 +1,41 @@
-import { ActivityFailure, ApplicationFailure, condition, scheduleActivity } from '@temporalio/workflow';
+import {
+  ActivityFailure,
+  ApplicationFailure,
+  CancelledFailure,
+  condition,
+  scheduleActivity,
+  TimeoutFailure,
+} from '@temporalio/workflow';
 import type { ModelActivity } from '../../activities/index.js';
 import type { CallPlan } from '../../core/budget/ceilings.js';
-import { book, NO_SPEND } from '../../core/budget/ledger.js';
+import { book, NO_SPEND, tokensOf } from '../../core/budget/ledger.js';
 import { takeDelta } from '../../core/conversation/conversation.js';
-import { MODEL_ACTIVITIES, type ModelOutcome, type ModelRequest, UNBILLED } from '../../core/run/protocol.js';
+import { diedInCall } from '../../core/conversation/reply.js';
+import {
+  MODEL_ACTIVITIES,
+  type ModelBeat,
+  type ModelOutcome,
+  type ModelRequest,
+  UNBILLED,
+} from '../../core/run/protocol.js';
+import { addNotice } from '../../core/run/state.js';
 import { PAID_WORK } from '../activities.js';
 import { publish } from '../control/progress.js';
-import { cancelAsked, interruptible, type Run, stopAsked } from '../run.js';
+import { bookAbandonedWork } from '../control/resets.js';
+import * as legacy from '../legacy/lost-call.js';
+import { isPatched } from '../legacy/patches.js';
+import { cancelAsked, interruptible, mustYield, type Run } from '../run.js';
 
 type Kind = ModelRequest['kind'];
+type Terms = Pick<ModelRequest, 'kind' | 'plan' | 'noTools' | 'squeezeTo' | 'standalone'>;
 
-/** A step waits out any outage. The other two have a way on without the model. */
-const ATTEMPTS = { step: undefined, compaction: 7, wrap_up: 6, review: 7, format: 10 };
+/**
+ * Attempts at what cost nothing. A step and a summary wait out any outage in the activity, where it adds no history.
+ * A wrap-up waits in the workflow, where an order can end the wait without cutting off a report in mid-stream.
+ */
+const ATTEMPTS = { step: undefined, compaction: undefined, wrap_up: 1, review: 4, format: 8 };
+/** Only an attempt that certainly cost nothing is retried, so these come straight back to the workflow. */
+const TIMEOUTS = ['TemporalTimeout:Heartbeat', 'TemporalTimeout:StartToClose'];
 /** How often a summary, a wrap-up or a paid tool call is paid for before the run goes on without it. */
 export const MAX_PAID_TRIES = 6;
 const FIRST_PROBE_MS = 5000;
@@ -19,9 +43,53 @@ const LAST_PROBE_MS = 300_000;
 const FIRST_RETRY_MS = 100;
 const LAST_RETRY_MS = 60_000;
 
-export const stopCondition = (kind: Kind) => (kind === 'step' || kind === 'compaction' ? stopAsked : cancelAsked);
+/** The test of whether a call of this kind must be given up. */
+export const stopCondition = (kind: Kind) => (kind === 'step' || kind === 'compaction' ? mustYield : cancelAsked);
 
-function summaryOf(kind: Kind, steps: number): string {
+/**
+ * Makes one paid call and books it. The activity retries only what cost nothing, so it is billed at most once, and
+ * every further payment is planned here against the budget.
+ */
+export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
+  const { state } = run;
+  const { kind, plan } = terms;
+  const request: ModelRequest = {
+    ...terms,
+    model: (terms.standalone ?? state.setup).model.id,
+    ...takeDelta(state.conversation),
+    ledger: state.ledger,
+    notices: state.notices === run.recordedNotices ? undefined : state.notices,
+    trace: state.setup.trace,
+    booked: run.booked,
+  };
+  run.recordedNotices = state.notices;
+  const explain = isPatched('known-cost-of-lost-calls') ? outcomeOfFailure : legacy.outcomeOfFailure;
+  const outcome = await interruptible(run, stopCondition(kind), () =>
+    scheduleActivity<Awaited<ReturnType<ModelActivity>>>(MODEL_ACTIVITIES[kind], [request], {
+      ...PAID_WORK,
+      startToCloseTimeout: '6h',
+      retry: {
+        initialInterval: '250ms',
+        maximumInterval: LAST_RETRY_MS,
+        maximumAttempts: ATTEMPTS[kind],
+        nonRetryableErrorTypes: TIMEOUTS,
+      },
+      summary: timelineLabel(kind, state.ledger.steps),
+    }),
+  ).catch((failure) => explain(plan, failure));
+
+  book(state.ledger, outcome.spend);
+  if (outcome.notice) addNotice(state, outcome.notice);
+  if (outcome.kind !== 'blocked') run.parked = undefined;
+  if (outcome.kind === 'reply') state.trouble.misses = 0;
+  if (outcome.kind !== 'lost') return outcome;
+  if (outcome.wasReset) await bookAbandonedWork(run);
+  // A call that an order ended before it had cost anything was waiting for the API.
+  else if (stopCondition(kind)(run) && tokensOf(outcome.spend) === 0) run.hurried = state.controls.stop !== null;
+  return outcome;
+}
+
+function timelineLabel(kind: Kind, steps: number): string {
   return {
     step: `step ${steps + 1}`,
     compaction: `summary after step ${steps}`,
@@ -31,59 +99,34 @@ function summaryOf(kind: Kind, steps: number): string {
   }[kind];
 }
 
-/** An activity that ends with no outcome is charged its worst case, unless it is known to have cost nothing. */
 function outcomeOfFailure(plan: CallPlan, failure: unknown): ModelOutcome {
   const cause = failure instanceof ActivityFailure ? failure.cause : failure;
+  if (cause instanceof TimeoutFailure) return diedInCall(plan, cause.lastHeartbeatDetails as ModelBeat | undefined);
   if (cause instanceof ApplicationFailure && cause.type === UNBILLED) {
-    // Retries also end when the call is cancelled, which must not read as the API's refusal.
-    const gaveUp = failure instanceof ActivityFailure && failure.retryState === 'MAXIMUM_ATTEMPTS_REACHED';
-    return { kind: gaveUp ? 'rejected' : 'lost', detail: cause.message, spend: NO_SPEND };
+    return { kind: 'lost', detail: cause.message, spend: NO_SPEND, afterMs: Number(cause.nextRetryDelay) || undefined };
   }
-  return { kind: 'lost', detail: 'The call was interrupted.', spend: plan.worst };
+  // An attempt under way answers a cancellation with an outcome, so this call was between attempts.
+  const spend = cause instanceof CancelledFailure ? NO_SPEND : plan.worst;
+  return { kind: 'lost', detail: 'The call was interrupted.', spend };
 }
 
-/**
- * Makes one paid call and books it. The activity retries only what cost nothing, so it is billed at most once, and
- * every further payment is planned here against the budget.
- */
-export async function callModel(
-  run: Run,
-  terms: Pick<ModelRequest, 'kind' | 'plan' | 'noTools' | 'squeezeTo' | 'standalone'>,
-) {
-  const { state } = run;
-  const { kind, plan } = terms;
-  const request: ModelRequest = {
-    ...terms,
-    model: (terms.standalone ?? state.setup).model.id,
-    ...takeDelta(state.conversation),
-    ledger: state.ledger,
-    trace: state.setup.trace,
-  };
-  const outcome = await interruptible(run, stopCondition(kind), () =>
-    scheduleActivity<Awaited<ReturnType<ModelActivity>>>(MODEL_ACTIVITIES[kind], [request], {
-      startToCloseTimeout: '6h',
-      ...PAID_WORK,
-      retry: { initialInterval: '250ms', maximumInterval: LAST_RETRY_MS, maximumAttempts: ATTEMPTS[kind] },
-      summary: summaryOf(kind, state.ledger.steps),
-    }),
-  ).catch((failure) => outcomeOfFailure(plan, failure));
-  book(state.ledger, outcome.spend);
-  if (outcome.kind !== 'blocked') run.parked = undefined;
-  if (outcome.kind === 'reply') state.trouble.misses = 0;
-  return outcome;
-}
+const waitIsOver = (run: Run, kind: Kind) => stopCondition(kind)(run) || run.hurried === true;
 
-/** Waits before another try after a call that may have been billed: longer each time. */
-export async function backOff(run: Run, kind: Kind): Promise<void> {
-  const delay = Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 3 ** run.state.trouble.misses++);
+/** Waits before another try: longer each time, or as long as the API asked. */
+export async function backOff(run: Run, kind: Kind, { afterMs = 0 }: { afterMs?: number } = {}): Promise<void> {
+  const delay = Math.max(afterMs, Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 3 ** run.state.trouble.misses++));
   publish(run);
-  await condition(() => stopCondition(kind)(run), delay, { summary: 'wait before another try' });
+  await condition(() => waitIsOver(run, kind), delay, { summary: 'wait before another try' });
 }
 
 /** Shows what a person must fix, and waits for the next probe or a `resume`. */
-export async function park(run: Run, { reason, detail }: { reason: string; detail: string }): Promise<void> {
+export async function park(
+  run: Run,
+  kind: Kind,
+  { reason, detail }: { reason: string; detail: string },
+): Promise<void> {
   const delay = Math.min(LAST_PROBE_MS, FIRST_PROBE_MS * 2 ** run.state.trouble.misses++);
   run.parked = { reason, detail };
   publish(run);
-  await condition(() => !run.parked || stopAsked(run), delay, { summary: 'wait for the next probe' });
+  await condition(() => !run.parked || waitIsOver(run, kind), delay, { summary: 'wait for the next probe' });
 }

@@ -21,7 +21,7 @@ export async function requestStandalone(
       return outcome.stopReason === 'refusal' ? { problem: 'The model declined.' } : { text: textOf(outcome.content) };
     }
     if (outcome.kind !== 'lost' || tries === PAID_TRIES) return { problem: outcome.detail };
-    await backOff(run, kind);
+    await backOff(run, kind, outcome);
   }
   return { problem: 'The run was cancelled.' };
 }

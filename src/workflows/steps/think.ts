@@ -3,6 +3,8 @@ import { describeCall } from '../../core/conversation/messages.js';
 import { overflow, type Turn, takeReply } from '../../core/conversation/reply.js';
 import { exhausted } from '../../core/run/ending.js';
 import { publishStep } from '../control/progress.js';
+import * as legacy from '../legacy/cut-reply.js';
+import { isPatched } from '../legacy/patches.js';
 import type { Run } from '../run.js';
 import { backOff, callModel, park } from './model-call.js';
 
@@ -20,7 +22,8 @@ export async function think(run: Run): Promise<Turn> {
   const outcome = await callModel(run, { kind: 'step', plan });
   switch (outcome.kind) {
     case 'reply': {
-      const turn = takeReply(state, outcome, plan);
+      const predates = outcome.stopReason === 'max_tokens' && !isPatched('room-for-replies');
+      const turn = takeReply(state, outcome, plan, predates ? legacy.takeCut : undefined);
       run.action = describeTurn(turn);
       publishStep(run);
       return turn;
@@ -32,10 +35,10 @@ export async function think(run: Run): Promise<Turn> {
     case 'rejected':
       return { kind: 'stop', verdict: { status: 'failed', reason: 'request', detail: outcome.detail } };
     case 'blocked':
-      await park(run, outcome);
+      await park(run, 'step', outcome);
       return { kind: 'retry' };
     case 'lost':
-      await backOff(run, 'step');
+      await backOff(run, 'step', outcome);
       return { kind: 'retry' };
   }
 }

@@ -50,7 +50,8 @@ async function requestReport(run: Run, instruction: string, { again = false } = 
   if (typeof plan === 'string' || (again && plan.squeezeTo)) return undefined;
   takeSteering(state);
   tell(state.conversation, 'instruction', instruction);
-  const report = await requestText(run, 'wrap_up');
+  const fallback = again ? 'The report could not be revised.' : 'The model could not write the report.';
+  const report = await requestText(run, { kind: 'wrap_up', fallback, optional: again });
   if (!report) return undefined;
   if (report.cut) addNotice(state, 'The report was cut off at its length limit.');
   append(state.conversation, 'assistant', [{ type: 'text', text: report.text }]);

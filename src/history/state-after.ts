@@ -1,28 +1,11 @@
-// The states that `extend` and `fork` start from.
+// The state that `fork` starts from.
 import type { Client } from '@temporalio/client';
 import type { Block } from '../core/conversation/messages.js';
 import { DoggedError } from '../core/errors.js';
-import type { ClosedStatus } from '../core/run/result.js';
 import type { RunState } from '../core/run/state.js';
 import { chainOf } from './chain.js';
-import type { Execution } from './events.js';
 import { journalOf } from './journal.js';
 import { Rebuilder } from './rebuild.js';
-
-/** The last state of a closed Temporal run. There is none if it closed before its first activity ended. */
-export async function finalState(
-  client: Client,
-  execution: Execution,
-): Promise<{ state?: RunState; status: ClosedStatus }> {
-  const rebuilder = new Rebuilder(execution.workflowId);
-  let status: ClosedStatus = 'failed';
-  for await (const entry of journalOf(client, execution)) {
-    rebuilder.take(entry);
-    if (entry.type === 'ended') status = entry.result.status as ClosedStatus;
-    if (entry.type === 'aborted') status = rebuilder.abort(entry.verdict).status as ClosedStatus;
-  }
-  return { state: rebuilder.state, status };
-}
 
 const belongsToStep = (block: Block) => block.type !== 'text' || block.meta === undefined || block.meta === 'notice';
 
@@ -35,7 +18,7 @@ export async function stateAfter(client: Client, id: string, step: number): Prom
       `Run "${id}" holds no history before step ${(link?.steps ?? 0) + 1}. Fork at a later step.`,
     );
   }
-  const rebuilder = new Rebuilder(id);
+  const rebuilder = new Rebuilder();
   for await (const entry of journalOf(client, link)) {
     const { state } = rebuilder;
     if (state && entry.type === 'checkpoint' && entry.checkpoint.ledger.steps >= step) {

@@ -1,0 +1,49 @@
+// After a reset, nothing is paid for until the run has booked the work that was abandoned.
+import { Context } from '@temporalio/activity';
+import { NO_SPEND } from '../core/budget/ledger.js';
+import type { Booked, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../core/run/protocol.js';
+import { isNotFound } from '../history/events.js';
+import { settle } from '../runs/settle.js';
+import { withHeartbeat } from './heartbeat.js';
+
+function currentExecution() {
+  const { workflowId = '', runId = '' } = Context.current().info.workflowExecution ?? {};
+  return { workflowId, runId };
+}
+
+export const wasReset = ({ booked }: Booked) => booked !== undefined && booked !== currentExecution().runId;
+
+export const guardModel =
+  (call: (request: ModelRequest) => Promise<ModelOutcome>): typeof call =>
+  async (request) =>
+    wasReset(request)
+      ? { kind: 'lost', detail: 'The run was reset in Temporal.', spend: NO_SPEND, wasReset: true }
+      : call(request);
+
+export const guardTool =
+  (call: (request: ToolRequest) => Promise<ToolOutcome>): typeof call =>
+  async (request) =>
+    request.helper && wasReset(request)
+      ? { error: 'not run: the run was reset. Make the call again.', passing: true }
+      : call(request);
+
+async function parentWaits(parentId: string): Promise<boolean> {
+  const { workflowId } = currentExecution();
+  try {
+    const { status, raw } = await Context.current().client.workflow.getHandle(parentId).describe();
+    return status.name === 'RUNNING' && (raw.pendingChildren ?? []).some((child) => child.workflowId === workflowId);
+  } catch (error) {
+    if (isNotFound(error)) return false;
+    throw error;
+  }
+}
+
+export const resetActivities = {
+  'dogged.audit': (parentId?: string) =>
+    withHeartbeat(async () => {
+      const execution = currentExecution();
+      const { state } = await settle(Context.current().client, execution, { spare: true });
+      const orphaned = typeof parentId === 'string' && !(await parentWaits(parentId));
+      return { runId: execution.runId, ledger: state?.ledger, orphaned };
+    }),
+};

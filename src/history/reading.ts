@@ -1,0 +1,166 @@
+// Where one Temporal run stands, with all that it can have spent: its own calls, its sub-agents, and what resets abandoned.
+import type { Client } from '@temporalio/client';
+import { book, bookSubAgent, NO_SPEND, raiseTo, totalsOf, wholeBudget } from '../core/budget/ledger.js';
+import { DEFAULT_MODEL } from '../core/budget/models.js';
+import { planAllowance } from '../core/budget/step-allowance.js';
+import { sourcesOf } from '../core/conversation/conversation.js';
+import type { Call } from '../core/conversation/messages.js';
+import { takeReply } from '../core/conversation/reply.js';
+import { askedOf, closedResult, LATE_STEERING, openResult, salvage } from '../core/run/ending.js';
+import { PRESETS, type RunInput } from '../core/run/options.js';
+import { subAgentId, type ToolOutcome, type WorkflowResult } from '../core/run/protocol.js';
+import type { RunResult } from '../core/run/result.js';
+import { budgetOf } from '../core/run/setup.js';
+import { addNotice, type RunState, takeSteering, type Verdict } from '../core/run/state.js';
+import { lostSubAgent, subAgentOutcome } from '../core/run/sub-agent.js';
+import { observe } from '../core/tools/observation.js';
+import { OUTCOME_UNKNOWN } from '../core/tools/rules.js';
+import { abandonedBy, latestOf } from './branches.js';
+import { type Execution, unlessNotFound } from './events.js';
+import { type Entry, journalOf } from './journal.js';
+import { costOfLastCall } from './liveness.js';
+import { type Pending, Rebuilder, type SubAgentRecord } from './rebuild.js';
+
+export interface Reading {
+  /** Absent until the run's first activity has ended. */
+  state?: RunState;
+  /** For an open run, where it stands. */
+  result: RunResult;
+  /** The calls of the step under way. */
+  calls: Call[];
+  /** The runs behind this reading that can still spend, itself included. */
+  running: Execution[];
+  /** The Temporal run that this one continued as. */
+  next?: string;
+}
+
+interface ReadingOptions {
+  /** Counts calls in flight at their worst, as for a run that was closed from outside. */
+  final?: boolean;
+  /** It is itself abandoned work, and the others are read beside it. */
+  abandoned?: boolean;
+  onEntry?(entry: Entry): void;
+}
+
+export function publicResult({ checkpoint: _checkpoint, ...result }: WorkflowResult): RunResult {
+  return result;
+}
+
+export async function readExecution(
+  client: Client,
+  execution: Execution,
+  options: ReadingOptions = {},
+): Promise<Reading> {
+  const { workflowId: id } = execution;
+  const rebuilder = new Rebuilder();
+  const last: { [Type in Entry['type']]?: Extract<Entry, { type: Type }> } = {};
+  for await (const entry of journalOf(client, execution)) {
+    rebuilder.take(entry);
+    options.onEntry?.(entry);
+    Object.assign(last, { [entry.type]: entry });
+  }
+  const { state, pending } = rebuilder;
+  const { ended, aborted, continued, reset } = last;
+  const running = ended || aborted || continued ? [] : [execution];
+  if (!state) return { result: unprepared(id, last.started?.input, aborted?.verdict), calls: [], running };
+
+  const final = options.final || aborted !== undefined;
+  if (final && pending.request && !pending.outcome) {
+    book(state.ledger, aborted ? await costOfLastCall(client, execution, pending.request) : pending.request.plan.worst);
+  }
+  const calls = catchUp(state, pending, final);
+  const found = new Map<string, RunResult>();
+  for (const record of pending.subAgents.values()) {
+    const below = await readSubAgent(client, state, record, final);
+    if (below) found.set(record.workflowId, below.result);
+    running.push(...(below?.running ?? []));
+  }
+  for (const branch of reset && !options.abandoned ? await abandonedBy(client, execution, reset) : []) {
+    const other = await readToEnd(client, branch, { final: true, abandoned: true }).catch(unlessNotFound);
+    if (other?.state) raiseTo(state.ledger, other.state.ledger);
+    running.push(...(other?.running ?? []).filter(({ workflowId }) => workflowId !== id));
+  }
+
+  const base = { state, running, next: continued?.next };
+  if (ended) return { ...base, calls: [], result: { ...publicResult(ended.result), ...totalsOf(state.ledger) } };
+  if (!aborted) return { ...base, calls, result: openResult(id, state) };
+  const outcomeOf = (call: Call): ToolOutcome => {
+    const report = found.get(subAgentId(id, call.id));
+    if (report?.answer) return subAgentOutcome(report, planAllowance(state, calls).maxChars);
+    return pending.results.get(call.id) ?? { error: OUTCOME_UNKNOWN, passing: true };
+  };
+  if (calls.length > 0)
+    observe(
+      state,
+      calls.map((call) => ({ call, outcome: outcomeOf(call) })),
+    );
+  return { ...base, calls: [], result: await resultOfAborted(id, state, aborted.verdict) };
+}
+
+/** Reads a run, and on through each continue-as-new. A ledger is carried along, so the last reading has it all. */
+export async function readToEnd(client: Client, execution: Execution, options?: ReadingOptions): Promise<Reading> {
+  const reading = await readExecution(client, execution, options);
+  return reading.next ? readToEnd(client, { ...execution, runId: reading.next }, options) : reading;
+}
+
+/** Takes in what came after the last checkpoint. Returns the calls of the reply among it. */
+function catchUp(state: RunState, { request, outcome, toolSpend, reserved }: Pending, final: boolean): Call[] {
+  if (!request || !outcome) return [];
+  for (const spend of [outcome.spend, ...toolSpend, ...(final ? reserved.values() : [])]) book(state.ledger, spend);
+  if (outcome.kind !== 'reply' || request.kind !== 'step') return [];
+  const turn = takeReply(state, outcome, request.plan);
+  return turn.kind === 'calls' ? turn.calls : [];
+}
+
+/** Books a sub-agent that its parent has yet to book. */
+async function readSubAgent(client: Client, parent: RunState, record: SubAgentRecord, final: boolean) {
+  const { workflowId, runId, result, budget, refused } = record;
+  if (refused) return undefined;
+  if (result) {
+    bookSubAgent(parent.ledger, result.checkpoint.ledger);
+    return { result: publicResult(result), running: [] };
+  }
+  const reading = await latestOf(client, { workflowId, runId })
+    .then((execution) => readToEnd(client, execution, { final }))
+    .catch(unlessNotFound);
+  if (reading?.state) bookSubAgent(parent.ledger, reading.state.ledger);
+  if (!reading && runId && budget) {
+    bookSubAgent(parent.ledger, wholeBudget(budget));
+    addNotice(parent, lostSubAgent(workflowId));
+  }
+  return reading;
+}
+
+/** The result that a run which was closed from outside never gave. */
+async function resultOfAborted(id: string, state: RunState, verdict: Verdict): Promise<RunResult> {
+  const { runAnswerCheck } = await import('../core/run/checks.js');
+  if (state.controls.inbox.length > 0) addNotice(state, LATE_STEERING);
+  takeSteering(state);
+  const check = salvage(state, verdict);
+  const material = { sources: sourcesOf(state.conversation), evidence: state.evidence, asked: askedOf(state) };
+  return closedResult(id, state, { ...verdict, rawAnswer: check.text, ...runAnswerCheck(check, material) });
+}
+
+/** Where a run stands before a worker has given it a state. Its input has not been checked yet. */
+function unprepared(id: string, raw: unknown, verdict: Verdict | undefined): RunResult {
+  const input: Partial<RunInput> = Object(raw);
+  const { maxSteps, maxUsd, maxTokens } = input;
+  const preset = PRESETS.find((name) => name === input.preset);
+  const maxTime = ['string', 'number'].includes(typeof input.maxTime) ? input.maxTime : undefined;
+  return {
+    id,
+    question: String(input.question ?? ''),
+    followUps: [],
+    model: String(input.model ?? DEFAULT_MODEL),
+    status: 'running',
+    reason: null,
+    detail: null,
+    answer: null,
+    rawAnswer: null,
+    ...totalsOf({ ...NO_SPEND, steps: 0, subAgentSteps: 0 }),
+    citations: [],
+    budget: budgetOf({ preset, maxSteps, maxUsd, maxTokens, maxTime }),
+    notices: [],
+    ...(verdict && { ...verdict, answer: verdict.detail, rawAnswer: verdict.detail }),
+  };
+}
