@@ -31,6 +31,7 @@ const PAGE_SIZE = 32;
 
 /** The run, or its history, has been deleted or has expired. */
 export function isNotFound(error: unknown): boolean {
+  if (isGrpcServiceError(error)) return (error.code as number) === GRPC_NOT_FOUND;
   return error instanceof WorkflowNotFoundError || (error instanceof DoggedError && error.code === 'not_found');
 }
 
@@ -63,7 +64,7 @@ export async function* eventsOf(
 
   async function recover(error: unknown): Promise<undefined> {
     if (!isGrpcServiceError(error)) throw error;
-    if ((error.code as number) === GRPC_NOT_FOUND) throw noSuchRun(execution.workflowId);
+    if (isNotFound(error)) throw noSuchRun(execution.workflowId);
     // Pages are counted in events, and a client takes 4 MB at a time unless it was told otherwise.
     if (error.details.includes('larger than max') && maximumPageSize > 1)
       maximumPageSize = Math.ceil(maximumPageSize / 4);

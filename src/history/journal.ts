@@ -100,7 +100,7 @@ class Reader {
       this.activities.set(String(event.eventId), { name, activityId, input });
       const request = input as ModelRequest;
       if (MODEL_ACTIVITY_NAMES.includes(name)) yield { type: 'checkpoint', checkpoint: request, request };
-      const { call, helper } = input as ToolRequest;
+      const { call, helper }: ToolRequest = Object(input);
       if (isToolActivity(name) && helper) yield { type: 'paid call', call, helper };
     }
     const completed = event.activityTaskCompletedEventAttributes;

@@ -64,6 +64,8 @@ export async function readExecution(
   const running = ended || aborted || continued ? [] : [execution];
   if (!state) return { result: unprepared(id, last.started?.input, aborted?.verdict), calls: [], running };
 
+  if (continued) return { state, result: openResult(id, state), calls: [], running, next: continued.next };
+
   const final = options.final || aborted !== undefined;
   if (final && pending.request && !pending.outcome) {
     book(state.ledger, aborted ? await costOfLastCall(client, execution, pending.request) : pending.request.plan.worst);
@@ -81,7 +83,7 @@ export async function readExecution(
     running.push(...(other?.running ?? []).filter(({ workflowId }) => workflowId !== id));
   }
 
-  const base = { state, running, next: continued?.next };
+  const base = { state, running };
   if (ended) return { ...base, calls: [], result: { ...publicResult(ended.result), ...totalsOf(state.ledger) } };
   if (!aborted) return { ...base, calls, result: openResult(id, state) };
   const outcomeOf = (call: Call): ToolOutcome => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { chainOf } from '../../src/history/chain.js';
-import { finalState } from '../../src/history/states.js';
+import { readExecution } from '../../src/history/reading.js';
 import { call, collect, readOn, useAgents } from '../support/agent.js';
 
 const startAgent = useAgents({ shareWorker: true });
@@ -91,7 +91,7 @@ describe('extend', () => {
     await run.steer('Look twice.');
     await startWorker();
     await run.result();
-    const { state } = await finalState(client, { workflowId: run.id });
+    const { state } = await readExecution(client, { workflowId: run.id });
     const { messages } = await client.workflow.getHandle(run.id).query('conversation', 0, 100);
     expect(state.conversation.messages).toEqual(messages);
     expect(state).toMatchObject({

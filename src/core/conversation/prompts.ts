@@ -21,8 +21,6 @@ export function openingMessage({ question, notes, steering = [], summary, eviden
   return [question, ...sections.flatMap(([heading, body]) => (body ? `---\n${heading}\n\n${body}` : []))].join('\n\n');
 }
 
-export const COMPACTION_INSTRUCTION = `CHECKPOINT: Your context is nearly full, and everything above will be replaced by what you write now. Do not call a tool. Write a summary from which you can carry on: what is established, what you tried without success, what is still open, and your plan. Include every quote that you may need for the answer as <cite src="S3">exact words</cite>, since other text cannot be cited afterwards. Keep what still matters from any earlier summary.`;
-
 export function wrapUpInstruction(why: string): string {
   return `STOP: ${why} No more tools can be called. Write your report now, in three parts: what you established, with its evidence cited; what is still unknown; and what to try next. Do not guess.`;
 }

@@ -8,7 +8,7 @@ const METHOD = `How to work:
 - Find out what there is before you read in depth. Search with several wordings, and read around a hit before you rely on it.
 - Cover the question: each of its parts, and each source that bears on it. Look for evidence against your conclusion, and say where sources disagree.
 - Match the effort to the question. Answer, without calling a tool, once more reading would not change the answer.
-- Make calls that do not depend on each other in the same turn. Let a tool do any arithmetic.
+- Make calls that do not depend on each other in the same turn.
 - After an error, change the arguments or the approach. Do not repeat a call whose result you already have.
 - End by saying what you could not verify, and list the relevant sources that you did not or could not read.
 - Write in the language of the question.
@@ -16,8 +16,8 @@ const METHOD = `How to work:
 
 /** Added to every system prompt, a user's own too, because the checks depend on it. */
 const CITATION_RULES = `How to cite:
-Each successful tool result starts with its source label, such as [S3]. Write in your own words, and end each sentence or table row that states a finding with its evidence: <ref src="S3">exact words</ref>. The reader sees a footnote. Where the wording itself matters, use <cite src="S3">exact words</cite>, which prints as a quotation.
-Code checks every quote against that result, so copy one unbroken passage, row or cell exactly, in its own language, without line numbers. Code also checks that each figure in a statement is in the sentence or row that it quotes. For a figure that you derive, quote the result of the calculation. Write the answer in Markdown, conclusion first.`;
+Each successful tool result starts with its source label, such as [S3]. Write in your own words, and end each sentence, list item or table row that states a fact with its evidence: <ref src="S3">exact words from that result</ref>, which prints as a footnote. In a table, put it in the row's last cell. Use <cite src="S3">exact words</cite>, which prints as a quotation, only where the wording itself matters. A bare [S3] is no evidence.
+Code checks every quote, so copy one unbroken phrase, row, cell or number exactly, without line numbers and never across […]. Code also checks every figure, years and dates included: it must be in the sentence or row that its own statement quotes, in the question, or in a calculate or sql result that you cite. You may round it. Work out any sum, share or count with a tool. If a table gives its units elsewhere, add a second <ref> to those words. Write the answer in Markdown, conclusion first.`;
 
 const RESEARCHER =
   'You are a careful researcher. Answer the question by gathering evidence with your tools. Prefer primary sources.';
@@ -42,6 +42,8 @@ export const DELEGATE_DESCRIPTION =
 
 export const SUB_AGENT_BRIEF =
   'You are a sub-agent: another researcher asked this, and will write the report. Do the reading yourself unless it is very large. In place of a report, give your findings with their evidence, and what you did not cover, in under 700 words.';
+
+export const COMPACTION_INSTRUCTION = `CHECKPOINT: Your context is nearly full, and everything above will be replaced by what you write now. Do not call a tool. Write a summary from which you can carry on: what is established, what you tried without success, which sources you have read and which not, what is still open, and your plan. Include every quote and calculated result that you may need for the answer as <ref src="S3">exact words</ref>, since other text cannot be cited afterwards. Keep what still matters from any earlier summary.`;
 
 export const REVIEW_INSTRUCTION = `REVIEW: Each line below is a JSON object with a numbered statement from a report, and the source passages given as its evidence. Judge whether those passages alone support the statement:
 - supported: they state or plainly imply all of it

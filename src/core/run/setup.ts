@@ -9,6 +9,7 @@ import {
 } from '../budget/models.js';
 import { MAX_SETUP_BYTES } from '../conversation/context.js';
 import {
+  COMPACTION_INSTRUCTION,
   DELEGATE_DESCRIPTION,
   describeBudget,
   FORMAT_INSTRUCTION,
@@ -114,6 +115,7 @@ export function firstState(input: RunInput, offer: Offer, { overview, ...extras 
   const setup: Setup = {
     system: `${shared}\n${describeBudget(budget)}`,
     subAgents: { sharedChars: shared.length, brief: SUB_AGENT_BRIEF },
+    compaction: { instruction: COMPACTION_INSTRUCTION },
     review: (input.review ?? defaults.review) ? { instruction: REVIEW_INSTRUCTION } : undefined,
     output: input.schema && { instruction: FORMAT_INSTRUCTION, schema: input.schema },
     tools,

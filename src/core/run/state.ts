@@ -45,6 +45,7 @@ export interface Setup {
   system: string;
   /** The system prompt of sub-agents is its first `sharedChars`, then `brief`, then their own budget. */
   subAgents?: { sharedChars: number; brief: string };
+  compaction?: { instruction: string };
   /** Present if the helper model is to judge the statements. */
   review?: { instruction: string };
   /** Present if the result is to have an `output`. */

@@ -1,7 +1,7 @@
 import { fallbackSummary, restartFrom, sectionBytes } from '../../core/conversation/compaction.js';
 import { tell } from '../../core/conversation/conversation.js';
-import { COMPACTION_INSTRUCTION } from '../../core/conversation/prompts.js';
 import { publish } from '../control/progress.js';
+import * as legacy from '../legacy/prompts.js';
 import { mustYield, type Run } from '../run.js';
 import { checkSummary } from './check.js';
 import { requestText } from './request-text.js';
@@ -11,7 +11,7 @@ const FALLBACK = "The model's summary of a full context could not be had, so a d
 /** Replaces the conversation with a summary: the model's, or failing that one built without it. */
 export async function compact(run: Run): Promise<void> {
   const { state } = run;
-  tell(state.conversation, 'instruction', COMPACTION_INSTRUCTION);
+  tell(state.conversation, 'instruction', state.setup.compaction?.instruction ?? legacy.COMPACTION_INSTRUCTION);
   const written = await requestText(run, { kind: 'compaction', fallback: FALLBACK });
   // A wrap-up is better written from the whole conversation than from a makeshift summary.
   if (!written && mustYield(run)) return;

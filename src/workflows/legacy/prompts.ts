@@ -1,0 +1,2 @@
+/** For runs of release 0.1, whose set-up does not hold it. */
+export const COMPACTION_INSTRUCTION = `CHECKPOINT: Your context is nearly full, and everything above will be replaced by what you write now. Do not call a tool. Write a summary from which you can carry on: what is established, what you tried without success, what is still open, and your plan. Include every quote that you may need for the answer as <cite src="S3">exact words</cite>, since other text cannot be cited afterwards. Keep what still matters from any earlier summary.`;
