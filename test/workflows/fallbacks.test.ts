@@ -67,7 +67,7 @@ describe('a wrap-up', () => {
   });
 
   test('that calls a tool is asked for again, and is never the report', async () => {
-    const stalling = { text: 'Let me check one more file.', ...call('list_dir', {}), ignoreToolChoice: true };
+    const stalling = { text: 'Let me check one more file.', ...call('list_dir', {}), stopReason: 'tool_use' };
     const report = failing(1, stalling, 'The report.');
     expect((await (await withReports(report)).ask({ maxSteps: 1 })).answer).toBe('The report.');
     const never = await (await withReports(() => stalling)).ask({ maxSteps: 1 });

@@ -6,6 +6,7 @@ import {
   type Effort,
   type Model,
   type PriceTable,
+  priceNotice,
 } from '../budget/models.js';
 import { MAX_SETUP_BYTES } from '../conversation/context.js';
 import {
@@ -82,7 +83,8 @@ export function checkEffort(model: Model, effort: Effort | undefined): void {
 
 /** A dollar cap cannot be kept without prices. One that was asked for or inherited is refused; the default is dropped. */
 export function checkPriced(state: RunState, mustKeepCap: boolean): void {
-  const { model } = state.setup;
+  const { model, helperModel } = state.setup;
+  for (const notice of [model, helperModel].flatMap((each) => priceNotice(each) ?? [])) addNotice(state, notice);
   if (model.prices) return;
   const cause = `No price is known for ${model.id}`;
   if (mustKeepCap)

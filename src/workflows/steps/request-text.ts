@@ -70,7 +70,7 @@ async function keepAsking(run: Run, request: Request): Promise<Written | string 
       return 'The model declined to write it.';
     } else {
       const text = textOf(outcome.content);
-      const calls = blocksOf(outcome.content, 'tool_use').length > 0;
+      const calls = outcome.stopReason === 'tool_use' || blocksOf(outcome.content, 'tool_use').length > 0;
       if (text && !calls) {
         if (squeezed || plan.squeezeTo) addNotice(state, SHORTENED[kind]);
         return { text, cut: !isComplete(outcome) };

@@ -15,7 +15,7 @@ const usage = { input: 1000, cacheWrite: 2000, cacheRead: 4000, output: 500 };
 
 test.each([
   ['claude-sonnet-5-6', usage, 0.0124],
-  ['us.anthropic.claude-sonnet-5-6-v1:0', usage, 0.0124],
+  ['us.anthropic.claude-sonnet-5-6-v1:0', usage, 0.01364],
   ['claude-haiku-4-5@20251001', usage, 0.0064],
   ['claude-haiku-5-5', usage, 0.00064],
   ['claude-haiku-5-5', { ...usage, cacheRead: 100_000 }, 0.008],
