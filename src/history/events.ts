@@ -25,6 +25,9 @@ export interface ReadOptions {
 const GRPC_NOT_FOUND = 5;
 /** Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal, unavailable. */
 const GRPC_TRANSIENT = [1, 2, 4, 8, 10, 13, 14];
+const TASK_STARTED = 2;
+const SETTLE_MS = 15_000;
+const POLL_MS = 50;
 const RETRY_MS = 1000;
 /** About five steps. A page that is too large is slow to fail, because the SDK tries it again several times. */
 const PAGE_SIZE = 32;
@@ -80,6 +83,15 @@ export async function* eventsOf(
     yield* page.history?.events ?? [];
     if (page.nextPageToken.length === 0) return;
     nextPageToken = page.nextPageToken;
+  }
+}
+
+/** Temporal keeps a signal out of history for as long as a workflow task is under way. */
+export async function untilSignalsRecorded(client: Client, execution: Execution): Promise<void> {
+  const request = { namespace: client.options.namespace, execution };
+  for (const deadline = Date.now() + SETTLE_MS; Date.now() < deadline; await sleep(POLL_MS)) {
+    const { pendingWorkflowTask } = await client.workflowService.describeWorkflowExecution(request);
+    if (pendingWorkflowTask?.state !== TASK_STARTED) return;
   }
 }
 

@@ -11,6 +11,7 @@ import { inboxHasRoom } from '../core/run/signals.js';
 import { MAX_STEERING_BYTES } from '../core/run/state.js';
 import { plural } from '../core/text.js';
 import { describeRun } from '../history/chain.js';
+import { untilSignalsRecorded } from '../history/events.js';
 import { type FollowOptions, follow } from '../history/follow.js';
 import { publicResult, readExecution } from '../history/reading.js';
 import { readReport, stepsOf } from '../history/report.js';
@@ -86,7 +87,9 @@ export class RunHandle<Output = unknown> {
   async steer(text: string): Promise<void> {
     const checked = parseWith(steeringSchema, text, 'the text');
     const { runId } = await describeRun(this.client, this.id);
-    const { state, result } = await readExecution(this.client, { workflowId: this.id, runId });
+    const execution = { workflowId: this.id, runId };
+    await untilSignalsRecorded(this.client, execution);
+    const { state, result } = await readExecution(this.client, execution);
     if (state && isOpen(result.status) && !inboxHasRoom(state, checked)) {
       const full = `Run "${this.id}" can hold ${plural(MAX_INBOX_BYTES, 'byte')} of steering that its model has not had`;
       throw new DoggedError('wrong_state', `${full}, so this was not stored. Send it after the next step.`);
