@@ -87,10 +87,10 @@ test('the package exports only its public names', async () => {
     console.log(Object.keys(await import('dogged/' + entry)).join(' '))`;
   const { stdout } = await node(['--input-type=module', '-e', program], { cwd }).ended;
   expect(stdout.trim().split('\n')).toEqual([
-    'DoggedError connect renderReport',
+    'DoggedError approveSignal cancelSignal connect conversationQuery denySignal pauseSignal renderDocx renderReport resumeSignal steerSignal wrapUpSignal',
     'RetryableToolError ToolError createWorker defineTool toolOutput',
     'startScriptedModel',
-    'doggedMemory research',
+    'approveSignal cancelSignal conversationQuery denySignal doggedMemory pauseSignal research resumeSignal steerSignal wrapUpSignal',
   ]);
 });
 
