@@ -1,10 +1,11 @@
+import { stripVTControlCharacters } from 'node:util';
 import { DIVIDER, MARGIN, type Region } from '../../core/tools/output.js';
 
 const PAGE = /^--- (?:page|slide) (\d+) of \d+(.*) ---$/;
 
-/** NFC, with line feeds, and without the control characters that would make a search take the text for binary. */
+/** NFC, with line feeds, and without colour codes or the control characters that would make a search take the text for binary. */
 export function normalizeText(text: string): string {
-  return text
+  return stripVTControlCharacters(text)
     .replace(/\r\n?|[\v\f\x85\u2028\u2029]/g, '\n')
     .replace(/(?![\t\n])[\p{Cc}\ufeff]/gu, '')
     .toWellFormed()

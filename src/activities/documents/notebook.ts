@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from 'node:util';
 import { asContent } from './dividers.js';
 import { htmlToMarkdown } from './html/index.js';
 import { joinBlocks, picture } from './markup/blocks.js';
@@ -35,12 +34,12 @@ function fenced(code: string, language = ''): string {
 }
 
 function outputText({ text, data = {}, ename, evalue }: Output): string {
-  if (ename) return fenced(stripVTControlCharacters(`${ename}: ${evalue}`));
+  if (ename) return fenced(`${ename}: ${evalue}`);
   const rich = joined(data['text/markdown'] ?? data['text/latex']) || htmlToMarkdown(joined(data['text/html'])).trim();
   if (rich) return rich;
   if (Object.keys(data).some((type) => type.startsWith('image/'))) return picture();
   // A progress bar redraws its line after a carriage return.
-  const lines = stripVTControlCharacters(joined(text ?? data['text/plain'])).split(/\r*\n/);
+  const lines = joined(text ?? data['text/plain']).split(/\r*\n/);
   return fenced(lines.map((line) => line.slice(line.lastIndexOf('\r') + 1)).join('\n'));
 }
 

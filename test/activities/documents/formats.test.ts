@@ -35,7 +35,7 @@ test('a saved page gives its text, and a built application its source', async ()
 });
 
 test('gzipped text is in NFC, with line feeds', async () => {
-  expect((await convert('a.log.gz', gzipSync('cafe\u0301\r\nb\rc'))).text).toBe('café\nb\nc');
+  expect((await convert('a.log.gz', gzipSync('cafe\u0301\r\n\x1b[32mb\rc'))).text).toBe('café\nb\nc');
 });
 
 test('a control character cannot hide a false divider', async () => {

@@ -30,6 +30,11 @@ test('a mail has its headers, its body and the text of its attachments, or why n
   ]);
 });
 
+test('a mail with a byte-order mark and old line ends reads the same', async () => {
+  const mail = eml(part('text/plain', 'Hello'));
+  expect(await lines('a.eml', `\ufeff${mail.replaceAll('\r\n', '\r')}`)).toEqual(await lines('a.eml', mail));
+});
+
 test('mail in mail is read to a stated depth', async () => {
   let mail = eml(part('text/plain', 'Innermost'));
   for (let depth = 0; depth < 6; depth++)

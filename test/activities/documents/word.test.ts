@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { convert, docx, lines, p, run } from './support.js';
+import { convert, docx, lines, odf, p, run } from './support.js';
 
 // Each is contract.fodt as LibreOffice saves it: `soffice --headless --convert-to docx contract.fodt`.
 const contract = (extension) => readFileSync(`test/fixtures/documents/contract.${extension}`);
@@ -48,6 +48,13 @@ test.each([
   ['∑_(i=1)^n i', m('nary', m('naryPr', '<m:chr m:val="∑"/>'), m('sub', t('i=1')), m('sup', t('n')), m('e', t('i')))],
 ])('the equation %s', async (text, xml) => {
   expect(await lines('a.docx', docx(`<w:p>${m('oMath', xml)}</w:p>`))).toEqual([text]);
+});
+
+test('a formula in an odt file', async () => {
+  const formula =
+    '<math><semantics><msup><mn>2</mn><mn>8</mn></msup><annotation>2 sup 8</annotation></semantics></math>';
+  const body = '<text:p>Is<draw:frame><draw:object xlink:href="./Object 1"/><draw:image/></draw:frame>big</text:p>';
+  expect(await lines('a.odt', odf('text', body, { 'Object 1/content.xml': formula }))).toEqual(['Is 2^8 big']);
 });
 
 test('raised and lowered digits never join a number', async () => {

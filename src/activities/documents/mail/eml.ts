@@ -11,8 +11,12 @@ function addresses(list: (Address | undefined)[] = []): string {
 
 /** An email, or a web page saved as one file (MHTML). */
 export async function readEml(bytes: Uint8Array): Promise<Message> {
-  const hasByteOrderMark = bytes[0] === 0xef && bytes[1] === 0xbb;
-  const mail = await PostalMime.parse(bytes.subarray(hasByteOrderMark ? 3 : 0), { rfc822Attachments: true });
+  // The parser expects neither a byte-order mark nor lines that end in a carriage return alone.
+  const source = Buffer.from(bytes)
+    .toString('latin1')
+    .replace(/^\xef\xbb\xbf/, '');
+  const lines = source.trimEnd().includes('\n') ? source : source.replaceAll('\r', '\n');
+  const mail = await PostalMime.parse(Buffer.from(lines, 'latin1'), { rfc822Attachments: true });
   const header = (name: string) => mail.headers.find(({ key }) => key === name)?.value;
   if (!['from', 'to', 'subject', 'date', 'content-type'].some(header)) throw new Error('it has no mail headers');
   return {

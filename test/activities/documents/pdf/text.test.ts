@@ -1,8 +1,9 @@
 import { expect, test } from '@jest/globals';
-import { pdfText } from '../../../../src/activities/documents/pdf.js';
+import { convertBytes } from '../../../../src/activities/documents/index.js';
 import { assemblePdf, makePdf, pdfObjects } from '../../../support/pdf.js';
 
 const never = new AbortController().signal;
+const pdfText = async (bytes, signal) => (await convertBytes({ format: 'pdf', bytes }, signal)).text;
 
 test('marks every page, and leaves the bytes to the caller', async () => {
   const bytes = Buffer.from(makePdf([['Café (open)', 'Second line'], [], ['The end']]));
