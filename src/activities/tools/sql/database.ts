@@ -103,6 +103,6 @@ export class Database {
   async #cast(column: string, type: string): Promise<string> {
     if (type !== 'JSON') return `${column}::${type}`;
     const structure = String(await this.#values(`SELECT json_group_structure(${column}::JSON) FROM "#text"`));
-    return `from_json(${column}, ${literal(structure.replaceAll(':"NULL"', ':"JSON"'))})`;
+    return `from_json(${column}, ${literal(structure.replace(/"NULL"(?!:)/g, '"JSON"'))})`;
   }
 }

@@ -1,3 +1,5 @@
+import { LRUCache } from 'lru-cache';
+
 export type DateOrder = 'dmy' | 'mdy';
 
 /** A date as it is written. It has a reading, in ISO 8601, for each order in which it is a real date. */
@@ -53,11 +55,14 @@ function parseDay(text: string): WrittenDate {
   return { dmy: date, mdy: date, shortYear: named.year?.length === 2 };
 }
 
+/** A table has few days, each many times. */
+const days = new LRUCache<string, WrittenDate>({ max: 20_000, memoMethod: parseDay });
+
 export function parseDate(text: string): WrittenDate | undefined {
-  if (text.length > MAX_CHARS || text.length < 6) return undefined;
+  if (text.length > MAX_CHARS || text.length < 6 || !/\d/.test(text)) return undefined;
   const clock = TIME.exec(text);
   const time = clock ? isoTime(clock) : '';
-  const date = parseDay(clock ? text.slice(0, clock.index) : text);
+  const date = days.memo(clock ? text.slice(0, clock.index) : text);
   if (time === undefined || !(date.dmy || date.mdy)) return undefined;
   return time ? { ...date, dmy: date.dmy && date.dmy + time, mdy: date.mdy && date.mdy + time } : date;
 }

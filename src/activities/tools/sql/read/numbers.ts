@@ -14,6 +14,10 @@ const DECORATED = new RegExp(
   'iu',
 );
 const PLAIN_INTEGER = /^-?(?:0|[1-9]\d*)$/;
+/** Not with three decimals, which could be a group of thousands. */
+const PLAIN_DECIMAL = /^-?(?:0|[1-9]\d*)[.,](?:\d\d?|\d{4,})$/;
+/** No digit at all, or a date. */
+const PLAINLY_NOT = /^[^\d０-９]*$|\d[-/]\d/;
 const FULL_WIDTH = /[！-～]/g;
 const MAX_CHARS = 80;
 
@@ -36,7 +40,8 @@ function reading(digits: string, mark: DecimalMark, exponent: string, percent: b
 /** Nothing for text, and for a code such as 007, whose zeros a number would lose. */
 export function parseNumber(written: string): WrittenNumber | undefined {
   if (PLAIN_INTEGER.test(written)) return { '.': written, ',': written };
-  if (written.length > MAX_CHARS) return undefined;
+  if (PLAIN_DECIMAL.test(written)) return written.includes('.') ? { '.': written } : { ',': written.replace(',', '.') };
+  if (written.length > MAX_CHARS || PLAINLY_NOT.test(written)) return undefined;
   const text = written.replace(FULL_WIDTH, (char) => char.normalize('NFKC'));
   const bracketed = text.startsWith('(') && text.endsWith(')');
   const parts = DECORATED.exec(bracketed ? text.slice(1, -1) : text);
