@@ -4,6 +4,7 @@ import { z } from 'zod';
 import { DoggedError } from '../../../core/errors.js';
 import { printable } from '../../../core/text.js';
 import { BYTE_ORDER_MARK_OR_UTF8 } from '../files/content.js';
+import { editorVariables, findServers, toPlainJson, toUsualSettings } from './editors.js';
 import { isObject } from './json.js';
 
 interface CommonSettings {
@@ -26,6 +27,8 @@ export interface HttpServer extends CommonSettings {
   type?: 'http' | 'streamable-http' | 'streamableHttp';
   url: string;
   headers?: Record<string, string>;
+  /** For signing in. Most servers need none of it. */
+  oauth?: { clientId?: string; clientSecret?: string; scope?: string; callbackPort?: number };
 }
 
 export type McpServer = StdioServer | HttpServer;
@@ -49,6 +52,13 @@ const stdioServer = common.extend({
   cwd: z.string().optional(),
 });
 
+const oauth = z.object({
+  clientId: text.optional(),
+  clientSecret: text.optional(),
+  scope: z.string().optional(),
+  callbackPort: z.int().min(1).max(65_535).optional(),
+});
+
 const httpServer = common.extend({
   type: z
     .enum(['http', 'streamable-http', 'streamableHttp'], { error: 'with "url", only streamable HTTP ("http") works' })
@@ -57,25 +67,25 @@ const httpServer = common.extend({
     .url({ protocol: /^https?$/, error: 'expected an http:// or https:// address' })
     .refine((url) => !/^[^/]*\/\/[^/?#]*@/.test(url), 'put the user and password in an Authorization header'),
   headers: z.record(z.string(), text.pipe(z.string().regex(/^[\t -~]*$/, 'expected one line of ASCII'))).optional(),
+  // Some programs take true or false here.
+  oauth: z.preprocess((value) => (isObject(value) ? value : undefined), oauth.optional()).optional(),
 });
 
 type Complain = (field: PropertyKey[], problem: string) => DoggedError;
 
-function complainer(prefix: string): Complain {
-  return (field, problem) =>
-    new DoggedError('usage', printable(`${prefix}${['mcpServers', ...field].join('.')}: ${problem}.`));
+function complainer(prefix: string, key = 'mcpServers'): Complain {
+  return (field, problem) => new DoggedError('usage', printable(`${prefix}${[key, ...field].join('.')}: ${problem}.`));
 }
 
-function expand(value: unknown, field: string[], complain: Complain): unknown {
-  if (Array.isArray(value)) return value.map((item, index) => expand(item, [...field, String(index)], complain));
-  if (isObject(value)) {
-    return Object.fromEntries(
-      Object.entries(value).map(([key, item]) => [key, expand(item, [...field, key], complain)]),
-    );
-  }
+function expand(value: unknown, field: string[], variables: Map<string, string>, complain: Complain): unknown {
+  const inner = (item: unknown, key: string | number) => expand(item, [...field, String(key)], variables, complain);
+  if (Array.isArray(value)) return value.map(inner);
+  if (isObject(value)) return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, inner(item, key)]));
   if (typeof value !== 'string') return value;
-  return value.replace(/\$\{(?:env:)?(\w+)(?::-([^}]*))?\}/g, (_whole, name: string, fallback?: string) => {
-    const found = fallback === undefined ? process.env[name] : process.env[name] || fallback;
+  const prompt = /\$\{input:[^}]*\}/.exec(value)?.[0];
+  if (prompt) throw complain(field, `only an editor can ask for ${prompt}. Use an environment variable, as \${NAME}`);
+  return value.replace(/\$\{(?:env:)?(\w+|\/)(?::-([^}]*))?\}/g, (_whole, name: string, fallback?: string) => {
+    const found = (fallback === undefined ? process.env[name] : process.env[name] || fallback) ?? variables.get(name);
     if (found === undefined) throw complain(field, `the environment variable ${name} is not set`);
     return found;
   });
@@ -106,21 +116,30 @@ export function checkServers(servers: unknown, complain = complainer('')): McpSe
 function syntaxProblem(source: string, error: Error): string {
   const position = /at position (\d+)/.exec(error.message)?.[1];
   const place = position ? ` at line ${source.slice(0, Number(position)).split('\n').length}` : '';
-  return `not valid JSON${place}. Look for a comment, a stray or missing comma, or a single backslash`;
+  return `not valid JSON${place}. Look for a stray or missing comma, or a single backslash`;
 }
 
 export async function readMcpConfig(path: string): Promise<McpServers> {
   const bytes = await readFile(path).catch(({ code }: NodeJS.ErrnoException) => {
     throw new DoggedError('usage', `${path}: ${code === 'ENOENT' ? 'no such file' : `cannot be read (${code})`}.`);
   });
-  const source = decodeBuffer(bytes, BYTE_ORDER_MARK_OR_UTF8);
+  const source = toPlainJson(decodeBuffer(bytes, BYTE_ORDER_MARK_OR_UTF8));
   let config: unknown;
   try {
     config = JSON.parse(source);
   } catch (error) {
     throw new DoggedError('usage', `${path}: ${syntaxProblem(source, error as Error)}.`);
   }
-  const complain = complainer(`${path}: `);
-  const enabled = Object.fromEntries(enabledEntries(isObject(config) && config.mcpServers, complain));
-  return checkServers(expand(enabled, [], complain), complain);
+  const { key, servers } = findServers(config);
+  const complain = complainer(`${path}: `, key);
+  const variables = editorVariables(path);
+  const entries = enabledEntries(servers, complain).map(([name, server]) => {
+    const expanded = expand(server, [name], variables, complain);
+    try {
+      return [name, toUsualSettings(expanded, variables.get('workspaceFolder') ?? '.')];
+    } catch (error) {
+      throw complain([name, 'envFile'], `cannot be read (${(error as NodeJS.ErrnoException).code})`);
+    }
+  });
+  return checkServers(Object.fromEntries(entries), complain);
 }

@@ -1,33 +1,62 @@
+import { DoggedError } from '../../../core/errors.js';
+import { oneLine, printable } from '../../../core/text.js';
 import type { Tool } from '../define.js';
 import { checkServers, type McpServers } from './config.js';
 import { Connection } from './connection.js';
 import { toolNamer } from './names.js';
-import { mcpTool } from './tool.js';
+import { schemaProblem } from './schema.js';
+import { mcpTool, withInstructions } from './tool.js';
 
 export { type McpServer, type McpServers, readMcpConfig } from './config.js';
 
-async function callableTools(connection: Connection) {
-  const all = await connection.listTools();
-  return all
-    .filter((listed) => listed.execution?.taskSupport !== 'required')
-    .map((listed) => ({ server: connection.name, tool: listed.name, listed, connection }));
+interface McpOptions {
+  takenNames: string[];
+  /** Told of a tool that is left out, and of a sign-in that is needed. Default: standard error. */
+  onNotice?: (notice: string) => void;
 }
+
+async function openServer(connection: Connection, onNotice: (notice: string) => void) {
+  const { tools, instructions } = await connection.open(onNotice).catch((error: Error) => {
+    throw new DoggedError('unavailable', `${error.message} To go on without it, add "disabled": true to its settings.`);
+  });
+  const callable = tools
+    .filter((listed) => listed.execution?.taskSupport !== 'required')
+    .map((listed) => ({ server: connection.name, tool: listed.name, listed }));
+  return { connection, callable, instructions };
+}
+
+/** The list is part of the cached prompt, so its order must not be left to the servers. */
+const byName = (a: Tool, b: Tool) => (a.name < b.name ? -1 : 1);
 
 /** Connects to every enabled server. If one cannot be reached, it closes the others and throws. */
 export async function connectMcp(
   servers: McpServers,
-  options: { takenNames: string[] },
+  { takenNames, onNotice = (notice) => process.stderr.write(`${notice}\n`) }: McpOptions,
 ): Promise<{ tools: Tool[]; close(): Promise<void> }> {
   const connections = Object.entries(checkServers(servers)).map(([name, server]) => new Connection(name, server));
   const close = async () => {
     await Promise.all(connections.map((connection) => connection.close()));
   };
+  const isUsable = ({ name, inputSchema }: Tool) => {
+    const problem = schemaProblem(inputSchema);
+    if (problem)
+      onNotice(
+        `warn: The MCP tool ${name} is left out, as its schema is not valid: ${printable(oneLine(problem, 300))}.`,
+      );
+    return !problem;
+  };
   try {
-    const found = (await Promise.all(connections.map(callableTools))).flat();
-    const nameOf = toolNamer(found, options.takenNames);
-    const tools = found.map((each) => mcpTool(nameOf(each), each.listed, each.connection));
-    // The list is part of the cached prompt, so its order must not be left to the servers.
-    return { tools: tools.sort((a, b) => (a.name < b.name ? -1 : 1)), close };
+    const opened = await Promise.all(connections.map((connection) => openServer(connection, onNotice)));
+    const toolName = toolNamer(
+      opened.flatMap(({ callable }) => callable),
+      takenNames,
+    );
+    const tools = opened.flatMap(({ connection, callable, instructions }) => {
+      const own = callable.map((each) => mcpTool(toolName(each), each.listed, connection));
+      const [first, ...rest] = own.filter(isUsable).sort(byName);
+      return first ? [withInstructions(first, connection, instructions), ...rest] : [];
+    });
+    return { tools: tools.sort(byName), close };
   } catch (error) {
     await close();
     throw error;

@@ -1,3 +1,5 @@
+import { Ajv2020 } from 'ajv/dist/2020.js';
+import { mapSchemas, upgradeSchema } from './dialect.js';
 import { isObject, type JsonObject } from './json.js';
 import { digestName } from './names.js';
 
@@ -10,23 +12,23 @@ interface Shape {
   required: string[];
 }
 
-function listOf(value: unknown): unknown[] {
+function asList(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
 }
 
 function referredTo(reference: string, root: JsonObject): unknown {
   const keys = reference.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-  return keys.slice(1).reduce<unknown>((node, key) => (isObject(node) ? node[key] : undefined), root);
+  return keys.slice(1).reduce<unknown>((node, key) => Object(node)[key], root);
 }
 
 /** The arguments of all of a schema's branches. One is required only if no choice of branch avoids it. */
-function shapeOf(schema: unknown, root: JsonObject, visited = new Set<unknown>()): Shape {
+function collectShape(schema: unknown, root: JsonObject, visited = new Set<unknown>()): Shape {
   if (!isObject(schema) || visited.has(schema)) return { properties: [], required: [] };
   visited.add(schema);
-  const shapesOf = (branches: unknown) => listOf(branches).map((branch) => shapeOf(branch, root, visited));
+  const collectShapes = (branches: unknown) => asList(branches).map((branch) => collectShape(branch, root, visited));
   const referred = typeof schema.$ref === 'string' ? [referredTo(schema.$ref, root)] : [];
-  const parts = shapesOf([...referred, ...listOf(schema.allOf)]);
-  const choices = [shapesOf(schema.anyOf), shapesOf(schema.oneOf)];
+  const parts = collectShapes([...referred, ...asList(schema.allOf)]);
+  const choices = [collectShapes(schema.anyOf), collectShapes(schema.oneOf)];
   const requiredByEach = (shapes: Shape[]) =>
     shapes[0]?.required.filter((name) => shapes.every(({ required }) => required.includes(name))) ?? [];
   return {
@@ -35,7 +37,7 @@ function shapeOf(schema: unknown, root: JsonObject, visited = new Set<unknown>()
       ...[...parts, ...choices.flat()].flatMap(({ properties }) => properties),
     ],
     required: [
-      ...listOf(schema.required).map(String),
+      ...asList(schema.required).map(String),
       ...parts.flatMap(({ required }) => required),
       ...choices.flatMap(requiredByEach),
     ],
@@ -51,6 +53,22 @@ function shownName(name: string): string {
   return ARGUMENT_NAME.test(name) ? name : digestName(name, name);
 }
 
+/** A reference to nothing, or to another document, then allows any value. */
+function withoutBrokenReferences(root: JsonObject): JsonObject {
+  const resolves = (reference: unknown) =>
+    typeof reference === 'string' && /^#(\/|$)/.test(reference) && referredTo(reference, root) !== undefined;
+  return mapSchemas(root, ({ $ref, ...rest }) => (resolves($ref) ? { $ref, ...rest } : rest)) as JsonObject;
+}
+
+const validator = new Ajv2020({ strict: false });
+
+/** Why the API would reject a schema, and with it the whole request. */
+export function schemaProblem(schema: JsonObject): string | undefined {
+  return validator.validateSchema(schema)
+    ? undefined
+    : validator.errorsText(validator.errors?.slice(0, 1), { dataVar: '#' });
+}
+
 export interface AdaptedSchema {
   inputSchema: JsonObject;
   /** Gives renamed arguments their own names back. */
@@ -62,22 +80,24 @@ export interface AdaptedSchema {
  * that the original did; the server still checks each call against its own.
  */
 export function adaptSchema(original: unknown): AdaptedSchema {
-  const root = isObject(original) ? original : {};
-  const { $schema, $ref, allOf, anyOf: _anyOf, oneOf, required: _required, ...rest } = root;
-  const shape = shapeOf(root, root);
+  const upgraded = upgradeSchema(original);
+  const root = isObject(upgraded) ? upgraded : {};
+  const { $ref, allOf, anyOf: _anyOf, oneOf, required: _required, ...rest } = root;
+  const shape = collectShape(root, root);
   const ownNames = new Map(shape.properties.map(([name]) => [shownName(name), name]));
   const properties = [...ownNames].map(([shown, own]) => [
     shown,
     anyOf(shape.properties.filter(([name]) => name === own)),
   ]);
   const required = [...new Set(shape.required)].map(shownName);
+  const merged = {
+    ...rest,
+    type: 'object',
+    properties: Object.fromEntries(properties),
+    ...(required.length > 0 && { required }),
+  };
   return {
-    inputSchema: {
-      ...rest,
-      type: 'object',
-      properties: Object.fromEntries(properties),
-      ...(required.length > 0 && { required }),
-    },
+    inputSchema: withoutBrokenReferences(merged),
     toServerArguments: (args) =>
       Object.fromEntries(Object.entries(args).map(([name, value]) => [ownNames.get(name) ?? name, value])),
   };

@@ -2,6 +2,7 @@ import { createRequire } from 'node:module';
 import {
   type CallToolResult,
   Client,
+  type ProtocolEra,
   ProtocolError,
   SdkError,
   SdkErrorCode,
@@ -13,6 +14,8 @@ import { z } from 'zod';
 import { oneLine, printable } from '../../../core/text.js';
 import type { McpServer } from './config.js';
 import type { JsonObject } from './json.js';
+import type { Account } from './oauth/account.js';
+import { configuredSecrets, hideSecrets } from './secrets.js';
 
 const { name, version } = createRequire(import.meta.url)('../../../../package.json') as {
   name: string;
@@ -27,7 +30,6 @@ const GOODBYE_MS = 1000;
 const NO_TIMEOUT_MS = 2 ** 31 - 1;
 const MAX_PAGES = 1000;
 const KEPT_STDERR_CHARS = 4000;
-const SHORTEST_SECRET = 8;
 
 // Looser than the SDK's, which refuses a whole list over one tool's odd schema.
 const toolPage = z.object({
@@ -48,17 +50,21 @@ export type ListedTool = z.output<typeof toolPage>['tools'][number];
 /** One process of a stdio server, or one session with an HTTP server. Once ended, it stays so. */
 export class Session {
   readonly #server: McpServer;
-  readonly #client = new Client({ name, version }, { logger: {} });
+  readonly #account: Account | undefined;
+  readonly #client: Client;
   readonly #transport: StdioClientTransport | StreamableHTTPClientTransport;
   #stderr = '';
   #callsInFlight = 0;
   #check: Promise<boolean> | undefined;
 
-  constructor(server: McpServer) {
+  constructor(server: McpServer, era: ProtocolEra, account?: Account) {
     this.#server = server;
+    this.#account = account;
+    const mode = era === 'modern' ? 'auto' : 'legacy';
+    this.#client = new Client({ name, version }, { logger: {}, versionNegotiation: { mode } });
     if ('url' in server) {
       const requestInit = { headers: server.headers };
-      this.#transport = new StreamableHTTPClientTransport(new URL(server.url), { requestInit });
+      this.#transport = new StreamableHTTPClientTransport(new URL(server.url), { requestInit, authProvider: account });
       return;
     }
     // To `env`, the transport adds only PATH, HOME and the like, so the worker's keys stay here.
@@ -75,6 +81,10 @@ export class Session {
     if ('url' in this.#server) this.#client.onerror = () => void this.isAlive();
   }
 
+  get instructions(): string | undefined {
+    return this.#client.getInstructions();
+  }
+
   /** Pings the server, and ends the session if it is gone. */
   isAlive(): Promise<boolean> {
     this.#check ??= this.#answersPing().then(async (alive) => {
@@ -87,7 +97,9 @@ export class Session {
 
   async #answersPing(): Promise<boolean> {
     try {
-      await this.#client.ping({ timeout: PING_MS });
+      // Since 2026-07-28 the protocol has no ping.
+      const method = this.#client.getProtocolEra() === 'modern' ? 'discover' : 'ping';
+      await this.#client[method]({ timeout: PING_MS });
       return true;
     } catch (error) {
       // A server that does one thing at a time is silent while it works, and a rate limit is an answer too.
@@ -102,18 +114,31 @@ export class Session {
     const tools = new Map<string, ListedTool>();
     let cursor: string | undefined;
     for (let pages = 0; pages < MAX_PAGES; pages++) {
-      const page = await this.#client.request({ method: 'tools/list', params: { cursor } }, toolPage);
+      const page = await this.#client.request({ method: 'tools/list', params: { cursor } }, toolPage).catch((error) => {
+        if (cursor === '' && error instanceof ProtocolError) return toolPage.parse({ tools: [] });
+        throw error;
+      });
+      const known = tools.size;
       for (const tool of page.tools) tools.set(tool.name, tool);
-      if (!page.nextCursor) return [...tools.values()];
+      // An empty cursor is a cursor, but some servers end their list with one, and then start it again.
+      const isRepeat = page.nextCursor === '' && tools.size === known;
+      if (typeof page.nextCursor !== 'string' || isRepeat || page.nextCursor === cursor) return [...tools.values()];
       cursor = page.nextCursor;
     }
     throw new Error(`its list of tools does not end within ${MAX_PAGES} pages`);
   }
 
-  async call(tool: string, args: JsonObject, signal: AbortSignal): Promise<CallToolResult> {
+  async call({ name, inputSchema }: ListedTool, args: JsonObject, signal: AbortSignal): Promise<CallToolResult> {
     this.#callsInFlight++;
     try {
-      return await this.#client.callTool({ name: tool, arguments: args }, { signal, timeout: NO_TIMEOUT_MS });
+      // From the schema, the SDK learns which arguments the server also wants as headers.
+      const toolDefinition = { name, inputSchema: Object(inputSchema) };
+      const result = await this.#client.callTool(
+        { name, arguments: args },
+        { signal, timeout: NO_TIMEOUT_MS, toolDefinition },
+      );
+      const tokens = this.#account?.secrets;
+      return tokens?.size ? JSON.parse(hideSecrets(JSON.stringify(result), tokens)) : result;
     } finally {
       this.#callsInFlight--;
     }
@@ -147,8 +172,6 @@ export class Session {
   }
 
   #redact(text: string): string {
-    const values = Object.values(('url' in this.#server ? this.#server.headers : this.#server.env) ?? {});
-    const secrets = values.flatMap((value) => value.split(/\s/)).filter((word) => word.length >= SHORTEST_SECRET);
-    return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
+    return hideSecrets(text, [...configuredSecrets(this.#server), ...(this.#account?.secrets ?? [])]);
   }
 }

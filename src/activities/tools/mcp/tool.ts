@@ -1,6 +1,6 @@
 import { type CallToolResult, ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
-import { head } from '../../../core/text.js';
 import { untilAborted } from '../../abort.js';
+import { clip } from '../clip.js';
 import { coerceArguments } from '../coerce.js';
 import { RetryableToolError, type Tool, ToolError } from '../define.js';
 import type { Connection } from './connection.js';
@@ -34,7 +34,7 @@ async function callServer(
       : new ToolError(`${error.message} The call was not made.`);
   });
   try {
-    return await session.call(listed.name, args, signal);
+    return await session.call(listed, args, signal);
   } catch (error) {
     signal.throwIfAborted();
     const reason = session.explain(error);
@@ -48,6 +48,13 @@ async function callServer(
   }
 }
 
+/** A model has no other place for what a server says of all its tools, so one of them carries it. */
+export function withInstructions(tool: Tool, connection: Connection, instructions: string | undefined): Tool {
+  if (!instructions?.trim()) return tool;
+  const text = clip(instructions.trim(), MAX_DESCRIPTION_CHARS).toWellFormed();
+  return { ...tool, description: `${tool.description}\n\nAbout all the tools of ${connection.label}:\n${text}` };
+}
+
 export function mcpTool(name: string, listed: ListedTool, connection: Connection): Tool {
   const { autoApprove = false, timeoutMs } = connection.server;
   const approved = Array.isArray(autoApprove) ? autoApprove.includes(listed.name) : autoApprove;
@@ -55,7 +62,7 @@ export function mcpTool(name: string, listed: ListedTool, connection: Connection
   const { inputSchema, toServerArguments } = adaptSchema(listed.inputSchema);
   return {
     name,
-    description: head(description, MAX_DESCRIPTION_CHARS).toWellFormed(),
+    description: clip(description, MAX_DESCRIPTION_CHARS).toWellFormed(),
     inputSchema,
     timeoutMs,
     approval: !isReadOnly(listed) && !approved,

@@ -24,10 +24,12 @@ test("expands variables once, skips disabled servers and drops other programs' f
 });
 
 test.each([
-  ['{\n"mcpServers": {},\n}', /not valid JSON at line 3/],
+  ['{ // ours\n"mcpServers": {}\n"more": 1}', /not valid JSON at line 3/],
   ['{"mcpServers": key-12345}', /not valid JSON\. [^\d]*$/],
   ['', /not valid JSON/],
-  ['{"servers": {}}', /mcpServers: expected an object/],
+  ['{"tools": {}}', /mcpServers: expected an object/],
+  ['{"servers": {"a": {"command": "${input:key}"}}}', /servers\.a\.command: only an editor can ask/],
+  [json({ a: { command: 'x', envFile: 'absent' } }), /mcpServers\.a\.envFile: cannot be read/],
   [json({ a: {} }), /mcpServers\.a: .*either "command" or "url"/],
   [json({ a: { command: 'x', url: 'http://localhost' } }), /mcpServers\.a: .*either/],
   [json({ a: { command: 'x', args: '-y' } }), /mcpServers\.a\.args: .*expected array/],
@@ -50,4 +52,22 @@ test('a missing file is named', async () => {
 test('servers given in code are checked too', async () => {
   await expect(connectMcp({ a: { command: 1 } }, { takenNames: [] })).rejects.toThrow(/^mcpServers\.a\.command: /);
   expect((await connectMcp({ a: { command: 'x', disabled: true } }, { takenNames: [] })).tools).toEqual([]);
+});
+
+test("reads an editor's file, with its comments and variables", async () => {
+  const project = folderWith({
+    '.env': 'A=from the file\nB=from the file',
+    '.vscode/mcp.json': `{
+      // Ours.
+      "inputs": [],
+      "servers": {
+        "local": { "command": "x", "args": ["\${workspaceFolder}/a,]", /* b */], "envFile": ".env", "env": { "B": "own" } },
+        "web": { "serverUrl": "http://localhost/mcp", "oauth": false },
+      },
+    }`,
+  });
+  expect(await readMcpConfig(join(project, '.vscode/mcp.json'))).toEqual({
+    local: { command: 'x', args: [`${project}/a,]`], env: { A: 'from the file', B: 'own' } },
+    web: { url: 'http://localhost/mcp' },
+  });
 });

@@ -18,6 +18,7 @@ const tools = [
   { name: 'write', inputSchema: { type: 'object' } },
   { name: 'query', inputSchema: { anyOf: [{ properties: { $filter: { type: 'string' } }, required: ['$filter'] }] } },
 ];
+if (MODE === 'invalid') tools.push({ name: 'bad', inputSchema: { properties: { a: { type: 'datetime' } } } });
 if (MODE === 'reversed') tools.reverse();
 
 function call({ name, arguments: args }) {
@@ -32,10 +33,20 @@ function call({ name, arguments: args }) {
 function answer({ method, params }) {
   if (method === 'initialize') {
     const serverInfo = { name: 'odd', version: '1' };
-    return { result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo } };
+    return {
+      result: {
+        protocolVersion: params.protocolVersion,
+        capabilities: { tools: {} },
+        serverInfo,
+        instructions: 'Read first.',
+      },
+    };
   }
   if (method === 'tools/call') return call(params);
   if (method !== 'tools/list') return { error: { code: -32601, message: 'Method not found' } };
+  if (MODE === 'empty cursor')
+    return { result: params?.cursor === '' ? { tools: tools.slice(2) } : { tools: tools.slice(0, 2), nextCursor: '' } };
+  if (MODE === 'empty cursor at the end') return { result: { tools, nextCursor: '' } };
   const from = Number(params?.cursor ?? 0);
   const more = MODE === 'endless' || from + 2 < tools.length;
   return { result: { tools: tools.slice(from, from + 2), nextCursor: more ? String(from + 2) : undefined } };

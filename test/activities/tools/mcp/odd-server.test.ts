@@ -83,7 +83,7 @@ test('a server that cannot start is explained in its own words, made safe to pri
 test('a missing command or an endless list fails the start', async () => {
   const typo = { command: join(folderWith({}), 'absent') };
   await expect(connect({ good: odd(), typo })).rejects.toThrow(
-    /"typo" cannot be reached: the command .* was not found/,
+    /"typo" cannot be reached: the command .* was not found\. To go on without it, add "disabled": true/,
   );
   await expect(connect({ s: odd({ MODE: 'endless' }) })).rejects.toThrow(/does not end within 1000 pages/);
 });
@@ -94,4 +94,25 @@ test('closing ends the process for good', async () => {
   await close();
   expect(() => process.kill(pid, 0)).toThrow(/ESRCH/);
   await expect(call('s__read')).rejects.toThrow(/has been closed/);
+});
+
+test.each(['empty cursor', 'empty cursor at the end'])('a list with an %s is read whole', async (MODE) => {
+  expect((await connect({ s: odd({ MODE }) })).tools).toHaveLength(11);
+});
+
+test("a tool with an invalid schema is left out with a warning, and the server's instructions are given once", async () => {
+  const notices = [];
+  const { tools } = await connect({ s: odd({ MODE: 'invalid' }) }, [], (notice) => notices.push(notice));
+  expect(tools).toHaveLength(11);
+  expect(notices).toEqual([expect.stringMatching(/s__bad is left out.*properties\/a\/type/)]);
+  expect(tools.filter(({ description }) => description.includes('Read first.'))).toHaveLength(1);
+});
+
+test('structured content is shown unless it repeats the text', async () => {
+  const { call } = await connect({ s: odd() });
+  const shown = async (text, structuredContent) =>
+    (await call('s__read', { reply: { result: { content: [{ type: 'text', text }], structuredContent } } })).text;
+  expect(await shown('Found 2 tickets.', { tickets: [7, 9] })).toBe('Found 2 tickets.\n{"tickets":[7,9]}');
+  expect(await shown('{ "a": 1 }', { a: 1 })).toBe('{ "a": 1 }');
+  expect(await shown('words', { result: 'words' })).toBe('words');
 });

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { adaptSchema } from '../../../../src/activities/tools/mcp/schema.js';
+import { adaptSchema, schemaProblem } from '../../../../src/activities/tools/mcp/schema.js';
 
 const string = { type: 'string' };
 const adapted = (schema) => adaptSchema(schema).inputSchema;
@@ -40,4 +40,27 @@ test('allOf and references are merged', () => {
     properties: { id: string, b: string },
     required: ['id', 'b'],
   });
+});
+
+test.each([
+  [
+    { type: 'array', items: [string], additionalItems: false },
+    { type: 'array', prefixItems: [string], items: false },
+  ],
+  [{ anyOf: [{ items: { items: [string] } }] }, { anyOf: [{ items: { prefixItems: [string] } }] }],
+  [
+    { minimum: 0, exclusiveMinimum: true, maximum: 9, exclusiveMaximum: false },
+    { exclusiveMinimum: 0, maximum: 9 },
+  ],
+  [{ properties: { id: { required: true } } }, { properties: { id: {} }, required: ['id'] }],
+  [{ description: null, default: { items: [1], id: null } }, { default: { items: [1], id: null } }],
+  [{ $ref: '#/$defs/absent', title: 'A' }, { title: 'A' }],
+  [
+    { items: [string, { $ref: '#/properties/a/items/0' }] },
+    { prefixItems: [string, { $ref: '#/properties/a/prefixItems/0' }] },
+  ],
+])('%j is rewritten for draft 2020-12', (old, current) => {
+  const schema = adapted({ properties: { a: old } });
+  expect(schema.properties.a).toEqual(current);
+  expect(schemaProblem(schema)).toBeUndefined();
 });

@@ -11,8 +11,8 @@ const open = [];
 afterEach(() => Promise.all(open.splice(0).map((close) => close())));
 
 /** Connects for the length of one test. */
-export async function connect(servers, takenNames = []) {
-  const { tools, close } = await connectMcp(servers, { takenNames });
+export async function connect(servers, takenNames = [], onNotice = undefined) {
+  const { tools, close } = await connectMcp(servers, { takenNames, onNotice });
   open.push(close);
   const tool = (name) => tools.find((each) => each.name === name);
   const call = (name, args = {}, context = {}) => tool(name).call(args, contextWith(context));
