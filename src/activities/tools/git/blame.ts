@@ -7,7 +7,7 @@ import type { Root } from '../files/root.js';
 import { shortId } from './commits.js';
 import { records } from './process.js';
 import { Repository } from './repository.js';
-import { messageRows, pageOfRows, type Row } from './rows.js';
+import { apartFrom, messageRows, pageOfRows, type Row } from './rows.js';
 import { FOLDER, findVersion, isPlainText, readBytes, resolvePath } from './versions.js';
 
 /** No row is shorter, so no page has room for more lines than this allows. */
@@ -27,10 +27,12 @@ function unquote(name: string): string {
 
 /** One group for each line. Where the commit changes, its own line comes first. */
 async function blameRows(repository: Repository, id: string, path: string, from: number, to: number) {
-  const flags = ['--line-porcelain', '--no-textconv', '--no-ignore-revs-file', `-L${from},${to}`];
+  // The line above is read only to tell whether it ends in mid-word.
+  const start = Math.max(1, from - 1);
+  const flags = ['--line-porcelain', '--no-textconv', '--no-ignore-revs-file', `-L${start},${to}`];
   const groups: Row[][] = [];
   let facts = new Map<string, string>();
-  let [commit, previous] = ['', ''];
+  let [commit, previous, above, line] = ['', '', '', start];
   for await (const text of records(repository.stream(['blame', ...flags, id, '--', path]), '\n')) {
     if (!text.startsWith('\t')) {
       const [key = '', ...value] = text.split(' ');
@@ -46,9 +48,11 @@ async function blameRows(repository: Repository, id: string, path: string, from:
       author: fact('author'),
       message: wasOutside ? '(the file was outside the root then)' : fact('summary'),
     });
-    const row = { path, line: from + groups.length, content: text.slice(1).replace(/^\ufeff|\r$/g, ''), commit };
-    groups.push(commit === previous ? [row] : [...heading, row]);
-    [previous, facts] = [commit, new Map()];
+    const row = { path, line, content: text.slice(1).replace(/^\ufeff|\r$/g, ''), commit };
+    if (line > from && commit === previous) groups.push([row]);
+    else if (line >= from) groups.push([...heading, { ...row, content: apartFrom(above, row.content) }]);
+    [previous, above, facts] = [commit, row.content, new Map()];
+    line++;
   }
   return groups;
 }

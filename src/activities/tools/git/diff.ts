@@ -1,11 +1,11 @@
 import { type Change, describeChange, shortId, type Version } from './commits.js';
 import { DIFF_FLAGS, records } from './process.js';
 import type { Repository } from './repository.js';
-import type { Row } from './rows.js';
+import { apartFrom, type Row } from './rows.js';
 import { isPlainText, isTooLarge, isWithheld, MAX_VERSION_MB, readStart, SUBMODULE, sides } from './versions.js';
 
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
-const PATCH_FLAGS = [...DIFF_FLAGS, '--text', '--unified=2', '--inter-hunk-context=0', '--diff-algorithm=histogram'];
+const PATCH_FLAGS = [...DIFF_FLAGS, '--text', '--unified=3', '--inter-hunk-context=0', '--diff-algorithm=histogram'];
 
 /** The two commits that are compared. Only a history's first commit has no base. */
 export interface Comparison {
@@ -13,16 +13,17 @@ export interface Comparison {
   id: string;
 }
 
+/** What the lines of one version are cited as. */
+interface Side {
+  path: string;
+  commit: string;
+}
+
 function content(line: string): string {
   return line.replace(/^\ufeff|\r$/g, '');
 }
 
-/** Removed lines go by another name than the lines that stay, so that no quote can run from the one to the other. */
-function oldName({ path }: Version, base: string): string {
-  return `${path}@${shortId(base)}`;
-}
-
-async function* wholeFileRows(repository: Repository, version: Version, path: string, commit: string) {
+async function* wholeFileRows(repository: Repository, version: Version, side: Side) {
   async function* withFinalBreak() {
     let last: number | undefined = 10;
     for await (const chunk of repository.stream(['cat-file', 'blob', version.blob])) {
@@ -32,36 +33,47 @@ async function* wholeFileRows(repository: Repository, version: Version, path: st
     if (last !== 10) yield Buffer.from('\n');
   }
   let line = 0;
-  for await (const text of records(withFinalBreak(), '\n'))
-    yield { path, line: ++line, content: content(text), commit };
+  for await (const text of records(withFinalBreak(), '\n')) yield { ...side, line: ++line, content: content(text) };
 }
 
-/** In each hunk the removed lines come first, so that the lines of the new version follow one another. */
-async function* patchRows(repository: Repository, before: Version, after: Version, base: string, id: string) {
-  let [oldLine, newLine] = [0, 0];
-  let removed: Row[] = [];
-  let kept: Row[] = [];
-  let lastSign = '';
-  const hunk = () =>
-    oldLine === 0 && newLine === 0 ? [] : [removed.length ? '@@ removed:' : '@@', ...removed, ...kept];
+interface Hunk {
+  oldLine: number;
+  newLine: number;
+  /** Each with its sign. */
+  lines: string[];
+}
+
+async function* readHunks(repository: Repository, before: Version, after: Version): AsyncGenerator<Hunk> {
+  let hunk: Hunk | undefined;
   for await (const text of records(repository.stream(['diff', ...PATCH_FLAGS, before.blob, after.blob, '--']), '\n')) {
     const start = HUNK.exec(text);
-    const sign = text.charAt(0);
     if (start) {
-      yield* hunk();
-      [oldLine, newLine, removed, kept, lastSign] = [Number(start[1]), Number(start[2]), [], [], ''];
-    } else if (oldLine === 0 && newLine === 0) {
-      // The patch's own header.
-    } else if (sign === '-') {
-      removed.push({ path: oldName(before, base), line: oldLine++, content: content(text.slice(1)), commit: base });
-    } else if (sign === '+' || sign === ' ') {
-      if (sign !== lastSign) kept.push(sign === '+' ? 'added:' : 'unchanged:');
-      kept.push({ path: after.path, line: newLine++, content: content(text.slice(1)), commit: id });
-      if (sign === ' ') oldLine++;
-      lastSign = sign;
-    }
+      if (hunk) yield hunk;
+      hunk = { oldLine: Number(start[1]), newLine: Number(start[2]), lines: [] };
+    } else if (/^[-+ ]/.test(text)) hunk?.lines.push(text);
   }
-  yield* hunk();
+  if (hunk) yield hunk;
+}
+
+/** The removed lines come first, so that the lines of the new version follow one another. */
+function hunkRows({ oldLine, newLine, lines }: Hunk, old: Side, current: Side): Row[] {
+  const removed: Row[] = [];
+  const kept: Row[] = [];
+  // Below the top of a file, the first line is read only to tell whether it ends in mid-word.
+  const hidden = oldLine > 1 ? content(lines[0]?.slice(1) ?? '') : undefined;
+  let [oldAbove, newAbove, lastSign] = [hidden, hidden, ''];
+  for (const [index, text] of lines.entries()) {
+    const [sign, line] = [text.charAt(0), content(text.slice(1))];
+    if (sign === '-') removed.push({ ...old, line: oldLine, content: apartFrom(oldAbove, line) });
+    else if (index > 0 || hidden === undefined) {
+      if (sign !== lastSign) kept.push(sign === '+' ? 'added:' : 'unchanged:');
+      kept.push({ ...current, line: newLine, content: apartFrom(newAbove, line) });
+      [newAbove, lastSign] = [undefined, sign];
+    }
+    if (sign !== '+') [oldLine, oldAbove] = [oldLine + 1, sign === ' ' ? line : undefined];
+    if (sign !== '-') newLine++;
+  }
+  return [removed.length > 0 ? '@@ removed:' : '@@', ...removed, ...kept];
 }
 
 async function whyNotShown(repository: Repository, change: Change): Promise<string | undefined> {
@@ -83,8 +95,12 @@ export async function* diffRows(repository: Repository, changes: Change[], { bas
     const reason = await whyNotShown(repository, change);
     yield `--- ${describeChange(change)}${reason ? `: ${reason}` : ''}` as Row;
     if (reason) continue;
-    if (before && after) yield* patchRows(repository, before, after, base, id);
-    else if (before) yield* wholeFileRows(repository, before, oldName(before, base), base);
-    else if (after) yield* wholeFileRows(repository, after, after.path, id);
+    // Removed lines go by another name than the lines that stay, so that no quote can run from the one to the other.
+    const old = { path: `${before?.path}@${shortId(base)}`, commit: base };
+    const current = { path: after?.path ?? '', commit: id };
+    if (before && after) {
+      for await (const hunk of readHunks(repository, before, after)) yield* hunkRows(hunk, old, current);
+    } else if (before) yield* wholeFileRows(repository, before, old);
+    else if (after) yield* wholeFileRows(repository, after, current);
   }
 }

@@ -8,6 +8,7 @@ import { decode } from '../files/content.js';
 import { fitLines, joinNotes } from '../files/page.js';
 import { shortId, type Version } from './commits.js';
 import type { Repository } from './repository.js';
+import { apartFrom } from './rows.js';
 import { LINK, readBytes } from './versions.js';
 
 interface Reading {
@@ -50,9 +51,9 @@ async function readText(repository: Repository, version: Version): Promise<Conve
   return { text, regions: [] };
 }
 
-function pieceOfLine(line: string, { first, column, maxChars }: Reading) {
+function pieceOfLine(line: string, above: string | undefined, { first, column, maxChars }: Reading) {
   if (column > line.length) throw new ToolError(`Line ${first} ends before column ${column}.`);
-  const label = `${first}\t${column > 1 ? CUT : ''}`;
+  const label = `${first}\t${column > 1 || apartFrom(above, line) !== line ? CUT : ''}`;
   const rest = line.slice(column - 1).toWellFormed();
   const piece = clip(rest, maxChars - label.length - PIECE_NOTE_CHARS);
   const next = column + Math.max(1, piece.length - CUT.length);
@@ -86,9 +87,11 @@ export async function showVersion(
       places(count).some(({ ocr }) => ocr) && 'Read by OCR, so it may hold errors.',
       wanted.slice(0, count).some((line) => line.includes('\ufffd')) && '\ufffd marks bytes that are not UTF-8.',
     );
-  const numbered = wanted.map((line, index) => `${first + index}\t${line}`);
+  const numbered = wanted.map(
+    (line, index) => `${first + index}\t${index === 0 ? apartFrom(lines[first - 2], line) : line}`,
+  );
   const whole = column === 1 ? fitLines(numbered, maxChars, noteFor) : undefined;
-  const { count, ...page } = whole ?? pieceOfLine(wanted[0] ?? '', reading);
+  const { count, ...page } = whole ?? pieceOfLine(wanted[0] ?? '', lines[first - 2], reading);
   const shown = places(count);
   const fromTop = (shown[0]?.line ?? Infinity) <= first ? shown : [{ line: first }, ...shown];
   return toolOutput({

@@ -2,6 +2,7 @@ import { plural, printable } from '../../../core/text.js';
 import { CUT, type Region, type ToolOutput } from '../../../core/tools/output.js';
 import { clip } from '../clip.js';
 import { toolOutput } from '../define.js';
+import { endsMidWord, markRestOfWord } from '../files/cut.js';
 import { type Commit, shortId } from './commits.js';
 
 /** A line that can be quoted, or a heading. */
@@ -14,6 +15,11 @@ function inert(text: string): string {
   return printable(text)
     .replace(/[\t\n]/g, '\ufffd')
     .replace(/:(?=\d+(:|$))/g, ': ');
+}
+
+/** A line that is shown apart from the one above it, which may hold the start of its first word. */
+export function apartFrom(above: string | undefined, content: string): string {
+  return above && endsMidWord(above) ? markRestOfWord(content) : content;
 }
 
 function render(row: Row, maxChars: number): string {

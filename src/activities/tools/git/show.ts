@@ -8,7 +8,7 @@ import { type Change, describeChange, readChanges, readCommit, shortId } from '.
 import { diffRows } from './diff.js';
 import { showVersion } from './old-file.js';
 import { Repository } from './repository.js';
-import { messageRows, pageOfRows, type Row, renderedLength, someOf } from './rows.js';
+import { apartFrom, messageRows, pageOfRows, type Row, renderedLength, someOf } from './rows.js';
 import { FOLDER, findVersion, listTree, resolvePath, sides } from './versions.js';
 
 const FILES_LISTED = 30;
@@ -24,13 +24,19 @@ async function page(rows: AsyncIterable<Row> | Row[], paging: Paging, ifMore?: s
   const { first, limit, maxChars } = paging;
   const taken: Row[][] = [];
   let [seen, chars, heading] = [0, 0, ''];
+  let skipped: Exclude<Row, string> | undefined;
   for await (const row of rows) {
     if (typeof row === 'string') heading = row;
-    if (++seen < first) continue;
+    if (++seen < first) {
+      if (typeof row !== 'string') skipped = row;
+      continue;
+    }
     if (taken.length === limit || chars > maxChars) break;
     // A page that starts among added lines must say that they are.
     const resumes = taken.length === 0 && heading && typeof row !== 'string';
-    taken.push(resumes ? [heading, row] : [row]);
+    const continues = typeof row !== 'string' && skipped?.path === row.path && skipped.line === row.line - 1;
+    const shown = continues ? { ...row, content: apartFrom(skipped?.content, row.content) } : row;
+    taken.push(resumes ? [heading, shown] : [shown]);
     chars += renderedLength([row]);
   }
   if (taken.length === 0) throw new ToolError(`offset ${first} is past the end: there are ${plural(seen, 'line')}.`);

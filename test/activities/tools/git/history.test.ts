@@ -132,3 +132,21 @@ test.each([
 ])('%s %j is explained', async (name, args, message) => {
   await expect((await toolboxAt(repository.folder))[name](args)).rejects.toMatchObject(toolError(message));
 });
+
+test('the rest of a word that starts on a hidden line cannot be quoted', async () => {
+  const text = (last) => `one\nIt is un-\nsafe for children\nfour\nIt is il-\nlegal for ${last}\n`;
+  const { folder, commit } = repositoryWith({ a: text('adults') });
+  commit('Change', { a: text('anyone') });
+  const { git_show, git_blame } = await toolboxAt(folder);
+  const cases = [
+    [await git_show({ revision: 'HEAD', path: 'a', offset: 3 }), 'safe for children'],
+    [await git_show({ revision: 'HEAD^', offset: 6 }), 'safe for children'],
+    [await git_show({ revision: 'HEAD' }), 'legal for adults'],
+    [await git_blame({ path: 'a', offset: 3 }), 'safe for children'],
+    [await git_blame({ path: 'a' }), 'legal for anyone'],
+  ];
+  for (const [output, quote] of cases) {
+    expect(output.text).toContain(`[…]${quote}`);
+    expect(cite(output, quote).verified).toBe(false);
+  }
+});
