@@ -7,6 +7,7 @@ import type { Tool } from './define.js';
 import { openFileTools } from './files/index.js';
 import { Root } from './files/root.js';
 import { gitTools } from './git/index.js';
+import { mapSchemas } from './mcp/dialect.js';
 import type { McpServers } from './mcp/index.js';
 import { openSqlTool } from './sql/tool.js';
 import { type WebOptions, webTools } from './web/index.js';
@@ -54,6 +55,12 @@ function checkNames(tools: Tool[]): string[] {
 /** Release 0.1 refused these names for a user's tool. Any other built-in tool gives way to one with its name. */
 const FIXED_NAMES = ['read_file', 'grep', 'list_dir', 'hash', 'calculate', 'web_search', 'web_fetch'];
 
+/** A server that builds a grammar from a schema, as llama.cpp does, fails on a long maxLength. Calls are still checked. */
+function withoutLengthLimits(tool: Tool): Tool {
+  const inputSchema = mapSchemas(tool.inputSchema, ({ maxLength: _limit, ...schema }) => schema);
+  return { ...tool, inputSchema: inputSchema as Tool['inputSchema'] };
+}
+
 async function open({
   root = '.',
   allowSecrets,
@@ -73,7 +80,10 @@ async function open({
     const takenNames = checkNames([...builtIn.filter(({ name }) => FIXED_NAMES.includes(name)), ...checkOwn(own)]);
     const mcp = mcpServers && (await (await import('./mcp/index.js')).connectMcp(mcpServers, { takenNames }));
     const users = [...own, ...(mcp?.tools ?? [])];
-    const tools = [...builtIn.filter(({ name }) => !users.some((tool) => tool.name === name)), ...users];
+    const tools = [
+      ...builtIn.filter(({ name }) => !users.some((tool) => tool.name === name)).map(withoutLengthLimits),
+      ...users,
+    ];
     return { root: folder, tools, close: async () => mcp?.close().finally(closeBuiltIn) ?? closeBuiltIn() };
   } catch (error) {
     await closeBuiltIn();

@@ -38,3 +38,11 @@ test('the git tools are not offered without git', async () => {
     process.env.PATH = PATH;
   }
 });
+
+test('built-in tools keep their limits on length, without offering them to the model', async () => {
+  const toolbox = await openToolbox({ root: folderWith({}) });
+  await toolbox.close();
+  expect(JSON.stringify(toolbox.tools)).not.toContain('maxLength');
+  const { calculate } = await toolboxAt(folderWith({}));
+  await expect(calculate({ expression: '1'.repeat(4001) })).rejects.toThrow(/4000/);
+});

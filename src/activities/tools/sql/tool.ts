@@ -49,11 +49,7 @@ export function openSqlTool(root: Root, engine = new Engine()): { tool: Tool; cl
       "Set a table's other options only to correct that.",
     schema: z.object({
       tables: z.array(tableSchema).refine((list) => list.length <= MAX_TABLES, `give at most ${MAX_TABLES}`),
-      query: z
-        .string()
-        .trim()
-        .min(1)
-        .refine((text) => text.length <= MAX_QUERY_CHARS, `use at most ${MAX_QUERY_CHARS} characters`),
+      query: z.string().trim().min(1).max(MAX_QUERY_CHARS),
     }),
     timeoutMs: 2 * (LOAD_SECONDS + QUERY_SECONDS) * 1000,
     async run({ tables, query }, { signal, maxChars }) {
