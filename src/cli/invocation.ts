@@ -1,9 +1,6 @@
 // Commands that the user can paste.
 import { relative } from 'node:path';
-
-export function shellQuote(word: string): string {
-  return /^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./~-]*$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
-}
+import { shellQuote } from '../core/text.js';
 
 /** How the user starts this program. scripts/start.js sets DOGGED_CHECKOUT. */
 export function programName(env = process.env): string {

@@ -72,3 +72,7 @@ export function verbatimMarkdown(line: string): string {
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString('en-US')} ${noun}${count === 1 ? '' : 's'}`;
 }
+
+export function shellQuote(word: string): string {
+  return /^[\p{L}\p{N}_@%+:,./-][\p{L}\p{N}_@%+=:,./~-]*$/u.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}

@@ -1,7 +1,8 @@
 // The commands that take an unfinished run further.
-import { shellQuote } from '../cli/invocation.js';
+
 import type { Report } from '../core/run/report.js';
 import type { RunResult } from '../core/run/result.js';
+import { shellQuote } from '../core/text.js';
 
 export interface NextStep {
   /** As in `To go on`. */

@@ -4,7 +4,7 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterEach, expect } from '@jest/globals';
-import { shellQuote } from '../../src/cli/invocation.js';
+import { shellQuote } from '../../src/core/text.js';
 import { stopServer } from '../../src/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { FILES, makeFolder, until } from '../support/agent.js';

@@ -122,7 +122,7 @@ test('a web search is reserved and counted, and is not made when it does not fit
   ];
   const { ask, model } = await startAgent((turn) => {
     if (turn.kind === 'helper') return { content, text: 'Found.' };
-    return turn.depth === 0 ? call('web_search', { query: 'q' }) : turn.results[0].text;
+    return turn.depth === 0 ? call('web_search', { query: 'q' }) : turn.allResults[0].text;
   });
   const result = await ask();
   expect(result).toMatchObject({ answer: expect.stringContaining('https://example.org/'), tokens: model.bill.tokens });

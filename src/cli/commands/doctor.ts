@@ -1,12 +1,12 @@
 import { lookUpModel, requireCredentials } from '../../activities/model/providers/anthropic/index.js';
 import { DEFAULT_MODEL, describeModel } from '../../core/budget/models.js';
-import { plural } from '../../core/text.js';
+import { plural, shellQuote } from '../../core/text.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { locateTemporalCli } from '../../temporal/embedded/binary.js';
 import { configuredTarget, unusedProfileNotice } from '../../temporal/target.js';
 import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';
-import { commandLine, shellQuote } from '../invocation.js';
+import { commandLine } from '../invocation.js';
 import { workerCommand, workersOn } from '../queues.js';
 import { connectWith, type Settings, settingsOf } from '../settings.js';
 import { flatten, hang } from '../terminal/layout.js';

@@ -6,7 +6,7 @@ export const QUESTION = 'How soon does dogged notice a dead worker, and how many
 /** The step during which the worker is killed. */
 export const FATAL_STEP = 3;
 
-const TIMEOUT = 'export const HEARTBEAT_TIMEOUT = ';
+const TIMEOUT = 'const HEARTBEAT_TIMEOUT = ';
 const INTERVAL = 'maxHeartbeatThrottleInterval: ';
 
 /** The line of a result that gives a setting in seconds. */
@@ -47,6 +47,6 @@ export function demoReply({ depth, allResults }: Turn): MessageReply {
   return {
     text:
       `It notices after ${timeout.seconds} s of silence: ${timeout.cite}. ` +
-      `A worker sends a heartbeat every ${interval.seconds} s, ${interval.cite}, so ${missed} have been missed by then.`,
+      `A worker sends a heartbeat every ${interval.seconds} s, ${interval.cite}, so ${missed} have been missed by then. <ref src="${quotient?.source}">${missed}</ref>`,
   };
 }

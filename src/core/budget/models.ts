@@ -136,6 +136,6 @@ export function priceNotice({ id, prices, pricesAssumed }: Model): string | unde
   if (!pricesAssumed || !prices) return undefined;
   return (
     `No price is known for ${id}, so it is counted as the dearest Claude: $${prices.input} for a million tokens in ` +
-    `and $${prices.output} out. Give its prices (--prices) to make the budget go further.`
+    `and $${prices.output} out. Give its prices (\`prices\`) to make the budget go further.`
   );
 }

@@ -13,13 +13,15 @@ const FULL_STATE_BYTES = 850_000;
 
 /** What the API adds around the tools and the messages. */
 const PROMPT_OVERHEAD_TOKENS = 1000;
+const BUDGET_SENTENCE_BYTES = 250;
 const TYPICAL_BYTES_PER_TOKEN = 3;
 const MIN_RESULTS_BYTES = 2000;
 
-/** The most tokens that the system prompt and the tools can take. */
-export function promptBound({ system, tools }: Setup): number {
+/** The most tokens that the system prompt and the tools can take. It does not vary with the budget that they state. */
+export function promptBound({ system, subAgents, tools }: Setup): number {
   const shown = tools.map(({ name, description, inputSchema }) => ({ name, description, inputSchema }));
-  return jsonBytes([system, shown]) + PROMPT_OVERHEAD_TOKENS;
+  const prompt = subAgents ? [system.slice(0, subAgents.sharedChars), subAgents.brief] : system;
+  return jsonBytes([prompt, shown]) + (subAgents ? BUDGET_SENTENCE_BYTES : 0) + PROMPT_OVERHEAD_TOKENS;
 }
 
 function contextTokens({ conversation, setup }: RunState, bytesPerToken: number): number {
