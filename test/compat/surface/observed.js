@@ -105,12 +105,14 @@ export async function addObserved(surface, release) {
     const failed = worker.ended.then(({ stderr }) => [`The worker ended: ${stderr}`]);
     surface.addValue('json worker', JSON.parse((await Promise.race([once(worker.child.stdout, 'data'), failed]))[0]));
     const dogged = await (await release.load('client')).connect({ taskQueue: 'surface' });
-    await Promise.all([
+    // All must end before `down`, or a late command would start the server again.
+    const outcomes = await Promise.allSettled([
       useLibrary(surface, dogged),
       useClosedRun(command),
       useOpenRun(command, dogged),
       command('demo'),
     ]);
+    for (const { reason } of outcomes) if (reason) throw reason;
     surface.addValue('result list', await dogged.list());
     await command('doctor');
   } finally {
