@@ -251,3 +251,10 @@ test('a file that was plain text at the last search is looked at again once it c
   writeFileSync(join(root, 'a'), '-----BEGIN RSA PRIVATE KEY-----');
   expect(await grep({ pattern: 'KEY' })).toMatchObject({ text: '', note: expect.stringContaining('may hold secrets') });
 });
+
+test('a plain space and apostrophe match typeset ones', async () => {
+  const grep = searcher({ a: 'Ann’s 12\u00a0stores' });
+  for (const pattern of ["Ann's \\d{1, 2} +stores", '(?x) st ores']) {
+    expect(pathsOf(await grep({ pattern }))).toEqual(['a']);
+  }
+});

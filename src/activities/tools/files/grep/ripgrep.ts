@@ -5,7 +5,7 @@ import { head } from '../../../../core/text.js';
 import { ToolError } from '../../define.js';
 import { textChunks, withLineFeeds } from '../content.js';
 import { type Match, parseMatches } from './matches.js';
-import { inBothNormalForms } from './pattern.js';
+import { withLookAlikes } from './pattern.js';
 import type { Searchable } from './scope.js';
 
 const FLAGS = [
@@ -41,7 +41,7 @@ async function* run(
   // The import throws on a platform without a binary, where the other tools should still work.
   const { rgPath } = await import('@vscode/ripgrep');
   // Taking in the rest of the line leaves one match a line, where ripgrep would keep a list of them all.
-  const regexp = `--regexp=(?:${inBothNormalForms(pattern).replaceAll('\0', '\\x00')})(?-u:.*)`;
+  const regexp = `--regexp=(?:${withLookAlikes(pattern).replaceAll('\0', '\\x00')})(?-u:.*)`;
   const paths = 'paths' in input ? input.paths : ['-'];
   const child = spawn(rgPath, [...FLAGS, ...(firstOnly ? ['--max-count=1'] : []), regexp, ...paths], { signal });
   const ended = once(child, 'close').catch((error: NodeJS.ErrnoException) => [error.code]);
