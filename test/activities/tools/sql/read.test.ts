@@ -55,6 +55,8 @@ test.each([
   ['firm,sales\nA,300\nB,200\nC,400\nAll firms,900\n', 4, /line 5 "All firms 900" may be a total/],
   ['firm,sales\nA,300\nB,200\nTotal,510\n', 2, /skipped as a total, but is not the sum/],
   ['firm,sales\nA,300\nB,200\n\nStaff\nname,age\nAnn,30\n', 2, /ends before line 6 "name age"/],
+  ['Ann,30\nBo,41\n', 2, /line 1 "Ann 30" is counted as data/],
+  ['firm,sales\nA,300\nB,200\n\nname,age\nAnn,30\n', 2, /ends before line 5/],
   ['id,film\n1,Up\n2,Jaws\n3,Total Recall\n4,Heat\n', 4, /^$/],
   ['name,score\nAnn,1\nBo,2\nCy\n', 3, /^$/],
 ])('%j has %i rows', async (content, count, warning) => {
@@ -70,6 +72,8 @@ test.each([
   ['a,A,a\n1,2,3\n', ['a', 'A_2', 'a_3']],
   [',Sales,,Cost\nregion,Q1,Q2,Q1\nEast,1,2,3\n', ['region', 'Q1', 'Q2', 'Q1_2']],
   ['Owner,Ann\nYear,2024\n\nitem,size,price\nbolt,5,6\n', ['item', 'size', 'price']],
+  ['item,1,2,3\na,5,6,7\nb,8,9,10\n', ['item', '1', '2', '3']],
+  ['Date,2024-01-04\nCurrency,EUR\n\nname,amount\na,10\n', ['name', 'amount']],
   ['amount\n1,5\n2,25\n', ['amount']],
   ['item,size\ndisk,5" wide\n', ['item', 'size']],
   ['name,tags\nAnn,a;b\nBo,c;d\nCy,e;f\nDi,g;h\n', ['name', 'tags']],

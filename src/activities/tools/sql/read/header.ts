@@ -2,6 +2,7 @@ import { type Cell, cellText, filledCount, type Row } from './grid.js';
 import { cellKind } from './survey.js';
 
 const ROWS_EXAMINED = 60;
+const MAX_PREAMBLE_ROWS = 8;
 
 const isYear = (cell: Cell | undefined) => /^(1[89]|2[01])\d\d$/.test(cellText(cell));
 const isValue = (cell: Cell | undefined) => ['number', 'date'].includes(cellKind(cell));
@@ -18,10 +19,28 @@ export function headsValues(row: Row, below: Row | undefined): boolean {
   });
 }
 
+/** As in `Currency, EUR` below `Date, 2024-01-04`: a few rows, whose second cells are not values of one kind. */
+function holdsNoTable(rows: Row[]): boolean {
+  const kinds = new Set(rows.slice(1).map(({ cells }) => cellKind(cells[1])));
+  return rows.length <= MAX_PREAMBLE_ROWS && (kinds.size !== 1 || (kinds.has('text') && !rows.every(holdsOnlyLabels)));
+}
+
+/** Years or weeks, as in `item, 1, 2, 3`. */
+function countsUp({ cells }: Row): boolean {
+  const numbers = cells.filter(isValue).map((cell) => Number(cellText(cell)));
+  const isRun = numbers.every((number, at) => number === (numbers[0] ?? 0) + at);
+  return !isValue(cells[0]) && isRun && numbers.length >= (isYear(numbers[0]) ? 2 : 3);
+}
+
 /** Whether a first row is data like the rows below it. */
 function isData(row: Row, below: Row[]): boolean {
   const values = [...row.cells.entries()].filter(([, cell]) => isValue(cell));
-  if (values.length === 0 || below.length === 0 || below.slice(0, 3).some((next) => headsValues(row, next)))
+  if (
+    values.length === 0 ||
+    countsUp(row) ||
+    below.length === 0 ||
+    below.slice(0, 3).some((next) => headsValues(row, next))
+  )
     return false;
   return values.every(([at, cell]) => below.some((next) => cellKind(next.cells[at]) === cellKind(cell)));
 }
@@ -52,7 +71,9 @@ export function findStart(all: Row[]): { index: number; hasHeader: boolean } {
     const apart = row.number > above.number + 1;
     const isWider = filledCount(row) > widthSoFar && filledCount(row) >= width;
     const startsTable = holdsOnlyLabels(row) && (headsValues(row, rows[next + 1]) || apart);
-    if (startsTable && isWider && (next === index + 1 || widthSoFar <= 2)) index = next;
+    const isPreamble =
+      apart && widthSoFar <= 2 && holdsNoTable(rows.slice(index, next)) && headsValues(row, rows[next + 1]);
+    if (startsTable && (isPreamble || (isWider && (next === index + 1 || widthSoFar <= 2)))) index = next;
   }
   return { index, hasHeader: !isData(rows[index] as Row, rows.slice(index + 1)) };
 }

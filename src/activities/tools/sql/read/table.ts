@@ -96,7 +96,7 @@ export function tableIn(grid: Grid, options: ReadOptions): Table {
   ).length;
   const layout = [
     ...grid.layout,
-    header ? `header on ${unit} ${header.number}` : 'no header (header_row names one)',
+    header ? `header on ${unit} ${header.number}` : 'no header',
     skipped.length > 0 && `skipped: ${describeRows(skipped, unit)}`,
     blank > 0 && `${plural(blank, `blank ${unit}`)} skipped`,
     ...table.layout,
@@ -105,5 +105,10 @@ export function tableIn(grid: Grid, options: ReadOptions): Table {
   const ending =
     nextTable &&
     `it ends before ${describeRows([nextTable], unit)}, which starts another table. Set header_row to read that one, or last_row to read on.`;
-  return { columns: table.columns, layout, warnings: [...(ending ? [ending] : []), ...table.warnings] };
+  const headless =
+    !header &&
+    options.header_row !== 0 &&
+    `${describeRows([first], unit)} is counted as data. If it is the header, set header_row.`;
+  const warnings = [ending, headless, ...table.warnings].filter((warning) => typeof warning === 'string');
+  return { columns: table.columns, layout, warnings };
 }
