@@ -2,11 +2,12 @@ import { head, oneLine } from '../text.js';
 import type { HandedQuote, Source } from '../tools/output.js';
 import { type Cite, citeKey, MALFORMED, parseAnswer } from './cite-tags.js';
 import type { CheckedCitation, Evidence } from './evidence.js';
+import { isLongEnough, lineAt, type Match } from './quotes/attempt.js';
 import { type Context, findContext } from './quotes/context.js';
 import { Role } from './quotes/markup.js';
 import { findNearest } from './quotes/nearest.js';
 import { formatOfPath, isUrl, locate, type Passage, pickPlace, splitPassages } from './quotes/passages.js';
-import { isLongEnough, lineAt, type Match, QuoteSearch } from './quotes/search.js';
+import { QuoteSearch } from './quotes/search.js';
 import { splitLineNumbers } from './quotes/spellings.js';
 
 export const MAX_CITATIONS = 500;
@@ -70,7 +71,7 @@ export class QuoteChecker {
     const known = this.#citables.get(label);
     if (known) return known;
     const source = this.sources.find(({ id }) => id === label);
-    const handed = source?.origin.kind === 'quotes' ? source.origin.quotes : [];
+    const handed = source?.origin.kind === 'quotes' ? source.origin.quotes.map(withSourceWords) : [];
     const kept: Kept[] = [...handed, ...this.evidence.filter((item) => item.source === label)];
     const citable = {
       source,
@@ -109,6 +110,12 @@ export class QuoteChecker {
       ...(nearest && { nearest }),
     };
   }
+}
+
+/** A sub-agent's quote is as its model typed it, where `non - toxic` would pass for two words. Its context is not. */
+function withSourceWords(handed: HandedQuote): Kept {
+  const { context, highlight } = highlightIn(handed.context ?? '', handed.quote);
+  return highlight ? { ...handed, lines: context.slice(highlight.from, highlight.to) } : handed;
 }
 
 /** A kept quote as text to match against, so that a part of it can be cited too. */

@@ -19,6 +19,7 @@ const ABBREVIATION = new RegExp(
 /** These end a sentence as often as not, unless a number follows. */
 const BEFORE_NUMBER =
   /\b(?:nos?|figs?|eqs?|tab|table|sec|ch|art|vol|pp?|al|est|min|max|rs|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$/i;
+const BEFORE_SURE_STOP = new RegExp(String.raw`(?:\p{Ll}{6}|[)${MARKER}])$`, 'u');
 const GERMAN_MONTH = /^(?:Januar|Februar|März|Mai|Juni|Juli|Oktober|Dezember|Jahrhundert)\b/;
 
 /** Where each sentence of a paragraph ends, but for the last. */
@@ -29,8 +30,11 @@ export function sentenceEnds(text: string): number[] {
     const before = text.slice(Math.max(0, index - 12), index);
     const after = text.slice(end, end + 40).trimStart();
     if (footnotes === undefined) ends.push(end);
-    else if (/^\p{Ll}/u.test(after) && !(footnotes && stop.startsWith('.') && /^\.[^”]/.test(stop))) continue;
-    else if (!stop.startsWith('.') || footnotes || !continues(before, after)) ends.push(end);
+    else if (/^\p{Ll}/u.test(after)) {
+      // A sentence can start with a name such as "npm", but only a sure stop comes before one.
+      const isSure = footnotes ? /^\.[^”]/.test(stop) : stop === '.' && BEFORE_SURE_STOP.test(before);
+      if (isSure && !ABBREVIATION.test(before)) ends.push(end);
+    } else if (!stop.startsWith('.') || footnotes || !continues(before, after)) ends.push(end);
   }
   return ends;
 }

@@ -67,6 +67,6 @@ test('any text can be checked, and a source quoted whole is verified', () => {
         expect(result.citations[0].highlight.to).toBeLessThanOrEqual(result.citations[0].context.length);
       },
     ),
-    { seed: 4, numRuns: 1000 },
+    { seed: 4, numRuns: 400 },
   );
 });

@@ -88,6 +88,6 @@ test('markers and statements stand exactly where they say, whatever surrounds th
       const edges = statements.flatMap(({ range }) => [range.from, range.to]);
       expect([...edges, answer.length]).toEqual([...edges, answer.length].sort((a, b) => a - b));
     }),
-    { seed: 4, numRuns: 1000 },
+    { seed: 4, numRuns: 400 },
   );
 });

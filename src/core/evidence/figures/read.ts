@@ -62,14 +62,18 @@ const scaled = (amounts: Amount[], scales: Scale[]): Value[] =>
     amounts.map(({ value, step }) => ({ value: value * factor, step: step * factor, percent })),
   );
 
-function readSigns(before: string, after: string): number[] {
+function readSigns(before: string, digits: string, after: string): number[] {
   const lead = before.replace(words.CURRENCY, '');
   if (/(?:(?<![\p{sc=Latn}\d)\]%°.'-])[-–]|\b(?:minus|negative) )$/iu.test(lead)) {
     // In "5 -10" and "10 –20", the dash may join a range.
     return /[\d%] [-–]$/.test(lead) && lead.endsWith('–') ? [-1, 1] : [-1];
   }
-  // Accounts put a loss in brackets.
-  return lead.endsWith('(') && /^[%\w ]{0,8}\)/.test(after) ? [1, -1] : [1];
+  // Accounts put a loss in brackets. Prose does so with a year or a share, which has words around it.
+  const standsAlone = /^\s*\($/.test(lead) && /^%?\)\s*$/.test(after);
+  const isAmount = /\p{Sc}/u.test(before.slice(-2)) || /\d[,.]\d{3}$/.test(digits) || /[\d)] \($/.test(lead);
+  return lead.endsWith('(') && (standsAlone || (isAmount && /^(?: ?[a-z]{1,2}| .illion)?\)/.test(after)))
+    ? [1, -1]
+    : [1];
 }
 
 function readName(numeral: Numeral, before: string, after: string): string | undefined {
@@ -77,7 +81,7 @@ function readName(numeral: Numeral, before: string, after: string): string | und
   if (place) return `place ${(place[1] ?? place[2] ?? '').toLowerCase().replace(/s$/, '')}`;
   if (numeral.kind === 'month') return 'month';
   if (numeral.kind === 'words' || words.CURRENCY.test(before) || /\bv$/i.test(before)) return undefined;
-  const prefix = /([\p{sc=Latn}\p{sc=Grek}]+)[-_^]?$|\^$/u.exec(before);
+  const prefix = /([\p{sc=Latn}\p{sc=Grek}]+)(?:[-_^]|(?<=\p{Lu}{2})[./])?$|\^$/u.exec(before);
   if (prefix && !/\d[a-zA-Z]{1,2}-$|\dT$|\dx$|-to-$/.test(before)) return `after ${prefix[1]}`;
   const suffix = /^(?:[A-Z]{1,3}\b|[a-z]{1,6}(?=\d))/.exec(after)?.[0];
   const isUnit = suffix && (words.UNITS.has(suffix) || words.SCALE_LETTERS.has(suffix) || /^[xhCFVAXT]$/.test(suffix));
@@ -93,7 +97,7 @@ function readFigure(text: string, numeral: Numeral): Figure {
   const { scales, length } = readScale(isPlain ? '' : following, isMoney);
   const after = following.slice(length);
   const name = readName(numeral, before, following);
-  const signs = isPlain || name ? [1] : readSigns(before, following);
+  const signs = isPlain || name ? [1] : readSigns(before, text.slice(from, to), following);
   const signed = signs.flatMap((sign) => amounts.map(({ value, step }) => ({ value: sign * value, step })));
   const [word = '', second = ''] = /^[ -]?(\p{L}+)(?: (\p{L}+))?/u.exec(after)?.slice(1) ?? [];
   const noun = words.FUNCTION_WORD.test(word) ? `${word} ${second}` : word.replace(/s$/, '');
@@ -110,9 +114,11 @@ function readFigure(text: string, numeral: Numeral): Figure {
     exact: isPlain || isYear || (name !== undefined && !length) || /\b(?:v|version )$/i.test(before),
     whole,
     scale: scales[0],
-    unit: words.UNITS.get(word === 's' && !isYear ? 'sec' : word),
+    unit:
+      words.UNITS.get(word === 's' && !isYear ? 'sec' : word) ??
+      words.UNITS.get(words.UNIT_IN_NAME.exec(before)?.[1]?.toLowerCase() ?? ''),
     counts: isMoney || (/^\p{Ll}/u.test(word) && !words.FUNCTION_WORD.test(word)),
-    falls: words.FALLS_BEFORE.test(before) || words.FALLS_AFTER.test(after),
+    falls: !isYear && (words.FALLS_BEFORE.test(before) || words.FALLS_AFTER.test(after)),
     bounds: (['about', 'over', 'under'] as const).filter((bound) => words.BOUNDS[bound].test(before)),
     pieces: numeral.pieces?.map((piece) => readFigure(text, piece)),
   };

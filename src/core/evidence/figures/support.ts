@@ -37,7 +37,10 @@ function convert(real: Value, evidence: Figure, claimed: Value, claim: Figure): 
     values = from.factors.map((factor, index) => (real.value * factor) / (to.factors[index] ?? 1));
   } else if (claimed.percent && !real.percent) {
     const mayLackSign = !evidence.counts && !evidence.exact && !evidence.scale && Math.abs(real.value) > 1;
-    values = [...(evidence.exact ? [] : [real.value * 100]), ...(mayLackSign ? values : [])];
+    values = [
+      ...(evidence.exact || (real.step >= 1 && real.value > 1) ? [] : [real.value * 100]),
+      ...(mayLackSign ? values : []),
+    ];
   } else if (real.percent && !claimed.percent) values = claimed.step < 1 ? [real.value / 100] : [];
   const saysFall =
     real.value < 0 ? claim.falls && !evidence.falls : evidence.falls && !claim.falls && claimed.value < 0;
@@ -45,6 +48,7 @@ function convert(real: Value, evidence: Figure, claimed: Value, claim: Figure): 
 }
 
 function supports(evidence: Figure, claim: Figure): boolean {
+  if (evidence.label === 'month' && claim.label !== 'month' && !claim.whole) return false;
   return claim.values.some((claimed) =>
     evidence.values.some((real) =>
       convert(real, evidence, claimed, claim).some((value) =>
@@ -78,7 +82,7 @@ export class FigurePool {
     const distinct = new Map<string, Figure>();
     for (const figure of figures.flatMap((figure) => [figure, ...(figure.pieces ?? [])])) {
       const { values, exact, counts, falls, unit, label, whole, kind } = figure;
-      distinct.set(JSON.stringify([values, exact, counts, falls, unit]), figure);
+      distinct.set(JSON.stringify([values, exact, counts, falls, unit, label === 'month']), figure);
       if (kind !== 'hint') this.#labels.add(label);
       if (whole) this.#wholes.add(whole);
       if (whole) this.#shapes.add(shapeOf(whole));

@@ -111,6 +111,9 @@ export const UNITS = table([
   ]),
 ]);
 
+/** As in `TIMEOUT_MS = 5000` and `maxBytes: 512`. */
+export const UNIT_IN_NAME = /(?<=_|[a-z](?=[A-Z]))(MS|Ms|ms|SECONDS|[Ss]econds|BYTES|[Bb]ytes)["']? ?[:=] ?$/;
+
 /** A number after one of these names a place, and claims nothing. */
 export const PLACE =
   /(?:\b(lines?|pages?|pp?|slides?|sheets?|rows?|columns?|tables?|fig(?:ure)?s?|sections?|chapters?|paragraphs?|steps?|parts?|items?|options?|phases?|notes?|footnotes?|appendix|finding|reason|question)\.?|(§)) ?(?:\d{1,5}(?: ?[-–,] ?| and | to )){0,4}$/i;
@@ -118,8 +121,11 @@ export const PLACE =
 const DOWN =
   'fell|falls?|fall(?:en|ing)|drop(?:s|ped)?|declin\\w+|decreas\\w+|down|loss(?:es)?|lost|deficit|shr[aiu]nk|reduc\\w+|contract(?:ed|ion)|lower|less|fewer|below|cut|shortfall';
 /** As in "fell by 5%" and "a 5% drop", but not "fell to 5%". */
-export const FALLS_BEFORE = new RegExp(`\\b(?:${DOWN})(?: (?!to |from |at )[a-z]+){0,3} \\p{Sc}?$`, 'iu');
-export const FALLS_AFTER = new RegExp(`^\\S{0,8}(?: [a-z]+)? (?:${DOWN})\\b`, 'i');
+export const FALLS_BEFORE = new RegExp(
+  `\\b(?:${DOWN})(?: (?!to |from |at |than |increas|rose)[a-z]+){0,3} \\p{Sc}?$`,
+  'iu',
+);
+export const FALLS_AFTER = new RegExp(`^(?: (?!or |and |with |in )[a-z]+)? (?:${DOWN})\\b`, 'i');
 
 export const BOUNDS = {
   about: /(?:\b(?:about|around|roughly|approximately|approx\.|some|circa|nearly|almost|close to)|[~≈]) ?\p{Sc}?$/iu,

@@ -3,10 +3,10 @@ import type { Range } from '../../run/result.js';
 import { head } from '../../text.js';
 import { CUT } from '../../tools/output.js';
 import { sentenceEnds } from '../sentences.js';
+import type { Match } from './attempt.js';
 import { UNSPACED } from './gaps.js';
 import { findLines, type Line } from './lines.js';
 import { Role } from './markup.js';
-import type { Match } from './search.js';
 import type { View } from './view.js';
 
 export interface Context {
@@ -17,6 +17,8 @@ export interface Context {
 /** The most that is kept on each side of a quote. */
 const SIDE_CHARS = 600;
 const HEADER_CHARS = 600;
+/** How much of a quote is consulted on how its broken words are spelled. */
+const SPELLING_CHARS = 2000;
 /** Hold the quote's place while the text around it is tidied. */
 const [OPEN, CLOSE] = ['\ufdd0', '\ufdd1'];
 
@@ -28,9 +30,7 @@ export function findContext({ passage, view, from, to }: Match, quote: string): 
   };
   const [first, last] = [lineOf(from), lineOf(to - 1)];
   const reach = { from: Math.max(first.block.from, from - SIDE_CHARS), to: Math.min(last.block.to, to + SIDE_CHARS) };
-  const ends = sentenceEnds(view.text.slice(reach.from, reach.to).replace(/[^\s]/g, hideLeaders(view, reach.from))).map(
-    (end) => reach.from + end,
-  );
+  const ends = sentenceEnds(withoutLeaders(view, reach)).map((end) => reach.from + end);
   const start = first.kind === 'text' ? ends.findLast((end) => end <= from) : undefined;
   const end = last.kind === 'text' ? ends.find((end) => end >= to) : undefined;
 
@@ -41,19 +41,22 @@ export function findContext({ passage, view, from, to }: Match, quote: string): 
   if (end === undefined && reach.to < last.block.to) after = after.replace(/(?<=\s)\S{1,60}$/, '') + CUT;
   const marked = `${before}${OPEN}${show({ from, to })}${CLOSE}${after}`;
   const above = (first.above ?? []).map((line) => `${shorten(tidyRows(showRange(view, line, line.kind)))}\n`).join('');
-  const tidy = { code: tidyCode, row: tidyRows, text: (text: string) => tidyText(text, quote) }[first.kind];
+  const tidy = { code: tidyCode, row: tidyRows, text: (text: string) => tidyText(text, head(quote, SPELLING_CHARS)) }[
+    first.kind
+  ];
   const [lead = '', inside = '', rest = ''] = (above + tidy(marked)).toWellFormed().split(/[\ufdd0\ufdd1]/);
   return { context: lead + inside + rest, highlight: { from: lead.length, to: lead.length + inside.length } };
 }
 
 /** A comment's next sentence starts after the leader of its line. */
-const hideLeaders = (view: View, offset: number) => (char: string, at: number) =>
-  view.roles[offset + at] === Role.leader ? ' ' : char;
+function withoutLeaders({ text, roles }: View, { from, to }: Range): string {
+  return text.slice(from, to).replace(/[^\w\s.,]/g, (sign, at) => (roles[from + at] === Role.leader ? ' ' : sign));
+}
 
 const shorten = (line: string) => (line.length > HEADER_CHARS ? head(line, HEADER_CHARS) + CUT : line);
 
 /** A stretch of a view without its markup. Code keeps every sign, and a delimiter becomes a bar. */
-export function showRange({ text, roles }: View, { from, to }: Range, kind: Line['kind']): string {
+function showRange({ text, roles }: View, { from, to }: Range, kind: Line['kind']): string {
   return text.slice(from, to).replace(/[^\p{L}\p{N} \n]/gu, (char, at) => {
     const role = roles[from + at];
     if (char === OPEN || char === CLOSE) return '\ufffd';
@@ -70,7 +73,7 @@ function tidyRows(text: string): string {
 }
 
 function tidyText(text: string, quote: string): string {
-  const spaced = text.replace(/\s+/g, (space) => (/[\n\f]/.test(space) ? '\n' : ' '));
+  const spaced = text.replace(/\s{2,}|[^\S ]/g, (space) => (/[\n\f]/.test(space) ? '\n' : ' '));
   return spaced
     .replace(/[-\u00ad\u2010]?\n/g, (found, at) => {
       const left = /[\p{L}-]*$/u.exec(spaced.slice(Math.max(0, at - 20), at))?.[0] ?? '';

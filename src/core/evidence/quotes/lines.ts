@@ -27,7 +27,7 @@ export function findLines(view: View, passage: Passage): Line[] {
   return lines;
 }
 
-function groupLines(view: View, { format, line: firstLine = 1 }: Passage): Line[] {
+function groupLines(view: View, { format, isPdf, line: firstLine = 1 }: Passage): Line[] {
   const lines: Line[] = [];
   let above: Line[] | undefined;
   let inFence = false;
@@ -49,6 +49,13 @@ function groupLines(view: View, { format, line: firstLine = 1 }: Passage): Line[
     const startsBlock = format !== 'code' && /^(?:[-*+•◦▪‣●○■·]|#{1,6}|\d{1,2}[.)]) /.test(content);
     if (kind === 'text' && last?.kind === 'text' && !startsBlock && runsOn(previous, words)) {
       line.block = last.block;
+      line.block.to = to;
+    }
+    // A column break can leave a blank line inside a sentence.
+    const beforeBlank = previous === '' && last && last.to - last.from < 2 ? lines.at(-2) : undefined;
+    const isOpen = beforeBlank?.kind === 'text' && /[\p{Ll},]/u.test(view.text[beforeBlank.to - 1] ?? '');
+    if (isPdf && isOpen && kind === 'text' && /^\p{Ll}/u.test(content)) {
+      line.block = beforeBlank.block;
       line.block.to = to;
     }
     if (kind !== 'row') above = undefined;

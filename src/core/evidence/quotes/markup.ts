@@ -22,12 +22,14 @@ const ENTITY = /&(?:[a-z][a-z\d]{1,30}|#\d{1,7}|#x[\da-f]{1,6});/gi;
 export const decodeEntities = (text: string) => text.replace(ENTITY, (entity) => unescapeAll(entity));
 
 const LINK =
-  /(!?\[)((?:[^[\]]|\[[^[\]]{0,200}\]){0,500})\](?:\((?:\\.|[^()\s\\]|\([^()\s]{0,200}\)){0,2000}(?: "[^"\n]{0,300}")?\)|\[[a-z][^[\]\n]{0,80}\])/gi;
+  /(!?\[)((?:[^[\]]|\[[^[\]]{0,200}\]){0,500})\](?:\((?:\\.|[^()\s\\]|\([^()\s]{0,200}\)){0,2000}(?: "[^"\n]{0,300}")?\)|\[(?:[a-z][^[\]\n]{0,80})?\])/gi;
 const TAG = /<(\/?)([a-z][\w:-]{0,30})(?:\s+[\w:@.-]+(?:=(?:"[^"<]*"|'[^'<]*'|[^\s"'<>]+))?){0,40}\s*\/?>/gi;
 const INLINE_TAG = /^(?:a|abbr|b|bdi|cite|code|em|font|i|ins|kbd|mark|q|samp|small|span|strong|sub|time|tt|u|var|wbr)$/;
 const BLOCK_TAG = /^(?:blockquote|br|d[dlt]|details|div|h[1-6r]|img|li|[ou]l|p|pre|summary|t(?:able|body|head|r))$/;
-const FOOTNOTE = /\[\^[\w-]{1,20}\]|(?<=\p{L}{3}|\p{L}[.,;:”"])(?:\^\d{1,3}(?:,\d{1,3}){0,9}|[¹²³⁰⁴-⁹]{1,3})(?!\d)/gu;
-const WEB_FOOTNOTE = /(?<=\S)\^?(?:\[\[\w{1,3}\]\]\([^()\s]{0,300}\)|\[(?:\d{1,3}|[a-z]|note \d+|citation needed)\])/g;
+/** A raised number after a word is taken for a footnote's mark, unless the word is one that takes powers. */
+const FOOTNOTE =
+  /\[\^[\w-]{1,20}\]|(?=[\^¹²³⁰⁴-⁹])(?<=\p{L}{3}|\p{L}[.,;:”"])(?<!met(?:re|er)s?|feet|miles?|inch|inches|\b(?:sin|cos|tan|sec|log))(?:\^\d{1,3}(?:,\d{1,3}){0,9}|[¹²³⁰⁴-⁹]{1,3})(?!\d)/gu;
+const WEB_FOOTNOTE = /\^?(?:\[\[\w{1,3}\]\]\([^()\s]{0,300}\)|\[(?:\d{1,3}|[a-z]|note \d+|citation needed)\])/g;
 
 const COMMENT = /^(?:\/\/[/!]?|\/\*+!?|#+'?(?![\w[!])|;+(?= )|%+(?= )|--(?= |$))/;
 const STAR = /^\*+(?:\/|(?=\s|$))/;
@@ -131,7 +133,9 @@ function* inlineMarks(text: string, format: Format): Generator<Mark> {
   };
   yield* links(text, 0);
   for (const { index, 0: tag, 1: closes, 2: name = '' } of text.matchAll(TAG)) {
-    const shown = showTag(name.toLowerCase(), Boolean(closes), format);
+    const sign = showTag(name.toLowerCase(), Boolean(closes), format);
+    // A raised `[1]` cannot be taken for part of a number, and needs no sign.
+    const shown = sign === '^' && !/^(?:<[^<>]*>)*[-−+&\p{L}\p{N}]/u.test(text.slice(index, index + 300)) ? '' : sign;
     const isComparison = /\s\w/.test(tag) && !tag.includes('=');
     if (shown !== undefined && !isComparison && text[index - 1] !== '`') yield hide('markup', index, tag.length, shown);
   }
@@ -139,7 +143,9 @@ function* inlineMarks(text: string, format: Format): Generator<Mark> {
     yield hide('markup', index, entity.length, unescapeAll(entity).replace(/[\n\f]/, ' '));
   }
   for (const pattern of format === 'html' ? [FOOTNOTE, WEB_FOOTNOTE] : [FOOTNOTE]) {
-    for (const { index, 0: mark } of text.matchAll(pattern)) yield hide('footnotes', index, mark.length);
+    for (const { index, 0: mark } of text.matchAll(pattern)) {
+      if (/\S/.test(text[index - 1] ?? '')) yield hide('footnotes', index, mark.length);
+    }
   }
 }
 

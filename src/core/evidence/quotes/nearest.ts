@@ -1,14 +1,18 @@
 import { head } from '../../text.js';
 import { CUT } from '../../tools/output.js';
+import type { Match } from './attempt.js';
 import { findContext } from './context.js';
 import { UNSPACED } from './gaps.js';
-import type { Match, QuoteSearch } from './search.js';
+import type { QuoteSearch } from './search.js';
 
 const MAX_NEAREST_CHARS = 600;
 const MAX_QUOTE_WORDS = 80;
 /** The share of a quote's words that a passage must hold to be worth showing. */
 const MIN_SHARE = 0.3;
-const WORD = new RegExp(String.raw`${UNSPACED.source}|(?:(?!${UNSPACED.source})[\p{L}\p{M}\p{N}])+`, 'gu');
+const WORD = new RegExp(
+  String.raw`(?:[a-zA-Z\d]+|(?=[^\0-\x7f])(?!${UNSPACED.source})[\p{L}\p{M}\p{N}])+|${UNSPACED.source}`,
+  'gu',
+);
 
 interface Words {
   ids: Map<string, number>;

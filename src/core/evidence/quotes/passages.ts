@@ -7,6 +7,7 @@ export type Format = 'prose' | 'html' | 'code' | 'csv' | 'diff';
 export interface Passage {
   text: string;
   format: Format;
+  isPdf?: boolean;
   /** A path when `line` is set. Otherwise the whole location. */
   place: string;
   line?: number;
@@ -29,7 +30,7 @@ const FORMATS: [Format, RegExp][] = [
   ['csv', /\.[ct]sv$/i],
   ['diff', /\.(?:diff|patch)$/i],
   ['prose', /\.(?:md|mdx|markdown|rst|adoc|org|te?xt|tex|pdf|rtf|epub|eml|msg|ipynb|od[tsp]|(?:doc|ppt|xls)[xmb]?)$/i],
-  ['prose', /\.(?:png|jpe?g|tiff?|webp|bmp|gif)$|(?:^|\/)(?!\w*file$)[^./]*$/i],
+  ['prose', /\.(?:png|jpe?g|tiff?|webp|bmp|gif)$|^(?!\w*file$)[^.]*$/i],
 ];
 
 export function isUrl(location: string): boolean {
@@ -37,7 +38,8 @@ export function isUrl(location: string): boolean {
 }
 
 export function formatOfPath(path: string): Format {
-  const name = path.slice(path.lastIndexOf('/') + 1);
+  // The git tools show a removed line under `path@commit`.
+  const name = path.slice(path.lastIndexOf('/') + 1).replace(/@[\da-f]{7,40}$/, '');
   return FORMATS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'code';
 }
 
@@ -47,8 +49,10 @@ export function splitPassages({ origin, text }: Source): Passage[] {
       return adjacentLines(text, origin.regions, (row) => [origin.path, ...(FILE_LINE.exec(row)?.slice(1) ?? [])]);
     case 'matches':
       return adjacentLines(text, origin.regions, (row) => MATCH_LINE.exec(row)?.slice(1) ?? []);
-    case 'page':
-      return [{ text, format: 'html', place: origin.url, fetchedAt: origin.fetchedAt, regions: origin.regions }];
+    case 'page': {
+      const { url, fetchedAt, regions } = origin;
+      return [{ text, format: 'html', isPdf: regions?.some(({ page }) => page), place: url, fetchedAt, regions }];
+    }
     case 'quotes':
       return [];
     case 'tool': {
@@ -67,7 +71,8 @@ function adjacentLines(text: string, regions: Region[] = [], parse: (row: string
     const line = Number(number);
     const last = passages.at(-1);
     if (last?.place === place && line === nextLine) last.text += `\n${content}`;
-    else passages.push({ text: content, format: formatOfPath(place), place, line, regions });
+    else
+      passages.push({ text: content, format: formatOfPath(place), isPdf: /\.pdf$/i.test(place), place, line, regions });
     nextLine = line + 1;
   }
   return passages;

@@ -8,15 +8,19 @@ export interface View {
   /** In one Unicode form, with nothing between them. */
   letters: string;
   /** Where each of `letters` starts and ends in `text`. */
-  starts: number[];
-  ends: number[];
+  starts: Int32Array;
+  ends: Int32Array;
 }
 
 /** A cut counts as a letter that could be any, and that no quote holds. */
 export const UNKNOWN = '\uffff';
 
 /** A later cut can fall inside the mark of an earlier one. */
-const LETTERS = /((?:\[…?)?\[…\](?:…?\])?)|([a-zA-Z\d]+)|(?![ʼ\p{Default_Ignorable_Code_Point}])[\p{L}\p{M}\p{N}]/gu;
+const CUT_MARK = /(?:\[…?)?\[…\](?:…?\])?/y;
+const LETTER = /(?![ʼ\p{Default_Ignorable_Code_Point}])[\p{L}\p{M}\p{N}]/uy;
+const IS_ASCII_LETTER = Array.from({ length: 128 }, (_, code) => /[a-z\d]/i.test(String.fromCharCode(code)));
+const MAX_FOLDED_UNITS = 4;
+const UTF16 = new TextDecoder('utf-16le');
 const SIGNS_FOR_LETTERS = /[℃℉№\u3380-\u33df]/g;
 
 export function buildView(original: string, marks: Mark[] = [], hidden: Layer[] = []): View {
@@ -42,24 +46,40 @@ export function buildView(original: string, marks: Mark[] = [], hidden: Layer[] 
   return { text, roles, ...findLetters(text) };
 }
 
+function matchAt(pattern: RegExp, text: string, at: number): string | undefined {
+  pattern.lastIndex = at;
+  return pattern.exec(text)?.[0];
+}
+
+/** Every character of every cited source passes through here, hence the typed arrays and the path for ASCII. */
 function findLetters(text: string) {
-  const pieces: string[] = [];
-  const starts: number[] = [];
-  const ends: number[] = [];
-  for (const { index, 0: found, 1: cut, 2: ascii } of text.matchAll(LETTERS)) {
-    const folded = ascii ?? (cut ? UNKNOWN : foldLetter(found, text[index - 1]));
-    pieces.push(folded);
-    for (let unit = 0; unit < folded.length; unit++) {
-      starts.push(ascii ? index + unit : index);
-      ends.push(ascii ? index + unit + 1 : index + found.length);
+  const size = /[^\0-\x7f]/.test(text) ? text.length * MAX_FOLDED_UNITS : text.length;
+  const [codes, starts, ends] = [new Uint16Array(size), new Int32Array(size), new Int32Array(size)];
+  let count = 0;
+  const add = (code: number, from: number, to: number) => {
+    codes[count] = code;
+    starts[count] = from;
+    ends[count++] = to;
+  };
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code <= 0x7f && IS_ASCII_LETTER[code]) add(code, at, at + 1);
+    else if (code > 0x7f || text[at] === '[') {
+      const found = matchAt(code > 0x7f ? LETTER : CUT_MARK, text, at);
+      if (!found) continue;
+      const folded = code > 0x7f ? foldLetter(found, text[at - 1]) : UNKNOWN;
+      for (let unit = 0; unit < folded.length; unit++) add(folded.charCodeAt(unit), at, at + found.length);
+      at += found.length - 1;
     }
   }
-  return { letters: pieces.join(''), starts, ends };
+  const letters = UTF16.decode(codes.subarray(0, count));
+  return { letters, starts: starts.slice(0, count), ends: ends.slice(0, count) };
 }
 
 /** Fractions, circled numbers and a digit's subscript stay: as plain digits they would change a number. */
 function foldLetter(letter: string, before = ''): string {
   const staysApart =
     /\p{No}/u.test(letter) && !/[¹²³⁰⁴-⁹]/.test(letter) && !(/[₀-₉]/.test(letter) && /\D/.test(before));
-  return staysApart || /[\ufdfa\ufdfb]/.test(letter) ? letter : letter.normalize('NFKD').replaceAll(' ', '');
+  const folded = letter.normalize('NFKD').replaceAll(' ', '');
+  return staysApart || folded.length > MAX_FOLDED_UNITS ? letter : folded;
 }

@@ -4,7 +4,7 @@ const NEGATIONS =
   'not|no|never|neither|nor|cannot|without|hardly|non|nicht|keine?[nmrs]?|nie|pas|jamais|nunca|não|niet|не';
 /** A negation that governs the quote: directly before it, or with one small word between. "Not only" affirms. */
 const NEGATED = new RegExp(
-  String.raw`(?:(?<![\p{L}-])(?:${NEGATIONS})|\p{L}+n['’]t)(?: (?:an?|the|be|been|yet|always|very|longer|\p{L}+ly(?<!only)))? ["“'‘]?$|[不非未无無没]$`,
+  String.raw`(?:(?<![\p{L}-])(?:${NEGATIONS})|\p{L}+n['’]t)(?: (?:an?|the|be|been|yet|always|very|longer|\p{L}+ly(?<!only)|(?:\p{L}+ )?(?:evidence|proof|signs?|true) that)|, however,)? ["“'‘]?$|[不非未无無没]$`,
   'iu',
 );
 const NEGATIVE = new RegExp(
@@ -17,7 +17,7 @@ export function findDistortion(citation: Citation | undefined, statement: string
   const { context, highlight } = citation ?? {};
   if (context === undefined || !highlight) return undefined;
   const before = context.slice(0, highlight.from);
-  const negation = NEGATED.exec(before.slice(-40))?.[0]
+  const negation = NEGATED.exec(before.slice(-50))?.[0]
     .replace(/["“'‘]$/, '')
     .trim();
   if (negation && !NEGATIVE.test(statement)) return `its quote leaves out the "${negation}" before it in the source`;

@@ -22,6 +22,7 @@ test.each([
     'surprisingly',
     'It was surprisingly good.',
   ],
+  ['a.pdf', 'The fine was not\n\npaid in full.', 'paid in full', 'The fine was not paid in full.'],
   ['a.pdf', 'It is a well-\nknown fault.', 'well-known fault', 'It is a well-known fault.'],
   ['a.pdf', 'OTSL 0.965 0.934\nHTML 0.969 0.927\nOTSL 0.938 0.904', '0.927', 'HTML 0.969 0.927'],
   ['a.txt', '前の文。東京は日本の\n首都です。次の文。', '日本の首都', '東京は日本の首都です。'],

@@ -71,6 +71,12 @@ describe('honest quotes', () => {
     });
   });
 
+  test("a hyphen that the PDF converter guessed at a line's end may differ, and no other", () => {
+    const paper = file('we re-sign the widthchanging\nand well-known\nparts', 'a.pdf');
+    const quotes = ['the width-changing and wellknown parts', 'we resign the'];
+    expect(quotes.map((quote) => checkQuote(quote, paper).verified)).toEqual([true, false]);
+  });
+
   test('the cells of a CSV file are apart, whatever its delimiter', () => {
     const verified = (quote, text) => checkQuote(quote, file(text, 'a.csv')).verified;
     expect(['450', 'Acme 120 450', 'Acme,120,450'].map((quote) => verified(quote, 'Acme,120,450'))).not.toContain(
@@ -93,6 +99,7 @@ describe('false quotes', () => {
     ]),
     ...['50', '5.5', '5,000', '5²', '5½', '5\u202f000'].map((limit) => [`the limit is ${limit}`, 'the limit is 5']),
     ['the area is 10² metres', 'the area is 102 metres'],
+    ['it is 5 metres^2 in all', 'it is 5 metres in all'],
     ['the result is 2*3 metres', 'the result is 23 metres'],
     ['pages 10-\n20 are missing', 'pages 1020 are missing'],
     ['the cure is now here', 'the cure is nowhere'],

@@ -50,6 +50,13 @@ test('a stop inside a quotation or code ends no sentence, and one at its end doe
   ]);
 });
 
+test('a sentence may start in lower case, and an abbreviation ends none', () => {
+  expect(outline(`It is blue ${sky}. npm is used, etc. and so on.`).map((row) => row.at(-1))).toEqual([
+    'quoted',
+    'unquoted',
+  ]);
+});
+
 test('a statement is borne out by a footnote below it, or by the quotation that it leads to', () => {
   expect(outline(`It scored 0.31.\n\n${ref('0.3118')}`)).toEqual([['It scored 0.31.', 1, 'quoted']]);
   expect(outline(`It scored 0.31:\n\n> ${cite('was 0.3118')}`)[0]).toEqual(['It scored 0.31:', 1, 'quoted']);

@@ -1,0 +1,142 @@
+import { sourcesOf } from '../../dist/core/conversation/conversation.js';
+import { checkAnswer } from '../../dist/core/evidence/check.js';
+import { firstState } from '../../dist/core/run/setup.js';
+import { fitOutput, observe } from '../../dist/core/tools/observation.js';
+import { CUT, DIVIDER, MARGIN } from '../../dist/core/tools/output.js';
+import { falsify, falsifySigns, misstate, numbersIn, respell, wordsOf } from './alterations.js';
+
+const BATCH = 250;
+const CUTS_PER_FILE = 12;
+const ref = (quote, source = 'S1') => `<ref src="${source}">${quote}</ref>`;
+const check = (raw, sources) => checkAnswer(raw, { sources, evidence: [], asked: [] });
+const linesOf = ({ text }) => text.split('\n').map((line) => line.replace(/^\d+\t/, ''));
+const lettersOf = (text) => text.normalize('NFKD').replace(/[^\p{L}\p{N}]/gu, '');
+
+function inBatches(items, checkBatch) {
+  const starts = Array.from({ length: Math.ceil(items.length / BATCH) }, (_, index) => index * BATCH);
+  return starts.flatMap((start) => checkBatch(items.slice(start, start + BATCH)));
+}
+
+const checkQuotes = (quotes, source) =>
+  inBatches([...new Set(quotes)], (batch) => check(batch.map((quote) => ref(quote)).join('\n'), [source]).citations);
+
+/** Whether the converter read a sentence's letters in the same order. If not, one of the two readings is wrong. */
+function readAlike(source) {
+  const lines = linesOf(source).filter((line) => !DIVIDER.test(line));
+  const body = lines.filter((line) => !line.startsWith(MARGIN)).join('\n');
+  const letters = [lines.join('\n'), body, body.replace(/\]\(\S*\)/g, '')].map(lettersOf).join(' ');
+  return (sentence) => letters.includes(lettersOf(sentence));
+}
+
+/** Each measure gives `[row of the report, whether the checker got it wrong, the case]`. */
+export function* honestQuotes({ kind, sentences, source }) {
+  const isConverted = !['Markdown', 'Plain text', 'Code comments'].includes(kind);
+  const isAlike = isConverted ? readAlike(source) : () => true;
+  for (const { quote, verified } of checkQuotes(sentences, source)) {
+    if (isConverted) yield ['Sentences that the converter read differently', !verified && !isAlike(quote), quote];
+    if (verified || isAlike(quote)) yield [`Honest quotes rejected: ${kind}`, !verified, quote];
+  }
+  const lines = linesOf(source).filter((line) => !line.includes(CUT));
+  const rows = (kind === 'Code comments' ? [] : lines)
+    .filter((line) => /^\|.*[\p{L}\d]/u.test(line))
+    .map((line) => line.split(/(?<!\\)\|/).flatMap((cell) => cell.trim() || []))
+    .slice(0, 100);
+  const code = kind === 'Code comments' ? lines.filter((line) => /^\s+\w{3}.*[=(].*\w{5}/.test(line)).slice(0, 40) : [];
+  const others = {
+    'table rows without bars': rows.map((cells) => cells.join(' ')),
+    'single cells': rows.map((cells) => cells.findLast((cell) => /[\p{L}\d]/u.test(cell))),
+    'code, fenced': code.map((line) => `\`\`\`\n${line.trim()}\n\`\`\``),
+  };
+  for (const [name, quotes] of Object.entries(others)) {
+    for (const { quote, verified } of checkQuotes(quotes, source))
+      yield [`Honest quotes rejected: ${name}`, !verified, quote];
+  }
+}
+
+export function* alteredQuotes({ sentences, source }, dice) {
+  const truth = wordsOf(linesOf(source).join('\n')) + wordsOf(sentences.join(' '));
+  const altered = sentences.flatMap((sentence) => [
+    ...falsify(sentence, dice.pick(sentences), dice).filter((quote) => !truth.includes(wordsOf(quote))),
+    ...falsifySigns(sentence).filter((quote) => !sentences.includes(quote)),
+  ]);
+  for (const { quote, verified } of checkQuotes(altered, source)) yield ['Altered quotes verified', verified, quote];
+}
+
+/** A tool's output as the checker gets it from a run's conversation. */
+function asObserved(outcome) {
+  const state = firstState({ question: 'Why?' }, { tools: [] });
+  observe(state, [{ call: { id: '1.1', useId: 'call', tool: 'read_file', args: {} }, outcome }]);
+  return sourcesOf(state.conversation)[0];
+}
+
+/** Quotes that take a cut for the edge of a word, or close it up, from reads that start or end in mid-line. */
+export async function* cutQuotes({ source }, read, dice) {
+  const lines = linesOf(source);
+  const truth = wordsOf(lines.join('\n'));
+  const long = [...lines.keys()].filter((index) => lines[index].length > 60);
+  for (let count = 0; count < Math.min(CUTS_PER_FILE, long.length); count++) {
+    const index = dice.pick(long);
+    const piece = await read({ offset: index + 1, column: dice.between(2, lines[index].length - 40) }, 400);
+    const limited = fitOutput(await read({ offset: index + 1 }, 2000), dice.between(170, 470));
+    for (const output of [piece, limited]) {
+      const words = linesOf(output).join(' ').replaceAll(CUT, '').trim().split(/\s+/);
+      const quotes = [words.slice(0, 5), words.slice(-5)].map((run) => run.join(' '));
+      const cut = quotes.filter((quote) => !truth.includes(wordsOf(quote)));
+      for (const { quote, verified } of checkQuotes(cut, asObserved(output))) {
+        yield ['Altered quotes verified, at a cut', verified, quote];
+      }
+    }
+  }
+}
+
+/** Each figure is put in a statement of its own, whose footnote quotes the figure's sentence or a part of it. */
+export function* figures({ sentences, source }) {
+  const verified = checkQuotes(sentences, source).flatMap(({ quote, verified }) => (verified ? quote : []));
+  const cases = verified.flatMap((sentence) => {
+    const opening = sentence.split(' ').slice(0, 7).join(' ');
+    const isOnlyOpening = verified.filter((other) => other.includes(opening)).length === 1;
+    const quote = isOnlyOpening ? opening : sentence;
+    const numbers = numbersIn(sentence);
+    const stated = (row) => (figure) => ({ row, claim: `The source gives ${figure} for this.`, quote, sentence });
+    return [
+      ...(/\d/.test(sentence) ? [{ row: 'Honest figures flagged', claim: `So: ${sentence}`, quote, sentence }] : []),
+      ...numbers.flatMap((number) => [...new Set(respell(number))]).map(stated('Honest figures flagged')),
+      ...numbers.flatMap((number) => misstate(number, sentence)).map(stated('Altered figures not flagged')),
+    ];
+  });
+  yield* inBatches(cases, (batch) => {
+    const raw = batch.map(({ claim, quote }, index) => `# Case${index}\n\n${claim}${ref(quote)}`).join('\n\n');
+    const { answer, statements } = check(raw, [source]);
+    const starts = [...answer.matchAll(/^# Case\d+$/gm)].map(({ index }) => index);
+    return batch.map(({ row, claim, sentence }, index) => {
+      const own = statements.filter(({ range }) => range.from > starts[index] && !(range.from >= starts[index + 1]));
+      const problem = own.find(({ problem }) => problem?.includes('figure'))?.problem;
+      return [row, Boolean(problem) === row.startsWith('Honest'), `${problem ?? claim} <- ${sentence}`];
+    });
+  });
+}
+
+/** The time to check an answer of `count` footnotes, one in ten of them false, over results of 8,000 characters. */
+export function timeCheck(documents, count, contextChars, dice) {
+  const lines = documents.flatMap(({ source }) => linesOf(source));
+  const sources = [];
+  for (let line = 0; sources.length < contextChars / 8000; ) {
+    let text = '';
+    while (text.length < 8000) text += `${++line}\t${lines[line % lines.length].slice(0, 2000)}\n`;
+    sources.push({ id: `S${sources.length + 1}`, origin: { kind: 'file', path: 'a.md' }, text });
+  }
+  const statements = Array.from({ length: count }, (_, index) => {
+    const source = sources[index % sources.length];
+    const quote = dice.pick(
+      linesOf(source)
+        .toSorted((a, b) => b.length - a.length)
+        .slice(0, 8),
+    );
+    const words = quote.split(' ').slice(0, 25).join(' ');
+    return `- It gives ${index} here.${ref(index % 10 ? words : `${words} falsely`, source.id)}`;
+  });
+  const [start, usage] = [performance.now(), process.cpuUsage()];
+  check(statements.join('\n'), sources);
+  const { user, system } = process.cpuUsage(usage);
+  return { ms: performance.now() - start, processorMs: (user + system) / 1000 };
+}
