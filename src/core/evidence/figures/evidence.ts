@@ -1,5 +1,6 @@
 import type { Citation } from '../../run/result.js';
-import { applyUnits, type Figure, findUnits, readFigures, readRow } from './read.js';
+import { type Figure, readFigures } from './read.js';
+import { applyUnits, findUnits, rowReader, shiftFigures } from './units.js';
 
 /** Whether a location is a call that works figures out, rather than a file of that name. */
 export const isComputed = (location: string) => /^(?:calculate|sql) /.test(location) && !/:\d+$/.test(location);
@@ -11,12 +12,12 @@ export function readPassage(text: string): Figure[] {
   const header = lines.find(isRow);
   const units = findUnits(lines.filter((line) => !isRow(line)).join('\n'));
   if (header === undefined) return applyUnits(readFigures(text), units);
+  const readRow = rowReader(header);
   let offset = 0;
   return lines.flatMap((line) => {
-    const start = offset;
+    const figures = shiftFigures(isRow(line) ? readRow(line) : readFigures(line), offset);
     offset += line.length + 1;
-    const figures = applyUnits(isRow(line) ? readRow(line, header) : readFigures(line), units);
-    return figures.map((figure) => ({ ...figure, from: figure.from + start, to: figure.to + start }));
+    return applyUnits(figures, units);
   });
 }
 

@@ -57,7 +57,7 @@ function readScale(after: string, isMoney: boolean): { scales: Scale[]; length: 
   return { scales: [{ factor: letter }, ...(isSure ? [] : [{ factor: 1 }])], length: found.length };
 }
 
-const scaled = (amounts: Amount[], scales: Scale[]): Value[] =>
+export const scaled = (amounts: Amount[], scales: Scale[]): Value[] =>
   scales.flatMap(({ factor, percent }) =>
     amounts.map(({ value, step }) => ({ value: value * factor, step: step * factor, percent })),
   );
@@ -162,34 +162,6 @@ function joinNeighbours(text: string, figures: Figure[]): Figure[] {
   return joined;
 }
 
-/** The scales that a text gives apart from any number, as a header's "€m" or a caption's "in thousands" does. */
-export function findUnits(text: string): Scale[] {
-  const pattern =
-    /(?<![\d.][ -]?|\p{L})(?:\p{L}{2,12}|%|[百千]?[千万萬億亿천만억](?=[円元원人명]))|(?<=\p{Sc} ?|(?:USD|EUR|GBP) ?|\()[kKmMB](?=\)|\p{Sc}|\s|$)|(?<=[('’$€£])000s?(?!\d)/gu;
-  const scales = new Map<number, Scale>();
-  for (const { 0: word, index } of text.matchAll(pattern)) {
-    const factor = word.startsWith('000')
-      ? 1e3
-      : (words.SCALES.get(word.toLowerCase()) ?? words.SCALE_LETTERS.get(word));
-    const isSpelledNumber = /\b(?:a|one|two|three|four|five|six|seven|eight|nine|ten|\w+ty) $/i.test(
-      text.slice(Math.max(0, index - 9), index),
-    );
-    if (words.PERCENT.test(word)) scales.set(0, { factor: 1, percent: true });
-    else if (factor && factor >= 1000 && !isSpelledNumber) scales.set(factor, { factor });
-  }
-  return [...scales.values()];
-}
-
-/** Adds to each figure without a scale of its own the values that it has under these. */
-export function applyUnits(figures: Figure[], scales: Scale[]): Figure[] {
-  if (!scales.length) return figures;
-  return figures.map((figure) => ({
-    ...figure,
-    values: [...figure.values, ...(figure.scale || figure.whole ? [] : scaled(figure.values, scales))],
-    pieces: figure.pieces && applyUnits(figure.pieces, scales),
-  }));
-}
-
 /** The figures of a text, in order. One that touches a cut may be only part of a number, and is left out. */
 export function readFigures(written: string, decimalComma = words.DECIMAL_COMMA.test(written)): Figure[] {
   const text = plainNumerals(written);
@@ -198,17 +170,4 @@ export function readFigures(written: string, decimalComma = words.DECIMAL_COMMA.
     text.startsWith(CUT, to + Number(/[.,]/.test(text[to] ?? '')));
   const figures = findNumerals(text, decimalComma).map((numeral) => readFigure(text, numeral));
   return joinNeighbours(text, figures).filter((figure) => figure.values.length > 0 && !touchesCut(figure));
-}
-
-/** The figures of a table's row, each also under the units of its column's header and of its row's first cell. */
-export function readRow(row: string, header: string): Figure[] {
-  const decimalComma = words.DECIMAL_COMMA.test(row) || words.DECIMAL_COMMA.test(header);
-  const cellsOf = (line: string) => [...line.matchAll(/(?<=^(?!\s*\|)|\|)(?:\\\||[^|])*/g)];
-  const [cells, headings] = [cellsOf(row), cellsOf(header)];
-  const shared = [cells[0], headings[0]].flatMap((cell) => findUnits(cell?.[0] ?? ''));
-  return cells.flatMap(({ index, 0: cell }, column) => {
-    const shift = (figure: Figure) => ({ ...figure, from: figure.from + index, to: figure.to + index });
-    const units = findUnits(headings[column]?.[0] ?? '');
-    return applyUnits(readFigures(cell, decimalComma).map(shift), units.length ? units : shared);
-  });
 }

@@ -1,6 +1,6 @@
 import type { Range } from '../../run/result.js';
 import { CUT } from '../../tools/output.js';
-import { findUnits } from '../figures/read.js';
+import { findUnits } from '../figures/units.js';
 import { UNSPACED } from './gaps.js';
 import { Role } from './markup.js';
 import type { Passage } from './passages.js';

@@ -1,6 +1,8 @@
 import type { Range } from '../../run/result.js';
-import { applyUnits, type Figure, findUnits, readFigures, readRow } from '../figures/read.js';
+import { type Figure, readFigures } from '../figures/read.js';
+import { applyUnits, findUnits, rowReader, shiftFigures } from '../figures/units.js';
 import { splitCode } from '../markdown-code.js';
+import { remember } from '../remember.js';
 import type { Rendered } from '../render-answer.js';
 import { overwrite, type Piece } from './split.js';
 
@@ -17,6 +19,7 @@ const NO_CLAIM = new RegExp(
 );
 const LEADING_NUMBER = /^[*_ ]{0,4}(?:\d{1,2}(?:\.\d{1,2}){0,3}[.)][*_]{0,3}|\(\d{1,2}\))(?= )/;
 const SECTION_NUMBER = /^\d{1,2}(?:\.\d{1,2}){1,3}(?= \p{Lu})/u;
+const NUMBER_COLUMN = /^\|(?:#|no\.?|n°|rank|step|item|row|order|priority)?\||^(?:#|no\.?|rank|step)\|/i;
 const LISTED_NUMBER = /(?<=^|\s)\(?(\d{1,2})\)(?= \p{L})/gu;
 
 const spaces = (part: string) => part.replace(/[^\n]/g, ' ');
@@ -36,8 +39,12 @@ export function withoutCode({ answer, markers, mentions }: Rendered): string {
 export function claimReader(prose: string): (piece: Piece) => Figure[] {
   let listed = 0;
   const slice = ({ from, to }: Range) => prose.slice(from, to);
+  const readHeader = remember((header: Range | undefined) => ({
+    readRow: rowReader(header ? slice(header) : ''),
+    isNumbered: header !== undefined && NUMBER_COLUMN.test(slice(header).replace(/\s+/g, '')),
+  }));
   return (piece) => {
-    const { kind, table, from } = piece;
+    const { kind, header, from } = piece;
     if (kind === 'code') return [];
     let text = slice(piece)
       .replace(LISTED_NUMBER, (found, number) => {
@@ -47,11 +54,9 @@ export function claimReader(prose: string): (piece: Piece) => Figure[] {
       })
       .replace(LEADING_NUMBER, spaces);
     if (kind === 'heading') text = text.replace(SECTION_NUMBER, spaces);
-    const header = table ? slice(table.header).slice(0, 2000) : '';
-    if (table && /^\|? *(?:#|no\.?|n°|rank|step|item|row|order|priority)? *\|/i.test(header)) {
-      text = text.replace(/^\|? *\d{1,3}\.? *(?=\|)/, (cell) => cell.replace(/\d/g, ' '));
-    }
-    const figures = kind === 'row' ? readRow(text, header) : applyUnits(readFigures(text), findUnits(text));
-    return figures.map((figure) => ({ ...figure, from: figure.from + from, to: figure.to + from }));
+    if (kind !== 'row') return shiftFigures(applyUnits(readFigures(text), findUnits(text)), from);
+    const { readRow, isNumbered } = readHeader(header);
+    if (isNumbered) text = text.replace(/^\|? {0,20}\d{1,3}\.? *(?=\|)/, (cell) => cell.replace(/\d/g, ' '));
+    return shiftFigures(readRow(text), from);
   };
 }

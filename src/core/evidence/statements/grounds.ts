@@ -1,17 +1,14 @@
 import type { Citation } from '../../run/result.js';
 import type { Source } from '../../tools/output.js';
 import { isComputed, readEvidence, readPassage, readResult } from '../figures/evidence.js';
-import { applyUnits, type Figure, findUnits } from '../figures/read.js';
+import type { Figure } from '../figures/read.js';
 import { FigurePool } from '../figures/support.js';
+import { applyUnits, findUnits } from '../figures/units.js';
+import { remember } from '../remember.js';
 import type { Marker, Rendered } from '../render-answer.js';
 
 /** A quote this short that holds a scale, such as "in millions of euros", gives the units of a statement's others. */
 const MAX_CAPTION_CHARS = 200;
-
-function remember<Key, Value>(make: (key: Key) => Value): (key: Key) => Value {
-  const known = new Map<Key, Value>();
-  return (key) => known.get(key) ?? (known.set(key, make(key)).get(key) as Value);
-}
 
 /** What the figures of an answer can rest on: its quotes, the calculations that it cites, and the user's words. */
 export class Grounds {

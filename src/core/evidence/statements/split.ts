@@ -5,8 +5,8 @@ import { MARKER, sentenceEnds } from '../sentences.js';
 
 export interface Piece extends Range {
   kind: 'sentence' | 'row' | 'header' | 'heading' | 'code';
-  /** For a row: its table's header, and its number in the table, from 1. */
-  table?: { header: Range; row: number };
+  /** For a row: its table's header. */
+  header?: Range;
 }
 
 /** Stands for each character of a fenced block. */
@@ -50,14 +50,14 @@ export function splitAnswer(rendered: Rendered): Piece[] {
   const lines = text.split('\n');
   const pieces: Piece[] = [];
   let paragraph: Range | undefined;
-  let table: Piece['table'];
+  let header: Range | undefined;
   let inList = false;
   let at = 0;
 
   const add = (kind: Piece['kind'], from: number, to: number) => {
     const part = text.slice(from, to);
     const start = to - part.replace(/^[\s>]+/, '').length;
-    if (start < to) pieces.push({ kind, from: start, to: from + part.trimEnd().length, ...(table && { table }) });
+    if (start < to) pieces.push({ kind, from: start, to: from + part.trimEnd().length, header });
   };
   const endParagraph = () => {
     if (!paragraph) return;
@@ -77,12 +77,12 @@ export function splitAnswer(rendered: Rendered): Piece[] {
     at = to + 1;
     const content = line.slice(lead.length);
     const isIndented = /^(?: {4}|\t)/.test(line);
-    const isCode = content.startsWith(FENCED) || (isIndented && !paragraph && !inList && !bullet && !table);
-    const isHeader = !table && content.includes('|') && DELIMITER_ROW.test(lines[index + 1] ?? '');
-    if (!content.includes('|') || bullet || heading) table = undefined;
+    const isCode = content.startsWith(FENCED) || (isIndented && !paragraph && !inList && !bullet && !header);
+    const isHeader = !header && content.includes('|') && DELIMITER_ROW.test(lines[index + 1] ?? '');
+    if (!content.includes('|') || bullet || heading) header = undefined;
     if (content.trim()) inList = Boolean(bullet) || (inList && (/^\s/.test(line) || paragraph !== undefined));
     const isBreak = !content.trim() || RULE.test(content) || DELIMITER_ROW.test(content);
-    const isRow = table !== undefined || content.startsWith('|');
+    const isRow = header !== undefined || content.startsWith('|');
     // Lines such as "Revenue: 5" stand alone, with no stop to end them.
     const startsAnew =
       /^(?:\*\*|\p{Lu}[^:.]{0,40}: )/u.test(content) || (line.startsWith('>') && !lines[index - 1]?.startsWith('>'));
@@ -91,11 +91,9 @@ export function splitAnswer(rendered: Rendered): Piece[] {
     if (isCode || heading) add(isCode ? 'code' : 'heading', from, to);
     else if (isHeader) {
       add('header', from, to);
-      table = { header: { from, to }, row: 0 };
-    } else if (isRow) {
-      table &&= { ...table, row: table.row + 1 };
-      add('row', from, to);
-    } else if (paragraph) paragraph.to = to;
+      header = { from, to };
+    } else if (isRow) add('row', from, to);
+    else if (paragraph) paragraph.to = to;
     else paragraph = { from, to };
     if (paragraph && lines[index - 1]?.endsWith(FENCED) && content.startsWith(MARKER)) endParagraph();
   }
