@@ -140,7 +140,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     stallMs: Math.ceil(secondsOf(settings.stallTimeout) * 1000),
   });
   const tracing = await openTracing();
-  const toolbox = await openToolbox(options);
+  const toolbox = await openToolbox(options, temporal.activities);
   const offer = { tools: toolbox.tools.map(specOf), prices: settings.prices, helperModel: settings.helperModel };
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);

@@ -77,7 +77,7 @@ const BLOCKED: Record<BlockedReason, string> = {
 
 const WRONG_API =
   "The server does not answer as Anthropic's Messages API does. Check ANTHROPIC_BASE_URL, which takes no /v1. " +
-  'An OpenAI-style server needs --provider openai-compatible.';
+  'A server that speaks only the OpenAI API needs a gateway in front of it.';
 
 function windowIn(message: string): number | undefined {
   const found = /(\d+) maximum|maximum context length is (\d+)|context size \((\d+)|context limit: [\d +]+> (\d+)/;

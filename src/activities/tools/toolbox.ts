@@ -52,7 +52,7 @@ function checkNames(tools: Tool[]): string[] {
   return names;
 }
 
-/** Release 0.1 refused these names for a user's tool. Any other built-in tool gives way to one with its name. */
+/** Release 0.1 refused these names for a user's tool. Any other built-in tool gives way to a tool or activity with its name. */
 const FIXED_NAMES = ['read_file', 'grep', 'list_dir', 'hash', 'calculate', 'web_search', 'web_fetch'];
 
 /** A server that builds a grammar from a schema, as llama.cpp does, fails on a long maxLength. Calls are still checked. */
@@ -61,13 +61,10 @@ function withoutLengthLimits(tool: Tool): Tool {
   return { ...tool, inputSchema: inputSchema as Tool['inputSchema'] };
 }
 
-async function open({
-  root = '.',
-  allowSecrets,
-  tools: own = [],
-  mcpServers,
-  ...web
-}: ToolboxOptions): Promise<Toolbox> {
+async function open(
+  { root = '.', allowSecrets, tools: own = [], mcpServers, ...web }: ToolboxOptions,
+  activities: string[],
+): Promise<Toolbox> {
   const folder = new Root(root, allowSecrets ?? false);
   const files = openFileTools(folder);
   const sql = openSqlTool(folder);
@@ -80,10 +77,8 @@ async function open({
     const takenNames = checkNames([...builtIn.filter(({ name }) => FIXED_NAMES.includes(name)), ...checkOwn(own)]);
     const mcp = mcpServers && (await (await import('./mcp/index.js')).connectMcp(mcpServers, { takenNames }));
     const users = [...own, ...(mcp?.tools ?? [])];
-    const tools = [
-      ...builtIn.filter(({ name }) => !users.some((tool) => tool.name === name)).map(withoutLengthLimits),
-      ...users,
-    ];
+    const replaced = [...users.map(({ name }) => name), ...activities.filter((name) => !FIXED_NAMES.includes(name))];
+    const tools = [...builtIn.filter(({ name }) => !replaced.includes(name)).map(withoutLengthLimits), ...users];
     return { root: folder, tools, close: async () => mcp?.close().finally(closeBuiltIn) ?? closeBuiltIn() };
   } catch (error) {
     await closeBuiltIn();
@@ -92,8 +87,8 @@ async function open({
 }
 
 /** Every tool that a worker serves. Anything wrong with one is a usage error, now rather than in a run. */
-export function openToolbox(options: ToolboxOptions): Promise<Toolbox> {
-  return open(options).catch((cause) => {
+export function openToolbox(options: ToolboxOptions, usersActivities: object = {}): Promise<Toolbox> {
+  return open(options, Object.keys(usersActivities)).catch((cause) => {
     throw cause instanceof DoggedError
       ? cause
       : new DoggedError('usage', cause?.message ?? messageOf(cause), { cause });

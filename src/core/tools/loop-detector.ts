@@ -5,7 +5,7 @@ import type { Span } from './output.js';
 export interface CallFingerprint {
   /** The call's signature. */
   call: string;
-  /** A hash of its result. Absent when that says nothing about the next try: a passing fault, or a refused repeat. */
+  /** A hash of its result. Absent when that says nothing about the next try: a transient error, or a refused repeat. */
   result?: string;
   kind: 'found' | 'nothing' | 'fault' | 'refused' | 'polled';
   span?: Span;

@@ -193,7 +193,7 @@ describe('an error', () => {
     [200, '<html>Welcome</html>'],
   ])('%s %j, from another kind of server, names the settings to change', async (status, body) => {
     const { kind, detail } = await send({ status, body });
-    expect([kind, detail]).toEqual(['rejected', expect.stringMatching(/ANTHROPIC_BASE_URL.*--provider/)]);
+    expect([kind, detail]).toEqual(['rejected', expect.stringMatching(/ANTHROPIC_BASE_URL.*OpenAI API/)]);
     expect(detail).not.toMatch(/404: 404 404/);
   });
 });

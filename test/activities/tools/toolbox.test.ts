@@ -46,3 +46,9 @@ test('built-in tools keep their limits on length, without offering them to the m
   const { calculate } = await toolboxAt(folderWith({}));
   await expect(calculate({ expression: '1'.repeat(4001) })).rejects.toThrow(/4000/);
 });
+
+test("a user's own activity keeps a name that a newer built-in tool has", async () => {
+  const toolbox = await openToolbox({ root: folderWith({}) }, { sql() {} });
+  await toolbox.close();
+  expect(toolbox.tools.map(({ name }) => name)).not.toContain('sql');
+});
