@@ -71,6 +71,11 @@ export function tableLines(rows: Row[], rules: Rules, { rightToLeft, join }: Tab
   const ruled = dividers.map((rule) => rule.at).filter((x) => rows.some((row) => (row.spans[0]?.left ?? x) < x));
   const inner = ruled.filter((x) => rows.some((row) => (row.spans.at(-1)?.left ?? x) > x));
   const boundaries = columnBoundaries(rows, inner);
+  const spans = rows.flatMap((row) => row.spans);
+  // The labels of a map or a chart would make a vast table of empty cells.
+  if (boundaries.length > 30 && spans.length < 0.1 * boundaries.length * rows.length) {
+    return rows.map((row) => row.spans.map((span) => span.text).join('  '));
+  }
   const grid = mergeWrappedRows(
     rows.map((row) => ({ row, cells: toCells(row, boundaries) })),
     rules,

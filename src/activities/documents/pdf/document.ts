@@ -1,14 +1,15 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import { getDocument, type PDFDocumentLoadingTask } from 'pdfjs-dist/legacy/build/pdf.mjs';
+import type { PDFDocumentLoadingTask } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { MAX_IMAGE_PIXELS } from '../ocr/limits.js';
+import { getDocument } from './pdfjs.js';
 
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'));
 const folder = (name: string) => `${join(PACKAGE, name)}/`;
 
 const OPTIONS = {
-  // PDF.js logs its warnings to standard output, which belongs to the report.
-  verbosity: 0,
+  // Warnings, which `noticingDamage` reads. A conversion thread prints none.
+  verbosity: 1,
   isEvalSupported: false,
   cMapUrl: folder('cmaps'),
   standardFontDataUrl: folder('standard_fonts'),
@@ -31,4 +32,20 @@ export function openForText(bytes: Uint8Array): PDFDocumentLoadingTask {
 
 export function openForRendering(bytes: Uint8Array): PDFDocumentLoadingTask {
   return getDocument({ ...OPTIONS, data: new Uint8Array(bytes), maxImageSize: MAX_IMAGE_PIXELS });
+}
+
+const DAMAGE = /getOperatorList - ignoring (?:errors|XObject)|Invalid stream|ignoring sub-stream|Unterminated string/;
+
+/** PDF.js gives what it can of a damaged page, and says so only on the console. */
+export async function noticingDamage<Result>(read: () => Promise<Result>): Promise<[Result, isDamaged: boolean]> {
+  const { warn } = console;
+  let isDamaged = false;
+  console.warn = (message) => {
+    isDamaged ||= DAMAGE.test(message);
+  };
+  try {
+    return [await read(), isDamaged];
+  } finally {
+    console.warn = warn;
+  }
 }

@@ -1,5 +1,6 @@
-import { AnnotationMode, OPS, type PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
+import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import type { Matrix } from './matrix.js';
+import { AnnotationMode, OPS } from './pdfjs.js';
 import { type Drawing, Pen } from './pen.js';
 
 const NOT_PAINTING = new Set([OPS.dependency, OPS.setGState, OPS.beginMarkedContentProps, OPS.endMarkedContent]);

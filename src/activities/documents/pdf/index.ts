@@ -4,7 +4,7 @@ import type { Outcome } from '../job.js';
 import { emptyPage, type Page, paginate, unreadNote } from '../layout/index.js';
 import { MAX_OCR_PAGES, PAST_OCR_LIMIT } from '../ocr/limits.js';
 import { reportProgress } from '../progress.js';
-import { openForRendering, openForText } from './document.js';
+import { noticingDamage, openForRendering, openForText } from './document.js';
 import { readPage } from './page.js';
 
 const MAX_PAGES = 10_000;
@@ -18,8 +18,12 @@ async function readPages(document: PDFDocumentProxy, bytes: Uint8Array): Promise
 
   async function read(number: number): Promise<Page> {
     const source = await document.getPage(number);
-    const text = await readPage(source).finally(() => source.cleanup());
+    const [text, isDamaged] = await noticingDamage(() => readPage(source).finally(() => source.cleanup()));
     const { page, lacks } = text;
+    if (isDamaged) {
+      page.notes.push(unreadNote('a damaged part of this page'));
+      failure = new Error('a page cannot be decoded');
+    }
     if (!lacks) return page;
     if (lacks === 'picture') return { ...page, notes: [...page.notes, PICTURE] };
     if (++scans > MAX_OCR_PAGES) return { ...page, notes: [...page.notes, PAST_OCR_LIMIT] };

@@ -31,19 +31,30 @@ const OUTLINED_TEXT_DETAIL = 20_000;
 
 const length = (spans: Span[]) => spans.reduce((sum, span) => sum + span.text.length, 0);
 
-/** Sets each value on the baseline of the label beside it. */
-function valueSpans(values: Annotations['values'], labels: Span[], turn: Matrix): Span[] {
+/** Adds each value to the label just before it, or else sets it on the baseline of the nearest. */
+function withValues(labels: Span[], values: Annotations['values'], turn: Matrix): Span[] {
   const size = commonSize(labels) || 10;
-  return values.map(({ text, box }) => {
+  const spans = new Map<unknown, Span>(labels.map((label) => [label, label]));
+  for (const { text, box } of values) {
     const { left, right, top, bottom } = transformBox(turn, box);
+    const end = Math.min(right, left + 0.5 * size * text.length);
     const distance = (span: Span) => Math.max(span.left - right, left - span.right);
-    const [label] = labels
+    const level = labels
       .filter(({ y }) => y > top + 0.3 * size && y < Math.min(bottom, top + 2 * size) + 0.3 * size)
       .sort((a, b) => distance(a) - distance(b));
-    const y = label?.y ?? Math.min((top + bottom) / 2 + 0.35 * size, top + 1.5 * size);
-    const order = (label ?? labels.findLast((span) => span.y < y))?.order ?? 0;
-    return { text, left: left + 1, right: Math.min(right, left + 0.5 * size * text.length), y, size, order };
-  });
+    // A box to tick belongs as often to the label after it.
+    const before = level.find(
+      (span) => span.right < left + size && distance(span) < 1.5 * size && /\D$/.test(span.text),
+    );
+    if (before && spans.get(before) === before && !/^\[.\]$/.test(text)) {
+      spans.set(before, { ...before, text: `${before.text} ${text}`, right: end });
+      continue;
+    }
+    const y = level[0]?.y ?? Math.min((top + bottom) / 2 + 0.35 * size, top + 1.5 * size);
+    const order = (level[0] ?? labels.findLast((span) => span.y < y))?.order ?? 0;
+    spans.set(box, { text, left: left + 1, right: end, y, size, order });
+  }
+  return [...spans.values()];
 }
 
 function whatLacks(spans: Span[], pictures: Box[], page: Box, hasOutlines: boolean): TextPage['lacks'] {
@@ -76,7 +87,7 @@ export async function readPage(source: PDFPageProxy): Promise<TextPage> {
   const turn = upright(degrees, drawing.page);
   const box = transformBox(turn, drawing.page);
   const own = main?.spans ?? [];
-  const spans = [...own, ...valueSpans(values, own, turn)];
+  const spans = withValues(own, values, turn);
   const ocr = drawing.invisibleGlyphs > glyphs.length / 2;
   const page = {
     ...emptyPage(...comments),

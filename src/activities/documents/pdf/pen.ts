@@ -1,9 +1,10 @@
 // Follows a page's drawing operations. PDF.js's own text extraction is not used, because it merges glyphs before
 // their places can be seen, reverses the letters of right-to-left ligatures, and knows nothing of drawn lines.
-import { OPS, type PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
+import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { area, type Box } from '../layout/geometry.js';
 import { apply, IDENTITY, type Matrix, multiply, transformBox, upright } from './matrix.js';
 import { straightLines } from './paths.js';
+import { OPS } from './pdfjs.js';
 
 export interface Font {
   isType3Font?: boolean;

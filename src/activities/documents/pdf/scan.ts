@@ -1,9 +1,10 @@
 import { createCanvas } from '@napi-rs/canvas';
-import { AnnotationMode, type PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
+import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { NO_RULES, type Page, unreadNote } from '../layout/index.js';
 import { ILLEGIBLE, MAX_OCR_PIXELS } from '../ocr/limits.js';
 import { recognize } from '../ocr/recognize.js';
 import type { TextPage } from './page.js';
+import { AnnotationMode } from './pdfjs.js';
 
 const SCALE = 300 / 72;
 /** Fewer words than this, beside a page's own text, are a logo or a chart's labels, and no reason to doubt the page. */

@@ -72,7 +72,8 @@ function toParts(glyphs: Glyph[], place: Place, rules: Rule[]): Part[] {
   // The baseline is followed along the span, since on a scan it is seldom level.
   let baseline = place.y;
   for (const [at, glyph] of glyphs.entries()) {
-    const isLogo = glyph.text === 'A' && glyphs[at - 1]?.text === 'L' && glyphs[at + 1]?.text === 'T';
+    // The raised A of LaTeX is no exponent.
+    const isLogo = /^a$/i.test(glyph.text) && glyphs[at - 1]?.text === 'L' && glyphs[at + 1]?.text === 'T';
     const level = isLogo ? 'base' : levelOf(glyph, baseline, size);
     if (Math.abs(glyph.y - baseline) < 0.15 * size && glyph.size > 0.9 * size) baseline = glyph.y;
     const last = parts.at(-1);

@@ -113,3 +113,8 @@ test('names a large picture and an attached file as not read', async () => {
   );
   expect(text).toMatch(/\n\[margin\] \[not read: a picture\]\n\[margin\] \[not read: the attached file data.csv\]$/);
 });
+
+test('says that part of a page is damaged', async () => {
+  const text = await pageText([textAt(72, 400, 'Kept'), ') ', textAt(72, 412, 'Lost')]);
+  expect(text).toBe('Kept\n[margin] [not read: a damaged part of this page]');
+});
