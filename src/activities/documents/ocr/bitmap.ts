@@ -18,7 +18,8 @@ const TILT_SAMPLES = 20_000;
 
 export function toBitmap(canvas: Canvas): Bitmap {
   const { width, height } = canvas;
-  const rgba = canvas.data();
+  // Not `canvas.data()`, whose memory is freed with the canvas.
+  const rgba = canvas.getContext('2d').getImageData(0, 0, width, height).data;
   const shades = new Uint8Array(width * height);
   const histogram = new Uint32Array(256);
   for (let at = 0; at < shades.length; at++) {

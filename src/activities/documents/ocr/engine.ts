@@ -1,5 +1,6 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
+import type { Worker } from 'node:worker_threads';
 import Tesseract from 'tesseract.js';
 import { reportProgress } from '../progress.js';
 
@@ -17,6 +18,8 @@ async function start(): Promise<Tesseract.Worker> {
     const options = { langPath: LANGUAGE_DATA, cacheMethod: 'none', errorHandler: reject };
     Tesseract.createWorker('eng', Tesseract.OEM.LSTM_ONLY, options).then(resolve, reject);
   });
+  // The image decoders print their errors, which are also thrown.
+  (worker as unknown as { worker: Worker }).worker.stderr.unpipe().resume();
   // The log goes to a file in the engine's memory rather than to the terminal.
   await worker.setParameters({ debug_file: '/dev/null' });
   return worker;
@@ -50,8 +53,13 @@ export async function recognizeLines(image: Buffer, segmentation: Tesseract.PSM)
   return (blocks ?? []).flatMap((block) => block.paragraphs).flatMap((paragraph) => paragraph.lines);
 }
 
-/** The first page of a TIFF as a PNG. Of the libraries here, only Tesseract decodes TIFF. */
-export async function decodeTiff(tiff: Buffer): Promise<Buffer> {
-  const { imageColor } = await run(tiff, {}, { imageColor: true });
-  return Buffer.from(imageColor?.split(',')[1] ?? '', 'base64');
+/**
+ * An image, or the first page of a TIFF, as a sound PNG. Tesseract decodes in WebAssembly, where a damaged file is
+ * only an error. The canvas's native decoder crashes the whole process on one.
+ */
+export async function toPng(image: Buffer): Promise<Buffer> {
+  const { imageGrey } = await run(image, {}, { imageGrey: true });
+  const png = Buffer.from(imageGrey?.split(',')[1] ?? '', 'base64');
+  if (!png.subarray(-12).includes('IEND')) throw new Error('it cannot be decoded');
+  return png;
 }

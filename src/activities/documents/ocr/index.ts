@@ -2,7 +2,7 @@ import { createCanvas, loadImage } from '@napi-rs/canvas';
 import { plural } from '../../../core/text.js';
 import type { Outcome } from '../job.js';
 import { emptyPage, type Page, paginate } from '../layout/index.js';
-import { decodeTiff } from './engine.js';
+import { toPng } from './engine.js';
 import { imageSize, type Size, type TiffPage, tiffPages } from './image-size.js';
 import { ILLEGIBLE, MAX_IMAGE_PIXELS, MAX_OCR_PAGES, MAX_OCR_PIXELS, PAST_OCR_LIMIT } from './limits.js';
 import { type Recognized, recognize } from './recognize.js';
@@ -13,7 +13,7 @@ const SMALL_PIXELS = 2_200_000;
 const PAGE_WIDTH = 600;
 
 async function readBitmap(file: Buffer): Promise<Recognized> {
-  const image = await loadImage(file);
+  const image = await loadImage(await toPng(file));
   const pixels = image.width * image.height;
   const zoom = pixels <= SMALL_PIXELS ? 2 : Math.min(1, Math.sqrt(MAX_OCR_PIXELS / pixels));
   const canvas = createCanvas(Math.ceil(image.width * zoom), Math.ceil(image.height * zoom));
@@ -34,7 +34,7 @@ async function readTiff(sources: TiffPage[]): Promise<Page[]> {
   const pages: Page[] = [];
   for (const { file } of sources) {
     if (pages.length >= MAX_OCR_PAGES) pages.push(emptyPage(PAST_OCR_LIMIT));
-    else pages.push(toPage(await readBitmap(await decodeTiff(file()))));
+    else pages.push(toPage(await readBitmap(file())));
   }
   return pages;
 }

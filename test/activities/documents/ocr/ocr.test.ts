@@ -30,7 +30,10 @@ const print = (context) => {
 function tiff(canvases) {
   const parts = [Buffer.from('II*\0\x08\0\0\0', 'latin1')];
   for (const [index, canvas] of canvases.entries()) {
-    const pixels = canvas.data().filter((_, at) => at % 4 === 0);
+    const pixels = canvas
+      .getContext('2d')
+      .getImageData(0, 0, canvas.width, canvas.height)
+      .data.filter((_, at) => at % 4 === 0);
     const directory = Buffer.alloc(2 + 12 * 6 + 4);
     const start = Buffer.concat(parts).length + directory.length;
     const tags = { 256: canvas.width, 257: canvas.height, 258: 8, 262: 1, 273: start, 279: pixels.length };
@@ -40,7 +43,7 @@ function tiff(canvases) {
         directory.writeUInt32LE(number, 2 + 12 * at + 4 * word);
     }
     directory.writeUInt32LE(index + 1 < canvases.length ? start + pixels.length : 0, 74);
-    parts.push(directory, pixels);
+    parts.push(directory, Buffer.from(pixels));
   }
   return Buffer.concat(parts);
 }
@@ -80,6 +83,8 @@ huge.writeUInt32BE(1_000_000, 20);
 test.each([
   ['holds no text', picture((context) => context.fillRect(50, 50, 300, 90)).toBuffer('image/png')],
   ['is damaged', picture(print).toBuffer('image/png').subarray(0, 30)],
+  ['is damaged', picture(print).toBuffer('image/jpeg').subarray(0, 200)],
+  ['is damaged', picture(print).toBuffer('image/webp').subarray(0, 900)],
   ['has more than 150,000,000 pixels', huge],
 ])('says that a picture %s', async (cause, bytes) => {
   await expect(convert(bytes, 'image')).rejects.toThrow(cause);

@@ -115,6 +115,6 @@ test('names a large picture and an attached file as not read', async () => {
 });
 
 test('says that part of a page is damaged', async () => {
-  const text = await pageText([textAt(72, 400, 'Kept'), ') ', textAt(72, 412, 'Lost')]);
+  const text = await pageText([textAt(72, 400, 'Kept'), 'q Q ) ', textAt(72, 412, 'Lost')]);
   expect(text).toBe('Kept\n[margin] [not read: a damaged part of this page]');
 });
