@@ -30,4 +30,4 @@ export type { ListOptions } from './history/list.js';
 export { renderDocx, renderReport } from './report/index.js';
 export { type ConnectOptions, connect, type Dogged, type StartOptions } from './runs/dogged.js';
 export type { ExtendOptions, ForkOptions, RunHandle } from './runs/run-handle.js';
-export * from './workflows/messages.js';
+export * from './temporal/messages.js';

@@ -5,7 +5,7 @@ import { NO_SPEND, type Spend } from '../core/budget/ledger.js';
 import { diedInCall } from '../core/conversation/reply.js';
 import { isToolActivity, MODEL_ACTIVITIES, type ModelBeat, type ModelRequest } from '../core/run/protocol.js';
 import { oneLine } from '../core/text.js';
-import { conversationQuery } from '../workflows/messages.js';
+import { conversationQuery } from '../temporal/messages.js';
 import { decode, type Execution, timeOf } from './events.js';
 
 const FRESH_HEARTBEAT_MS = 2000;

@@ -1,3 +1,3 @@
+export * from '../temporal/messages.js';
 export { doggedMemory } from './memory.js';
-export * from './messages.js';
 export { research } from './research.js';

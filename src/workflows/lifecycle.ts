@@ -11,11 +11,11 @@ import {
 import { aboutOf } from '../core/run/progress.js';
 import { INVALID_INPUT, type Memo, SIGNALS, type WorkflowInput } from '../core/run/protocol.js';
 import { type RunState, STATE_VERSION, takeSteering } from '../core/run/state.js';
+import { conversationQuery } from '../temporal/messages.js';
 import { activities } from './activities.js';
 import { publish } from './control/progress.js';
 import { bookedRun } from './control/resets.js';
 import { listen, receive } from './control/signals.js';
-import { conversationQuery } from './messages.js';
 import { type Run, stopAsked } from './run.js';
 
 async function stateFrom(input: WorkflowInput): Promise<RunState> {

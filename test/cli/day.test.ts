@@ -19,17 +19,20 @@ const QUESTIONS = [
   ...Array.from({ length: 24 }, (_, index) => `What is fact number ${index}?`),
 ];
 
+/** A figure with no evidence would cost a repair turn. */
+const words = ['no', 'one', 'two', 'three', 'four', 'five', 'six'];
+
 test("a user's day: start 30 runs, watch, correct, approve, close the laptop, come back and buy more", async () => {
   const [steered, laptopOpen] = [gate(), gate()];
   const user = await newUser(
     async (turn) => {
       const { opening, depth, userText, results } = turn;
       const readOn = call('read_file', { path: 'long.txt', offset: 1 + 3 * depth, limit: 3 });
-      if (turn.kind === 'wrap_up') return `Stopped after ${turn.allResults.length} reads.`;
-      if (userText.includes('Count them')) return `${turn.allResults.length} reads so far.`;
+      if (turn.kind === 'wrap_up') return `Stopped after ${words[turn.allResults.length]} reads.`;
+      if (userText.includes('Count them')) return `${words[turn.allResults.length]} reads so far.`;
       if (opening.includes('every line')) {
         if (depth === 1) await laptopOpen.opened;
-        return depth < 6 ? readOn : `Done after ${turn.allResults.length} reads.`;
+        return depth < 6 ? readOn : `Done after ${words[turn.allResults.length]} reads.`;
       }
       if (opening.includes('gateway')) {
         return depth === 0 ? steered.opened.then(() => readOn) : `I was told: ${userText}`;
@@ -99,14 +102,14 @@ test("a user's day: start 30 runs, watch, correct, approve, close the laptop, co
 
   // Evening: the run goes on until its budget is spent, and more is bought.
   const spent = await dogged(['resume', 'long']);
-  expect(spent).toMatchObject({ code: 3, stdout: expect.stringContaining('Stopped after 3 reads.') });
+  expect(spent).toMatchObject({ code: 3, stdout: expect.stringContaining('Stopped after three reads.') });
   const followed = await follower.ended;
   expect(followed.code).toBe(3);
   expect(JSON.parse(followed.stdout)).toMatchObject({ status: 'exhausted', reason: 'steps', estimatedUsd: 0 });
   const extended = await json(['extend', 'long', '--max-steps', '5']);
-  expect(extended).toMatchObject({ status: 'done', answer: 'Done after 5 reads.', steps: 6, budget: { steps: 8 } });
+  expect(extended).toMatchObject({ status: 'done', answer: 'Done after five reads.', steps: 6, budget: { steps: 8 } });
   const forked = await json(['fork', 'long', '--at', '2', 'Count them.']);
-  expect(forked).toMatchObject({ status: 'done', answer: '2 reads so far.', steps: 3 });
+  expect(forked).toMatchObject({ status: 'done', answer: 'two reads so far.', steps: 3 });
 
   const [runs, earlier, corrected, , late, unknown] = await Promise.all([
     json(['list']),
@@ -117,7 +120,7 @@ test("a user's day: start 30 runs, watch, correct, approve, close the laptop, co
     dogged(['status', 'no\u001bpe']),
   ]);
   expect(runs).toHaveLength(31);
-  expect(earlier.stdout).toContain('Stopped after 3 reads.');
+  expect(earlier.stdout).toContain('Stopped after three reads.');
   expect(corrected.answer.match(/Look in the README/g)).toHaveLength(1);
   expect(readFileSync(join(user.root, 'risky.html'), 'utf8')).toMatch(/^<!doctype html>[\s\S]*src\/pay\.ts:3/i);
   expectOneLine(late, /has ended.*`dogged extend/);

@@ -12,7 +12,9 @@ test('a bare `npm start` is the demo, which needs no key and leaves no worker be
   const { code, stdout, stderr } = await user.dogged([], npmStart);
 
   expect({ code, stderr }).toMatchObject({ code: 0 });
-  expect(stdout).toMatch(/2 quotes were found in their sources[\s\S]*workflows\/run\.js:\d+[\s\S]*scripted-model/);
+  expect(stdout).toMatch(
+    /0 flagged[\s\S]*2 quotes were found in their sources[\s\S]*workflows\/activities\.js:\d+[\s\S]*scripted-model/,
+  );
   expect(stderr).toMatch(/the model is scripted[\s\S]*Killed worker 1.*SIGKILL[\s\S]*no finished call was repeated/);
   expect(stderr).toContain('step 1 ×1, step 2 ×1, step 3 ×2 (one cut off by the kill), step 4 ×1');
   expect(stderr).toContain('worker 1 ran grep, grep, read_file; worker 2 ran calculate');

@@ -31,7 +31,7 @@ test('run shows its steps on standard error and its report on standard output, w
   expect(stderr.split('\n').slice(0, 7)).toEqual([
     `Run ${id}`,
     `http://localhost:8233/namespaces/default/workflows/${id}`,
-    'Step 1 · 49 steps, $2.00 left',
+    'Step 1 · 49 steps, $1.99 left',
     '  Where is it?\ufffd2J',
     '  Looking.\ufffd]0;title\ufffd',
     '  1.1 → read_file odd.txt',
@@ -83,7 +83,7 @@ test('bad usage and a missing key get one line, and start no server', async () =
 test('after SIGKILL of the whole command, resume goes on with budgets, detector and conversation intact', async () => {
   const inFlight = gate();
   const user = await newUser((turn) => {
-    if (turn.kind === 'wrap_up') return `I saw ${turn.allResults.length} results.`;
+    if (turn.kind === 'wrap_up') return `I saw \`${turn.allResults.length}\` results.`;
     if (turn.index !== 3) return call('grep', { pattern: 'handle_paymnt' });
     inFlight.open();
     return never(turn);
@@ -96,7 +96,7 @@ test('after SIGKILL of the whole command, resume goes on with budgets, detector 
   const { code, stdout, stderr } = await user.dogged(['resume', id, '--json']);
   const result = JSON.parse(stdout);
   expect(code).toBe(3);
-  expect(result).toMatchObject({ status: 'exhausted', reason: 'steps', steps: 4, answer: 'I saw 4 results.' });
+  expect(result).toMatchObject({ status: 'exhausted', reason: 'steps', steps: 4, answer: 'I saw `4` results.' });
   expect(stderr).toMatch(/4\.1 ← error: /);
   expect(stderr).toContain(`dogged extend ${id} --max-steps 4`);
   // Four steps, the request that the kill cut off, and the wrap-up.
@@ -169,7 +169,7 @@ test('--config, --mcp and --memory reach the run, and the codec reaches every co
     user.json(['list'], configured),
     user.dogged(['report', id]),
   ]);
-  expect(notes).toEqual([{ runId: id, text: expect.stringContaining('12 boxes of tea') }]);
+  expect(notes).toMatchObject([{ runId: id, text: expect.stringContaining('12 boxes of tea') }]);
   expect(runs).toMatchObject([{ id, question: 'Tea?' }]);
   expect(withoutCodec).toMatchObject({ code: 2, stdout: '', stderr: expect.stringContaining('cannot be decoded') });
   expect(await user.json(['memory', 'clear', 'shop'], configured)).toEqual({ name: 'shop', cleared: 1 });

@@ -99,7 +99,9 @@ test('with an encrypting codec everything works, and the server holds no plain t
   expect(timeline[0].calls.map((each) => each.result.text)).toEqual(
     ['approved', 'zebrafish error', 'at last', 'zebrafish part'].map((text) => expect.stringContaining(text)),
   );
-  expect(await dogged.readMemory(memory)).toEqual([{ runId: run.id, text: expect.stringContaining('Zebrafish') }]);
+  expect(await dogged.readMemory(memory)).toMatchObject([
+    { runId: run.id, text: expect.stringContaining('Zebrafish') },
+  ]);
 
   const fork = await run.fork({ at: 1, text: 'A zebrafish follow-up.' });
   await run.extend({ text: 'A zebrafish follow-up.' });
@@ -150,7 +152,7 @@ test('a payload converter and interceptors are passed on', async () => {
   const expected = { answer: expect.stringContaining('Be brief.'), notices: ['Seen by the interceptor.'] };
   expect(await run.result()).toMatchObject(expected);
   expect((await run.report()).timeline[0].calls[0].result.text).toContain('README.md');
-  expect(seen).toEqual(['prepare', 'think', 'list_dir', 'think']);
+  expect(seen).toEqual(['prepare', 'think', 'list_dir', 'think', 'dogged.checkAnswer']);
   const [started] = (await client.workflow.getHandle(run.id).fetchHistory()).events;
   const [input] = started.workflowExecutionStartedEventAttributes.input.payloads;
   expect(String(input.metadata.encoding)).toBe('json/boxed');

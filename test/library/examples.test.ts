@@ -10,7 +10,9 @@ import { afterTest, approvalsOf, fileAt, node, scratch, serve } from './support.
 
 const startAgent = useAgents();
 const example = (name) => fileAt(`../../examples/${name}.js`);
-const echo = (calls) => (turn) => (turn.depth === 0 ? { calls } : turn.results.map((each) => each.text).join('\n'));
+/** Answers with the results, as code, which needs no evidence. */
+const echo = (calls) => (turn) =>
+  turn.depth === 0 ? { calls } : ['```', ...turn.results.map((each) => each.text), '```'].join('\n');
 
 /** Runs the command with an example as its config, and returns a handle on the run. */
 async function runWith(name, { dogged, model, root, taskQueue: id }, env) {
@@ -104,5 +106,5 @@ test("an MCP server's tools are activities, and only the one that writes waits f
   expect(readFileSync(index, 'utf8')).toBe('An index.');
   const { events } = await agent.client.workflow.getHandle(run.id).fetchHistory();
   const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
-  expect(activities).toEqual(['prepare', 'think', ...calls.map(({ tool }) => tool), 'think']);
+  expect(activities).toEqual(['prepare', 'think', ...calls.map(({ tool }) => tool), 'think', 'dogged.checkAnswer']);
 });

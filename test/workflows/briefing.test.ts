@@ -17,15 +17,15 @@ test('the model is told the date, its budget and what is under the root; a sub-a
   expect(child).not.toContain('21 turns');
 });
 
-test('an extended run is told the date and what is left, and notes are dated', async () => {
+test('an extended run is told what is left of its budget, and notes are dated', async () => {
   const { start, ask, model } = await startAgent(() => 'Done.');
   const run = await start({ memory: 'dated', maxSteps: 5 });
   await run.result();
-  await run.extend({ text: 'And now?' });
+  await run.extend({ maxSteps: 3 });
   await run.result();
   await ask({ memory: 'dated' });
-  expect(model.requests[1].messages.at(-1).content[0].text).toMatch(/^Today is .* Your budget is 4 turns/);
-  expect(model.requests[2].messages[0].content[0].text).toMatch(/\(\d{4}-\d\d-\d\d\) Q: And now\?/);
+  expect(model.requests[1].messages.at(-1).content[0].text).toContain('Your budget is 7 turns');
+  expect(model.requests[2].messages[0].content[0].text).toMatch(/\(\d{4}-\d\d-\d\d\) Q: How/);
 });
 
 test('the preset `code` reaches its steps at two pages a step', async () => {

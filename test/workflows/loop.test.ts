@@ -76,10 +76,10 @@ describe('the loop', () => {
     expect(model.bill.requests).toBe(1);
   });
 
-  test('the code preset has the three file tools and its own budget', async () => {
+  test('the code preset has the file tools and its own budget', async () => {
     const { ask, model } = await startAgent(['Done.']);
-    expect((await ask({ preset: 'code' })).budget).toEqual({ steps: 20, tokens: 150_000, usd: 2, seconds: null });
-    expect(model.requests[0].tools.map(({ name }) => name)).toEqual(['read_file', 'grep', 'list_dir']);
+    expect((await ask({ preset: 'code' })).budget).toEqual({ steps: 20, tokens: null, usd: 2, seconds: null });
+    expect(model.requests[0].tools.map(({ name }) => name)).toEqual(['read_file', 'grep', 'search_files', 'list_dir']);
   });
 
   test("the plan preset asks for a plan, and a user's prompt keeps the rules for citing", async () => {
@@ -197,7 +197,7 @@ describe('stop reasons', () => {
     });
     expect(await ask()).toMatchObject({ status: 'done', answer: 'Whole.' });
     expect(ran).toBe(false);
-    expect(model.requests.map((request) => request.max_tokens)).toEqual([8192, 32_768]);
+    expect(model.requests.map((request) => request.max_tokens)).toEqual([16_384, 65_536]);
   });
 
   test.each([
@@ -207,9 +207,14 @@ describe('stop reasons', () => {
     ['off its schema', { ...call('list_dir', {}), stopReason: 'schema_enforcement_failed' }],
     ['of an unknown kind', { text: 'Hm.', stopReason: 'server_timeout' }],
     ['paused', { text: 'So far', stopReason: 'pause_turn' }],
-  ])('a reply that is always %s is never done', async (_name, reply) => {
+  ])('a reply that is always %s is never done', async (name, reply) => {
     const { ask } = await startAgent(() => reply);
-    expect(await ask()).toMatchObject({ status: 'failed', reason: 'replies', steps: 4 });
+    // A reply that is cut off is first given more room, twice.
+    expect(await ask({ maxUsd: 5 })).toMatchObject({
+      status: 'failed',
+      reason: 'replies',
+      steps: name === 'cut' ? 6 : 4,
+    });
   });
 
   test('an empty reply gets a nudge, and a paused one is sent back to go on', async () => {

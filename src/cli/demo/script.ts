@@ -46,7 +46,7 @@ export function demoReply({ depth, allResults }: Turn): MessageReply {
   const missed = quotient?.text.replace(`[${quotient.source}]`, '').trim();
   return {
     text:
-      `It notices after ${timeout.seconds} s of silence: ${timeout.cite}. ` +
-      `A worker sends a heartbeat every ${interval.seconds} s, ${interval.cite}, so ${missed} have been missed by then. <ref src="${quotient?.source}">${missed}</ref>`,
+      `It notices after ${timeout.seconds} s of silence: ${timeout.cite}; ` +
+      `a worker sends a heartbeat every ${interval.seconds} s, ${interval.cite}, so ${missed} have been missed by then.`,
   };
 }

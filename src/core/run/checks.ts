@@ -5,7 +5,12 @@ import { SALVAGE_BYTES } from './ending.js';
 import type { AnswerCheck, CheckedAnswer, CheckedSummary, SummaryCheck } from './protocol.js';
 
 export function runAnswerCheck({ text, salvaged }: AnswerCheck, material: Material): CheckedAnswer {
-  if (!salvaged) return checkAnswer(text, material);
+  if (!salvaged) {
+    const { repair, ...checked } = checkAnswer(text, material);
+    // A run that has read nothing has no source to correct a figure from.
+    const canRepair = checked.citations.length + material.sources.length + material.evidence.length > 0;
+    return canRepair ? { ...checked, repair } : checked;
+  }
   const evidence = showEvidence(material.evidence, SALVAGE_BYTES, 'cite');
   const rawAnswer = evidence ? `${text}\n\n### Checked quotes\n\n${evidence}` : text;
   const { answer, citations, notices } = checkAnswer(rawAnswer, material);

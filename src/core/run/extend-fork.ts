@@ -47,7 +47,7 @@ function amounts({ maxSteps, maxTokens, maxUsd, maxTime }: BudgetOptions) {
   return Object.entries(all).filter((entry): entry is [keyof Budget, number] => typeof entry[1] === 'number');
 }
 
-/** The system prompt cannot change, so the model is told this when a run goes on. */
+/** The system prompt cannot change, so the model is told this when a run is given more. */
 function budgetLeft({ budget, ledger }: RunState): Budget {
   const used = totalsOf(ledger);
   const left = (name: keyof Budget) => budget[name] && budget[name] - used[name];
@@ -63,11 +63,8 @@ function reopen(state: RunState, options: ReviveOptions, advice: string): RunSta
     draft: null,
     parent: undefined,
   });
-  tell(
-    state.conversation,
-    'instruction',
-    `${describeDate(new Date().toISOString())} ${describeBudget(budgetLeft(state))}`,
-  );
+  const today = describeDate(new Date().toISOString());
+  if (!state.setup.system.includes(today)) tell(state.conversation, 'instruction', today);
   if (options.text !== undefined) {
     steer(state, options.text);
     state.followUps = lastWithin([...state.followUps, options.text], KEPT_FOLLOW_UP_BYTES);
@@ -94,7 +91,9 @@ export function extended(
   if (closed.status === 'stuck') state.detector = { ...state.detector, streak: 0, warned: false };
   Object.assign(state, { round: state.round + 1, extends: closed.runId, notices: [] });
   const wasStopped = closed.status !== 'done';
-  if (wasStopped || options.text === undefined) tell(state.conversation, 'instruction', STOP_LIFTED);
+  if (wasStopped || options.text === undefined) {
+    tell(state.conversation, 'instruction', `${STOP_LIFTED} ${describeBudget(budgetLeft(state))}`);
+  }
   return reopen(state, options, 'Add to it with');
 }
 
