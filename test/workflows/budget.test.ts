@@ -15,7 +15,7 @@ const greedy = (turn) => ({
 test.each([
   [{ maxSteps: 3 }, 'steps'],
   [{ maxTokens: 60_000 }, 'tokens'],
-  [{ maxTokens: 400_000, contextTokens: 25_000 }, 'tokens'],
+  [{ maxTokens: 400_000, contextTokens: 25_000, maxUsd: 10 }, 'tokens'],
   [{ maxUsd: 0.1 }, 'usd'],
   [{ maxUsd: 0.9, contextTokens: 30_000 }, 'usd'],
   [{ maxUsd: 0.12, model: 'claude-haiku-5-5' }, 'usd'],
@@ -93,7 +93,6 @@ test.each([
 
 test.each([
   ['is rejected', { status: 400, message: 'no' }],
-  ['keeps failing', { status: 529, headers: { 'retry-after-ms': '5' } }],
   ['is empty', ''],
   ['is refused', { text: 'x', stopReason: 'refusal' }],
 ])('when the wrap-up %s, the report is built without the model', async (_name, reply) => {

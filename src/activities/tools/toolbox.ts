@@ -73,7 +73,9 @@ async function open(
     return files.close();
   };
   try {
-    const builtIn = [...files.tools, ...(await gitTools(folder)), sql.tool, calculateTool, ...webTools(web)];
+    const builtIn = [...files.tools, ...(await gitTools(folder)), sql.tool, calculateTool, ...webTools(web)].map(
+      (tool) => (FIXED_NAMES.includes(tool.name) ? tool : { ...tool, optional: true }),
+    );
     const takenNames = checkNames([...builtIn.filter(({ name }) => FIXED_NAMES.includes(name)), ...checkOwn(own)]);
     const mcp = mcpServers && (await (await import('./mcp/index.js')).connectMcp(mcpServers, { takenNames }));
     const users = [...own, ...(mcp?.tools ?? [])];

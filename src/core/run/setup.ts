@@ -17,6 +17,7 @@ import {
   REVIEW_INSTRUCTION,
   SUB_AGENT_BRIEF,
   sharedPrompt,
+  shortPrompt,
 } from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { jsonBytes } from '../text.js';
@@ -45,6 +46,7 @@ const ROOT_TOOLS = ['read_file', 'grep', 'search_files', 'list_dir'];
 const DELEGATE_TOOL: ToolSpec = {
   name: DELEGATE,
   description: DELEGATE_DESCRIPTION,
+  optional: true,
   inputSchema: { type: 'object', properties: { question: { type: 'string' } }, required: ['question'] },
 };
 
@@ -101,7 +103,29 @@ export interface Surroundings extends Pick<Setup, 'memory' | 'trace'> {
 }
 
 /** The first state of a run. Throws a usage error for settings that cannot work. */
-export function firstState(input: RunInput, offer: Offer, { overview, ...extras }: Surroundings = {}): RunState {
+export function firstState(input: RunInput, offer: Offer, surroundings: Surroundings = {}): RunState {
+  const state = fullState(input, offer, surroundings);
+  checkPriced(state, input.maxUsd !== undefined);
+  if (tooSmall(state)) trim(state, input);
+  const shortfall = tooSmall(state);
+  if (shortfall) throw refuse(shortfall);
+  return state;
+}
+
+/** Every request carries the prompt and the tools, so a very small budget gets fewer of both rather than a refusal. */
+function trim(state: RunState, { system, tools: named = [], approve = [] }: RunInput): void {
+  const { setup } = state;
+  const dropped = setup.tools
+    .filter(({ name, optional }) => optional && ![...named, ...approve].includes(name))
+    .map(({ name }) => name);
+  setup.tools = setup.tools.filter(({ name }) => !dropped.includes(name));
+  setup.system = shortPrompt(system, state.startedAt);
+  setup.subAgents = undefined;
+  const without = dropped.length > 0 ? `, and without ${dropped.join(', ')}` : '';
+  addNotice(state, `The budget is very small, so the run works with a short prompt${without}.`);
+}
+
+function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surroundings): RunState {
   const prices = { ...offer.prices, ...input.prices };
   const limit = input.repeatLimit ?? 3;
   const defaults = defaultsFor(input);
@@ -139,9 +163,5 @@ export function firstState(input: RunInput, offer: Offer, { overview, ...extras 
   if (jsonBytes(setup) > MAX_SETUP_BYTES) {
     throw refuse(`The system prompt and the tools take over ${MAX_SETUP_BYTES} bytes. Choose fewer tools (\`tools\`).`);
   }
-  const state = newState({ question: input.question, setup, budget, startedAt });
-  checkPriced(state, input.maxUsd !== undefined);
-  const shortfall = tooSmall(state);
-  if (shortfall) throw refuse(shortfall);
-  return state;
+  return newState({ question: input.question, setup, budget, startedAt });
 }

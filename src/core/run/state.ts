@@ -28,6 +28,8 @@ export interface ToolSpec {
   approval?: boolean;
   sideEffects?: boolean;
   polling?: boolean;
+  /** A run whose budget is very small goes without it, unless it names it. */
+  optional?: boolean;
   helperUse?: HelperUse;
 }
 

@@ -1,7 +1,8 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool } from '../../../src/activities/tools/define.js';
-import { openToolbox } from '../../../src/activities/tools/toolbox.js';
+import { openToolbox, specOf } from '../../../src/activities/tools/toolbox.js';
+import { firstState } from '../../../src/core/run/setup.js';
 import { repositoryWith } from './git/support.js';
 import { folderWith } from './support.js';
 import { toolboxAt } from './toolbox-support.js';
@@ -51,4 +52,18 @@ test("a user's own activity keeps a name that a newer built-in tool has", async 
   const toolbox = await openToolbox({ root: folderWith({}) }, { sql() {} });
   await toolbox.close();
   expect(toolbox.tools.map(({ name }) => name)).not.toContain('sql');
+});
+
+test('the least budget of release 0.1 still starts a run, which says what it went without', async () => {
+  const toolbox = await openToolbox({ root: repositoryWith({ 'a.txt': 'a' }).folder, tools: [] });
+  await toolbox.close();
+  const start = (options) => firstState({ question: 'Why?', ...options }, { tools: toolbox.tools.map(specOf) });
+  expect(start({ maxTokens: 18_584, maxUsd: 0.0711 }).notices).toEqual([
+    expect.stringMatching(/short prompt, and without search_files, git_log/),
+  ]);
+  expect(start({ maxTokens: 14_486, maxUsd: 0.061, preset: 'code' }).setup.tools.map(({ name }) => name)).toContain(
+    'grep',
+  );
+  expect(start({ maxTokens: 18_584, tools: ['read_file', 'sql'] }).setup.tools).toHaveLength(2);
+  expect(start({ maxUsd: 0.2 }).notices).toEqual([]);
 });
