@@ -23,6 +23,56 @@ export function brokenPromises({ result, model, calls }) {
   ]);
 }
 
+const NOTHING = { usd: 0, tokens: 0, steps: 0 };
+
+/**
+ * A closed tree against what its model saw. `used` is the bill, with the steps whose replies came back in a later
+ * request. `caps` is all that the operator has granted, and `inherited` is what a fork began with.
+ */
+export function brokenAccounts({ result, used, caps, inherited = NOTHING }) {
+  const accounts = Object.keys(NOTHING).flatMap((unit) => {
+    const [spent, cap = Infinity, booked] = [used[unit] + inherited[unit], caps[unit], result?.[unit]];
+    const always = [[spent <= cap + ROUNDING_USD, `it used ${spent} ${unit}, past the cap of ${cap}`]];
+    // A run that was deleted has no ledger, but its sub-agents must still keep its caps.
+    if (!result) return always;
+    return [
+      ...always,
+      [booked >= spent - ROUNDING_USD, `its ledger has ${booked} ${unit}, below the bill of ${spent}`],
+      [booked <= cap + ROUNDING_USD, `its ledger has ${booked} ${unit}, past the cap of ${cap}`],
+      [(result.budget[unit] ?? Infinity) <= cap + ROUNDING_USD, `its cap of ${cap} ${unit} is ${result.budget[unit]}`],
+    ];
+  });
+  return failing([
+    ...accounts,
+    [!result || Boolean(result.answer?.trim()), `it is ${result?.status}, with nothing to read`],
+    [result?.status !== 'failed', `it failed: ${result?.detail}`],
+  ]);
+}
+
+/** Only a reset may repeat a side effect, and then under the key that it had. */
+export function brokenEffects({ calls, wasReset }) {
+  const sends = calls.filter(({ tool }) => tool === 'send');
+  const nameOf = ({ runId, page }) => `${page} of ${runId}`;
+  return [...new Set(sends.map(nameOf))].flatMap((name) => {
+    const keys = sends.filter((call) => nameOf(call) === name).map((call) => call.idempotencyKey);
+    const sharers = sends.filter((call) => keys.includes(call.idempotencyKey));
+    return failing([
+      [wasReset || keys.length === 1, `the side effect ${name} was repeated`],
+      [new Set(keys).size === 1, `the side effect ${name} was made under two keys: ${keys}`],
+      [sharers.length === keys.length, `the side effect ${name} shares its key with another`],
+    ]);
+  });
+}
+
+/** The stored steering that the model's last request does not hold. */
+export const undelivered = ({ steering, lastRequest }) => steering.filter((text) => !lastRequest.includes(text));
+
+/** A command may refuse, but only in the product's own words. */
+export function rawErrors(command, error) {
+  const isOwn = error.name === 'DoggedError' && !/\b\d+ [A-Z_]{6,}:/.test(error.message);
+  return failing([[isOwn, `${command} showed a raw error: ${error.stack}`]]);
+}
+
 const outcomeOf = ({ status, reason, steps, answer, citations, notices }) => ({
   status,
   reason,

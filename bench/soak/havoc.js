@@ -31,10 +31,22 @@ export async function startFleet(rig, env) {
     worker.signal('SIGCONT');
   }
 
+  const usingServer = new Set();
+  let outage;
+
   async function killServer(downMs) {
+    await Promise.allSettled(usingServer);
     process.kill((await runningServer(env)).pid, 'SIGKILL');
     await sleep(downMs);
     await startServer({ env });
+  }
+
+  /** Keeps the server alive for `work`, so that an operator knows whether a command took effect. */
+  async function withServer(work) {
+    while (outage) await outage;
+    const working = work();
+    usingServer.add(working);
+    return working.finally(() => usingServer.delete(working));
   }
 
   const settled = () => Promise.all(slots.map(({ busy }) => busy));
@@ -45,7 +57,10 @@ export async function startFleet(rig, env) {
     if (fault === 'server SIGKILL') {
       // A worker that is still connecting would rightly refuse to start.
       await settled();
-      await killServer(ms);
+      outage = killServer(ms).finally(() => {
+        outage = undefined;
+      });
+      await outage;
       return fault;
     }
     await slot.busy;
@@ -63,5 +78,5 @@ export async function startFleet(rig, env) {
     return violations;
   }
 
-  return { strike, drain };
+  return { strike, withServer, drain };
 }

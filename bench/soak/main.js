@@ -1,18 +1,25 @@
 // Seeded random faults over many runs. Exits with 1 if any run breaks a promise of docs/durability.md.
-import { setMaxListeners } from 'node:events';
+import { once, setMaxListeners } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
+import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from '@temporalio/client';
-import { Command, InvalidArgumentError } from 'commander';
+import { Command, InvalidArgumentError, Option } from 'commander';
 import { startServer, stopServer } from '../../dist/temporal/embedded/server.js';
 import { diceFor } from './dice.js';
+import { estimatesOf } from './estimates.js';
 import { startFleet } from './havoc.js';
+import { operateTree } from './operator.js';
 import { finished, openRig } from './rig.js';
 import { disturbedRun, makePlans, violationsOf } from './runs.js';
+import { printSummary, Tally } from './summary.js';
 
-const RUNS_AT_ONCE = 8;
+/** How many runs of each kind go at once, and the pause after a process fault, which takes the most processor time. */
+const MIXES = {
+  all: { plainRuns: 3, treeRuns: 7, calmMs: 3000 },
+  crashes: { plainRuns: 8, treeRuns: 0, calmMs: 0 },
+};
 const MINUTES_TO_FINISH = 5;
 
 function positive(text) {
@@ -20,78 +27,76 @@ function positive(text) {
   throw new InvalidArgumentError('It must be a number above 0.');
 }
 
-const { seed, kills, minutes } = new Command('soak')
+const { seed, mix, faults, kills, minutes } = new Command('soak')
   .option('--seed <text>', 'chooses the runs and the faults', '1')
-  .option('--kills <count>', 'stop after this many SIGKILLs of a worker', positive, 200)
+  .addOption(new Option('--mix <name>', 'which runs and faults').choices(Object.keys(MIXES)).default('all'))
+  .option('--faults <count>', 'stop after this many faults', positive, 1000)
+  .option('--kills <count>', 'or after this many SIGKILLs of a worker', positive, 200)
   .option('--minutes <count>', 'or after this long', positive, 30)
   .parse()
   .opts();
 
-const faults = {};
-const count = (name) => {
-  faults[name] = (faults[name] ?? 0) + 1;
-};
-
 async function soak(rig, env) {
+  const { plainRuns, treeRuns, calmMs } = MIXES[mix];
   const fleet = await startFleet(rig, env);
   const plans = makePlans(diceFor(seed, 'plans'));
   const twins = await Promise.all(plans.map((plan) => rig.startRun(plan).then(finished)));
-  const runs = [];
-  let begun = 0;
+  const tally = new Tally();
   const over = new AbortController();
   setMaxListeners(0, over.signal);
+  const runs = [];
+  const users = [];
+  let open = 0;
 
-  async function keepRunning() {
-    while (!over.signal.aborted) {
-      const number = begun++;
-      const plan = plans[number % plans.length];
-      runs.push(await disturbedRun(rig, plan, diceFor(seed, number), { count, hurry: over.signal }));
-    }
+  function count(kind, name) {
+    tally.count(kind, name);
+    if (kind !== 'Command' && tally.faults % 100 === 0) console.error(`${tally.faults} faults`);
+    if (tally.faults >= faults || tally.times('Process', 'SIGKILL') >= kills) over.abort();
+  }
+  const context = { count, hurry: over.signal, withServer: fleet.withServer };
+
+  /** Keeps `atOnce` runs going, and numbers them. */
+  function keepRunning(atOnce, runOne) {
+    let begun = 0;
+    return Array.from({ length: atOnce }, async () => {
+      open++;
+      while (!over.signal.aborted) await runOne(begun++);
+      open--;
+    });
   }
 
   async function keepStriking() {
     const dice = diceFor(seed, 'faults');
-    for (const end = Date.now() + minutes * 60_000; (faults.SIGKILL ?? 0) < kills && Date.now() < end; ) {
-      const fault = await fleet.strike(dice);
-      count(fault);
-      if (fault === 'SIGKILL' && faults.SIGKILL % 10 === 0)
-        console.error(`${faults.SIGKILL} kills, ${runs.length} runs`);
+    while (!over.signal.aborted) {
+      count('Process', await fleet.strike(dice));
+      await sleep(calmMs);
     }
-    over.abort();
-    await sleep(MINUTES_TO_FINISH * 60_000, undefined, { ref: false });
   }
 
-  await Promise.race([Promise.all(Array.from({ length: RUNS_AT_ONCE }, keepRunning)), keepStriking()]);
-  const violations = [
-    ...(begun > runs.length
-      ? [`${begun - runs.length} runs were open ${MINUTES_TO_FINISH} minutes after the faults`]
-      : []),
-    ...(await fleet.drain()),
-    ...runs.flatMap((run) => violationsOf(run, twins[plans.indexOf(run.plan)])),
-  ];
-  return { runs, violations };
-}
+  setTimeout(() => over.abort(), minutes * 60_000).unref();
+  const work = Promise.all([
+    keepStriking(),
+    ...keepRunning(plainRuns, async (number) => {
+      runs.push(await disturbedRun(rig, plans[number % plans.length], diceFor(seed, number), context));
+    }),
+    ...keepRunning(treeRuns, async (number) => {
+      users.push(...(await operateTree(rig, (name) => diceFor(seed, `tree ${number} ${name}`), context)));
+    }),
+  ]);
+  const overdue = once(over.signal, 'abort').then(() => sleep(MINUTES_TO_FINISH * 60_000, undefined, { ref: false }));
+  await Promise.race([work, overdue]);
 
-function report({ runs, violations }) {
-  const total = (of) => runs.reduce((sum, run) => sum + Number(of(run)), 0);
-  const dollars = (of) => `$${total(of).toFixed(2)}`;
-  const rows = {
-    Seed: seed,
-    Machine: `${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}`,
-    Minutes: (process.uptime() / 60).toFixed(1),
-    Faults: Object.entries(faults)
-      .map(([name, times]) => `${times} × ${name}`)
-      .join(', '),
-    Runs: `${runs.length}, with ${total(({ requests }) => requests.length)} requests`,
-    'Compared with a twin': total(({ hasTwin }) => hasTwin),
-    'Under a tight cap': total(({ plan }) => plan.capped === true),
-    'Told of an unknown outcome': total(({ plan, hasTwin }) => !plan.capped && !hasTwin),
-    Billed: dollars(({ model }) => model.bill.usd),
-    Booked: `${dollars(({ result }) => result.usd)}, of which ${dollars(({ result }) => result.estimatedUsd)} estimated`,
-    Violations: violations.length,
-  };
-  for (const [name, value] of Object.entries(rows)) console.log(`${name}: ${value}`);
-  for (const violation of violations) console.log(violation);
+  const crashes = await fleet.drain();
+  const trees = [];
+  for (const user of users) trees.push(await user.finalAudit());
+  const violations = [
+    ...(open > 0 ? [`${open} runs were open ${MINUTES_TO_FINISH} minutes after the faults`] : []),
+    ...crashes,
+    ...runs.flatMap((run) => violationsOf(run, twins[plans.indexOf(run.plan)])),
+    ...trees.flatMap((tree) => tree.violations),
+  ];
+  const estimates = (await Promise.all(runs.map(({ run }) => estimatesOf(rig.client, run.id)))).flat();
+  printSummary({ seed, tally, runs, trees, estimates, violations });
   return violations.length === 0 ? 0 : 1;
 }
 
@@ -105,7 +110,7 @@ try {
   const { address } = await startServer({ env, onNotice: console.error });
   // It is never closed: a call that is waiting to be retried would throw from its timer, ahead of the clean-up.
   rig = await openRig(await Connection.connect({ address }));
-  exitCode = await Promise.race([soak(rig, env).then(report), interrupted]);
+  exitCode = await Promise.race([soak(rig, env), interrupted]);
 } finally {
   await rig?.close();
   await stopServer(env);

@@ -18,10 +18,10 @@ export async function openRig(connection) {
   const subjects = new Map();
 
   async function useTool({ runId, ...call }, worker) {
-    const subject = subjects.get(runId);
-    subject.calls.push({ ...call, pid: worker.pid });
-    await subject.onTool?.(call);
-    return pageText(call.page);
+    const subject = subjects.get(runId.split('~')[0]);
+    subject.calls.push({ ...call, runId, pid: worker.pid });
+    const { fault } = Object(await subject.onTool?.(call));
+    return { text: pageText(call.page), fault };
   }
 
   /** Resolves once the worker is polling. `onContinue` can hold the task that `holdsContinueAsNew` names. */
@@ -46,19 +46,27 @@ export async function openRig(connection) {
     return worker;
   }
 
-  /** `onRequest` can hold a reply back or return another, and `onTool` can hold a tool. */
-  async function startRun(plan, { onRequest, onTool } = {}) {
+  /**
+   * A model and an id for a run that has yet to start. `onRequest` can hold a reply back or return another. `onTool`
+   * can hold a tool, or return the `fault` that it is to have.
+   */
+  async function prepareRun(plan, { onRequest, onTool } = {}) {
     const requests = [];
     const script = async (turn) => {
       requests.push(fingerprint(turn.request));
-      const reply = replyTo(plan, turn);
+      const reply = (plan.replyTo ?? replyTo)(plan, turn);
       return (await onRequest?.(turn, reply)) ?? reply;
     };
     const model = await startScriptedModel(script, { apiKey: API_KEY, keepRequests: false });
     const id = `${plan.name}-${randomUUID().slice(0, 8)}-${new URL(model.url).port}`;
     const subject = { plan, model, requests, calls: [], onTool, run: dogged.get(id) };
     subjects.set(id, subject);
-    await dogged.start({ id, ...optionsOf(plan) });
+    return subject;
+  }
+
+  async function startRun(plan, hooks) {
+    const subject = await prepareRun(plan, hooks);
+    await dogged.start({ id: subject.run.id, ...optionsOf(plan) });
     return subject;
   }
 
@@ -68,7 +76,7 @@ export async function openRig(connection) {
     await Promise.all([...subjects.values()].map(({ model }) => model.close()));
   }
 
-  return { client: dogged.temporal, startWorker, startRun, close };
+  return { dogged, client: dogged.temporal, startWorker, prepareRun, startRun, close };
 }
 
 /** The run with its result, once it has one. */

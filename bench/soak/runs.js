@@ -1,18 +1,10 @@
-// The soak's runs, and the API faults that they meet.
+// Runs that meet only crashes and API faults, and so can be compared with an undisturbed twin.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { OUTCOME_UNKNOWN } from '../../dist/core/tools/rules.js';
 import { brokenPromises, differences } from './checks.js';
+import { API_FAULTS } from './faults.js';
 import { finished } from './rig.js';
 
-const API_FAULTS = {
-  429: () => ({ status: 429, headers: { 'retry-after': '1' } }),
-  500: () => ({ status: 500 }),
-  529: () => ({ status: 529 }),
-  'error in mid-stream': (reply) => ({ ...reply, fault: { type: 'overloaded_error' } }),
-  'dropped socket': (reply) => ({ ...reply, fault: 'drop', outputTokens: 'max' }),
-  'stalled stream': (reply) => ({ ...reply, fault: 'stall' }),
-  'early end': (reply) => ({ ...reply, fault: 'end' }),
-};
 const API_FAULT_SHARE = 0.08;
 
 const KINDS = [
@@ -50,7 +42,7 @@ export async function disturbedRun(rig, plan, dice, { count, hurry }) {
         return { ...reply, chunkDelayMs: hurry.aborted ? 0 : dice.pick([0, 100]) };
       faulted.add(last);
       const name = dice.pick(Object.keys(API_FAULTS));
-      count(name);
+      count('API', name);
       return API_FAULTS[name](reply);
     },
   });

@@ -6,6 +6,7 @@ import { Context } from '@temporalio/activity';
 import { NativeConnection } from '@temporalio/worker';
 import { z } from 'zod';
 import { createWorker, defineTool } from '../../dist/worker.js';
+import { TOOL_FAULTS } from './faults.js';
 
 const { address, taskQueue, apiKey, temporal, holdsContinueAsNew, ...options } = JSON.parse(process.argv[2]);
 
@@ -24,15 +25,18 @@ function tool(name, settings) {
     name,
     description: `The ${name} tool.`,
     schema: z.object({ page: z.string() }),
-    run: ({ page }, { runId, idempotencyKey }) => askParent({ runId, tool: name, page, idempotencyKey }),
+    async run({ page }, { runId, idempotencyKey }) {
+      const { text, fault } = await askParent({ runId, tool: name, page, idempotencyKey });
+      return fault ? TOOL_FAULTS[fault](text) : text;
+    },
     ...settings,
   });
 }
 
-/** Each run has a scripted model, and so a bill, of its own. Its id ends in the model's port. */
+/** Each run shares a scripted model, and so a bill, with its sub-agents alone. Its id ends in the model's port. */
 function fetchFromOwnModel(address, init) {
   const url = new URL(address);
-  url.port = Context.current().info.workflowExecution.workflowId.split('-').at(-1);
+  url.port = Context.current().info.workflowExecution.workflowId.split('~')[0].split('-').at(-1);
   return fetch(url, init);
 }
 
@@ -50,7 +54,7 @@ const worker = await createWorker({
   root: import.meta.dirname,
   taskQueue,
   anthropic: new Anthropic({ apiKey, baseURL: 'http://127.0.0.1', fetch: fetchFromOwnModel }),
-  tools: [tool('lookup'), tool('send', { sideEffects: true })],
+  tools: [tool('lookup'), tool('send', { sideEffects: true }), tool('probe', { timeoutMs: 3000 })],
   ...options,
   temporal: {
     connection: await NativeConnection.connect({ address }),

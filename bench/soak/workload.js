@@ -15,7 +15,7 @@ function stepsTaken({ opening, depth }) {
   return Number(/Reached step (\d+)/.exec(opening)?.[1] ?? 0) + depth;
 }
 
-function searchReply({ opening }) {
+export function searchReply({ opening }) {
   const result = { type: 'web_search_result', url: 'https://a.test/', title: opening, encrypted_content: 'x' };
   return {
     content: [
@@ -25,7 +25,7 @@ function searchReply({ opening }) {
   };
 }
 
-function quoteOf({ allResults }) {
+export function quoteOf({ allResults }) {
   const found = allResults.findLast(({ tool, source }) => tool === 'lookup' && source);
   return found ? `<cite src="${found.source}">Page ${found.args.page} says that the answer is near.</cite>` : '';
 }
