@@ -44,6 +44,6 @@ export const resetActivities = {
       const execution = currentExecution();
       const { state } = await settle(Context.current().client, execution, { spare: true });
       const orphaned = typeof parentId === 'string' && !(await parentWaits(parentId));
-      return { runId: execution.runId, ledger: state?.ledger, orphaned };
+      return { runId: execution.runId, ledger: state?.ledger, steering: state?.controls.inbox, orphaned };
     }),
 };

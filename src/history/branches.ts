@@ -2,6 +2,12 @@
 import type { Client } from '@temporalio/client';
 import { type Execution, timeOf } from './events.js';
 
+/** When a run was reset, and the Temporal run whose first events it copied. */
+export interface Reset {
+  at: number;
+  base?: string;
+}
+
 /** The Temporal run that now carries on a workflow which began as `first`, or else `first` itself. */
 export async function latestOf(client: Client, first: Execution): Promise<Execution> {
   const { runId, raw } = await client.workflow.getHandle(first.workflowId).describe();
@@ -13,7 +19,7 @@ export async function latestOf(client: Client, first: Execution): Promise<Execut
 export async function abandonedBy(
   client: Client,
   { workflowId, runId }: Execution,
-  reset: { at: number; base?: string },
+  reset: Reset,
 ): Promise<Execution[]> {
   const query = `WorkflowId = ${JSON.stringify(workflowId)} AND ExecutionStatus != 'ContinuedAsNew'`;
   // Listing can lag, and the base is nearly always the only one.

@@ -8,14 +8,15 @@ import type { Call } from '../core/conversation/messages.js';
 import { takeReply } from '../core/conversation/reply.js';
 import { askedOf, closedResult, LATE_STEERING, openResult, salvage } from '../core/run/ending.js';
 import { PRESETS, type RunInput } from '../core/run/options.js';
-import { subAgentId, type ToolOutcome, type WorkflowResult } from '../core/run/protocol.js';
+import { SIGNALS, subAgentId, type ToolOutcome, type WorkflowResult } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
 import { budgetOf } from '../core/run/setup.js';
+import { restoreSteering, textField } from '../core/run/signals.js';
 import { addNotice, type RunState, takeSteering, type Verdict } from '../core/run/state.js';
 import { lostSubAgent, subAgentOutcome } from '../core/run/sub-agent.js';
 import { observe } from '../core/tools/observation.js';
 import { OUTCOME_UNKNOWN } from '../core/tools/rules.js';
-import { abandonedBy, latestOf } from './branches.js';
+import { abandonedBy, latestOf, type Reset } from './branches.js';
 import { type Execution, unlessNotFound } from './events.js';
 import { type Entry, journalOf } from './journal.js';
 import { costOfLastCall } from './liveness.js';
@@ -77,14 +78,15 @@ export async function readExecution(
     if (below) found.set(record.workflowId, below.result);
     running.push(...(below?.running ?? []));
   }
-  for (const branch of reset && !options.abandoned ? await abandonedBy(client, execution, reset) : []) {
-    const other = await readToEnd(client, branch, { final: true, abandoned: true }).catch(unlessNotFound);
-    if (other?.state) raiseTo(state.ledger, other.state.ledger);
-    running.push(...(other?.running ?? []).filter(({ workflowId }) => workflowId !== id));
-  }
+  if (reset && !options.abandoned) running.push(...(await takeAbandoned(client, execution, reset, state)));
 
   const base = { state, running };
-  if (ended) return { ...base, calls: [], result: { ...publicResult(ended.result), ...totalsOf(state.ledger) } };
+  if (ended) {
+    const result = { ...publicResult(ended.result), ...totalsOf(state.ledger) };
+    if (state.controls.inbox.length > 0) result.notices = [...new Set([...result.notices, LATE_STEERING])];
+    takeSteering(state);
+    return { ...base, calls: [], result };
+  }
   if (!aborted) return { ...base, calls, result: openResult(id, state) };
   const outcomeOf = (call: Call): ToolOutcome => {
     const report = found.get(subAgentId(id, call.id));
@@ -103,6 +105,31 @@ export async function readExecution(
 export async function readToEnd(client: Client, execution: Execution, options?: ReadingOptions): Promise<Reading> {
   const reading = await readExecution(client, execution, options);
   return reading.next ? readToEnd(client, { ...execution, runId: reading.next }, options) : reading;
+}
+
+/** Takes in the spending and the steering of the branches that a reset abandoned. Returns what still runs in them. */
+async function takeAbandoned(client: Client, execution: Execution, reset: Reset, state: RunState) {
+  const running: Execution[] = [];
+  const steering: string[] = [];
+  // Temporal applies the base's signals again, unless the operator says not to. It drops those of other branches.
+  const decided = new Set<string | undefined>();
+  function noteSignal(entry: Entry): void {
+    if (entry.type === 'signal' && entry.name === SIGNALS.steer) decided.add(textField(entry.payload, 'text'));
+  }
+  for (const branch of await abandonedBy(client, execution, reset)) {
+    const options = { final: true, abandoned: true, onEntry: branch.runId === reset.base ? noteSignal : undefined };
+    const other = await readToEnd(client, branch, options).catch(unlessNotFound);
+    running.push(...(other?.running ?? []).filter(({ workflowId }) => workflowId !== execution.workflowId));
+    if (!other?.state) continue;
+    const { ledger, followUps, controls } = other.state;
+    raiseTo(state.ledger, ledger);
+    steering.push(...[...other.state.steering, ...controls.inbox].filter((text) => !followUps.includes(text)));
+  }
+  restoreSteering(
+    state,
+    steering.filter((text) => !decided.has(text)),
+  );
+  return running;
 }
 
 /** Takes in what came after the last checkpoint. Returns the calls of the reply among it. */

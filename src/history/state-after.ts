@@ -31,6 +31,9 @@ export async function stateAfter(client: Client, id: string, step: number): Prom
   for await (const entry of later[0]?.steps === step ? journalOf(client, later[0]) : []) {
     if (entry.type === 'state') return entry.state;
   }
-  const last = rebuilder.state?.ledger.steps ?? 0;
+  if (!rebuilder.state) throw new DoggedError('wrong_state', `Run "${id}" has not begun, so there is nothing to fork.`);
+  // It has yet to make its first model call.
+  if (step === 0) return rebuilder.state;
+  const last = rebuilder.state.ledger.steps;
   throw new DoggedError('wrong_state', `Run "${id}" has not finished step ${step}. Its last finished step is ${last}.`);
 }

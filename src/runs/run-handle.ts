@@ -10,7 +10,7 @@ import { type ClosedStatus, isOpen, type PendingApproval, type RunResult, type R
 import { inboxHasRoom } from '../core/run/signals.js';
 import { MAX_STEERING_BYTES } from '../core/run/state.js';
 import { plural } from '../core/text.js';
-import { describeRun } from '../history/chain.js';
+import { chainOf, describeRun } from '../history/chain.js';
 import { untilSignalsRecorded } from '../history/events.js';
 import { type FollowOptions, follow } from '../history/follow.js';
 import { publicResult, readExecution } from '../history/reading.js';
@@ -135,7 +135,7 @@ export class RunHandle<Output = unknown> {
         'wrong_state',
         `Run "${id}" is open. Use \`dogged steer\` to guide it, or \`dogged follow\` to watch it.`,
       );
-    const { runId, taskQueue, status: workflowStatus } = await describeRun(client, id);
+    const { runId, taskQueue, status: workflowStatus, raw } = await describeRun(client, id);
     if (workflowStatus.name === 'RUNNING') throw stillOpen();
     const { state, result } = await settle(client, { workflowId: id, runId });
     const status = result.status as ClosedStatus;
@@ -147,7 +147,8 @@ export class RunHandle<Output = unknown> {
         `Run "${id}" is done. Give \`dogged extend\` a follow-up question or more budget.`,
       );
     }
-    const input = { state: extended(state, { runId, status }, checked) };
+    const firstRunId = raw.workflowExecutionInfo?.firstRunId || undefined;
+    const input = { state: extended(state, { runId, firstRunId, status }, checked) };
     // Temporal refuses the start while another extension runs. This catches one that has already finished.
     const overtaken = (await describeRun(client, id)).runId !== runId;
     if (overtaken || !(await launch(client, { id, taskQueue, input, extending: true }))) {
@@ -176,15 +177,20 @@ export class RunHandle<Output = unknown> {
 
   private async untilClosed(): Promise<RunResult> {
     await describeRun(this.client, this.id);
-    try {
-      return publicResult(await this.client.workflow.getHandle(this.id).result());
-    } catch {
-      // The run has no result of its own, or the server is away. Following it copes with both.
-      for await (const event of this.events({ fromStep: Number.POSITIVE_INFINITY })) {
-        if (event.type === 'end') return event.result;
-      }
-      throw new DoggedError('unavailable', `The history of run "${this.id}" ended with no result.`);
+    const own = await this.ownResult().catch(() => undefined);
+    if (own) return own;
+    // The run has no whole result of its own, or the server is away. Following it copes with both.
+    for await (const event of this.events({ fromStep: Number.POSITIVE_INFINITY })) {
+      if (event.type === 'end') return event.result;
     }
+    throw new DoggedError('unavailable', `The history of run "${this.id}" ended with no result.`);
+  }
+
+  /** Nothing for a run that was reset, which can end before it has booked what that abandoned. */
+  private async ownResult(): Promise<RunResult | undefined> {
+    const result = await this.client.workflow.getHandle(this.id).result();
+    const [link] = await chainOf(this.client, this.id, Number.POSITIVE_INFINITY);
+    return link?.wasReset ? undefined : publicResult(result);
   }
 
   private ended(): DoggedError {

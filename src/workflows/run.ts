@@ -47,9 +47,10 @@ export const cancelAsked = (run: Run) => run.state.controls.stop === 'cancel';
 /** A step's waits and calls must end now: the run is to stop, or to continue as new. */
 export const mustYield = (run: Run) => stopAsked(run) || run.history === 'critical';
 
-/** Each call has a key of its own, which a reset leaves as it is. */
+/** Each call has a key of its own, which a reset leaves as it is, even if the run is then extended. */
 export function idempotencyKey({ state }: Run, { id, tool, args }: Call): string {
-  return `${state.parent?.key ?? workflowInfo().firstExecutionRunId}-${id}-${fingerprint([tool, args], 8)}`;
+  const prefix = state.keyPrefix ?? state.parent?.key ?? workflowInfo().firstExecutionRunId;
+  return `${prefix}-${id}-${fingerprint([tool, args], 8)}`;
 }
 
 /** Runs an activity that an order cancels once `shouldStop` holds. */

@@ -141,6 +141,55 @@ describe('reset', () => {
     expect(keys).toEqual([keys[0], keys[0], expect.not.stringContaining(keys[0])]);
   });
 
+  test('keeps the key of a call that is repeated only after an extend, and a fork has its own', async () => {
+    const keys = [];
+    const run = (_args, { idempotencyKey }) => keys.push(idempotencyKey);
+    const send = defineTool({ name: 'send', description: 'Sends.', schema: z.object({}), sideEffects: true, run });
+    const agent = await startAgent((turn) => (turn.depth === 0 ? call('send', {}) : 'Sent.'), {
+      worker: { tools: [send] },
+    });
+    const handle = agent.dogged.get((await agent.ask()).id);
+    await agent.stopWorker();
+    await resetTo(agent.client, handle.id, schedules('think'));
+    await terminate(agent.client, handle.id);
+    // No model call is left in its history.
+    const early = await handle.fork({ at: 0 });
+    await early.cancel();
+    await handle.extend();
+    await agent.startWorker();
+    await handle.result();
+    await (await handle.fork({ at: 0 })).result();
+    expect(keys).toEqual([keys[0], keys[0], expect.not.stringContaining(keys[0])]);
+  });
+
+  test.each([
+    ['its start', schedules('think'), false],
+    ['its end', (event) => event.workflowExecutionCompletedEventAttributes, true],
+  ])('of an earlier round to %s keeps the later spending and steering', async (_point, matches, isLate) => {
+    const release = gate();
+    const { start, client, model } = await startAgent(async (turn) => {
+      if (turn.index === 1) await release.opened;
+      return 'Done.';
+    });
+    const run = await start();
+    await run.result();
+    const { runId } = await client.workflow.getHandle(run.id).describe();
+    await run.extend({ text: 'And refunds?' });
+    await until(() => model.requests.length === 2);
+    await run.steer('Look in the changelog.');
+    release.open();
+    await run.result();
+
+    await resetTo(client, run.id, matches, { runId });
+    const result = await run.result();
+    expectWithin(result, model, 2);
+    expect(result.notices.join().includes('`extend` delivers it')).toBe(isLate);
+    if (isLate) await run.extend({ maxSteps: 1 }).then(() => run.result());
+    const last = JSON.stringify(model.requests.at(-1));
+    expect(last.split('Look in the changelog.')).toHaveLength(2);
+    expect(last).not.toContain('And refunds?');
+  });
+
   test('to just before sub-agents start stops the abandoned ones, and starts none on a stale share', async () => {
     const hold = holding(3);
     const { start, client, model } = await startAgent((turn) =>

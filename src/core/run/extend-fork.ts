@@ -81,7 +81,7 @@ function reopen(state: RunState, options: ReviveOptions, advice: string): RunSta
 /** Goes on from a closed run. The options' budgets add to its own. */
 export function extended(
   state: RunState,
-  closed: { runId: string; status: ClosedStatus },
+  closed: { runId: string; firstRunId?: string; status: ClosedStatus },
   options: ReviveOptions,
 ): RunState {
   const used = totalsOf(state.ledger);
@@ -89,6 +89,7 @@ export function extended(
     state.budget[name] = Number(((state.budget[name] ?? used[name]) + more).toFixed(9));
   state.setup.trace = childSpan(state.setup.trace, closed.runId);
   if (closed.status === 'stuck') state.detector = { ...state.detector, streak: 0, warned: false };
+  state.keyPrefix ??= state.parent?.key ?? closed.firstRunId;
   Object.assign(state, { round: state.round + 1, extends: closed.runId, notices: [] });
   const wasStopped = closed.status !== 'done';
   if (wasStopped || options.text === undefined) {
@@ -102,7 +103,7 @@ export function forked(state: RunState, id: string, options: ReviveOptions): Run
   for (const [name, ceiling] of amounts(options)) state.budget[name] = ceiling;
   const startedAt = new Date().toISOString();
   if (state.setup.trace) state.setup.trace = { traceId: fingerprint([id, startedAt], 32), spanId: fingerprint(id, 16) };
-  Object.assign(state, { round: 1, extends: undefined, startedAt, notices: [] });
+  Object.assign(state, { round: 1, extends: undefined, keyPrefix: undefined, startedAt, notices: [] });
   if (options.text === undefined && state.conversation.messages.at(-1)?.role === 'assistant') {
     tell(state.conversation, 'instruction', 'Go on: check your answer, and improve it where you can.');
   }

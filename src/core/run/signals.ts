@@ -39,3 +39,9 @@ export function receiveSteering(state: RunState, payload: unknown): void {
     state.controls.inbox.push(kept);
   }
 }
+
+/** Stores steering that a reset dropped, unless the run has it already. */
+export function restoreSteering(state: RunState, texts: string[]): void {
+  const held = new Set([...state.steering, ...state.controls.inbox]);
+  for (const text of new Set(texts)) if (!held.has(text)) receiveSteering(state, text);
+}

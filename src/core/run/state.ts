@@ -107,6 +107,8 @@ export interface RunState {
   round: number;
   /** The Temporal run that `extend` continued. Continue-as-new has a link of its own. */
   extends?: string;
+  /** What idempotency keys began with in the first round. Present once the run has been extended. */
+  keyPrefix?: string;
   /** Present on a sub-agent. */
   parent?: { id: string; call: string; depth: number /** That call's idempotency key. */; key?: string };
   setup: Setup;

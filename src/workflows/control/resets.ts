@@ -2,6 +2,7 @@
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
 import { raiseTo } from '../../core/budget/ledger.js';
 import type { Booked, WorkflowInput } from '../../core/run/protocol.js';
+import { restoreSteering } from '../../core/run/signals.js';
 import { addNotice } from '../../core/run/state.js';
 import { activities } from '../activities.js';
 import type { Run } from '../run.js';
@@ -18,11 +19,12 @@ export function bookedRun(input: WorkflowInput): string {
   throw ApplicationFailure.nonRetryable('Its parent was reset, so it was not started. Delegate it again.');
 }
 
-/** Stops what a reset left running, and books all that it abandoned. */
+/** Stops what a reset left running, books all that it abandoned, and takes the steering that it dropped. */
 export async function bookAbandonedWork(run: Run): Promise<void> {
   const { state } = run;
   const audit = await activities('book the work that a reset abandoned')['dogged.audit'](state.parent?.id);
   if (audit.ledger) raiseTo(state.ledger, audit.ledger);
+  restoreSteering(state, audit.steering ?? []);
   run.booked = audit.runId;
   addNotice(state, 'The run was reset in Temporal. The work that this abandoned counts against its budget.');
   if (!audit.orphaned) return;
