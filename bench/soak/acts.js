@@ -51,7 +51,9 @@ export async function membersOf(client, id) {
 export function chooseAct(members, dice) {
   const name = dice.pick(CHOICES);
   const needsOpen = ['terminate', 'cancel'].includes(name) || dice.chance(SHARE_AIMED_AT_OPEN_RUNS);
-  return { name, target: dice.pick(members.filter(({ isOpen }) => isOpen || !needsOpen)) };
+  const targets = members.filter(({ isOpen }) => isOpen || !needsOpen);
+  const subAgents = targets.filter(({ workflowId }) => workflowId.includes('~'));
+  return { name, target: dice.pick(subAgents.length > 0 && dice.chance(0.3) ? subAgents : targets) };
 }
 
 /** False if it came too late to have any effect. */

@@ -10,7 +10,7 @@ const POLL_MS = 1000;
 const LONGEST_WORK_MS = 12_000;
 const MINUTES_TO_END = 4;
 const COMMANDS = ['status', 'status', 'follow', 'follow', 'report', 'report', 'fork'];
-const ENOUGH_FOR_STEERING = 50;
+const ENOUGH_FOR_STEERING = 20;
 
 class Operator {
   forks = [];
@@ -56,7 +56,7 @@ class Operator {
     const run = dice.chance(0.7) ? subject.run : rig.dogged.get(workflowId);
     const command = dice.pick(COMMANDS);
     if (dice.chance(0.5)) await user.steer();
-    user.wasDeleted ||= act.name === 'delete';
+    if (act.name === 'delete') user.deleted.add(workflowId);
     // A follower is already there when the act comes.
     const following = command === 'follow' && user.follow(run);
     if (following) await sleep(dice.between(0, 500));

@@ -47,6 +47,7 @@ function byCause(estimates) {
 export function printSummary({ seed, tally, runs, trees, estimates, violations }) {
   const requests = (subjects) => `${subjects.length}, with ${sum(subjects, (s) => s.requests.length)} requests`;
   const readable = trees.filter(({ result }) => result);
+  const whole = readable.filter(({ lostHistory }) => !lostHistory);
   const rows = {
     Seed: seed,
     Machine: `${cpus().length} × ${cpus()[0]?.model}, Node ${process.versions.node}`,
@@ -62,9 +63,10 @@ export function printSummary({ seed, tally, runs, trees, estimates, violations }
     '  Estimates': byCause(estimates).join(', '),
     Trees: requests(trees),
     '  Forks': sum(trees, ({ inherited }) => inherited !== undefined),
-    '  Ended at a cap': sum(readable, ({ result }) => result.status === 'exhausted'),
+    '  Ended at a cap': sum(trees, ({ metCap }) => metCap),
     '  Deleted': trees.length - readable.length,
-    '  Booked by the rest': money(readable),
+    '  Booked, with all their history': money(whole),
+    '  Booked, with some deleted': money(readable.filter(({ lostHistory }) => lostHistory)),
     Violations: violations.length,
   };
   for (const [name, value] of Object.entries(rows)) console.log(`${name}: ${value}`);

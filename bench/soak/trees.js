@@ -2,9 +2,9 @@
 import { quoteOf, searchReply } from './workload.js';
 
 const KINDS = [
-  { name: 'tree-of-dollars', options: { maxUsd: 5 } },
-  { name: 'tree-of-steps', options: { maxSteps: 24 } },
-  { name: 'tree-of-tokens', options: { maxTokens: 500_000 } },
+  { name: 'tree-of-dollars', options: { maxUsd: 1.3 } },
+  { name: 'tree-of-steps', options: { maxSteps: 12 } },
+  { name: 'tree-of-tokens', options: { maxTokens: 160_000 } },
   { name: 'tree-compacting', options: { contextTokens: 25_000 } },
 ];
 const TOOLS = ['lookup', 'probe', 'send', 'web_search', 'delegate'];
@@ -22,7 +22,7 @@ export function makeTree(dice) {
   return {
     name,
     levels: [level(dice.between(4, 6), dice.between(1, 3)), level(3, dice.between(0, 1)), level(2, 0)],
-    options: { question: `Survey ${ROOT}`, tools: TOOLS, effort: 'low', maxUsd: 100, maxSteps: 200, ...options },
+    options: { question: `Survey ${ROOT}`, tools: TOOLS, effort: 'low', maxUsd: 5, maxSteps: 60, ...options },
     replyTo,
   };
 }

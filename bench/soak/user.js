@@ -5,7 +5,7 @@ import { isOpen } from '../../dist/core/run/result.js';
 import { brokenAccounts, brokenEffects, rawErrors, undelivered } from './checks.js';
 
 const FOLLOW_MS = 2000;
-const MORE = { usd: ['maxUsd', 1], steps: ['maxSteps', 4], tokens: ['maxTokens', 100_000] };
+const MORE = { usd: ['maxUsd', 0.2], steps: ['maxSteps', 2], tokens: ['maxTokens', 30_000] };
 
 export class User {
   violations = [];
@@ -13,7 +13,9 @@ export class User {
   log = [];
   steering = [];
   wasReset = false;
-  wasDeleted = false;
+  /** The ids of which a Temporal run was deleted. */
+  deleted = new Set();
+  metCap = false;
 
   /** `subject` is the rig's, with what its hooks have `seen`, its `caps`, and what it `inherited` if it is a fork. */
   constructor(subject, { count }) {
@@ -40,22 +42,22 @@ export class User {
   }
 
   /** Only a delete excuses a run that cannot be read. */
-  async read(name, work) {
+  async read(name, run, work) {
     const { value, refusal } = await this.command(name, work);
-    if (refusal && !this.wasDeleted) this.violations.push(`${name} was refused: ${refusal.message}`);
+    if (refusal && !this.deleted.has(run.id)) this.violations.push(`${name} was refused: ${refusal.message}`);
     return value;
   }
 
   status(run) {
-    return this.read('status', () => run.status());
+    return this.read('status', run, () => run.status());
   }
 
   report(run) {
-    return this.read('report', async () => renderReport(await run.report(), 'md'));
+    return this.read('report', run, async () => renderReport(await run.report(), 'md'));
   }
 
   follow(run) {
-    return this.read('follow', async () => {
+    return this.read('follow', run, async () => {
       const signal = AbortSignal.timeout(FOLLOW_MS);
       try {
         for await (const event of run.events({ signal })) if (event.type === 'end') return;
@@ -96,6 +98,7 @@ export class User {
     const used = { ...model.bill, steps: seen.steps.size };
     const result = await this.status(run);
     if (result && isOpen(result.status)) return result;
+    this.metCap ||= result?.status === 'exhausted';
     const broken = brokenAccounts({ ...this.subject, result, used });
     if (broken.length > 0) this.note(`audit: ${broken.join('; ')}`);
     this.violations.push(...broken);
@@ -116,6 +119,6 @@ export class User {
     ]);
     const story = violations.size > 0 ? this.log.map((line) => `\n    ${line}`).join('') : '';
     const lines = [...violations].map((violation, index) => `${run.id}: ${violation}${index === 0 ? story : ''}`);
-    return { ...this.subject, result, violations: lines };
+    return { ...this.subject, result, metCap: this.metCap, lostHistory: this.deleted.size > 0, violations: lines };
   }
 }
