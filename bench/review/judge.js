@@ -1,0 +1,50 @@
+// Puts claims through the review of a run: its prompt, batches, request, budget rule and parser.
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Gateway } from '../../dist/activities/model/gateway.js';
+import { standalonePrompt } from '../../dist/activities/model/prompt.js';
+import { anthropicProvider } from '../../dist/activities/model/providers/anthropic/index.js';
+import { planStandalone } from '../../dist/core/budget/ceilings.js';
+import { book, NO_SPEND } from '../../dist/core/budget/ledger.js';
+import { textOf } from '../../dist/core/conversation/messages.js';
+import { REVIEW_INSTRUCTION } from '../../dist/core/conversation/system-prompt.js';
+import { parseReviews, REVIEW_REPLY_TOKENS, reviewBatches, reviewPrompt } from '../../dist/core/run/review.js';
+
+const TRIES = 5;
+const STALL_MS = 120_000;
+
+function batchesOf(claims) {
+  const citations = [];
+  const statements = claims.map(({ claim, evidence }) => ({
+    text: claim,
+    check: 'quoted',
+    citations: evidence.map((context) => citations.push({ context })),
+  }));
+  return reviewBatches(statements, citations);
+}
+
+/** `judged` has each claim that the model was shown, with its verdict if it gave one. `stopped` says why not all were. */
+export async function judge(claims, { model, maxUsd }) {
+  const gateway = new Gateway(anthropicProvider(), { maxCalls: 1, stallMs: STALL_MS });
+  const state = { budget: { usd: maxUsd, tokens: null, seconds: null }, ledger: { ...NO_SPEND } };
+
+  async function ask(text) {
+    for (let tries = 1; ; tries++) {
+      const plan = planStandalone(state, { model, prompt: text }, REVIEW_REPLY_TOKENS);
+      if (typeof plan === 'string') return { detail: `The next batch could pass the cap of $${maxUsd} (--max-usd).` };
+      const prompt = standalonePrompt(model, text, plan.maxTokens);
+      const sent = await gateway.send({ prompt, worst: plan.worst, signal: new AbortController().signal });
+      book(state.ledger, sent.spend);
+      if (!['transient', 'lost'].includes(sent.kind) || tries === TRIES) return sent;
+      await sleep(sent.afterMs ?? 500 * 2 ** tries);
+    }
+  }
+
+  const judged = [];
+  for (const batch of batchesOf(claims)) {
+    const sent = await ask(reviewPrompt(REVIEW_INSTRUCTION, batch));
+    if (sent.kind !== 'reply') return { judged, usd: state.ledger.usd, stopped: sent.detail };
+    const verdicts = parseReviews(sent.stopReason === 'refusal' ? '' : textOf(sent.content), batch);
+    judged.push(...batch.map(({ n }) => ({ label: claims[n - 1].label, verdict: verdicts.get(n) })));
+  }
+  return { judged, usd: state.ledger.usd };
+}
