@@ -16,6 +16,8 @@ export interface TableSource extends ReadOptions {
   /** From the root. */
   path: string;
   absolute: string;
+  /** The file that holds its text, if it is a document other than a workbook. */
+  converted?: string;
   /** Changes when the file does. */
   version: string;
 }

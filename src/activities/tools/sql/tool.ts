@@ -1,6 +1,8 @@
 import { z } from 'zod';
 import { oneLine } from '../../../core/text.js';
+import { convertFile, documentFormat, isWorkbook } from '../../documents/index.js';
 import { defineTool, type Tool, ToolError, toolOutput } from '../define.js';
+import { firstBytes } from '../files/content.js';
 import type { Root } from '../files/root.js';
 import { Engine } from './engine.js';
 import { describeTables, presentRows } from './present.js';
@@ -13,7 +15,7 @@ const tableSchema = z.object({
   name: z.string().min(1),
   path: z.string().min(1),
   sheet: z.string().optional(),
-  header_row: z.int().min(0).optional().describe('0 for none'),
+  header_row: z.int().min(0).optional().describe('0 for none. In a document, the line of the table to read'),
   last_row: z.int().min(1).optional(),
   delimiter: z.string().optional(),
   encoding: z.string().optional(),
@@ -22,6 +24,17 @@ const tableSchema = z.object({
   keep_totals: z.boolean().optional(),
 });
 
+/** Done here because the engine's process has no environment, and so cannot find the cache. */
+async function convertDocument(path: string, absolute: string, signal: AbortSignal): Promise<string | undefined> {
+  const format = documentFormat(path, await firstBytes(absolute, signal));
+  if (!format || format === 'gzip' || isWorkbook(format)) return undefined;
+  try {
+    return (await convertFile(absolute, signal)).path;
+  } catch (error) {
+    throw error instanceof ToolError ? new ToolError(`"${path}" cannot be read as a table: ${error.message}.`) : error;
+  }
+}
+
 async function findSources(root: Root, tables: z.output<typeof tableSchema>[], signal: AbortSignal) {
   const sources: TableSource[] = [];
   for (const table of tables) {
@@ -29,14 +42,18 @@ async function findSources(root: Root, tables: z.output<typeof tableSchema>[], s
       throw new ToolError(`Two tables are named "${oneLine(table.name, 80)}". Give each its own name.`);
     }
     const { path, absolute, stats } = await root.findFile(table.path, signal);
-    sources.push({ ...table, path, absolute, version: `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` });
+    const converted = await convertDocument(path, absolute, signal);
+    sources.push({ ...table, path, absolute, converted, version: `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` });
   }
   return sources;
 }
 
 /** A quote's location. A reader needs the query and the files to judge a row. */
 function describeCall(query: string, sources: TableSource[]): string {
-  const files = sources.map(({ name, path, sheet }) => `${path}${sheet ? `, sheet ${sheet},` : ''} as ${name}`);
+  const files = sources.map(({ name, path, sheet, header_row }) => {
+    const part = [sheet && `sheet ${sheet}`, header_row && `header at ${header_row}`].filter(Boolean).join(', ');
+    return `${path}${part && `, ${part},`} as ${name}`;
+  });
   return `sql "${oneLine(query, 1000)}"${files.length > 0 ? ` on ${oneLine(files.join('; '), 400)}` : ''}`;
 }
 
@@ -44,8 +61,8 @@ export function openSqlTool(root: Root, engine = new Engine()): { tool: Tool; cl
   const tool = defineTool({
     name: 'sql',
     description:
-      'Run one DuckDB SELECT over CSV, TSV, Excel, ods, JSON lines or Parquet files. Call it to count, add up, filter ' +
-      'or join rows. Start with SELECT * FROM name LIMIT 5: the result says how each table was read. ' +
+      'Run one DuckDB SELECT over CSV, TSV, Excel, ods, JSON lines or Parquet files, or a table in a PDF or other document. ' +
+      'Call it to count, add up, filter or join rows. Start with SELECT * FROM name LIMIT 5: the result says how each table was read. ' +
       "Set a table's other options only to correct that.",
     schema: z.object({
       tables: z.array(tableSchema).refine((list) => list.length <= MAX_TABLES, `give at most ${MAX_TABLES}`),

@@ -1,5 +1,5 @@
 import { isUtf8 } from 'node:buffer';
-import { stat } from 'node:fs/promises';
+import { readFile, stat } from 'node:fs/promises';
 import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { getEncoding } from 'encoding-sniffer';
@@ -9,6 +9,7 @@ import { BYTE_ORDER_MARK_OR_UTF8, byteChunks, firstBytes } from '../../files/con
 import { isPrivateKey } from '../../files/secrets.js';
 import { MAX_FILE_MB, Problem, type TableSource } from '../protocol.js';
 import { delimitedGrid } from './delimited.js';
+import { documentTable } from './document.js';
 import type { Table } from './grid.js';
 import { jsonTable } from './json.js';
 import { tableIn } from './table.js';
@@ -45,18 +46,19 @@ function decode(bytes: Buffer, named: string | undefined): string {
 
 /** Parquet has types of its own, and is left to DuckDB. */
 export async function readTable(source: TableSource): Promise<Table | 'parquet'> {
-  const { absolute, path } = source;
+  const { absolute, path, converted } = source;
+  if (converted) return documentTable(await readFile(converted, 'utf8'), source);
   const start = await firstBytes(absolute, NEVER);
   if (start.toString('latin1', 0, 4) === 'PAR1' && start.includes(0)) return 'parquet';
   const format = documentFormat(path, start);
   if (isWorkbook(format)) return tableIn(sheetGrid(await readWorkbook(absolute, NEVER), source.sheet), source);
-  if (format && format !== 'gzip') throw new Problem(`its format is ${format}. Call read_file for its text`);
   if ((await stat(absolute)).size > MAX_FILE_MB * 1e6) throw new Problem(TOO_LARGE);
   const bytes = await buffer(byteChunks(absolute, NEVER));
   const text = decode(format === 'gzip' ? gunzip(bytes) : bytes, source.encoding);
   if (isPrivateKey(text)) throw new Problem('it is a private key');
   if (text.startsWith('version https://git-lfs'))
     throw new Problem('it is a Git LFS pointer, and the data was not fetched');
+  if (/\.(md|markdown)$/i.test(path)) return documentTable(text, source);
   const isJson = /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\s*(\[\s*)?\{\s*"/.test(text);
   return isJson ? jsonTable(text, source) : tableIn(delimitedGrid(text, source.delimiter), source);
 }
