@@ -5,6 +5,7 @@ import type { Judged } from './statements/standing.js';
 
 const LISTED_QUOTES = 20;
 const LISTED_STATEMENTS = 20;
+const LISTED_CONTEXTS = 3;
 
 function section<Item>(heading: string, items: Item[], most: number, show: (item: Item) => string): string[] {
   if (!items.length) return [];
@@ -31,15 +32,18 @@ export function requestRepair(
     return `${line}\n  The nearest passage of ${oneLine(sourceName ?? source, 80)}: ${oneLine(nearest, 400)}`;
   };
   const showStatement = ({ text, faults, citations: numbers }: Judged) => {
-    const context = numbers.map((number) => citations[number - 1]?.context).find(Boolean);
-    const evidence = context ? `\n  Its evidence: ${oneLine(context, 240)}` : '';
+    const contexts = [...new Set(numbers.flatMap((number) => citations[number - 1]?.context ?? []))];
+    const evidence = contexts
+      .slice(0, LISTED_CONTEXTS)
+      .map((context) => `\n  Its evidence: ${oneLine(context, 240)}`)
+      .join('');
     return `- "${oneLine(text, 160)}": ${oneLine(faults.join('; '), 160)}${evidence}`;
   };
   const advice = [
     'Write the whole answer again.',
     failed.length > 0 && 'Correct each quote from its source, or remove it and say that the claim is unverified.',
     flagged.length > 0 &&
-      'Give each figure a <ref> to words that hold it, in its own sentence or row, or work it out with a tool and cite the result. Otherwise correct it or remove it.',
+      'Give each figure a <ref> to words that hold it, in its own sentence or row, or work it out with a tool and cite the result. A statement can have several <ref>s. Otherwise correct the figure or remove it.',
   ];
   return [
     ...section('These quotes failed the check:', failed, LISTED_QUOTES, showQuote),

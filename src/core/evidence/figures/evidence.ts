@@ -33,12 +33,12 @@ export function readResult(text: string, call: string): Figure[] {
   return /\b100\b/.test(call) ? applyUnits(figures, [{ factor: 1, percent: true }]) : figures;
 }
 
-/** The figures that a verified quote vouches for: those of its sentence or row, and a year in its source's name. */
-export function readEvidence({ context, quote, location }: Citation): Figure[] {
+/** The figures that a verified quote vouches for: those of its sentence or row, a year in its source's name, and its commit's date. */
+export function readEvidence({ context, quote, location }: Citation, commitHeader = ''): Figure[] {
   const text = (context ?? quote).replace(/~~[^~\n]{1,500}~~/g, (struck) => ' '.repeat(struck.length));
   if (location === null) return [];
   if (isComputed(location)) return readResult(text, location);
   const years = location.replace(/:\d+$/, '').match(/(?<!\d)(?:19|20)\d\d(?!\d)/g) ?? [];
-  const outside = readFigures(years.join('; ')).map((figure) => ({ ...figure, from: -1, to: -1 }));
+  const outside = readFigures([...years, commitHeader].join('; ')).map((figure) => ({ ...figure, from: -1, to: -1 }));
   return [...readPassage(text), ...outside];
 }

@@ -1,5 +1,6 @@
 import type { Range } from '../../run/result.js';
 import { CUT } from '../../tools/output.js';
+import { type CalendarDate, dateAround } from './dates.js';
 import { type Amount, findNumerals, type Numeral, plainNumerals } from './numerals.js';
 import * as words from './words.js';
 
@@ -23,11 +24,15 @@ export interface Figure extends Range {
   exact: boolean;
   /** The date, time or version that it is part of. */
   whole?: string;
+  /** For the name of a month: the date that it is part of. */
+  date?: CalendarDate & { written: string };
   /** The scale written with it. */
   scale?: Scale;
   unit?: words.Unit;
   /** A noun follows it, so it is no percentage whose sign was left out. */
   counts: boolean;
+  /** A month follows it, or a word and a year, as in a language whose months are not known. */
+  isDay: boolean;
   /** The words around it say that it is a decrease. */
   falls: boolean;
   bounds: (keyof typeof words.BOUNDS)[];
@@ -113,10 +118,12 @@ function readFigure(text: string, numeral: Numeral): Figure {
     label: name ?? (noun ? `counts ${noun}` : undefined),
     exact: isPlain || isYear || (name !== undefined && !length) || /\b(?:v|version )$/i.test(before),
     whole,
+    date: kind === 'month' ? dateAround(text, numeral, amounts[0]?.value ?? 0) : undefined,
     scale: scales[0],
     unit:
       words.UNITS.get(word === 's' && !isYear ? 'sec' : word) ??
       words.UNITS.get(words.UNIT_IN_NAME.exec(before)?.[1]?.toLowerCase() ?? ''),
+    isDay: words.MONTHS.has(word) || /^ (?:de )?\p{L}+ (?:de )?\d{4}\b/u.test(after),
     counts: isMoney || (/^\p{Ll}/u.test(word) && !words.FUNCTION_WORD.test(word)),
     falls: !isYear && (words.FALLS_BEFORE.test(before) || words.FALLS_AFTER.test(after)),
     bounds: (['about', 'over', 'under'] as const).filter((bound) => words.BOUNDS[bound].test(before)),

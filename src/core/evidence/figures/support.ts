@@ -1,6 +1,7 @@
 // Whether a figure in a statement is one that its evidence holds.
 
 import { largestThat } from '../../bisect.js';
+import { dateKey, dateKeys, readNumericDate } from './dates.js';
 import type { Figure, Value } from './read.js';
 
 /** Floating point's own error, relative to the value. */
@@ -47,8 +48,12 @@ function convert(real: Value, evidence: Figure, claimed: Value, claim: Figure): 
   return saysFall ? [...values, ...values.map((value) => -value)] : values;
 }
 
+const isPartOfDate = ({ whole }: Figure) => whole !== undefined && readNumericDate(whole).length > 0;
+const isAmount = ({ counts, exact, isDay, scale }: Figure) => (counts || scale !== undefined) && !exact && !isDay;
+
 function supports(evidence: Figure, claim: Figure): boolean {
   if (evidence.label === 'month' && claim.label !== 'month' && !claim.whole) return false;
+  if (isAmount(claim) && isPartOfDate(evidence)) return false;
   return claim.values.some((claimed) =>
     evidence.values.some((real) =>
       convert(real, evidence, claimed, claim).some((value) =>
@@ -77,16 +82,24 @@ export class FigurePool {
   readonly #labels = new Set<string | undefined>();
   readonly #wholes = new Set<string>();
   readonly #shapes = new Set<string>();
+  /** Of the dates that are written in digits. */
+  readonly #dates = new Set<string>();
+  readonly #namesMonths: boolean;
 
   constructor(figures: Figure[]) {
     const distinct = new Map<string, Figure>();
     for (const figure of figures.flatMap((figure) => [figure, ...(figure.pieces ?? [])])) {
       const { values, exact, counts, falls, unit, label, whole, kind } = figure;
-      distinct.set(JSON.stringify([values, exact, counts, falls, unit, label === 'month']), figure);
+      distinct.set(
+        JSON.stringify([values, exact, counts, falls, unit, label === 'month', isPartOfDate(figure)]),
+        figure,
+      );
       if (kind !== 'hint') this.#labels.add(label);
       if (whole) this.#wholes.add(whole);
       if (whole) this.#shapes.add(shapeOf(whole));
     }
+    for (const key of [...this.#wholes].flatMap(readNumericDate).flatMap(dateKeys)) this.#dates.add(key);
+    this.#namesMonths = figures.some(({ label }) => label === 'month');
     this.#sorted = [...distinct.values()]
       .flatMap((figure) => sizesOf(figure).map((size) => ({ size, figure })))
       .sort((a, b) => a.size - b.size);
@@ -101,8 +114,11 @@ export class FigurePool {
   }
 
   static isSupported(claim: Figure, pools: FigurePool[]): boolean {
-    const { whole, label, kind, pieces } = claim;
+    const { whole, date, label, kind, pieces } = claim;
     if (kind === 'hint') return true;
+    if (date && pools.some((pool) => pool.#dates.has(dateKey(date)))) return true;
+    const namesMonths = pools.some((pool) => pool.#namesMonths);
+    if (date && !namesMonths && pools.some((pool) => pool.#dates.size > 0)) return false;
     // 2023-05-03 has the parts of 2023-03-05.
     const hasRival = whole && pools.some((pool) => pool.#shapes.has(shapeOf(whole)));
     if (hasRival && !pools.some((pool) => pool.#wholes.has(whole))) return false;

@@ -119,7 +119,7 @@ export const PLACE =
   /(?:\b(lines?|pages?|pp?|slides?|sheets?|rows?|columns?|tables?|fig(?:ure)?s?|sections?|chapters?|paragraphs?|steps?|parts?|items?|options?|phases?|notes?|footnotes?|appendix|finding|reason|question)\.?|(§)) ?(?:\d{1,5}(?: ?[-–,] ?| and | to )){0,4}$/i;
 
 const DOWN =
-  'fell|falls?|fall(?:en|ing)|drop(?:s|ped)?|declin\\w+|decreas\\w+|down|loss(?:es)?|lost|deficit|shr[aiu]nk|reduc\\w+|contract(?:ed|ion)|lower|less|fewer|below|cut|shortfall';
+  'fell|falls?|fall(?:en|ing)|drop(?:s|ped)?|declin\\w+|decreas\\w+|down|loss(?:es)?|lost|deficit|shr[aiu]nk|reduc\\w+|contract(?:ed|ion)|lower|less|fewer|below|cut|short(?:fall)?';
 /** As in "fell by 5%" and "a 5% drop", but not "fell to 5%". */
 export const FALLS_BEFORE = new RegExp(
   `\\b(?:${DOWN})(?: (?!to |from |at |than |increas|rose)[a-z]+){0,3} \\p{Sc}?$`,

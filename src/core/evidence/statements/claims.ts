@@ -4,9 +4,10 @@ import { applyUnits, findUnits, rowReader, shiftFigures } from '../figures/units
 import { splitCode } from '../markdown-code.js';
 import { remember } from '../remember.js';
 import type { Rendered } from '../render-answer.js';
+import { COMMIT_ID } from './commits.js';
 import { overwrite, type Piece } from './split.js';
 
-/** Where digits claim nothing: addresses, file names with their lines, and references in brackets. */
+/** Where digits claim nothing: addresses, file names with their lines, commit ids, and references in brackets. */
 const NO_CLAIM = new RegExp(
   [
     String.raw`\]\([^()\s]{0,2000}\)`,
@@ -14,6 +15,8 @@ const NO_CLAIM = new RegExp(
     String.raw`(?<![\w./@-])[\w./@-]{0,200}[\w-]\.[a-z][a-z\d]{0,4}(?![\w.]\w)(?::\d+(?:[-–:,]\d+){0,9})?\b`,
     String.raw`\[\^?\d{1,3}(?:(?:, ?|[-–])\d{1,3}){0,20}(?:, (?:un)?verified)?\\?\]`,
     String.raw`&#?\w{1,8};`,
+    // Not 1500e12 or 1000000b, which are numbers.
+    String.raw`(?!\d+(?:e\d{1,3}|[a-f])\b)${COMMIT_ID}`,
   ].join('|'),
   'g',
 );

@@ -6,6 +6,7 @@ import { FigurePool } from '../figures/support.js';
 import { applyUnits, findUnits } from '../figures/units.js';
 import { remember } from '../remember.js';
 import type { Marker, Rendered } from '../render-answer.js';
+import { Commits } from './commits.js';
 
 /** A quote this short that holds a scale, such as "in millions of euros", gives the units of a statement's others. */
 const MAX_CAPTION_CHARS = 200;
@@ -18,7 +19,8 @@ export class Grounds {
   readonly #calculated: FigurePool;
   readonly #computed: FigurePool;
   #everything?: FigurePool;
-  readonly #figures = remember((citation: Citation) => readEvidence(citation));
+  readonly commits: Commits;
+  readonly #figures = remember((citation: Citation) => readEvidence(citation, this.commits.header(citation)));
   readonly #pool = remember((citation: Citation) => new FigurePool(this.#figures(citation)));
 
   constructor(
@@ -27,6 +29,7 @@ export class Grounds {
     sources: Source[],
     asked: string[],
   ) {
+    this.commits = new Commits(sources, citations, asked);
     this.#asked = new FigurePool(asked.flatMap(readPassage));
     const verified = citations.filter(({ verified }) => verified);
     const cited = new Set([...verified.map(({ source }) => source), ...mentions.flatMap(({ labels }) => labels)]);

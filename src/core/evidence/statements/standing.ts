@@ -73,10 +73,15 @@ export function judgeStatements(
     const isTitle = kind === 'heading' || kind === 'header';
 
     const unsupported = grounds.findUnsupported(readClaims(piece), markers, isTitle ? 'all' : numbers);
-    const figures = unsupported.map(({ from, to, whole }) => whole ?? showFigure(answer, from, to));
+    const figures = unsupported.map(
+      ({ from, to, whole, date }) => whole ?? date?.written ?? showFigure(answer, from, to),
+    );
+    const citesCommit = numbers.some((number) => citations[number - 1]?.commit);
+    const invented = citesCommit ? grounds.commits.findInvented(text) : [];
     const typed = kind === 'code' ? undefined : TYPED_MARKER.exec(text.slice(-80))?.[1];
     const faults = [
       figures.length > 0 && describeFigures([...new Set(figures)], all.length > 0),
+      ...invented.map((id) => `no source shows the commit ${id}`),
       ...numbers.map((number) => kind !== 'code' && findDistortion(citations[number - 1], text)),
       typed && citations[Number(typed) - 1] && `the [${typed}] was typed by the model, and is no checked citation`,
     ].filter((fault) => typeof fault === 'string');

@@ -151,3 +151,23 @@ test('a cited result holds the figures that it worked out, and none that it was 
   );
   expect(standing(`From 17 in 2022 to 45.${ref('2023 | 45')}`, [rows])).toEqual(['quoted']);
 });
+
+test.each([
+  ['25 December 2026', '2026-12-25 16:41', 'quoted'],
+  ['June 22, 2015', '06/22/2015 and 07/01/2015', 'quoted'],
+  ['July 2015 to March 2016', '07/01/2015 - 03/25/2016', 'quoted'],
+  ['on 5 March', '05.03.2023', 'quoted'],
+  ['le 25 décembre', '2026-12-25', 'quoted'],
+  ['25 grudnia 2026', '2026-12-25', 'quoted'],
+  ['3 March and 5 March 2020', 'from 3 to 5 March 2020, noted 2020-04-01', 'quoted'],
+  ['25 notices', '25 notices by 03/25/2016', 'quoted'],
+  ['24 units short', 'a -24 unit gap', 'quoted'],
+  ['12 November 2026', '2026-12-26', 'flagged'],
+  ['25 November 2026', '2026-12-25', 'flagged'],
+  ['September 22, 2015', '06/22/2015', 'flagged'],
+  ['March 2015', '07/01/2015 - 03/25/2016', 'flagged'],
+  ['25 notices', '07/01/2015 - 03/25/2016', 'flagged'],
+  ['$12', '2026-12-25', 'flagged'],
+])('a date in digits is one figure: %s for %s is %s', (claim, evidence, standing) => {
+  expect(judge(claim, evidence)).toBe(standing);
+});
