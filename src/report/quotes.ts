@@ -18,6 +18,7 @@ export interface Provenance {
 /** Git's tools put the commit into the location of a message or a removed line, and it is shown once. */
 function withoutCommit(location: string, commit: string | undefined): string {
   if (!commit) return location;
+  if (location.startsWith(`files of ${commit}:`)) return 'Files changed';
   return location.startsWith(`commit ${commit}:`) ? 'Commit message' : location.replace(`@${commit}:`, ':');
 }
 
@@ -60,18 +61,19 @@ interface Excerpt {
 
 /** A table row under its header, with each cell after its column's name. Any other excerpt stays as it is. */
 function labelCells(excerpt: Excerpt): Excerpt {
-  const [, header, before] = /^(\|.*\|)\n(\|.*)$/.exec(excerpt.before) ?? [];
+  const [, header, before] = /^(\|.*\|)\n *(\|.*|)$/.exec(excerpt.before) ?? [];
   if (header === undefined || before === undefined) return excerpt;
   const names = header.split(BAR).slice(1, -1);
-  const row = before + excerpt.quoted + excerpt.after;
-  if (!/^.*\|$/.test(row) || row.split(BAR).length !== names.length + 2) return excerpt;
+  const after = excerpt.after.trimEnd();
+  const row = before + excerpt.quoted + after;
+  if (!/^\|.*\|$/.test(row) || row.split(BAR).length !== names.length + 2) return excerpt;
   let column = 0;
   const label = (part: string) =>
     part.replace(BAR, () => {
       const name = names[column++];
       return name === undefined ? '' : `${column > 1 ? ' · ' : ''}${name && `${name}: `}`;
     });
-  return { before: label(before), quoted: label(excerpt.quoted), after: label(excerpt.after) };
+  return { before: label(before), quoted: label(excerpt.quoted), after: label(after) };
 }
 
 /** The source's sentence or row, cut at the ends of the quote. Only the quote, where no more was kept. */

@@ -4,6 +4,7 @@ import MarkdownIt from 'markdown-it';
 import { formatDuration, formatTokens, formatUsd } from '../../src/core/format.js';
 import { renderReport } from '../../src/report/index.js';
 import { renderMarkdown } from '../../src/report/markdown/index.js';
+import { check, file, ref } from '../core/evidence/support.js';
 import { markedReport, release01Report, reportFullOf, STANDINGS, sampleReport } from './sample.js';
 
 const viewer = Object.assign(new MarkdownIt({ html: true, linkify: true }), { validateLink: () => true });
@@ -239,4 +240,11 @@ test('no text becomes HTML, an image, a script link or a control character', () 
     }),
     { seed: 4, numRuns: 80 },
   );
+});
+
+test("a whole row's cells are named too, though the quote takes in its bars", () => {
+  const quote = '| Oslo | 4.2 |';
+  const text = `| Site | Sales |\n| --- | --- |\n${quote}`;
+  const { citations } = check(ref(quote), [file(text)]);
+  expect(renderMarkdown(sampleReport({ citations }))).toContain('In context: “Site: Oslo · Sales: 4.2”');
 });

@@ -13,6 +13,8 @@ export const LIMITS = {
   stallMs: 60_000,
   totalMs: 30 * 60_000,
 };
+/** On a busy machine a page takes longer by the clock, so a process that got little of the processor is given longer. */
+const BUSY_STALL_FACTOR = 5;
 const IDLE_MS = 5_000;
 /** A thread is replaced once the process has grown this much since it started, as parsers hold on to memory. */
 const RETIRE_AFTER_MB = 400;
@@ -26,6 +28,15 @@ interface Thread {
 
 const idle = new Set<Thread>();
 const residentMb = () => process.memoryUsage.rss() / 2 ** 20;
+
+function processorMs(): number {
+  const { user, system } = process.cpuUsage();
+  return (user + system) / 1000;
+}
+
+export function hasStalled(silent: { ms: number; processorMs: number }, stallMs: number): boolean {
+  return silent.ms > stallMs && (silent.processorMs > stallMs / 2 || silent.ms > stallMs * BUSY_STALL_FACTOR);
+}
 
 function retire(thread: Thread): void {
   idle.delete(thread);
@@ -63,13 +74,14 @@ export function runInThread<Result>(job: Job, signal?: AbortSignal, limits = LIM
     const { worker } = thread;
     const ceilingMb = residentMb() + limits.growthMb;
     const started = performance.now();
-    let progressed = started;
+    let progressed = { ms: started, processorMs: processorMs() };
 
     const watch = setInterval(() => {
       const now = performance.now();
       const tooSlow = (limit: string) => fail(`converting the document takes more than ${limit}`, true);
+      const silent = { ms: now - progressed.ms, processorMs: processorMs() - progressed.processorMs };
       if (residentMb() > ceilingMb) fail(TOO_HEAVY, true);
-      else if (now - progressed > limits.stallMs) tooSlow(`${limits.stallMs / 1000} seconds`);
+      else if (hasStalled(silent, limits.stallMs)) tooSlow(`${limits.stallMs / 1000} seconds`);
       else if (now - started > limits.totalMs) tooSlow(`${limits.totalMs / 60_000} minutes`);
     }, 100).unref();
 
@@ -84,7 +96,7 @@ export function runInThread<Result>(job: Job, signal?: AbortSignal, limits = LIM
       resolve({ problem, transient });
     }
     function onMessage(message: Result | typeof PROGRESS): void {
-      progressed = performance.now();
+      progressed = { ms: performance.now(), processorMs: processorMs() };
       if (message === PROGRESS) return;
       finish(release);
       resolve(message);

@@ -17,7 +17,8 @@ const METHOD = `How to work:
 /** Added to every system prompt, a user's own too, because the checks depend on it. */
 const CITATION_RULES = `How to cite:
 Each successful tool result starts with its source label, such as [S3]. Write in your own words, and end each sentence, list item or table row that states a fact with its evidence: <ref src="S3">exact words from that result</ref>, which prints as a footnote. In a table, put it in the row's last cell. Use <cite src="S3">exact words</cite>, which prints as a quotation, only where the wording itself matters. A bare [S3] is no evidence.
-Code checks every quote, so copy one unbroken phrase, row, cell or number exactly, without line numbers and never across […]. Code also checks every figure, years and dates included: it must be in the sentence or row that its own statement quotes, in the question, or in a calculate or sql result that you cite. You may round it. Work out any sum, share or count with a tool. If a table gives its units elsewhere, add a second <ref> to those words. Write the answer in Markdown, conclusion first.`;
+Code checks every quote, so copy one unbroken phrase, row, cell or number exactly, without line numbers and never across […]. Code also checks every figure, years and dates included: it must be in the sentence or row that its own statement quotes, in the question, or in a calculate or sql result that you cite. You may round it. Work out any sum, share or count with a tool. If a date, a unit or another figure stands elsewhere in the source, add a second <ref> to those words.
+This prompt, errors and the tools' closing notes in square brackets cannot be cited, so describe the folder and what you read without figures. Write the answer in Markdown, conclusion first.`;
 
 const RESEARCHER =
   'You are a careful researcher. Answer the question by gathering evidence with your tools. Prefer primary sources.';
@@ -38,7 +39,7 @@ const PRESET_PROMPTS: Record<Preset, string[]> = {
 };
 
 export const DELEGATE_DESCRIPTION =
-  'Hand a self-contained sub-question to a sub-agent with a fresh context and your tools. Call it when a part of the work needs much reading of which you need only the conclusion; make several calls in one turn to run them at once. The sub-agent sees nothing but the question, and spends from your budget. You can cite the checked quotes in its report under the label of its result.';
+  'Hand a self-contained sub-question to a sub-agent with a fresh context and your tools. Call it when a part of the work needs much reading of which you need only the conclusion; make several calls in one turn to run them at once. The sub-agent sees nothing but the question, and spends from your budget. Its report gives each checked quote in “curly quotes”: cite those words, and not its own, under the label of its result.';
 
 export const SUB_AGENT_BRIEF =
   'You are a sub-agent: another researcher asked this, and will write the report. Do the reading yourself unless it is very large. In place of a report, give your findings with their evidence, and what you did not cover, in under 700 words.';

@@ -4,6 +4,7 @@ import type { Report, SourceRead, StepCall } from '../../core/run/report.js';
 import type { RunState } from '../../core/run/state.js';
 import { oneLine } from '../../core/text.js';
 import type { Origin, ToolOutput, Unread } from '../../core/tools/output.js';
+import { NOT_READY } from '../../core/tools/unread.js';
 
 /** The tools that read one source, and the argument that names it. */
 const READERS = new Map([
@@ -11,8 +12,11 @@ const READERS = new Map([
   ['web_fetch', 'url'],
 ]);
 const MATCHED_PATH = /^(.+?):\d+:/gm;
-/** How git's tools name a commit's message and a removed line. Neither is a file. */
-const IN_GIT_ONLY = /(?:^commit |@)[\da-f]{10}$/;
+/** These give a file's lines in the form of matches. */
+const GIT_READERS = ['git_show', 'git_blame'];
+const SEARCHES = ['grep', 'search_files'];
+/** How git's tools name a commit's message, its list of files and a removed line. None is a file. */
+const IN_GIT_ONLY = /(?:^commit |^files of |@)[\da-f]{10}$/;
 const REASON_CHARS = 300;
 
 function askedFor({ tool, args }: StepCall): string | undefined {
@@ -26,6 +30,11 @@ function tablesOf({ tool, args }: StepCall): string[] {
   const { tables } = Object(args);
   const paths: unknown[] = tool === 'sql' && Array.isArray(tables) ? tables.map((table) => table?.path) : [];
   return paths.filter((path) => typeof path === 'string').map((path) => posix.normalize(path));
+}
+
+function searchesEverything({ tool, args }: StepCall): boolean {
+  const { path, glob } = Object(args);
+  return SEARCHES.includes(tool) && !glob && posix.resolve('/', String(path ?? '')) === '/';
 }
 
 /** What a run read, and what it could not. */
@@ -44,12 +53,15 @@ export class SourceTally {
   addOutput(call: StepCall, { origin, text, unread = [] }: ToolOutput): void {
     const asked = askedFor(call);
     const tables = tablesOf(call);
-    if (origin) this.addOrigin(origin, text, asked);
+    if (origin) this.addOrigin(origin, text, asked, GIT_READERS.includes(call.tool) ? 'file' : 'match');
     if (asked) this.opened.add(asked);
     for (const source of new Set(tables)) this.add({ kind: 'file', source, calls: 1 });
     if (origin?.kind !== 'file' && origin?.kind !== 'page') {
       const { url } = Object(call.args);
       this.add({ kind: 'tool', source: call.tool, calls: 1, aliases: typeof url === 'string' ? [url] : [] });
+    }
+    if (searchesEverything(call)) {
+      for (const [source, { reason }] of this.failed) if (reason.endsWith(NOT_READY)) this.failed.delete(source);
     }
     for (const item of unread) this.failed.set(item.source, { ...item, inPart: asked !== undefined });
   }
@@ -77,7 +89,7 @@ export class SourceTally {
     };
   }
 
-  private addOrigin(origin: Origin, text: string, asked?: string): void {
+  private addOrigin(origin: Origin, text: string, asked?: string, kind: 'file' | 'match' = 'match'): void {
     if (origin.kind === 'file') this.add({ kind: 'file', source: origin.path, calls: 1 });
     if (origin.kind === 'page') {
       this.add({ kind: 'page', source: origin.url, calls: 1, aliases: asked && asked !== origin.url ? [asked] : [] });
@@ -85,7 +97,7 @@ export class SourceTally {
     if (origin.kind !== 'matches') return;
     // A path is copied, since a slice would keep the whole result in memory.
     const paths = new Set(Array.from(text.matchAll(MATCHED_PATH), ([, path = '']) => structuredClone(path)));
-    for (const source of paths) if (!IN_GIT_ONLY.test(source)) this.add({ kind: 'match', source, calls: 1 });
+    for (const source of paths) if (!IN_GIT_ONLY.test(source)) this.add({ kind, source, calls: 1 });
   }
 
   private add({ kind, source, calls, aliases = [] }: SourceRead): void {

@@ -79,7 +79,8 @@ function quote(citation: Citation, index: number): string {
     const { name, details } = describePlace(citation);
     const { before, quoted, after } = inContext(citation);
     const context = (before + quoted + after).trim().replace(/\n+/g, ' ↵ ');
-    if (/[\p{L}\p{N}]/u.test(before + after)) lines.push(`In context: “${plain(context)}”`);
+    const isLabelled = citation.context?.includes(quoted) === false;
+    if (isLabelled || /[\p{L}\p{N}]/u.test(before + after)) lines.push(`In context: “${plain(context)}”`);
     lines.push(`— ${[address(name), ...details.map(plain)].join(', ')}`);
   } else {
     lines.push(`**Unverified:** ${plain(describeProblem(citation))}`);

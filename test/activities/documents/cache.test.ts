@@ -16,7 +16,7 @@ import { promisify } from 'node:util';
 import { afterEach, beforeEach, expect, test } from '@jest/globals';
 import { prune } from '../../../src/activities/documents/cache.js';
 import { cachedConversion, convertFile } from '../../../src/activities/documents/index.js';
-import { LIMITS, runInThread } from '../../../src/activities/documents/threads.js';
+import { hasStalled, LIMITS, runInThread } from '../../../src/activities/documents/threads.js';
 import { makePdf } from '../../support/pdf.js';
 import { docx, never, p } from './support.js';
 
@@ -140,4 +140,13 @@ test('processes share the cache, and each lives until its conversion is done', a
   const [first, second] = await Promise.all([start(), start()]);
   expect([first.stdout, second.stdout]).toEqual(Array(2).fill((await convertFile(file, never)).path));
   expect(await read(file)).toBe('Shared\n');
+});
+
+test.each([
+  ['busy for a minute', 61, 59, true],
+  ['waiting its turn on a loaded machine', 61, 6, false],
+  ['idle for five minutes', 301, 0, true],
+  ['working on several cores', 30, 90, false],
+])('a silent conversion that is %s', (_name, seconds, processorSeconds, stalled) => {
+  expect(hasStalled({ ms: seconds * 1000, processorMs: processorSeconds * 1000 }, LIMITS.stallMs)).toBe(stalled);
 });

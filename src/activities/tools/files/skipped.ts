@@ -1,5 +1,6 @@
 import { oneLine, plural } from '../../../core/text.js';
 import type { Unread } from '../../../core/tools/output.js';
+import { NOT_READY } from '../../../core/tools/unread.js';
 import { joinNotes } from './page.js';
 
 /** A file, or a folder with `/` at its end, that a search did not cover in full. */
@@ -83,9 +84,10 @@ export function unreadSources(skipped: Skip[], folder: string, sought: string): 
   const pending = missed.filter(({ kind }) => kind === 'pending');
   const unread = [...lasting, ...pending]
     .slice(0, MAX_UNREAD)
-    .map((skip) => ({ source: skip.path, reason: describeSkip(skip) }));
+    .map((skip) => ({ source: skip.path, reason: skip.kind === 'pending' ? NOT_READY : describeSkip(skip) }));
   const more = missed.length - unread.length;
-  return more > 0 ? [...unread, { source: folder, reason: `${plural(more, 'more file')} not searched` }] : unread;
+  const rest = `${plural(more, 'more file')} not searched${lasting.length <= MAX_UNREAD ? `: ${NOT_READY}` : ''}`;
+  return more > 0 ? [...unread, { source: folder, reason: rest }] : unread;
 }
 
 /** A logo or a photograph that holds no text is no gap in the research. */

@@ -6,7 +6,7 @@ import { joinNotes } from '../files/page.js';
 import type { Root } from '../files/root.js';
 import { type Change, type Commit, describeChange, readLog } from './commits.js';
 import { Repository } from './repository.js';
-import { messageRows, pageOfRows, type Row, someOf } from './rows.js';
+import { fileRows, messageRows, pageOfRows, type Row, someOf } from './rows.js';
 import { FOLDER, isWithheld, listTree, resolvePath, sides } from './versions.js';
 
 const DEFAULT_LIMIT = 20;
@@ -114,11 +114,12 @@ function commitRows(commit: Commit, searched: boolean): Row[] {
   const changes = commit.changes.map(describeChange);
   // A search stops checking a commit's files once it has enough to name.
   const named = searched && changes.length > FILES_NAMED ? changes.with(-1, CUT) : someOf(changes, FILES_NAMED, 'file');
-  const facts = [commit.refs, commit.parents.length > 1 && 'merge', named.join(', ')].filter(Boolean);
+  const facts = [commit.refs, commit.parents.length > 1 && 'merge'].filter(Boolean);
   return [
     ...message.slice(0, MESSAGE_LINES).filter((row) => typeof row === 'string' || row.content !== ''),
     ...(message.length > MESSAGE_LINES ? [`  ${CUT} git_show has the whole message`] : []),
     ...(facts.length > 0 ? [`  ${facts.join('; ')}`] : []),
+    ...fileRows(commit.id, named.length > 0 ? [named.join(', ')] : []),
   ];
 }
 

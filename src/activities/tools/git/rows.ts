@@ -37,6 +37,16 @@ export function messageRows({ id, date, author, message }: Pick<Commit, 'id' | '
   return lines.map((content, index) => ({ path: `commit ${shortId(id)}`, line: index + 1, content, commit: id }));
 }
 
+/** What a commit did to its files, under a name of its own, so that no quote runs into it from the message. */
+export function fileRows(id: string, lines: string[]): Row[] {
+  return lines.map((line, index) => ({
+    path: `files of ${shortId(id)}`,
+    line: index + 1,
+    content: inert(line),
+    commit: id,
+  }));
+}
+
 function regions(rows: Row[]): Region[] {
   const commits = new Map<string, string>();
   return rows.flatMap((row) => {

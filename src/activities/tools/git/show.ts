@@ -8,7 +8,7 @@ import { type Change, describeChange, readChanges, readCommit, shortId } from '.
 import { diffRows } from './diff.js';
 import { showVersion } from './old-file.js';
 import { Repository } from './repository.js';
-import { apartFrom, messageRows, pageOfRows, type Row, renderedLength, someOf } from './rows.js';
+import { apartFrom, fileRows, messageRows, pageOfRows, type Row, renderedLength, someOf } from './rows.js';
 import { FOLDER, findVersion, listTree, resolvePath, sides } from './versions.js';
 
 const FILES_LISTED = 30;
@@ -45,7 +45,7 @@ async function page(rows: AsyncIterable<Row> | Row[], paging: Paging, ifMore?: s
   );
 }
 
-function overview(changes: Change[]): Row[] {
+function overview(changes: Change[]): string[] {
   if (changes.length < 2) return [];
   const listed = someOf(changes.map(describeChange), FILES_LISTED, 'file');
   return [`${plural(changes.length, 'file')}:`, ...listed.map((line) => `  ${line}`)];
@@ -69,7 +69,11 @@ async function showCommit(repository: Repository, id: string, paging: Paging): P
   const merge = merged.length > 0 && `merge of ${merged.map(shortId).join(', ')}, compared with its first parent`;
   const facts = [commit.refs, base ? `parent ${shortId(base)}` : 'no parent', merge].filter(Boolean).join('; ');
   const rows = followedBy(
-    [...messageRows(commit), facts, ...overview(changes)],
+    [
+      ...messageRows(commit),
+      facts,
+      ...fileRows(id, changes.length === 1 ? changes.map(describeChange) : overview(changes)),
+    ],
     diffRows(repository, changes, { base, id }),
   );
   const narrower =

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
+import { check, ref } from '../../../core/evidence/support.js';
 import { makePdf } from '../../../support/pdf.js';
 import { folderWith, toolError } from '../support.js';
 import { cite, toolboxAt } from '../toolbox-support.js';
@@ -149,4 +150,26 @@ test('the rest of a word that starts on a hidden line cannot be quoted', async (
     expect(output.text).toContain(`[…]${quote}`);
     expect(cite(output, quote).verified).toBe(false);
   }
+});
+
+test("a commit's list of files is quoted with the commit, and apart from its message", async () => {
+  const { git_log, git_show } = await toolboxAt(repository.folder);
+  for (const shown of [await git_log({ revision: 'v1', limit: 1 }), await git_show({ revision: 'v1' })]) {
+    expect(cite(shown, 'changed policy.md')).toMatchObject({ verified: true, commit: reversed });
+    expect(cite(shown, 'in the books. changed policy.md').verified).toBe(false);
+  }
+});
+
+test.each([
+  ['on 2 March 2024', 'quoted'],
+  ['at 2024-03-02 12:00', 'quoted'],
+  [`in ${reversed.slice(0, 7)}`, 'quoted'],
+  [`in \`${reversed}\`, after ${repository.start.slice(0, 10)}`, 'quoted'],
+  ['on 1 March 2024', 'flagged'],
+  ['on 2 April 2024', 'flagged'],
+  ['in `abc1234def`', 'flagged'],
+])('a statement that quotes a blamed line may give its commit and date (%#)', async (claim, standing) => {
+  const { origin, text } = await (await toolboxAt(repository.folder)).git_blame({ path: 'régles [1].md' });
+  const { statements } = check(`It changed ${claim}.${ref('The board rejected')}`, [{ id: 'S1', origin, text }]);
+  expect(statements).toMatchObject([{ check: standing }]);
 });
