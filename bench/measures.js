@@ -1,4 +1,4 @@
-import { chainOf } from '../dist/history/chain.js';
+import { readChain } from '../dist/history/chain.js';
 import { eventsOf } from '../dist/history/events.js';
 import { RESULT_CHARS } from './workload.js';
 
@@ -18,7 +18,7 @@ async function finished(run) {
 }
 
 async function handlesOf({ client }, run) {
-  return (await chainOf(client, run.id)).map(({ runId }) => client.workflow.getHandle(run.id, runId));
+  return (await readChain(client, run.id)).map(({ runId }) => client.workflow.getHandle(run.id, runId));
 }
 
 async function countEvents({ client }, workflowId, matches) {

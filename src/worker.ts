@@ -12,7 +12,7 @@ import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/too
 import { openTracing } from './activities/tracing/index.js';
 import type { PriceTable } from './core/budget/models.js';
 import { DoggedError } from './core/errors.js';
-import { type Duration, durationSchema, parseWith, pricesSchema, secondsOf, whole } from './core/run/options.js';
+import { type Duration, durationSchema, durationSeconds, parseWith, pricesSchema, whole } from './core/run/options.js';
 import type { Offer } from './core/run/setup.js';
 import { privateTaskQueue } from './temporal/home.js';
 import { connectTarget, resolveTarget } from './temporal/target.js';
@@ -137,7 +137,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   const gateway = new Gateway(anthropicProvider(options.anthropic), {
     maxCalls: settings.maxModelCalls,
     maxActivities: Math.max(settings.maxModelCalls, Math.floor(slots / 2)),
-    stallMs: Math.ceil(secondsOf(settings.stallTimeout) * 1000),
+    stallMs: Math.ceil(durationSeconds(settings.stallTimeout) * 1000),
   });
   const tracing = await openTracing();
   const toolbox = await openToolbox(options, temporal.activities);

@@ -55,7 +55,9 @@ const scratch = mkdtempSync(join(tmpdir(), 'dogged-formats-'));
 try {
   console.error('Packing and installing.');
   const { project, bin, size } = await installPackage(scratch);
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC_|TEMPORAL_|OTEL_|NODE_PATH)/.test(name));
+  const inherited = Object.entries(process.env).filter(
+    ([name]) => !/^(ANTHROPIC_|TEMPORAL_|OTEL_|NODE_PATH)/.test(name),
+  );
   const own = { DOGGED_HOME: join(scratch, 'home'), XDG_CACHE_HOME: join(scratch, 'cache') };
   const dogged = (args, env) =>
     promisify(execFile)(bin, args, { cwd: project, env: { ...Object.fromEntries(inherited), ...own, ...env } });

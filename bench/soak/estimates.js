@@ -1,5 +1,5 @@
 // Why a run's estimates were booked, from its history.
-import { chainOf } from '../../dist/history/chain.js';
+import { readChain } from '../../dist/history/chain.js';
 import { journalOf } from '../../dist/history/journal.js';
 
 function causeOf({ type, request, outcome: { detail = '', spend } }) {
@@ -11,7 +11,7 @@ function causeOf({ type, request, outcome: { detail = '', spend } }) {
 
 export async function estimatesOf(client, id) {
   const estimates = [];
-  for (const link of await chainOf(client, id)) {
+  for (const link of await readChain(client, id)) {
     for await (const entry of journalOf(client, link)) {
       const usd = entry.outcome?.spend?.estimatedUsd;
       if (usd > 0) estimates.push({ cause: causeOf(entry), usd });

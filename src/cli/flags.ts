@@ -122,13 +122,13 @@ export function servingOptions(): Option[] {
 }
 
 /** The values of these options that were given, by the library's names. */
-export function valuesOf(flags: object, options: Option[]): Record<string, unknown> {
+export function givenValues(flags: object, options: Option[]): Record<string, unknown> {
   const names = options.map((option) => option.attributeName());
   return Object.fromEntries(Object.entries(flags).filter(([name]) => names.includes(name)));
 }
 
 /** The words that would give these options again. */
-export function wordsOf(flags: object, options: Option[]): string[] {
+export function toFlagWords(flags: object, options: Option[]): string[] {
   return options.flatMap((option) => {
     const value: unknown = Reflect.get(flags, option.attributeName());
     if (value === undefined) return [];

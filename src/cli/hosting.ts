@@ -41,7 +41,7 @@ export function installRuntime(options: WorkerOptions, warn: (line: string) => v
 }
 
 /** Flags take the place of the config's settings. It fails without the network if the worker would have no key. */
-export async function workerOptionsOf({ flags, config, root }: Settings): Promise<WorkerOptions> {
+export async function buildWorkerOptions({ flags, config, root }: Settings): Promise<WorkerOptions> {
   const mcpServers = flags.mcp && (await (await import('../activities/tools/mcp/config.js')).readMcpConfig(flags.mcp));
   if (!config.anthropic) await requireCredentials();
   return {

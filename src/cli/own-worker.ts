@@ -9,13 +9,13 @@ import { say } from './terminal/output.js';
 
 /** Checks what a worker needs, and returns the way to make it. */
 export async function planWorker(settings: Settings): Promise<(taskQueue: string) => Promise<DoggedWorker>> {
-  const { quietWorker, workerOptionsOf } = await import('./hosting.js');
-  const options = await workerOptionsOf(settings);
+  const { quietWorker, buildWorkerOptions } = await import('./hosting.js');
+  const options = await buildWorkerOptions(settings);
   return (taskQueue) => quietWorker(options, taskQueue);
 }
 
 /** The tools that a run was given when it began. */
-async function toolsOf({ dogged, run }: OpenedRun): Promise<string[]> {
+async function readRunTools({ dogged, run }: OpenedRun): Promise<string[]> {
   for await (const entry of journalOf(dogged.temporal, { workflowId: run.id })) {
     if (entry.type === 'state') return entry.state.setup.tools.map(({ name }) => name);
   }
@@ -34,7 +34,7 @@ export async function workerFor(opened: OpenedRun, status: RunStatus): Promise<D
   }
   const worker = await (await planWorker(settings))(status.taskQueue);
   const { toolsBeyond } = await import('./run-input.js');
-  const lacking = toolsBeyond(worker.offer, { tools: await toolsOf(opened) });
+  const lacking = toolsBeyond(worker.offer, { tools: await readRunTools(opened) });
   if (lacking.length > 0) {
     say(
       `This worker lacks the run's ${lacking.join(', ')}, so such calls will fail. Give --config or --mcp as before.`,

@@ -2,8 +2,8 @@
 import type { Client } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
 import type { RunStatus } from '../core/run/result.js';
-import { pollersOf } from '../history/liveness.js';
-import { configOption, hostOption, queueOptions, servingOptions, wordsOf } from './flags.js';
+import { findPollers } from '../history/liveness.js';
+import { configOption, hostOption, queueOptions, servingOptions, toFlagWords } from './flags.js';
 import { commandLine } from './invocation.js';
 import type { Settings } from './settings.js';
 
@@ -16,14 +16,14 @@ type Placed = Pick<RunStatus, 'id' | 'taskQueue'>;
 
 /** The workers that have asked this queue for work lately. One that was killed stays listed for about a minute. */
 export async function workersOn(client: Client, taskQueue: string): Promise<string[]> {
-  const pollers = await pollersOf(client, taskQueue);
+  const pollers = await findPollers(client, taskQueue);
   return pollers.filter(({ seenAt }) => Date.now() - seenAt < POLL_MS).map(({ identity }) => identity);
 }
 
 /** Whether a command that follows a run on this queue hosts a worker. */
 export function hostsOn({ flags, ownQueue }: Settings, taskQueue: string): boolean {
   if (taskQueue === ownQueue || flags.worker) return true;
-  const [idle] = wordsOf({ ...flags, allowDomain: undefined }, servingOptions());
+  const [idle] = toFlagWords({ ...flags, allowDomain: undefined }, servingOptions());
   if (!idle) return false;
   throw new DoggedError(
     'usage',
@@ -52,16 +52,20 @@ export function hostsFor(settings: Settings, { id, taskQueue, served }: Placed &
 
 /** A command about a run, for which only the config matters. */
 export const clientCommand = ({ flags }: Settings, ...words: string[]) =>
-  commandLine(...words, ...wordsOf(flags, [configOption()]));
+  commandLine(...words, ...toFlagWords(flags, [configOption()]));
 
 /** A command that hosts a worker as this one does. */
 export const hostingCommand = (settings: Settings, ...words: string[]) =>
-  clientCommand(settings, ...words, ...wordsOf(settings.flags, [...queueOptions(), hostOption(), ...servingOptions()]));
+  clientCommand(
+    settings,
+    ...words,
+    ...toFlagWords(settings.flags, [...queueOptions(), hostOption(), ...servingOptions()]),
+  );
 
 export function workerCommand(settings: Settings, taskQueue: string): string {
   const { root } = settings.flags;
   const place = { root, taskQueue: taskQueue === settings.ownQueue ? undefined : taskQueue };
-  return clientCommand(settings, 'worker', ...wordsOf(place, queueOptions()));
+  return clientCommand(settings, 'worker', ...toFlagWords(place, queueOptions()));
 }
 
 export function unservedAdvice(settings: Settings, { id, taskQueue }: Placed): string {

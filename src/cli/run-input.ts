@@ -7,13 +7,13 @@ import { firstState, type Offer } from '../core/run/setup.js';
 import type { RunState } from '../core/run/state.js';
 import type { StartOptions } from '../runs/dogged.js';
 import { parseId } from '../runs/launch.js';
-import { type RunFlags, runOptions, valuesOf, type WorkerFlags } from './flags.js';
+import { givenValues, type RunFlags, runOptions, type WorkerFlags } from './flags.js';
 import { readPrices, readSchema, readText } from './input.js';
 import type { Settings } from './settings.js';
 
-export async function runOptionsOf(flags: RunFlags & WorkerFlags): Promise<Omit<StartOptions, 'question'>> {
+export async function readRunOptions(flags: RunFlags & WorkerFlags): Promise<Omit<StartOptions, 'question'>> {
   return {
-    ...valuesOf(flags, runOptions()),
+    ...givenValues(flags, runOptions()),
     ...(flags.system !== undefined && { system: await readText(flags.system) }),
     ...(flags.prices !== undefined && { prices: await readPrices(flags.prices) }),
     ...(flags.schema !== undefined && { schema: await readSchema(flags.schema) }),

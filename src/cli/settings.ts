@@ -22,7 +22,7 @@ export interface Settings {
 
 export const sayNotice = (notice: string) => say(asInvoked(notice));
 
-export async function settingsOf(flags: WorkerFlags): Promise<Settings> {
+export async function loadSettings(flags: WorkerFlags): Promise<Settings> {
   const config = await loadConfig(flags.config);
   const root = flags.root ?? config.root ?? '.';
   const ownQueue = privateTaskQueue(root);
@@ -44,7 +44,7 @@ export interface OpenedRun {
 }
 
 export async function openRun(id: string, flags: WorkerFlags): Promise<OpenedRun> {
-  const settings = await settingsOf(flags);
+  const settings = await loadSettings(flags);
   const dogged = await connectWith(settings);
   return { settings, dogged, run: dogged.get(id) };
 }

@@ -9,7 +9,7 @@ export interface Reset {
 }
 
 /** The Temporal run that now carries on a workflow which began as `first`, or else `first` itself. */
-export async function latestOf(client: Client, first: Execution): Promise<Execution> {
+export async function findLatestRun(client: Client, first: Execution): Promise<Execution> {
   const { runId, raw } = await client.workflow.getHandle(first.workflowId).describe();
   const isSameWorkflow = first.runId === undefined || raw.workflowExecutionInfo?.firstRunId === first.runId;
   return isSameWorkflow ? { workflowId: first.workflowId, runId } : first;

@@ -48,7 +48,7 @@ async function startOf(client: Client, workflowId: string, runId: string) {
 }
 
 /** A run's Temporal runs, oldest first, across continue-as-new and `extend`, as far back as `fromStep` needs. */
-export async function chainOf(client: Client, workflowId: string, fromStep = 0): Promise<Link[]> {
+export async function readChain(client: Client, workflowId: string, fromStep = 0): Promise<Link[]> {
   const links: Link[] = [];
   let runId: string | undefined = (await describeRun(client, workflowId)).runId;
   while (runId) {

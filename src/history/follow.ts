@@ -2,13 +2,13 @@ import type { Client } from '@temporalio/client';
 import type { Progress } from '../core/run/protocol.js';
 import type { RunEvent } from '../core/run/report.js';
 import { isOpen } from '../core/run/result.js';
-import { chainOf, describeRun, gapNotice, type Link } from './chain.js';
+import { describeRun, gapNotice, type Link, readChain } from './chain.js';
 import { isNotFound } from './events.js';
 import { journalOf } from './journal.js';
-import { isServed, retryingOf, toolProgressOf, unservedNotice, writingOf } from './liveness.js';
+import { isServed, readDraft, readToolProgress, retryReason, unservedNotice } from './liveness.js';
 import { Notices } from './notices.js';
 import { resultAt } from './report.js';
-import { approvalsOf } from './status.js';
+import { readApprovals } from './status.js';
 import { Story } from './story.js';
 
 export interface FollowOptions {
@@ -27,7 +27,7 @@ async function statusEvent(client: Client, id: string, story: Story, progress: P
   const { status, reason = null, detail = null, approvals: ids = [] } = progress;
   if (!isOpen(status)) return [];
   const calls = ids.flatMap((call) => story.call(call) ?? []);
-  return [{ type: 'status', status, reason, detail, approvals: await approvalsOf(client, id, ids, calls) }];
+  return [{ type: 'status', status, reason, detail, approvals: await readApprovals(client, id, ids, calls) }];
 }
 
 /** What history tells, from the first of these links until the run closes. */
@@ -74,7 +74,7 @@ async function* recorded(
 
 /** Where a run goes on, if it was a reset that terminated this link. One that was extended descends from it. */
 async function branchAfterReset(client: Client, { workflowId, runId, steps }: Link): Promise<Link | undefined> {
-  const links = await chainOf(client, workflowId, steps);
+  const links = await readChain(client, workflowId, steps);
   return links.some((link) => link.runId === runId) ? undefined : links.at(-1);
 }
 
@@ -107,13 +107,13 @@ class LiveMonitor {
     const { client, id } = this;
     try {
       const description = await client.withDeadline(Date.now() + DESCRIBE_MS, () => describeRun(client, id));
-      const writing = await writingOf(client, description);
+      const writing = await readDraft(client, description);
       this.pollMs = writing === undefined ? IDLE_POLL_MS : WRITING_POLL_MS;
-      const retrying = retryingOf(description);
+      const retrying = retryReason(description);
       const events = [
         ...this.news('server', null),
         ...this.news('writing', writing, 'writing'),
-        ...this.news('progress', await toolProgressOf(client, description), 'progress'),
+        ...this.news('progress', await readToolProgress(client, description), 'progress'),
         ...this.news('retrying', retrying && `Trying again: ${retrying}`),
       ];
       if (Date.now() < this.checkServedAt || description.status.name !== 'RUNNING') return events;
@@ -131,7 +131,7 @@ class LiveMonitor {
 export async function* follow(client: Client, id: string, options: FollowOptions = {}): AsyncGenerator<RunEvent> {
   const leaving = new AbortController();
   const signal = options.signal ? AbortSignal.any([leaving.signal, options.signal]) : leaving.signal;
-  const history = recorded(client, await chainOf(client, id, options.fromStep), { ...options, signal });
+  const history = recorded(client, await readChain(client, id, options.fromStep), { ...options, signal });
   const monitor = new LiveMonitor(client, id);
   let timer: NodeJS.Timeout | undefined;
   try {

@@ -40,7 +40,7 @@ async function latestRecords(client: Client): Promise<Map<string, Info>> {
   return latest;
 }
 
-async function memoOf(client: Client, workflowId: string, { memo }: Info): Promise<Memo> {
+async function readMemo(client: Client, workflowId: string, { memo }: Info): Promise<Memo> {
   const field = <Name extends keyof Memo>(name: Name) =>
     decode<Memo[Name]>(client, { workflowId }, memo?.fields?.[name]);
   return { about: await field('about'), progress: await field('progress') };
@@ -66,7 +66,7 @@ function summaryOf(id: string, info: Info, { about, progress }: Memo): RunSummar
 export async function listRuns(client: Client, { status, subAgents = false }: ListOptions = {}): Promise<RunSummary[]> {
   const runs: RunSummary[] = [];
   for (const [id, info] of await latestRecords(client)) {
-    const memo = await memoOf(client, id, info).catch(() => undefined);
+    const memo = await readMemo(client, id, info).catch(() => undefined);
     if (memo && (subAgents || !memo.about?.subAgent)) runs.push(summaryOf(id, info, memo));
   }
   return runs

@@ -15,7 +15,7 @@ const ACTIVITY_STARTED = 2;
 
 const pendingOf = (description: WorkflowExecutionDescription) => description.raw.pendingActivities ?? [];
 
-export async function pollersOf(client: Client, taskQueue: string) {
+export async function findPollers(client: Client, taskQueue: string) {
   const { namespace } = client.options;
   const request = { namespace, taskQueue: { name: taskQueue }, taskQueueType: WORKFLOW_QUEUE };
   const { pollers } = await client.workflowService.describeTaskQueue(request);
@@ -26,7 +26,7 @@ export async function pollersOf(client: Client, taskQueue: string) {
 export async function isServed(client: Client, description: WorkflowExecutionDescription): Promise<boolean> {
   const beats = pendingOf(description).map((activity) => timeOf(activity.lastHeartbeatTime));
   if (beats.some((at) => Math.abs(Date.now() - at) < FRESH_HEARTBEAT_MS)) return true;
-  if ((await pollersOf(client, description.taskQueue)).length === 0) return false;
+  if ((await findPollers(client, description.taskQueue)).length === 0) return false;
   const ping = () => client.workflow.getHandle(description.workflowId).query(conversationQuery, 1, 1);
   return client.withDeadline(Date.now() + PING_MS, ping).then(
     () => true,
@@ -35,13 +35,13 @@ export async function isServed(client: Client, description: WorkflowExecutionDes
   );
 }
 
-export function retryingOf(description: WorkflowExecutionDescription): string | null {
+export function retryReason(description: WorkflowExecutionDescription): string | null {
   const retried = pendingOf(description).find(({ lastFailure }) => lastFailure?.applicationFailureInfo);
   return retried ? `${oneLine(retried.lastFailure?.message ?? '', 300)} (attempt ${retried.attempt})` : null;
 }
 
 /** What the tools in flight last said that they were doing. */
-export async function toolProgressOf(
+export async function readToolProgress(
   client: Client,
   description: WorkflowExecutionDescription,
 ): Promise<string | undefined> {
@@ -55,7 +55,7 @@ export async function toolProgressOf(
 }
 
 /** What the model has written so far, or nothing if no model call is in flight. */
-export async function writingOf(
+export async function readDraft(
   client: Client,
   description: WorkflowExecutionDescription,
 ): Promise<string | undefined> {

@@ -6,17 +6,17 @@ import { planAllowance } from '../core/budget/step-allowance.js';
 import { sourcesOf } from '../core/conversation/conversation.js';
 import type { Call } from '../core/conversation/messages.js';
 import { takeReply } from '../core/conversation/reply.js';
-import { askedOf, closedResult, LATE_STEERING, openResult, salvage } from '../core/run/ending.js';
+import { closedResult, LATE_STEERING, openResult, salvage, userTexts } from '../core/run/ending.js';
 import { PRESETS, type RunInput } from '../core/run/options.js';
 import { SIGNALS, subAgentId, type ToolOutcome, type WorkflowResult } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
-import { budgetOf } from '../core/run/setup.js';
+import { requestedBudget } from '../core/run/setup.js';
 import { restoreSteering, textField } from '../core/run/signals.js';
 import { addNotice, type RunState, takeSteering, type Verdict } from '../core/run/state.js';
 import { lostSubAgent, subAgentOutcome } from '../core/run/sub-agent.js';
 import { observe } from '../core/tools/observation.js';
 import { OUTCOME_UNKNOWN } from '../core/tools/rules.js';
-import { abandonedBy, latestOf, type Reset } from './branches.js';
+import { abandonedBy, findLatestRun, type Reset } from './branches.js';
 import { type Execution, unlessNotFound } from './events.js';
 import { type Entry, journalOf } from './journal.js';
 import { costOfLastCall } from './liveness.js';
@@ -149,7 +149,7 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
     bookSubAgent(parent.ledger, result.checkpoint.ledger);
     return { result: publicResult(result), running: [] };
   }
-  const reading = await latestOf(client, { workflowId, runId })
+  const reading = await findLatestRun(client, { workflowId, runId })
     .then((execution) => readToEnd(client, execution, { final }))
     .catch(unlessNotFound);
   if (reading?.state) bookSubAgent(parent.ledger, reading.state.ledger);
@@ -166,7 +166,7 @@ async function resultOfAborted(id: string, state: RunState, verdict: Verdict): P
   if (state.controls.inbox.length > 0) addNotice(state, LATE_STEERING);
   takeSteering(state);
   const check = salvage(state, verdict);
-  const material = { sources: sourcesOf(state.conversation), evidence: state.evidence, asked: askedOf(state) };
+  const material = { sources: sourcesOf(state.conversation), evidence: state.evidence, asked: userTexts(state) };
   return closedResult(id, state, { ...verdict, rawAnswer: check.text, ...runAnswerCheck(check, material) });
 }
 
@@ -188,7 +188,7 @@ function unprepared(id: string, raw: unknown, verdict: Verdict | undefined): Run
     rawAnswer: null,
     ...totalsOf({ ...NO_SPEND, steps: 0, subAgentSteps: 0 }),
     citations: [],
-    budget: budgetOf({ preset, maxSteps, maxUsd, maxTokens, maxTime }),
+    budget: requestedBudget({ preset, maxSteps, maxUsd, maxTokens, maxTime }),
     notices: [],
     ...(verdict && { ...verdict, answer: verdict.detail, rawAnswer: verdict.detail }),
   };

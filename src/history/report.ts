@@ -4,7 +4,7 @@ import type { Report, Step } from '../core/run/report.js';
 import type { RunResult } from '../core/run/result.js';
 import { Account } from './account/index.js';
 import { readSubAgents } from './account/sub-agents.js';
-import { chainOf, gapNotice, type Link } from './chain.js';
+import { gapNotice, type Link, readChain } from './chain.js';
 import { type Entry, journalOf } from './journal.js';
 import { Notices } from './notices.js';
 import { publicResult, readExecution } from './reading.js';
@@ -22,7 +22,7 @@ export async function resultAt(client: Client, link: Link, entry: Entry): Promis
 export async function* stepsOf(client: Client, id: string, onNotice?: (notice: string) => void): AsyncGenerator<Step> {
   const story = new Story();
   const notices = new Notices();
-  for (const link of await chainOf(client, id)) {
+  for (const link of await readChain(client, id)) {
     const gap = gapNotice(link);
     if (gap) onNotice?.(gap);
     for await (const entry of journalOf(client, link)) {
@@ -34,7 +34,7 @@ export async function* stepsOf(client: Client, id: string, onNotice?: (notice: s
 
 /** The report of one round: by default the latest. Its timeline starts at the run's first step. */
 export async function readReport(client: Client, id: string, wanted?: number, { probe = true } = {}): Promise<Report> {
-  const links = await chainOf(client, id);
+  const links = await readChain(client, id);
   const gaps = links.flatMap((link) => gapNotice(link) ?? []);
   const account = new Account();
   let round = 1;

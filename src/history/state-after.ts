@@ -3,7 +3,7 @@ import type { Client } from '@temporalio/client';
 import type { Block } from '../core/conversation/messages.js';
 import { DoggedError } from '../core/errors.js';
 import type { RunState } from '../core/run/state.js';
-import { chainOf } from './chain.js';
+import { readChain } from './chain.js';
 import { journalOf } from './journal.js';
 import { Rebuilder } from './rebuild.js';
 
@@ -11,7 +11,7 @@ const belongsToStep = (block: Block) => block.type !== 'text' || block.meta === 
 
 /** The state once a step's results are in, before anything else was said. Step 0 is the start. */
 export async function stateAfter(client: Client, id: string, step: number): Promise<RunState> {
-  const [link, ...later] = await chainOf(client, id, step);
+  const [link, ...later] = await readChain(client, id, step);
   if (!link || (link.steps >= step && link.afterGap) || link.steps > step) {
     throw new DoggedError(
       'wrong_state',

@@ -3,11 +3,11 @@ import type { Call } from '../core/conversation/messages.js';
 import { type Progress, SIGNALS, subAgentId } from '../core/run/protocol.js';
 import { isOpen, type PendingApproval, type RunStatus } from '../core/run/result.js';
 import { decisionIn } from '../core/run/signals.js';
-import { latestOf } from './branches.js';
+import { findLatestRun } from './branches.js';
 import { describeRun } from './chain.js';
 import { type Execution, unlessNotFound } from './events.js';
 import type { Entry } from './journal.js';
-import { isServed, retryingOf } from './liveness.js';
+import { isServed, retryReason } from './liveness.js';
 import { readExecution } from './reading.js';
 
 /** What a run last showed of itself, and the orders since. They count at once, though no worker may have taken them. */
@@ -43,7 +43,7 @@ class Orders {
 }
 
 /** The calls behind approval ids. A sub-agent's are in its own history, unless that is gone. */
-export async function approvalsOf(
+export async function readApprovals(
   client: Client,
   id: string,
   ids: string[],
@@ -54,7 +54,7 @@ export async function approvalsOf(
     .map(({ id, tool, args }): PendingApproval => ({ id, tool, args }));
   const delegations = new Set(ids.flatMap((call) => (call.includes('/') ? call.split('/', 1) : [])));
   for (const call of delegations) {
-    const below = await latestOf(client, { workflowId: subAgentId(id, call) })
+    const below = await findLatestRun(client, { workflowId: subAgentId(id, call) })
       .then((execution) => statusOf(client, execution))
       .catch(unlessNotFound);
     const named = (below?.approvals ?? []).map((approval) => ({ ...approval, id: `${call}/${approval.id}` }));
@@ -69,7 +69,7 @@ async function statusOf(client: Client, execution: Execution) {
   const { progress } = orders;
   const open = isOpen(result.status);
   const approvals: PendingApproval[] = open
-    ? await approvalsOf(client, execution.workflowId, orders.waiting, calls)
+    ? await readApprovals(client, execution.workflowId, orders.waiting, calls)
     : [];
   const base = {
     ...result,
@@ -94,5 +94,5 @@ export async function readStatus(client: Client, id: string, { probe = false } =
     statusOf(client, { workflowId: id, runId: description.runId }),
     open && probe ? isServed(client, description) : null,
   ]);
-  return { ...status, taskQueue: description.taskQueue, served, retrying: retryingOf(description) };
+  return { ...status, taskQueue: description.taskQueue, served, retrying: retryReason(description) };
 }

@@ -1,4 +1,4 @@
-import { book, inputOf, totalsOf } from '../core/budget/ledger.js';
+import { book, promptTokens, totalsOf } from '../core/budget/ledger.js';
 import { type Block, callsOf, textOf, thinkingOf } from '../core/conversation/messages.js';
 import type { RunEvent, Step, StepCall } from '../core/run/report.js';
 import type { Budget } from '../core/run/result.js';
@@ -44,7 +44,7 @@ export class Story {
       thinking: thinkingOf(outcome.content),
       text: textOf(outcome.content),
       calls: this.calls.map(({ call }) => call),
-      inTokens: inputOf(outcome.spend),
+      inTokens: promptTokens(outcome.spend),
       outTokens: outcome.spend.output,
       usd: outcome.spend.usd,
       tokensTotal: totals.tokens,

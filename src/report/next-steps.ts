@@ -47,4 +47,4 @@ export function nextSteps(run: RunResult & Pick<Report, 'approvals' | 'served'>)
   }
 }
 
-export const commandOf = ({ words }: Pick<NextStep, 'words'>) => ['dogged', ...words.map(shellQuote)].join(' ');
+export const shellCommand = ({ words }: Pick<NextStep, 'words'>) => ['dogged', ...words.map(shellQuote)].join(' ');

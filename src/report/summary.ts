@@ -102,7 +102,7 @@ export interface Flag {
 }
 
 /** The flagged statements, by their index. */
-export function flagsOf({ statements = [] }: RunResult): Map<number, Flag> {
+export function flaggedStatements({ statements = [] }: RunResult): Map<number, Flag> {
   const flags = new Map<number, Flag>();
   for (const [index, statement] of statements.entries()) {
     if (statement.check !== 'flagged') continue;

@@ -101,7 +101,7 @@ export function groupSources({ sources = [], citations }: Reportable) {
 }
 
 /** The first items of a list, and what to say of the others. */
-export function firstOf<Item>(items: Item[], limit: number): { shown: Item[]; more?: string } {
+export function takeFirst<Item>(items: Item[], limit: number): { shown: Item[]; more?: string } {
   const left = items.length - limit;
   const more = `${left.toLocaleString('en-US')} more ${left === 1 ? 'is' : 'are'} in the JSON report.`;
   return { shown: items.slice(0, limit), more: left > 0 ? more : undefined };

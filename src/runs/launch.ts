@@ -3,7 +3,7 @@ import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/c
 import { z } from 'zod';
 import { totalsOf } from '../core/budget/ledger.js';
 import { parseWith } from '../core/run/options.js';
-import { startOptionsOf } from '../core/run/progress.js';
+import { workflowStartOptions } from '../core/run/progress.js';
 import { type Memo, WORKFLOW_TYPE, type WorkflowInput } from '../core/run/protocol.js';
 
 const SLUG_WORDS = 4;
@@ -36,7 +36,9 @@ interface Launch {
 /** Starts the workflow. Returns false, and starts nothing, if the id is taken. */
 export async function launch(client: Client, { id, taskQueue, input, extending }: Launch): Promise<boolean> {
   const state = 'state' in input ? input.state : undefined;
-  const options = startOptionsOf('state' in input ? input.state : { ...input, startedAt: new Date().toISOString() });
+  const options = workflowStartOptions(
+    'state' in input ? input.state : { ...input, startedAt: new Date().toISOString() },
+  );
   const { steps, tokens, usd } = state ? totalsOf(state.ledger) : { steps: 0, tokens: 0, usd: 0 };
   try {
     await client.workflow.start(WORKFLOW_TYPE, {

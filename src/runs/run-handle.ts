@@ -10,7 +10,7 @@ import { type ClosedStatus, isOpen, type PendingApproval, type RunResult, type R
 import { inboxHasRoom } from '../core/run/signals.js';
 import { MAX_STEERING_BYTES } from '../core/run/state.js';
 import { plural } from '../core/text.js';
-import { chainOf, describeRun } from '../history/chain.js';
+import { describeRun, readChain } from '../history/chain.js';
 import { untilSignalsRecorded } from '../history/events.js';
 import { type FollowOptions, follow } from '../history/follow.js';
 import { publicResult, readExecution } from '../history/reading.js';
@@ -189,7 +189,7 @@ export class RunHandle<Output = unknown> {
   /** Nothing for a run that was reset, which can end before it has booked what that abandoned. */
   private async ownResult(): Promise<RunResult | undefined> {
     const result = await this.client.workflow.getHandle(this.id).result();
-    const [link] = await chainOf(this.client, this.id, Number.POSITIVE_INFINITY);
+    const [link] = await readChain(this.client, this.id, Number.POSITIVE_INFINITY);
     return link?.wasReset ? undefined : publicResult(result);
   }
 

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { latestOf } from '../history/branches.js';
+import { findLatestRun } from '../history/branches.js';
 import { type Execution, unlessNotFound } from '../history/events.js';
 import { type Reading, readToEnd } from '../history/reading.js';
 
@@ -23,7 +23,7 @@ async function stop(client: Client, { workflowId, runId }: Execution): Promise<v
  */
 export async function settle(client: Client, execution: Execution, { spare = false } = {}): Promise<Reading> {
   for (;;) {
-    const reading = await readToEnd(client, execution.runId ? execution : await latestOf(client, execution));
+    const reading = await readToEnd(client, execution.runId ? execution : await findLatestRun(client, execution));
     const running = reading.running.filter(({ workflowId }) => !spare || workflowId !== execution.workflowId);
     if (running.length === 0) return reading;
     await Promise.all(running.map((other) => stop(client, other).catch(unlessNotFound)));

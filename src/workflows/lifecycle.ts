@@ -8,7 +8,7 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import { aboutOf } from '../core/run/progress.js';
+import { identifyingMemo } from '../core/run/progress.js';
 import { INVALID_INPUT, type Memo, SIGNALS, type WorkflowInput } from '../core/run/protocol.js';
 import { type RunState, STATE_VERSION, takeSteering } from '../core/run/state.js';
 import { conversationQuery } from '../temporal/messages.js';
@@ -45,7 +45,7 @@ export async function begin(input: WorkflowInput, outer: CancellationScope): Pro
   const { memo } = workflowInfo();
   run.published = (memo as Memo | undefined)?.progress;
   run.action = run.published?.action;
-  if (!memo?.about) upsertMemo({ about: aboutOf(state) } satisfies Memo);
+  if (!memo?.about) upsertMemo({ about: identifyingMemo(state) } satisfies Memo);
   setHandler(conversationQuery, (from, to) => ({
     setup: from === 0 ? state.setup : undefined,
     messages: state.conversation.messages.slice(from, to),

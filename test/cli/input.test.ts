@@ -12,7 +12,7 @@ import { readPrices, readText } from '../../src/cli/input.js';
 import { programName } from '../../src/cli/invocation.js';
 import { hostsFor } from '../../src/cli/queues.js';
 import { checkRun } from '../../src/cli/run-input.js';
-import { settingsOf } from '../../src/cli/settings.js';
+import { loadSettings } from '../../src/cli/settings.js';
 import { shellQuote } from '../../src/core/text.js';
 import { privateTaskQueue } from '../../src/temporal/home.js';
 import { scratch } from './support.js';
@@ -124,7 +124,7 @@ describe('a config', () => {
 test('a worker is hosted for a run of this root, or on request, and never for another root', async () => {
   const [root, other] = [scratch(), privateTaskQueue(scratch())];
   const hosts = async (flags, taskQueue, served = false) =>
-    hostsFor(await settingsOf({ root, ...flags }), { id: 'a', taskQueue, served });
+    hostsFor(await loadSettings({ root, ...flags }), { id: 'a', taskQueue, served });
   expect(await hosts({}, privateTaskQueue(root))).toBe(true);
   expect(await hosts({}, 'fleet')).toBe(false);
   expect(await hosts({ worker: true }, 'fleet')).toBe(true);

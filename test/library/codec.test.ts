@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import proto from '@temporalio/proto';
 import { RetryableToolError, ToolError } from '../../src/worker.js';
 import { call, collect, gate, readOn, until, useAgents } from '../support/agent.js';
-import { approvalsOf, fileAt, tool } from './support.js';
+import { fileAt, readApprovals, tool } from './support.js';
 
 const startAgent = useAgents();
 const { Payload } = proto.temporal.api.common.v1;
@@ -77,7 +77,7 @@ test('with an encrypting codec everything works, and the server holds no plain t
   const run = await agent.start({ question: 'Zebrafish question?', memory, contextTokens: 6000 });
   const events = collect(run);
 
-  expect(await approvalsOf(run)).toEqual([{ id: '1.1', ...calls[0] }]);
+  expect(await readApprovals(run)).toEqual([{ id: '1.1', ...calls[0] }]);
   await until(() => attempts === 2);
   expect(leaks(await stored(agent))).toEqual([]);
   await run.steer('Mind the zebrafish.');

@@ -6,7 +6,7 @@ import { expect, test } from '@jest/globals';
 import { SMTPServer } from 'smtp-server';
 import { privateTaskQueue } from '../../src/temporal/home.js';
 import { call, until, useAgents } from '../support/agent.js';
-import { afterTest, approvalsOf, fileAt, node, scratch, serve } from './support.js';
+import { afterTest, fileAt, node, readApprovals, scratch, serve } from './support.js';
 
 const startAgent = useAgents();
 const example = (name) => fileAt(`../../examples/${name}.js`);
@@ -82,7 +82,7 @@ test('an email is sent once it is approved, and not if it is denied', async () =
   const env = { SMTP_URL: `smtp://127.0.0.1:${smtp.server.address().port}`, MAIL_FROM: 'agent@example.com' };
   const { run, ended } = await runWith('email', await startAgent(echo(calls), { serve: false }), env);
 
-  expect(await approvalsOf(run)).toMatchObject(calls);
+  expect(await readApprovals(run)).toMatchObject(calls);
   expect(inbox).toEqual([]);
   await run.approve('1.1');
   await run.deny('1.2', 'Too many people.');
@@ -99,7 +99,7 @@ test("an MCP server's tools are activities, and only the one that writes waits f
   const { run, ended } = await runWith('mcp', agent);
   const index = join(agent.root, 'INDEX.md');
 
-  expect(await approvalsOf(run)).toEqual([{ id: '1.2', ...calls[1] }]);
+  expect(await readApprovals(run)).toEqual([{ id: '1.2', ...calls[1] }]);
   expect(existsSync(index)).toBe(false);
   await run.approve();
   expect((await ended).stdout).toContain('single gateway');

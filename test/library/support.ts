@@ -13,7 +13,7 @@ export const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const tool = (name, run, settings = {}) =>
   defineTool({ name, description: name, schema: z.looseObject({}), run, ...settings });
 
-export const approvalsOf = (run) =>
+export const readApprovals = (run) =>
   until(async () => {
     const { approvals } = await run.status();
     return approvals.length > 0 && approvals;

@@ -6,7 +6,7 @@ import { assistant, exchange, grep, params, text, user } from '../testing/suppor
 const client = new Anthropic();
 const ask = (request) => client.messages.stream(params(request)).finalMessage();
 const prompt = (content) => ({ messages: [user(content)] });
-const inputOf = (usage) =>
+const promptTokens = (usage) =>
   usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
 
 test('a stream reports input at its start, and cumulative usage at its end', async () => {
@@ -90,7 +90,7 @@ test.each([
 ])('input tokens stay within UTF-8 bytes plus 1,000: %s', async (_name, sample) => {
   const request = { tools: [grep], ...prompt(sample) };
   const { usage } = await ask({ ...request, max_tokens: 16 });
-  expect(inputOf(usage)).toBeLessThanOrEqual(Buffer.byteLength(JSON.stringify(request)) + 1000);
+  expect(promptTokens(usage)).toBeLessThanOrEqual(Buffer.byteLength(JSON.stringify(request)) + 1000);
 });
 
 test('one web search on Haiku reads under 50,000 tokens', async () => {
@@ -102,7 +102,7 @@ test('one web search on Haiku reads under 50,000 tokens', async () => {
   const found = content.find(({ type }) => type === 'web_search_tool_result');
   expect(found?.content[0]).toMatchObject({ url: expect.stringMatching(/^http/), title: expect.any(String) });
   expect(usage.server_tool_use.web_search_requests).toBe(1);
-  expect(inputOf(usage)).toBeLessThan(50_000);
+  expect(promptTokens(usage)).toBeLessThan(50_000);
 });
 
 test('a wrong key is a 401 authentication_error', async () => {

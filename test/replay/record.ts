@@ -1,7 +1,7 @@
 // `npm run record`: records the scenarios that have no file yet.
 import { existsSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { chainOf } from '../../src/history/chain.js';
+import { readChain } from '../../src/history/chain.js';
 import { eventsOf } from '../../src/history/events.js';
 import { readExecution } from '../../src/history/reading.js';
 import { collect, useAgents } from '../support/agent.js';
@@ -17,7 +17,7 @@ async function runsOf(client, workflowId) {
     history: { events: await collect(eventsOf(client, link)) },
     state: isMemory ? undefined : (await readExecution(client, link)).state,
   });
-  return Promise.all((isMemory ? [{ workflowId }] : await chainOf(client, workflowId)).map(record));
+  return Promise.all((isMemory ? [{ workflowId }] : await readChain(client, workflowId)).map(record));
 }
 
 for (const [name, { script, options, play }] of Object.entries(SCENARIOS)) {

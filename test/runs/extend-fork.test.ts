@@ -1,5 +1,5 @@
 import { describe, expect, test } from '@jest/globals';
-import { chainOf } from '../../src/history/chain.js';
+import { readChain } from '../../src/history/chain.js';
 import { readExecution } from '../../src/history/reading.js';
 import { call, collect, readOn, useAgents } from '../support/agent.js';
 
@@ -73,7 +73,7 @@ describe('extend', () => {
     await stopWorker();
     const outcomes = await Promise.allSettled([run.extend({ text: 'One' }), run.extend({ text: 'Two' })]);
     expect(outcomes.map(({ status }) => status).sort()).toEqual(['fulfilled', 'rejected']);
-    expect(await chainOf(client, run.id)).toHaveLength(2);
+    expect(await readChain(client, run.id)).toHaveLength(2);
     await expect(run.extend({ text: 'Three' })).rejects.toThrow(/is open.*dogged steer/);
   });
 

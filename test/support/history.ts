@@ -1,10 +1,10 @@
-import { chainOf } from '../../src/history/chain.js';
+import { readChain } from '../../src/history/chain.js';
 import { eventsOf } from '../../src/history/events.js';
 import { collect } from './agent.js';
 
 /** The raw history of each Temporal run behind a run's id. */
 export async function historiesOf(client, id) {
-  const links = await chainOf(client, id);
+  const links = await readChain(client, id);
   return Promise.all(links.map(async (link) => ({ events: await collect(eventsOf(client, link)) })));
 }
 

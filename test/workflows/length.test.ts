@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
-import { chainOf } from '../../src/history/chain.js';
+import { readChain } from '../../src/history/chain.js';
 import { defineTool } from '../../src/worker.js';
 import { call, collect, readOn, until, useAgents } from '../support/agent.js';
 import { historiesOf, largestPayload } from '../support/history.js';
@@ -19,7 +19,7 @@ test('100 steps with 4,000-character results store under 1.3 MB, and read the pr
   const result = await run.result();
   expect(result).toMatchObject({ status: 'done', steps: 101 });
   expect(result.cacheShare).toBeGreaterThanOrEqual(0.95);
-  expect(await chainOf(client, run.id)).toHaveLength(1);
+  expect(await readChain(client, run.id)).toHaveLength(1);
   expect((await client.workflow.getHandle(run.id).describe()).historySize).toBeLessThan(1_300_000);
 });
 
@@ -122,12 +122,12 @@ describe('compaction', () => {
     );
     const run = await start({ contextTokens: 1000 });
     await run.result();
-    const [{ workflowId, runId }] = await chainOf(client, run.id);
+    const [{ workflowId, runId }] = await readChain(client, run.id);
     await client.workflowService.deleteWorkflowExecution({
       namespace: 'default',
       workflowExecution: { workflowId, runId },
     });
-    await until(async () => (await chainOf(client, run.id))[0].afterGap);
+    await until(async () => (await readChain(client, run.id))[0].afterGap);
 
     const notices = [];
     const trace = await collect(run.trace({ onNotice: (notice) => notices.push(notice) }));

@@ -1,4 +1,4 @@
-import { inputOf, NO_SPEND, priced, type Spend, type Usage } from '../../core/budget/ledger.js';
+import { NO_SPEND, priced, promptTokens, type Spend, type Usage } from '../../core/budget/ledger.js';
 import { utf8Bytes } from '../../core/text.js';
 import type { Completion, Prompt, StreamOptions, UsageReport } from './provider.js';
 
@@ -53,7 +53,7 @@ export class Meter {
     const [input = 0, cacheWrite = 0, cacheRead = 0] = counts;
     const total = input + cacheWrite + cacheRead;
     // A gateway may add to the prompt, so a count above our own bound can still be true.
-    const most = inputOf(this.worst) + this.prompt.model.window;
+    const most = promptTokens(this.worst) + this.prompt.model.window;
     if (total >= this.leastInput && total <= most) this.input = { input, cacheWrite, cacheRead };
   }
 

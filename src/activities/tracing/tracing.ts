@@ -2,7 +2,7 @@
 // They hold names and numbers, and no message: an error's text can repeat a question or a tool's output.
 import { type Attributes, type Span, SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { Context } from '@temporalio/activity';
-import { inputOf, type Usage } from '../../core/budget/ledger.js';
+import { promptTokens, type Usage } from '../../core/budget/ledger.js';
 import type { Conclusion, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
 import type { TraceLink } from '../../core/run/state.js';
 import type { BuiltInContext, Tool } from '../tools/define.js';
@@ -33,7 +33,7 @@ async function ending<Result>(span: Span, failure: string, work: () => Promise<R
 function replyAttributes(usage: Usage, stopReason: string | null): Attributes {
   return {
     'gen_ai.response.finish_reasons': stopReason ? [stopReason] : undefined,
-    'gen_ai.usage.input_tokens': inputOf(usage),
+    'gen_ai.usage.input_tokens': promptTokens(usage),
     'gen_ai.usage.output_tokens': usage.output,
     'gen_ai.usage.cache_read.input_tokens': usage.cacheRead,
     'gen_ai.usage.cache_write.input_tokens': usage.cacheWrite,

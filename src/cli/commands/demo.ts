@@ -11,7 +11,7 @@ import { EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';
 import { commandLine } from '../invocation.js';
 import { DEMO_QUEUE_PREFIX } from '../queues.js';
-import { connectWith, settingsOf } from '../settings.js';
+import { connectWith, loadSettings } from '../settings.js';
 import { stopSignal } from '../stop.js';
 import { hang } from '../terminal/layout.js';
 import { type Line, type Style, say, widthOf } from '../terminal/output.js';
@@ -53,7 +53,7 @@ export async function demo(flags: ClientFlags): Promise<void> {
   say([styled(INTRODUCTION), '']);
   const suffix = randomBytes(3).toString('hex');
   const taskQueue = DEMO_QUEUE_PREFIX + suffix;
-  const settings = await settingsOf({ json: flags.json, taskQueue });
+  const settings = await loadSettings({ json: flags.json, taskQueue });
   const dogged = await connectWith(settings);
   const failure = new AbortController();
   const signal = AbortSignal.any([stopSignal(), failure.signal]);

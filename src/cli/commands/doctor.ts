@@ -8,7 +8,7 @@ import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';
 import { commandLine } from '../invocation.js';
 import { workerCommand, workersOn } from '../queues.js';
-import { connectWith, type Settings, settingsOf } from '../settings.js';
+import { connectWith, loadSettings, type Settings } from '../settings.js';
 import { flatten, hang } from '../terminal/layout.js';
 import { type Line, printResult, widthOf } from '../terminal/output.js';
 
@@ -70,7 +70,7 @@ async function checkModel(model: string, { config }: Settings): Promise<Finding>
 }
 
 export async function doctor(flags: ClientFlags & { model?: string }): Promise<void> {
-  const settings = await settingsOf(flags);
+  const settings = await loadSettings(flags);
   const checks: (Finding & { check: string })[] = [];
   async function check(name: string, look: () => Finding | Promise<Finding>): Promise<Finding['status']> {
     const finding = await Promise.resolve()

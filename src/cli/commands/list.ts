@@ -3,7 +3,7 @@ import { formatUsd } from '../../core/format.js';
 import { isOpen, type RunSummary, type Status } from '../../core/run/result.js';
 import { plural } from '../../core/text.js';
 import type { ClientFlags } from '../flags.js';
-import { connectWith, sayNotice, settingsOf } from '../settings.js';
+import { connectWith, loadSettings, sayNotice } from '../settings.js';
 import { type Line, printResult, type Style, widthOf } from '../terminal/output.js';
 import { type Column, table } from '../terminal/table.js';
 
@@ -51,7 +51,7 @@ export function runTable(runs: RunSummary[], width: number, now = Date.now()): L
 
 export async function list(flags: ClientFlags & { status?: string[]; subAgents?: boolean }): Promise<void> {
   const status = flags.status?.flatMap(statusesNamed);
-  const dogged = await connectWith(await settingsOf(flags));
+  const dogged = await connectWith(await loadSettings(flags));
   const runs = await dogged.list({ status, subAgents: flags.subAgents });
   if (runs.length === 0) sayNotice(status ? 'No run has that status.' : 'There are no runs. `dogged run` starts one.');
   printResult(flags, runs, runs.length > 0 && !flags.json ? runTable(runs, widthOf(process.stdout)) : []);

@@ -1,10 +1,10 @@
 import { plural } from '../../core/text.js';
 import type { ClientFlags } from '../flags.js';
-import { connectWith, settingsOf } from '../settings.js';
+import { connectWith, loadSettings } from '../settings.js';
 import { type Line, printResult, say } from '../terminal/output.js';
 
 export async function show(name: string, flags: ClientFlags): Promise<void> {
-  const dogged = await connectWith(await settingsOf(flags));
+  const dogged = await connectWith(await loadSettings(flags));
   const notes = await dogged.readMemory(name);
   if (notes.length === 0) say(`The memory "${name}" is empty.`);
   const lines = notes.flatMap(({ runId, text }): Line[] => [{ text: '' }, { text: runId, style: 'bold' }, { text }]);
@@ -12,7 +12,7 @@ export async function show(name: string, flags: ClientFlags): Promise<void> {
 }
 
 export async function clear(name: string, flags: ClientFlags): Promise<void> {
-  const dogged = await connectWith(await settingsOf(flags));
+  const dogged = await connectWith(await loadSettings(flags));
   const { length: cleared } = await dogged.readMemory(name);
   await dogged.clearMemory(name);
   printResult(flags, { name, cleared }, `Cleared ${plural(cleared, 'note')} from the memory "${name}".`);

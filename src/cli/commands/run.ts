@@ -4,11 +4,11 @@ import type { ReviveOptions } from '../../core/run/extend-fork.js';
 import { isOpen, type RunStatus } from '../../core/run/result.js';
 import type { RunHandle } from '../../runs/run-handle.js';
 import { attend, showEnding } from '../attend.js';
-import { budgetOptions, modelOptions, type RunFlags, valuesOf, type WorkerFlags } from '../flags.js';
+import { budgetOptions, givenValues, modelOptions, type RunFlags, type WorkerFlags } from '../flags.js';
 import { readArgument, readPrices } from '../input.js';
 import { planWorker, workerFor } from '../own-worker.js';
 import { hostingCommand, hostsOn } from '../queues.js';
-import { connectWith, type OpenedRun, openRun, type Settings, settingsOf } from '../settings.js';
+import { connectWith, loadSettings, type OpenedRun, openRun, type Settings } from '../settings.js';
 import { say } from '../terminal/output.js';
 
 type Flags = RunFlags & WorkerFlags;
@@ -40,11 +40,11 @@ const exists = (run: RunHandle) =>
   );
 
 export async function run(question: string, flags: Flags): Promise<void> {
-  const { checkRun, expectedOffer, runOptionsOf } = await import('../run-input.js');
-  const settings = await settingsOf(flags);
+  const { checkRun, expectedOffer, readRunOptions } = await import('../run-input.js');
+  const settings = await loadSettings(flags);
   const { taskQueue } = settings;
   const hosts = hostsOn(settings, taskQueue);
-  const input = { ...(await runOptionsOf(flags)), question: await readArgument(question) };
+  const input = { ...(await readRunOptions(flags)), question: await readArgument(question) };
   checkRun(input, await expectedOffer(settings), { complete: hosts && !flags.mcp && !settings.config.mcpServers });
   const makeWorker = hosts ? await planWorker(settings) : undefined;
 
@@ -69,9 +69,9 @@ export async function follow(id: string, flags: WorkerFlags & { all?: boolean })
   await attend(run, { settings, taskQueue, fromStep: flags.all ? 0 : recentFrom(lastStep) });
 }
 
-async function changesOf(text: string | undefined, flags: Flags, { config }: Settings): Promise<ReviveOptions> {
+async function reviveOptions(text: string | undefined, flags: Flags, { config }: Settings): Promise<ReviveOptions> {
   return {
-    ...valuesOf(flags, [...budgetOptions(''), ...modelOptions()]),
+    ...givenValues(flags, [...budgetOptions(''), ...modelOptions()]),
     prices: (await readPrices(flags.prices)) ?? (flags.model === undefined ? undefined : config.prices),
     text: text && (await readArgument(text)),
   };
@@ -80,7 +80,7 @@ async function changesOf(text: string | undefined, flags: Flags, { config }: Set
 export async function extend(id: string, text: string | undefined, flags: Flags): Promise<void> {
   const opened = await openRun(id, flags);
   const { run, settings } = opened;
-  const changes = await changesOf(text, flags, settings);
+  const changes = await reviveOptions(text, flags, settings);
   const status = await run.status();
   const { taskQueue, lastStep } = status;
   // Extending an open run is refused below, and that is the advice which the user needs first.
@@ -92,7 +92,7 @@ export async function extend(id: string, text: string | undefined, flags: Flags)
 export async function fork(id: string, text: string | undefined, flags: Flags & { at: number }): Promise<void> {
   const opened = await openRun(id, flags);
   const { run, settings } = opened;
-  const changes = await changesOf(text, flags, settings);
+  const changes = await reviveOptions(text, flags, settings);
   const status = await run.status();
   const taskQueue = flags.taskQueue ?? status.taskQueue;
   const worker = await workerFor(opened, { ...status, taskQueue });

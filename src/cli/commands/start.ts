@@ -6,15 +6,15 @@ import { parseBatch, worstCase } from '../batch.js';
 import type { RunFlags, WorkerFlags } from '../flags.js';
 import { nameOf, readArgument, readText } from '../input.js';
 import { workerCommand, workersOn } from '../queues.js';
-import { checkRun, expectedOffer, runOptionsOf, toolsBeyond } from '../run-input.js';
-import { connectWith, settingsOf } from '../settings.js';
+import { checkRun, expectedOffer, readRunOptions, toolsBeyond } from '../run-input.js';
+import { connectWith, loadSettings } from '../settings.js';
 import { printResult, say } from '../terminal/output.js';
 
 type Flags = RunFlags & WorkerFlags & { from?: string };
 
 async function entriesOf(question: string | undefined, flags: Flags, offer: Offer): Promise<StartOptions[]> {
   const { from, id } = flags;
-  const defaults = await runOptionsOf(flags);
+  const defaults = await readRunOptions(flags);
   if (from === undefined) {
     if (question === undefined) throw new DoggedError('usage', 'Give a question, or a file of them with --from.');
     const entry = { ...defaults, question: await readArgument(question) };
@@ -39,7 +39,7 @@ async function startAll(dogged: Dogged, entries: StartOptions[], { from, id }: F
 }
 
 export async function start(question: string | undefined, flags: Flags): Promise<void> {
-  const settings = await settingsOf(flags);
+  const settings = await loadSettings(flags);
   const offer = await expectedOffer(settings);
   const entries = await entriesOf(question, flags, offer);
   const trusted = new Set(entries.flatMap((entry) => toolsBeyond(offer, entry)));

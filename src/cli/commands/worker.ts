@@ -2,17 +2,17 @@ import { resolve } from 'node:path';
 import { resolveTarget } from '../../temporal/target.js';
 import { createWorker } from '../../worker.js';
 import type { WorkerFlags } from '../flags.js';
-import { installRuntime, workerOptionsOf } from '../hosting.js';
+import { buildWorkerOptions, installRuntime } from '../hosting.js';
 import { readPrices } from '../input.js';
-import { sayNotice, settingsOf } from '../settings.js';
+import { loadSettings, sayNotice } from '../settings.js';
 import { stopSignal } from '../stop.js';
 import { printResult, say } from '../terminal/output.js';
 
 export async function worker(flags: WorkerFlags & { prices?: string }): Promise<void> {
-  const settings = await settingsOf(flags);
+  const settings = await loadSettings(flags);
   const { taskQueue, config } = settings;
   const prices = { ...config.prices, ...(await readPrices(flags.prices)) };
-  const options = await workerOptionsOf(settings);
+  const options = await buildWorkerOptions(settings);
   // The worker would start the embedded server too, but in silence.
   if (!config.temporal?.connection) await resolveTarget({ onNotice: sayNotice });
   installRuntime(options, (line) => say(`${new Date().toISOString()} ${line}`));

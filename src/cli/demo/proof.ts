@@ -14,7 +14,7 @@ export interface Proof {
   repeated: number;
 }
 
-async function toolRunsOf(client: Client, id: string, tools: string[], pids: number[]): Promise<Proof['toolRuns']> {
+async function countToolRuns(client: Client, id: string, tools: string[], pids: number[]): Promise<Proof['toolRuns']> {
   const names = new Map<string, string>();
   const runs: Proof['toolRuns'] = [];
   for await (const event of eventsOf(client, { workflowId: id })) {
@@ -33,7 +33,7 @@ export async function prove(client: Client, report: Report, model: ScriptedModel
   const asked = model.requests.map(({ messages }) => messages.filter(({ role }) => role === 'assistant').length + 1);
   const requestsByStep = report.timeline.map(({ step }) => asked.filter((each) => each === step).length);
   const calls = report.timeline.flatMap((step) => step.calls.map(({ tool }) => tool));
-  const toolRuns = await toolRunsOf(client, report.id, calls, pids);
+  const toolRuns = await countToolRuns(client, report.id, calls, pids);
   const askedAgain = requestsByStep.map((count, index) => count - (index + 1 === FATAL_STEP ? 2 : 1));
   const repeated = askedAgain.reduce((sum, count) => sum + Math.abs(count), Math.abs(toolRuns.length - calls.length));
   return { requestsByStep, toolRuns, repeated };

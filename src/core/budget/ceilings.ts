@@ -43,7 +43,7 @@ const MIN_SQUEEZED_BYTES = 1500;
 const MAX_WRAP_UP_MS = 60_000;
 const MIN_SECONDS = 2;
 
-export const fundsOf = (spend: Spend): Funds => ({ tokens: tokensOf(spend), usd: spend.usd });
+export const toFunds = (spend: Spend): Funds => ({ tokens: tokensOf(spend), usd: spend.usd });
 
 const NO_FUNDS: Funds = { tokens: 0, usd: 0 };
 
@@ -61,7 +61,7 @@ export function overdrawn(funds: Funds): 'tokens' | 'usd' | undefined {
 }
 
 function fundsLeft({ budget, ledger }: RunState): Funds {
-  return minus({ tokens: budget.tokens ?? Infinity, usd: budget.usd ?? Infinity }, fundsOf(ledger));
+  return minus({ tokens: budget.tokens ?? Infinity, usd: budget.usd ?? Infinity }, toFunds(ledger));
 }
 
 export const stepsLeft = ({ budget, ledger }: RunState) => budget.steps - totalsOf(ledger).steps;
@@ -80,13 +80,13 @@ export function msToWork(state: RunState): number | undefined {
 function outputReserve({ setup }: RunState, reportTokens: number): Funds {
   if (!setup.output) return NO_FUNDS;
   const input = jsonBytes(setup.output) + reportTokens * REPORT_BYTES_PER_TOKEN + 2 * INSTRUCTION_TOKENS;
-  return fundsOf(worstCase(setup.model, { input, output: WRAP_UP_OUTPUT_TOKENS }));
+  return toFunds(worstCase(setup.model, { input, output: WRAP_UP_OUTPUT_TOKENS }));
 }
 
 /** A wrap-up forbids tools, which loses the cache, so it is reserved at the plain input price. */
 function wrapUpReserve(state: RunState, input: number, reportTokens = 0): Funds {
   const worst = worstCase(state.setup.model, { input: input + INSTRUCTION_TOKENS, output: WRAP_UP_OUTPUT_TOKENS });
-  return plus(fundsOf(worst), outputReserve(state, Math.max(reportTokens, WRAP_UP_OUTPUT_TOKENS)));
+  return plus(toFunds(worst), outputReserve(state, Math.max(reportTokens, WRAP_UP_OUTPUT_TOKENS)));
 }
 
 interface CallSize {
@@ -102,23 +102,23 @@ function costOf(state: RunState, { kind, input }: CallSize, output: number): { w
     kind === 'wrap_up'
       ? outputReserve(state, output)
       : wrapUpReserve(state, input + output + MIN_RESULT_TOKENS, output);
-  return { worst, need: plus(fundsOf(worst), after) };
+  return { worst, need: plus(toFunds(worst), after) };
 }
 
-function shortOf(state: RunState, size: CallSize, output: number) {
+function findShortfall(state: RunState, size: CallSize, output: number) {
   return overdrawn(minus(fundsLeft(state), costOf(state, size, output).need));
 }
 
 function plan(state: RunState, size: CallSize, ms: number | undefined): CallPlan | BudgetName {
-  const spent = shortOf(state, size, MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined);
+  const spent = findShortfall(state, size, MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined);
   if (spent) return spent;
   const { reportTokens = 0, model } = state.setup;
   const wanted = Math.max(
     state.trouble.maxTokens,
     size.kind === 'wrap_up' ? Math.min(reportTokens, model.maxOutput) : 0,
   );
-  const maxTokens = largestThat(MIN_OUTPUT_TOKENS, wanted, (output) => !shortOf(state, size, output));
-  return { maxTokens, worst: costOf(state, size, maxTokens).worst, ms, limitedBy: shortOf(state, size, wanted) };
+  const maxTokens = largestThat(MIN_OUTPUT_TOKENS, wanted, (output) => !findShortfall(state, size, output));
+  return { maxTokens, worst: costOf(state, size, maxTokens).worst, ms, limitedBy: findShortfall(state, size, wanted) };
 }
 
 /** The terms on which a call and a wrap-up after it both fit, or the budget that forbids it. */
@@ -131,7 +131,7 @@ export function planWrapUp(state: RunState): CallPlan | BudgetName {
   const whole = plan(state, { kind: 'wrap_up', input: inputBound(state) }, msLeft(state));
   if (typeof whole !== 'string') return whole;
   const squeezed = (bytes: number): CallSize => ({ kind: 'wrap_up', input: promptBound(state.setup) + bytes });
-  const affordable = (bytes: number) => !shortOf(state, squeezed(bytes), WRAP_UP_OUTPUT_TOKENS);
+  const affordable = (bytes: number) => !findShortfall(state, squeezed(bytes), WRAP_UP_OUTPUT_TOKENS);
   const squeezeTo = largestThat(MIN_SQUEEZED_BYTES, state.conversation.bytes, affordable);
   const shorter = plan(state, squeezed(squeezeTo), msLeft(state));
   return typeof shorter === 'string' ? shorter : { ...shorter, squeezeTo };
@@ -141,7 +141,7 @@ export function planWrapUp(state: RunState): CallPlan | BudgetName {
 export function planStandalone(state: RunState, { model, prompt }: Standalone, wanted: number): CallPlan | BudgetName {
   const ms = msLeft(state);
   const worstFor = (output: number) => worstCase(model, { input: jsonBytes(prompt) + INSTRUCTION_TOKENS, output });
-  const short = (output: number) => overdrawn(minus(fundsLeft(state), fundsOf(worstFor(output))));
+  const short = (output: number) => overdrawn(minus(fundsLeft(state), toFunds(worstFor(output))));
   const uncapped = model.prices === null && state.budget.usd !== null;
   const spent = uncapped ? 'usd' : (short(MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined));
   if (spent) return spent;

@@ -41,8 +41,8 @@ const US_INFERENCE_FACTOR = 1.1;
 
 const roundUsd = (usd: number) => Math.round(usd * 1e9) / 1e9;
 
-export const inputOf = (usage: Usage) => usage.input + usage.cacheWrite + usage.cacheRead;
-export const tokensOf = (usage: Usage) => inputOf(usage) + usage.output;
+export const promptTokens = (usage: Usage) => usage.input + usage.cacheWrite + usage.cacheRead;
+export const tokensOf = (usage: Usage) => promptTokens(usage) + usage.output;
 
 function ratesFor({ prices }: Model, inputTokens: number): Rates {
   if (!prices) return NO_SPEND;
@@ -50,7 +50,7 @@ function ratesFor({ prices }: Model, inputTokens: number): Rates {
 }
 
 export function priced(model: Model, usage: Usage, { searches = 0, usInference = false } = {}): Spend {
-  const rate = ratesFor(model, inputOf(usage));
+  const rate = ratesFor(model, promptTokens(usage));
   const microUsd =
     usage.input * rate.input +
     usage.cacheWrite * rate.cacheWrite +
@@ -93,7 +93,7 @@ export function totalsOf(ledger: Ledger): Totals {
     usd: ledger.usd,
     estimatedUsd: ledger.estimatedUsd,
     seconds: ledger.ms / 1000,
-    cacheShare: Math.round((ledger.cacheRead / (inputOf(ledger) || 1)) * 1e4) / 1e4,
+    cacheShare: Math.round((ledger.cacheRead / (promptTokens(ledger) || 1)) * 1e4) / 1e4,
   };
 }
 

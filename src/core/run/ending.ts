@@ -46,7 +46,7 @@ export function salvage(state: RunState, verdict: Verdict): AnswerCheck {
 }
 
 /** What the user has said to a run. */
-export const askedOf = ({ question, followUps, steering }: RunState) => [
+export const userTexts = ({ question, followUps, steering }: RunState) => [
   ...new Set([question, ...followUps, ...steering]),
 ];
 

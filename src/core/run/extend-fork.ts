@@ -9,7 +9,7 @@ import { describeBudget, describeDate } from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { fingerprint } from '../fingerprint.js';
 import { jsonBytes, lastWithin } from '../text.js';
-import { type BudgetOptions, type RunOptions, secondsOf } from './options.js';
+import { type BudgetOptions, durationSeconds, type RunOptions } from './options.js';
 import { budgetUse } from './progress.js';
 import type { Budget, ClosedStatus } from './result.js';
 import { checkEffort, checkPriced } from './setup.js';
@@ -43,7 +43,7 @@ function changeModel(state: RunState, { model: id, effort, prices }: ReviveOptio
 }
 
 function amounts({ maxSteps, maxTokens, maxUsd, maxTime }: BudgetOptions) {
-  const all = { steps: maxSteps, tokens: maxTokens, usd: maxUsd, seconds: maxTime && secondsOf(maxTime) };
+  const all = { steps: maxSteps, tokens: maxTokens, usd: maxUsd, seconds: maxTime && durationSeconds(maxTime) };
   return Object.entries(all).filter((entry): entry is [keyof Budget, number] => typeof entry[1] === 'number');
 }
 

@@ -17,7 +17,7 @@ export interface Note {
 const NOTE_BYTES = 800;
 const MEMORY_BYTES = 32_000;
 
-export function noteOf({ id, question, followUps, status, answer }: RunResult): Note {
+export function memoryNote({ id, question, followUps, status, answer }: RunResult): Note {
   const asked = oneLine(followUps.at(-1) ?? question, 200);
   const found = oneLine((answer ?? '').replace(/ \[\d+\]/g, ''), NOTE_BYTES);
   return { runId: id, text: headBytes(`Q: ${asked}\nA (${status}): ${found}`, NOTE_BYTES) };

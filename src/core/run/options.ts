@@ -63,7 +63,7 @@ const MAX_SCHEMA_BYTES = 50_000;
 const MAX_DURATION_SECONDS = 3650 * 86_400;
 
 /** NaN for a text that is not a duration. */
-export function secondsOf(duration: Duration): number {
+export function durationSeconds(duration: Duration): number {
   if (typeof duration === 'number') return duration;
   if (duration.replace(DURATION_PART, '').trim() !== '') return Number.NaN;
   const parts = [...duration.matchAll(DURATION_PART)];
@@ -72,17 +72,15 @@ export function secondsOf(duration: Duration): number {
 
 const isDuration = (value: unknown) =>
   (typeof value === 'number' || typeof value === 'string') &&
-  secondsOf(value) >= 0.001 &&
-  secondsOf(value) <= MAX_DURATION_SECONDS;
+  durationSeconds(value) >= 0.001 &&
+  durationSeconds(value) <= MAX_DURATION_SECONDS;
 
 export const durationSchema = z.custom<Duration>(isDuration, 'must be a duration such as 90s, 30m or 2h');
 
 export function whole(min: number, max?: number) {
   const error = `must be a whole number ${max === undefined ? `of at least ${min}` : `from ${min} to ${max}`}`;
-  return z
-    .int({ error })
-    .min(min, { error })
-    .max(max ?? Number.MAX_SAFE_INTEGER, { error });
+  const atLeast = z.int({ error }).min(min, { error });
+  return max === undefined ? atLeast : atLeast.max(max, { error });
 }
 
 export function textSchema(maxBytes: number) {

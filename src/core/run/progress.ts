@@ -19,7 +19,7 @@ export function budgetUse(used: Pick<Totals, 'steps' | 'tokens' | 'usd' | 'secon
   ];
 }
 
-export function aboutOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>): Memo['about'] {
+export function identifyingMemo(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>): Memo['about'] {
   return { question: oneLine(run.question, 120), startedAt: run.startedAt, subAgent: run.parent && true };
 }
 
@@ -33,11 +33,11 @@ function summaryOf(text: string, toMarkdown: (line: string) => string): string {
 export const timelineSummary = (text: string) => summaryOf(text, verbatimMarkdown);
 
 /** How every run is started: with what the Temporal UI and `list` show of it from its first moment. */
-export function startOptionsOf(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>) {
+export function workflowStartOptions(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>) {
   return {
     staticSummary: run.parent ? timelineSummary(run.question) : summaryOf(run.question, escapeMarkdown),
     staticDetails: escapeMarkdown(oneLine(run.question, 2000)),
-    memo: { about: aboutOf(run) } satisfies Memo,
+    memo: { about: identifyingMemo(run) } satisfies Memo,
     // A worker that dies in a workflow task holds the run up for this long.
     workflowTaskTimeout: 7000,
   };

@@ -21,7 +21,7 @@ import {
 } from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { jsonBytes } from '../text.js';
-import { type Preset, type RunInput, type RunOptions, secondsOf } from './options.js';
+import { durationSeconds, type Preset, type RunInput, type RunOptions } from './options.js';
 import { DELEGATE } from './protocol.js';
 import type { Budget } from './result.js';
 import { addNotice, newState, type RunState, type Setup, type ToolSpec } from './state.js';
@@ -55,13 +55,13 @@ const defaultsFor = ({ preset = 'research' }: RunOptions) => PRESET_DEFAULTS[pre
 const refuse = (message: string) => new DoggedError('usage', message);
 
 /** The ceilings that a run with these options asks for. */
-export function budgetOf(options: RunOptions): Budget {
+export function requestedBudget(options: RunOptions): Budget {
   const defaults = defaultsFor(options);
   return {
     steps: options.maxSteps ?? defaults.maxSteps ?? 50,
     tokens: options.maxTokens ?? null,
     usd: options.maxUsd ?? defaults.maxUsd ?? 2,
-    seconds: options.maxTime === undefined ? null : secondsOf(options.maxTime),
+    seconds: options.maxTime === undefined ? null : durationSeconds(options.maxTime),
   };
 }
 
@@ -129,7 +129,7 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
   const prices = { ...offer.prices, ...input.prices };
   const limit = input.repeatLimit ?? 3;
   const defaults = defaultsFor(input);
-  const budget = budgetOf(input);
+  const budget = requestedBudget(input);
   const startedAt = new Date().toISOString();
   const tools = chooseTools(input, offer.tools);
   const shared = sharedPrompt({
@@ -154,7 +154,7 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
     parallelCalls: input.parallelCalls ?? 8,
     repeats: { limit, window: input.repeatWindow ?? Math.max(10, limit) },
     approvalTimeoutMs:
-      input.approvalTimeout === undefined ? undefined : Math.ceil(secondsOf(input.approvalTimeout) * 1000),
+      input.approvalTimeout === undefined ? undefined : Math.ceil(durationSeconds(input.approvalTimeout) * 1000),
     domains: input.domains,
     ...extras,
   };

@@ -27,11 +27,11 @@ function footnotes({ answer, citations, statements }: Answer): Mark[] {
 }
 
 /** A statement without the Markdown of its block, which would stop working if something came before or after it. */
-function wordsOf(answer: string, { from, to }: Range): Range {
+function withoutBlockMarkup(answer: string, { from, to }: Range): Range {
   const whole = answer.slice(from, to);
   const lastLine = whole.lastIndexOf('\n') + 1;
   // A block of code is marked on the line of footnotes that follows it.
-  if (lastLine > 0 && whole.search(FENCE) === 0) return wordsOf(answer, { from: from + lastLine, to });
+  if (lastLine > 0 && whole.search(FENCE) === 0) return withoutBlockMarkup(answer, { from: from + lastLine, to });
   const startsLine = /^[\s>]*$/.test(answer.slice(answer.lastIndexOf('\n', from) + 1, from));
   const start = startsLine ? (BLOCK_SYNTAX.exec(whole)?.[0].length ?? 0) : 0;
   const prose = whole.slice(0, FENCE.exec(whole)?.index).trimEnd();
@@ -42,11 +42,11 @@ function wordsOf(answer: string, { from, to }: Range): Range {
 export const isDoubted = ({ review }: Statement) => review !== undefined && review !== 'supported';
 
 /** Every footnote, and both ends of each statement that is not simply quoted, in the order of the text. */
-export function marksOf(result: Answer): Mark[] {
+export function answerMarks(result: Answer): Mark[] {
   const answer = result.answer ?? '';
   const edges = (result.statements ?? []).flatMap((item, statement): Mark[] => {
     if (item.check === 'quoted' && !isDoubted(item)) return [];
-    const { from, to } = wordsOf(answer, item.range);
+    const { from, to } = withoutBlockMarkup(answer, item.range);
     if (!/[^\s|:=*_-]/.test(answer.slice(from, to))) return [];
     return [
       { kind: 'start', from, to: from, statement },

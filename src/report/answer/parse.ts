@@ -2,7 +2,7 @@
 import MarkdownIt from 'markdown-it';
 import { printable } from '../../core/text.js';
 import { isWebAddress } from '../links.js';
-import { type Answer, isData, type Mark, marksOf, splice } from './marks.js';
+import { type Answer, answerMarks, isData, type Mark, splice } from './marks.js';
 import { foldExtraCells, type Token } from './tables.js';
 
 export interface TextRun {
@@ -144,7 +144,7 @@ class Parser {
 export function parseAnswer(result: Answer): Block[] {
   const answer = result.answer ?? '';
   const data = isData(answer);
-  const marks = marksOf(result).filter(({ kind }) => !data || kind === 'footnote');
+  const marks = answerMarks(result).filter(({ kind }) => !data || kind === 'footnote');
   const carried = splice(answer, marks, carry, printable);
   if (data) return [{ kind: 'code', runs: new Parser([], marks).text(carried) }];
   const whole = foldExtraCells(carried, markdown.parse(carried, {}));

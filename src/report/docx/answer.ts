@@ -11,7 +11,7 @@ import type { Report } from '../../core/run/report.js';
 import { isDoubted } from '../answer/marks.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
 import { neverRead } from '../links.js';
-import { type Flag, flagsOf, OPINIONS } from '../summary.js';
+import { type Flag, flaggedStatements, OPINIONS } from '../summary.js';
 import { Footnotes } from './footnotes.js';
 import { COLOURS, LOOKS, link, MONO, runs, TAG } from './text.js';
 
@@ -49,7 +49,7 @@ export class AnswerWriter {
   private lists = 0;
 
   constructor(private readonly report: Report) {
-    this.flags = flagsOf(report);
+    this.flags = flaggedStatements(report);
     this.isUnread = neverRead(report);
     this.footnotes = new Footnotes(report.citations);
   }

@@ -2,19 +2,19 @@ import { Document, Footer, Packer, PageNumber, Paragraph, type ParagraphChild, T
 import { formatTime } from '../../core/format.js';
 import type { Report } from '../../core/run/report.js';
 import { plural, toJson } from '../../core/text.js';
-import { commandOf, nextSteps } from '../next-steps.js';
+import { nextSteps, shellCommand } from '../next-steps.js';
 import {
   countStatements,
   describeQuestion,
   describeQuotes,
   describeReview,
   describeStatus,
-  flagsOf,
+  flaggedStatements,
   NO_ANSWER,
   NO_OUTPUT,
   WHAT_A_CHECK_PROVES,
 } from '../summary.js';
-import { allSubAgents, describeSpending, describeSubAgent, firstOf, groupSources, totalsLine } from '../usage.js';
+import { allSubAgents, describeSpending, describeSubAgent, groupSources, takeFirst, totalsLine } from '../usage.js';
 import { AnswerWriter } from './answer.js';
 import { COLOURS, LOOKS, MONO, paragraph, runs, STYLES, sourceName, xmlSafe } from './text.js';
 
@@ -24,7 +24,7 @@ const section = (title: string, body: Paragraph[], style = 'Heading1') =>
   body.length > 0 ? [paragraph(style, title), ...body] : [];
 
 function list<Item>(title: string, items: Item[], row: (item: Item) => (string | ParagraphChild[])[]): Paragraph[] {
-  const { shown, more } = firstOf(items, MAX_ROWS);
+  const { shown, more } = takeFirst(items, MAX_ROWS);
   const rows = [...shown.map(row), ...(more ? [[more]] : [])].map((parts) => paragraph('Note', ...parts));
   return section(title, rows, 'Heading3');
 }
@@ -32,7 +32,7 @@ function list<Item>(title: string, items: Item[], row: (item: Item) => (string |
 export function writeDocument(report: Report): Promise<Buffer> {
   const { output } = report;
   const value = output === null ? paragraph('Note', NO_OUTPUT) : paragraph('Code', toJson(output, 2));
-  const flags = [...flagsOf(report).values()].map(({ number, problem }) =>
+  const flags = [...flaggedStatements(report).values()].map(({ number, problem }) =>
     paragraph(undefined, runs(`Flag ${number}: `, LOOKS.warning), problem),
   );
   const children = [
@@ -70,7 +70,7 @@ function head(report: Report): Paragraph[] {
     ...(rest ? [[rest]] : []),
     ...earlier.map((question) => [`Earlier question: ${question}`]),
     [runs(`${headline}.`, report.status === 'done' ? { bold: true } : LOOKS.warning), ` ${why}`],
-    ...nextSteps(report).map((step) => [`${step.purpose}: `, runs(commandOf(step), { font: MONO })]),
+    ...nextSteps(report).map((step) => [`${step.purpose}: `, runs(shellCommand(step), { font: MONO })]),
     ...statementCounts(report),
     ...(report.answer === null ? [] : [[runs(verdict, sound ? {} : { color: COLOURS.warn }), caveat]]),
     ...(review ? [[review]] : []),

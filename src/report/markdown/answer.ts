@@ -2,9 +2,9 @@ import MarkdownIt from 'markdown-it';
 import { splitCode } from '../../core/evidence/markdown-code.js';
 import type { Range } from '../../core/run/result.js';
 import { printable } from '../../core/text.js';
-import { isData, isDoubted, marksOf, splice } from '../answer/marks.js';
+import { answerMarks, isData, isDoubted, splice } from '../answer/marks.js';
 import { neverRead } from '../links.js';
-import { flagsOf, OPINIONS, type Reportable, UNQUOTED_SIGN } from '../summary.js';
+import { flaggedStatements, OPINIONS, type Reportable, UNQUOTED_SIGN } from '../summary.js';
 import { closeFence, codeBlock } from './inert.js';
 
 type Insertion = Range & { text: string };
@@ -37,8 +37,8 @@ function unreadLinks(answer: string, isUnread: (href: string) => boolean): Inser
 }
 
 function statementMarks(result: Reportable): Insertion[] {
-  const flags = flagsOf(result);
-  return marksOf(result).flatMap((mark) => {
+  const flags = flaggedStatements(result);
+  return answerMarks(result).flatMap((mark) => {
     const statement = mark.kind === 'end' && result.statements?.[mark.statement];
     if (!statement) return [];
     const { check, review } = statement;

@@ -1,7 +1,7 @@
 import { escapeLine } from '../../core/evidence/render-answer.js';
 import type { Citation } from '../../core/run/result.js';
 import { oneLine, plural, printable, toJson } from '../../core/text.js';
-import { commandOf, nextSteps } from '../next-steps.js';
+import { nextSteps, shellCommand } from '../next-steps.js';
 import { describePlace, describeProblem, inContext } from '../quotes.js';
 import {
   countStatements,
@@ -9,14 +9,14 @@ import {
   describeQuotes,
   describeReview,
   describeStatus,
-  flagsOf,
+  flaggedStatements,
   NO_ANSWER,
   NO_OUTPUT,
   type Reportable,
   UNQUOTED_SIGN,
   WHAT_A_CHECK_PROVES,
 } from '../summary.js';
-import { firstOf, groupSources, totalsLine } from '../usage.js';
+import { groupSources, takeFirst, totalsLine } from '../usage.js';
 import { markedAnswer } from './answer.js';
 import { codeBlock, inertMarkdown } from './inert.js';
 
@@ -39,7 +39,7 @@ export function renderMarkdown(result: Reportable, { commands = true } = {}): st
     rest && `> ${plain(rest)}`,
     ...earlier.map((question) => `Earlier question: ${plain(question)}`),
     `**${headline}.** ${plain(why)}`.trimEnd(),
-    ...steps.map((step) => `${plain(step.purpose)}:\n\n${codeBlock(oneLine(commandOf(step), Infinity), 'sh')}`),
+    ...steps.map((step) => `${plain(step.purpose)}:\n\n${codeBlock(oneLine(shellCommand(step), Infinity), 'sh')}`),
     counts(result),
     review && plain(review),
     ...result.notices.map((notice) => `Note: ${plain(notice)}`),
@@ -64,7 +64,9 @@ function evidence(result: Reportable): string[] {
   const { output, citations } = result;
   const { verdict, sound } = describeQuotes(result);
   const caveat = citations.some(({ verified }) => verified) ? `\n${WHAT_A_CHECK_PROVES}` : '';
-  const flags = [...flagsOf(result).values()].map(({ number, problem }) => `- [flag ${number}] ${plain(problem)}`);
+  const flags = [...flaggedStatements(result).values()].map(
+    ({ number, problem }) => `- [flag ${number}] ${plain(problem)}`,
+  );
   const value = output === null ? NO_OUTPUT : codeBlock(toJson(output, 2), 'json');
   return [
     ...section('Output', output === undefined ? [] : [value]),
@@ -91,12 +93,12 @@ function quote(citation: Citation, index: number): string {
 
 function sources(result: Reportable): string[] {
   const read = groupSources(result).map(({ title, items }) => {
-    const { shown, more = '' } = firstOf(items, MAX_SOURCES);
+    const { shown, more = '' } = takeFirst(items, MAX_SOURCES);
     return `${title}: ${shown.map(({ source }) => address(source)).join(', ')}. ${more}`.trimEnd();
   });
   const { unread = [] } = result;
   if (unread.length === 0) return read;
-  const { shown, more = '' } = firstOf(unread, MAX_SOURCES);
+  const { shown, more = '' } = takeFirst(unread, MAX_SOURCES);
   const items = shown.map(({ source, reason }) => `- ${address(source)}: ${plain(reason)}`);
   return [...read, `**${plural(unread.length, 'source')} could not be read:**`, items.join('\n'), more];
 }

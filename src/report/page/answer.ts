@@ -3,7 +3,7 @@ import { isDoubted } from '../answer/marks.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
 import { neverRead } from '../links.js';
 import { describePlace, describeProblem } from '../quotes.js';
-import { type Flag, flagsOf, OPINIONS } from '../summary.js';
+import { type Flag, flaggedStatements, OPINIONS } from '../summary.js';
 import { element, type Html, html } from './html.js';
 
 export const quoteAnchor = (number: number) => `quote-${number}`;
@@ -31,7 +31,7 @@ export class AnswerView {
   private readonly isUnread: (href: string) => boolean;
 
   constructor(private readonly report: Report) {
-    this.flags = flagsOf(report);
+    this.flags = flaggedStatements(report);
     this.isUnread = neverRead(report);
     this.body = this.blocks(parseAnswer(report));
   }

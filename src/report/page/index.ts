@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import { formatTime } from '../../core/format.js';
 import type { Report } from '../../core/run/report.js';
 import { plural, toJson } from '../../core/text.js';
-import { commandOf, type NextStep, nextSteps } from '../next-steps.js';
+import { type NextStep, nextSteps, shellCommand } from '../next-steps.js';
 import {
   countStatements,
   describeQuestion,
@@ -59,7 +59,7 @@ ${renderRun(report)}
 
 /** A line may break between a command's words, but not at the hyphens in them. */
 function command(step: NextStep): Html {
-  const words = commandOf(step).split(' ');
+  const words = shellCommand(step).split(' ');
   return html`<code>${words.map((word, index) => html`${index > 0 && ' '}<span>${word}</span>`)}</code>`;
 }
 

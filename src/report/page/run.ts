@@ -1,7 +1,7 @@
 // How the answer came about: what it cost, who worked on it, and what the model was told.
 import type { Report, SubAgentReport, ToldMessage } from '../../core/run/report.js';
-import { commandOf } from '../next-steps.js';
-import { allSubAgents, describeSpending, describeSubAgent, describeTotals, firstOf } from '../usage.js';
+import { shellCommand } from '../next-steps.js';
+import { allSubAgents, describeSpending, describeSubAgent, describeTotals, takeFirst } from '../usage.js';
 import { percent, renderChart } from './chart.js';
 import { type Html, html } from './html.js';
 import { atBothEnds, excerpt, renderStepList, renderSteps } from './steps.js';
@@ -34,7 +34,7 @@ function spending(report: Report): Html | undefined {
 }
 
 function subAgents(report: Report): Html | undefined {
-  const { shown, more } = firstOf(allSubAgents(report.subAgents), MAX_SUB_AGENTS);
+  const { shown, more } = takeFirst(allSubAgents(report.subAgents), MAX_SUB_AGENTS);
   if (shown.length === 0) return undefined;
   return html`<h3>Sub-agents</h3><ul class="entries sub-agents">${shown.map(subAgent)}</ul>${more && html`<p class="left-out">${more}</p>`}`;
 }
@@ -43,7 +43,7 @@ function subAgent(agent: SubAgentReport): Html {
   const { call, question, id, run } = agent;
   return html`<li class="${call.includes('/') && 'nested'}"><b>Call ${call}</b><div><p dir="auto">${excerpt(question, MAX_TEXT_CHARS)}</p>
 <p class="small${run?.status !== 'done' && ' warn'}">${describeSubAgent(agent)}${run?.detail && ` · ${run.detail}`}</p>
-${run && html`<details><summary>Its steps</summary>${renderStepList(run.timeline)}<p class="small">Its own report: <code>${commandOf({ words: ['report', id] })}</code></p></details>`}</div></li>`;
+${run && html`<details><summary>Its steps</summary>${renderStepList(run.timeline)}<p class="small">Its own report: <code>${shellCommand({ words: ['report', id] })}</code></p></details>`}</div></li>`;
 }
 
 function messages(told: ToldMessage[]): Html | undefined {

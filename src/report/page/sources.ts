@@ -1,7 +1,7 @@
 import type { Report } from '../../core/run/report.js';
 import { plural } from '../../core/text.js';
 import { isWebAddress } from '../links.js';
-import { firstOf, groupSources } from '../usage.js';
+import { groupSources, takeFirst } from '../usage.js';
 import { type Html, html } from './html.js';
 
 const MAX_ROWS = 300;
@@ -12,7 +12,7 @@ const name = (source: string) =>
 
 /** A long list shows its start, and folds the rest. */
 function list<Item>(title: string, items: Item[], row: (item: Item) => Html, kind = ''): Html {
-  const { shown, more } = firstOf(items, MAX_ROWS);
+  const { shown, more } = takeFirst(items, MAX_ROWS);
   const rows = shown.map((item) => html`<li>${row(item)}</li>`);
   const folded = rows.splice(UNFOLDED_ROWS);
   return html`<div class="sources ${kind}"><h3>${title} <small>${items.length.toLocaleString('en-US')}</small></h3><ul>${rows}</ul>${

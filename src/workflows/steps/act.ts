@@ -1,6 +1,6 @@
 import { ActivityFailure, ApplicationFailure, condition, isCancellation, scheduleActivity } from '@temporalio/workflow';
 import type { ToolActivity } from '../../activities/index.js';
-import { fundsOf } from '../../core/budget/ceilings.js';
+import { toFunds } from '../../core/budget/ceilings.js';
 import { book, NO_SPEND, type Spend } from '../../core/budget/ledger.js';
 import { type Allowance, planAllowance, release, reserve } from '../../core/budget/step-allowance.js';
 import { type Call, describeCall } from '../../core/conversation/messages.js';
@@ -70,7 +70,7 @@ async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
   const { setup } = run.state;
   const helper = helperGrant(run.state, call, spec);
   const worst = helper && helperReserve(helper);
-  const reserved = worst && reserve(allowance, fundsOf(worst)) ? worst : undefined;
+  const reserved = worst && reserve(allowance, toFunds(worst)) ? worst : undefined;
   const request: ToolRequest = {
     args: call.args,
     call: call.id,
@@ -99,7 +99,7 @@ async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
   ).catch((failure) => outcomeOfFailure(spec, failure, reserved));
   const paid = { ...NO_SPEND, ...outcome.spend, ms: 0 };
   book(run.state.ledger, paid);
-  if (reserved) release(allowance, fundsOf(reserved), fundsOf(paid));
+  if (reserved) release(allowance, toFunds(reserved), toFunds(paid));
   return outcome;
 }
 

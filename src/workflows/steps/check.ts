@@ -1,5 +1,5 @@
 import { sourcesOf } from '../../core/conversation/conversation.js';
-import { askedOf, type Ending } from '../../core/run/ending.js';
+import { type Ending, userTexts } from '../../core/run/ending.js';
 import type {
   AnswerCheck,
   CheckContext,
@@ -20,7 +20,7 @@ const ATTEMPTS = 12;
 function checkContext({ state, booked }: Run): CheckContext {
   const { messages, recorded, hash } = state.conversation;
   const sources = sourcesOf({ messages: messages.slice(recorded) });
-  return { from: recorded, hash, sources, evidence: state.evidence, asked: askedOf(state), booked };
+  return { from: recorded, hash, sources, evidence: state.evidence, asked: userTexts(state), booked };
 }
 
 /** Checks the quotes and figures of the text that a run would end with. */

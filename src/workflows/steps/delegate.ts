@@ -1,9 +1,9 @@
 import { type ChildWorkflowHandle, condition, startChild } from '@temporalio/workflow';
-import { fundsOf } from '../../core/budget/ceilings.js';
+import { toFunds } from '../../core/budget/ceilings.js';
 import { bookSubAgent, type Ledger, wholeBudget } from '../../core/budget/ledger.js';
 import { type Allowance, release, reserve } from '../../core/budget/step-allowance.js';
 import type { Call } from '../../core/conversation/messages.js';
-import { startOptionsOf } from '../../core/run/progress.js';
+import { workflowStartOptions } from '../../core/run/progress.js';
 import {
   subAgentId,
   type ToolOutcome,
@@ -71,7 +71,7 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   const workflowId = subAgentId(run.id, call.id);
   const subAgent: SubAgent = { outbox: [] };
   run.subAgents.set(call.id, subAgent);
-  const options = { workflowId, parentClosePolicy: 'REQUEST_CANCEL', ...startOptionsOf(state) } as const;
+  const options = { workflowId, parentClosePolicy: 'REQUEST_CANCEL', ...workflowStartOptions(state) } as const;
   const child = await startChild<Research>(WORKFLOW_TYPE, { ...options, args: [{ state, booked: run.booked }] }).catch(
     () => undefined,
   );
@@ -84,7 +84,7 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
     : await recover(run, workflowId, state);
   bookSubAgent(run.state.ledger, ledger);
   allowance.subAgentMs = Math.max(allowance.subAgentMs, ledger.ms);
-  release(allowance, allowance.subAgentShare, fundsOf(ledger));
+  release(allowance, allowance.subAgentShare, toFunds(ledger));
   // One that was stopped and wrote no report has found the API failing.
   if (result?.status === 'stopped' && result.statements?.length === 0) run.hurried = run.state.controls.stop !== null;
   publish(run);

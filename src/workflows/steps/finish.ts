@@ -1,7 +1,7 @@
 import { totalsOf } from '../../core/budget/ledger.js';
 import { takeDelta, tell } from '../../core/conversation/conversation.js';
 import { closedResult, DONE, type Ending, LATE_STEERING, reasonToStop } from '../../core/run/ending.js';
-import { noteOf } from '../../core/run/memory.js';
+import { memoryNote } from '../../core/run/memory.js';
 import type { Conclusion, WorkflowResult } from '../../core/run/protocol.js';
 import type { RunResult } from '../../core/run/result.js';
 import { addNotice, childSpan, takeSteering } from '../../core/run/state.js';
@@ -27,7 +27,7 @@ async function saveNoteAndTrace({ state }: Run, result: RunResult): Promise<void
   const { status, reason } = result;
   const hasFindings = !['cancelled', 'failed', 'refused'].includes(status);
   const conclusion: Conclusion = {
-    memory: memory && hasFindings ? { name: memory.name, note: noteOf(result) } : undefined,
+    memory: memory && hasFindings ? { name: memory.name, note: memoryNote(result) } : undefined,
     trace: trace && {
       ...trace,
       ...totalsOf(state.ledger),

@@ -7,7 +7,7 @@ import { inputBound, promptBound } from '../../../src/core/conversation/context.
 import { tell } from '../../../src/core/conversation/conversation.js';
 import { wrapUpInstruction } from '../../../src/core/conversation/prompts.js';
 import { takeReply } from '../../../src/core/conversation/reply.js';
-import { secondsOf } from '../../../src/core/run/options.js';
+import { durationSeconds } from '../../../src/core/run/options.js';
 import { observe } from '../../../src/core/tools/observation.js';
 import { SEEDED, stateWith } from '../../support/state.js';
 
@@ -40,7 +40,7 @@ test.each([
   ['5 months', Number.NaN],
   ['-5m', Number.NaN],
 ])('reads the duration %s', (text, seconds) => {
-  expect(secondsOf(text)).toBe(seconds);
+  expect(durationSeconds(text)).toBe(seconds);
 });
 
 const turns = fc.array(

@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { parseBatch } from '../../../src/cli/batch.js';
 import { toCount, toDollars } from '../../../src/cli/flags.js';
-import { parseRunInput, secondsOf } from '../../../src/core/run/options.js';
+import { durationSeconds, parseRunInput } from '../../../src/core/run/options.js';
 import { parseReviews } from '../../../src/core/run/review.js';
 import { decisionIn, receiveSteering } from '../../../src/core/run/signals.js';
 import { jsonBytes } from '../../../src/core/text.js';
@@ -28,7 +28,7 @@ test('a duration is the sum of its parts, and anything else is no number or is r
   fc.assert(
     fc.property(fc.array(part), (parts) => {
       const text = parts.map(([count, [unit]]) => `${count}${unit}`).join('');
-      expect(secondsOf(text)).toBe(parts.reduce((sum, [count, [, seconds]]) => sum + count * seconds, 0));
+      expect(durationSeconds(text)).toBe(parts.reduce((sum, [count, [, seconds]]) => sum + count * seconds, 0));
     }),
     SEEDED,
   );

@@ -6,7 +6,7 @@ import { joinNotes } from '../files/page.js';
 import type { Root } from '../files/root.js';
 import { type Change, type Commit, describeChange, readLog } from './commits.js';
 import { Repository } from './repository.js';
-import { fileRows, messageRows, pageOfRows, type Row, someOf } from './rows.js';
+import { fileRows, firstFew, messageRows, pageOfRows, type Row } from './rows.js';
 import { FOLDER, isWithheld, listTree, resolvePath, sides } from './versions.js';
 
 const DEFAULT_LIMIT = 20;
@@ -113,7 +113,8 @@ function commitRows(commit: Commit, searched: boolean): Row[] {
   const message = messageRows(commit);
   const changes = commit.changes.map(describeChange);
   // A search stops checking a commit's files once it has enough to name.
-  const named = searched && changes.length > FILES_NAMED ? changes.with(-1, CUT) : someOf(changes, FILES_NAMED, 'file');
+  const named =
+    searched && changes.length > FILES_NAMED ? changes.with(-1, CUT) : firstFew(changes, FILES_NAMED, 'file');
   const facts = [commit.refs, commit.parents.length > 1 && 'merge'].filter(Boolean);
   return [
     ...message.slice(0, MESSAGE_LINES).filter((row) => typeof row === 'string' || row.content !== ''),

@@ -86,7 +86,7 @@ export function pageOfRows(
 }
 
 /** The first few of a list, and the number of the others. */
-export function someOf(items: string[], most: number, noun: string): string[] {
+export function firstFew(items: string[], most: number, noun: string): string[] {
   return items.length <= most
     ? items
     : [...items.slice(0, most), `${CUT} ${plural(items.length - most, `more ${noun}`)}`];

@@ -8,7 +8,7 @@ import { type Change, describeChange, readChanges, readCommit, shortId } from '.
 import { diffRows } from './diff.js';
 import { showVersion } from './old-file.js';
 import { Repository } from './repository.js';
-import { apartFrom, fileRows, messageRows, pageOfRows, type Row, renderedLength, someOf } from './rows.js';
+import { apartFrom, fileRows, firstFew, messageRows, pageOfRows, type Row, renderedLength } from './rows.js';
 import { FOLDER, findVersion, listTree, resolvePath, sides } from './versions.js';
 
 const FILES_LISTED = 30;
@@ -47,7 +47,7 @@ async function page(rows: AsyncIterable<Row> | Row[], paging: Paging, ifMore?: s
 
 function overview(changes: Change[]): string[] {
   if (changes.length < 2) return [];
-  const listed = someOf(changes.map(describeChange), FILES_LISTED, 'file');
+  const listed = firstFew(changes.map(describeChange), FILES_LISTED, 'file');
   return [`${plural(changes.length, 'file')}:`, ...listed.map((line) => `  ${line}`)];
 }
 
