@@ -2,6 +2,7 @@
 import { jsonBytes } from '../text.js';
 import { type Citation, REVIEWS, type Review, type Statement } from './result.js';
 
+export const REVIEW_REPLY_TOKENS = 4096;
 const BATCH_STATEMENTS = 25;
 const BATCH_BYTES = 40_000;
 /** Far above any real statement and its evidence. One that is longer is left unreviewed. */

@@ -37,7 +37,10 @@ const PRESET_DEFAULTS: Record<Preset, RunOptions> = {
   research: {},
   plan: {},
   deep: { maxSteps: 300, maxUsd: 10, resultChars: 12_000, review: true },
-  code: { tools: ['read_file', 'grep', 'search_files', 'list_dir', 'git_log', 'git_show', 'git_blame'], maxSteps: 20 },
+  code: {
+    tools: ['read_file', 'grep', 'search_files', 'list_dir', 'git_log', 'git_show', 'git_blame', 'calculate'],
+    maxSteps: 20,
+  },
 };
 
 /** A run with none of these is told nothing of the root. */

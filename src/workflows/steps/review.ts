@@ -1,11 +1,9 @@
 import type { Ending } from '../../core/run/ending.js';
 import type { Review } from '../../core/run/result.js';
-import { parseReviews, reviewBatches, reviewPrompt } from '../../core/run/review.js';
+import { parseReviews, REVIEW_REPLY_TOKENS, reviewBatches, reviewPrompt } from '../../core/run/review.js';
 import { plural } from '../../core/text.js';
 import type { Run } from '../run.js';
 import { requestStandalone } from './request-standalone.js';
-
-const REPLY_TOKENS = 4096;
 
 /** Adds the helper model's opinion of each quoted statement. Whatever goes wrong, the report stands. */
 export async function withReview(run: Run, ending: Ending): Promise<Ending> {
@@ -15,7 +13,7 @@ export async function withReview(run: Run, ending: Ending): Promise<Ending> {
   let problem = 'The model gave no verdict on them.';
   for (const batch of reviewBatches(ending.statements, ending.citations)) {
     const prompt = reviewPrompt(review.instruction, batch);
-    const reply = await requestStandalone(run, 'review', { model, prompt }, REPLY_TOKENS);
+    const reply = await requestStandalone(run, 'review', { model, prompt }, REVIEW_REPLY_TOKENS);
     if ('problem' in reply) {
       problem = reply.problem;
       break;
