@@ -6,8 +6,7 @@ import { fileURLToPath } from 'node:url';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
 import { z } from 'zod';
 import { createActivities } from './activities/index.js';
-import { Gateway } from './activities/model/gateway.js';
-import { type AnthropicClient, anthropicProvider } from './activities/model/providers/anthropic/index.js';
+import { openGateway, type ProviderOptions, providerSettings } from './activities/model/providers/index.js';
 import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
 import { openTracing } from './activities/tracing/index.js';
 import type { PriceTable } from './core/budget/models.js';
@@ -21,11 +20,9 @@ export type { Tool, ToolContext, ToolDefinition } from './activities/tools/defin
 export { defineTool, RetryableToolError, ToolError, toolOutput } from './activities/tools/define.js';
 export type { McpServers } from './activities/tools/mcp/index.js';
 
-export interface WorkerOptions extends ToolboxOptions {
+export interface WorkerOptions extends ToolboxOptions, ProviderOptions {
   /** Default: the queue that is private to `root`. */
   taskQueue?: string;
-  /** Your own client, for a gateway, Bedrock or Vertex. Default: one made from the SDK's variables. */
-  anthropic?: AnthropicClient;
   /** Overrides the built-in prices, for runs that begin on this worker. */
   prices?: PriceTable;
   /** The cheap model behind `web_search` and `focus`. */
@@ -62,9 +59,7 @@ const settingsSchema = z.strictObject({
   allowSecrets: z.boolean().optional(),
   searxngUrl: checkedWhereUsed,
   temporal: checkedWhereUsed,
-  anthropic: z
-    .custom((client) => Object(client).messages?.stream, 'must be a client, such as new Anthropic({ ... })')
-    .optional(),
+  ...providerSettings,
   taskQueue: z.string().min(1, 'is empty').max(200).optional(),
   prices: pricesSchema.optional(),
   helperModel: z.string().min(1, 'is empty').optional(),
@@ -134,7 +129,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   const { taskQueue = privateTaskQueue(root), ...settings } = parseWith(settingsSchema, options, 'the options');
   const { maxConcurrentActivityTaskExecutions: slots = Math.max(ACTIVITY_SLOTS, 2 * settings.maxModelCalls) } =
     temporal;
-  const gateway = new Gateway(anthropicProvider(options.anthropic), {
+  const gateway = await openGateway(options, {
     maxCalls: settings.maxModelCalls,
     maxActivities: Math.max(settings.maxModelCalls, Math.floor(slots / 2)),
     stallMs: Math.ceil(durationSeconds(settings.stallTimeout) * 1000),

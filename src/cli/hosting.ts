@@ -4,7 +4,7 @@ import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
 import { messageOf } from '../activities/causes.js';
-import { anthropicProvider, requireCredentials } from '../activities/model/providers/anthropic/index.js';
+import { providerSecrets, requireProviderCredentials } from '../activities/model/providers/index.js';
 import { redact } from '../activities/model/redact.js';
 import { readSetting } from '../temporal/environment.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
@@ -19,12 +19,13 @@ function describeEntry({ level, message, meta = {} }: LogEntry): string {
 }
 
 /** A tool's stray error must not end the calls of other runs, which would be paid for twice. */
-function surviveStrayErrors({ anthropic }: WorkerOptions): void {
-  const provider = anthropicProvider(anthropic);
+function surviveStrayErrors(options: WorkerOptions): void {
   onUncaught((error) => {
     // Not the error's other fields: an HTTP client's can hold its credentials.
     const stack = Object(error).stack ?? inspect(error);
-    say(`warn: The worker goes on after an error that nothing caught: ${redact(String(stack), provider.secrets())}`);
+    say(
+      `warn: The worker goes on after an error that nothing caught: ${redact(String(stack), providerSecrets(options))}`,
+    );
   });
 }
 
@@ -43,7 +44,7 @@ export function installRuntime(options: WorkerOptions, warn: (line: string) => v
 /** Flags take the place of the config's settings. It fails without the network if the worker would have no key. */
 export async function buildWorkerOptions({ flags, config, root }: Settings): Promise<WorkerOptions> {
   const mcpServers = flags.mcp && (await (await import('../activities/tools/mcp/config.js')).readMcpConfig(flags.mcp));
-  if (!config.anthropic) await requireCredentials();
+  await requireProviderCredentials(config);
   return {
     ...config,
     root,
