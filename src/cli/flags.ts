@@ -1,7 +1,8 @@
 // The options that several commands share. Their values are checked by the library's own schemas.
-import { Option } from 'commander';
+import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_HELPER_MODEL, DEFAULT_MODEL, EFFORTS } from '../core/budget/models.js';
 import type { RunOptions } from '../core/run/options.js';
+import type { Tags } from '../core/run/tags.js';
 
 export interface ClientFlags {
   json?: boolean;
@@ -23,8 +24,9 @@ export interface WorkerFlags extends ClientFlags {
 }
 
 /** `system`, `prices` and `schema` are paths. */
-export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains' | 'schema'> {
+export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains' | 'schema' | 'tags'> {
   id?: string;
+  tag?: Tags;
   prices?: string;
   schema?: string;
 }
@@ -45,6 +47,14 @@ export const toList = (text: string, earlier: string[] = []) => [
   ...text.split(',').flatMap((item) => item.trim() || []),
 ];
 
+function toTags(text: string, earlier: Tags = {}): Tags {
+  const [, key = '', value = ''] = /^([^=]+)=(.*)$/s.exec(text)?.map((part) => part.trim()) ?? [];
+  if (key === '') throw new InvalidArgumentError('Write it as KEY=VALUE.');
+  if (Object.hasOwn(earlier, key)) throw new InvalidArgumentError('That key is given twice.');
+  return { ...earlier, [key]: value };
+}
+
+export const tagOption = (help: string) => new Option('--tag <key=value>', help).argParser(toTags);
 export const count = (flags: string, help: string) => new Option(flags, help).argParser(toCount);
 export const list = (flags: string, help: string) => new Option(flags, help).argParser(toList);
 
@@ -91,6 +101,7 @@ export function runOptions(): Option[] {
       list('--approve <a,b>', 'tools whose calls wait for approval'),
       new Option('--approval-timeout <duration>', 'deny a call that waits this long'),
       new Option('--memory <name>', 'a scratchpad shared with other runs'),
+      tagOption('label the run; repeat it for more'),
       count('--context-tokens <n>', 'compact at this size (default: 150000)'),
       count('--result-chars <n>', 'the length of a tool result (default: 8000)'),
       count('--parallel-calls <n>', 'calls of one turn that run at once (default: 8)'),
@@ -147,6 +158,7 @@ export function withFlagNames(text: string): string {
       review: '--review',
       dataConverter: '--config',
       domains: '--allow-domain',
+      tags: '--tag',
       question: 'the question',
       text: 'the text',
     }),

@@ -17,6 +17,7 @@ import {
   queueOptions,
   runOptions,
   servingOptions,
+  tagOption,
 } from './flags.js';
 import { programName } from './invocation.js';
 import { say } from './terminal/output.js';
@@ -67,6 +68,7 @@ function addWatching(program: Command): void {
   program.commandsGroup('Watch:');
   add(program, 'list', 'show all runs', [
     list('--status <a,b>', 'only these statuses, or "open" or "closed"'),
+    tagOption('only runs with this tag; repeat it for more'),
     new Option('--sub-agents', 'include sub-agents'),
   ]).action(async (flags) => (await import('./commands/list.js')).list(flags));
   add(program, 'status <id>', 'show where a run stands').action(async (id, flags) =>

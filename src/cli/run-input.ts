@@ -12,8 +12,10 @@ import { readPrices, readSchema, readText } from './input.js';
 import type { Settings } from './settings.js';
 
 export async function readRunOptions(flags: RunFlags & WorkerFlags): Promise<Omit<StartOptions, 'question'>> {
+  const { tag, ...given } = givenValues(flags, runOptions());
   return {
-    ...givenValues(flags, runOptions()),
+    ...given,
+    ...(tag !== undefined && { tags: flags.tag }),
     ...(flags.system !== undefined && { system: await readText(flags.system) }),
     ...(flags.prices !== undefined && { prices: await readPrices(flags.prices) }),
     ...(flags.schema !== undefined && { schema: await readSchema(flags.schema) }),

@@ -2,11 +2,14 @@ import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import { type Memo, WORKFLOW_TYPE } from '../core/run/protocol.js';
 import type { RunSummary, Status } from '../core/run/result.js';
+import { hasTags, type Tags } from '../core/run/tags.js';
 import { decode, timeOf } from './events.js';
 
 export interface ListOptions {
   /** Only runs with one of these. */
   status?: Status[];
+  /** Only runs with all of these. */
+  tags?: Tags;
   /** Include sub-agents, whose steps and spend their parents also count. */
   subAgents?: boolean;
 }
@@ -59,17 +62,21 @@ function summaryOf(id: string, info: Info, { about, progress }: Memo): RunSummar
     usd: progress?.usd ?? 0,
     startedAt: about?.startedAt ?? new Date(timeOf(info.startTime)).toISOString(),
     lastAction: progress?.action ?? null,
+    ...(about?.tags && { tags: about.tags }),
   };
 }
 
 /** The namespace's runs, newest first, from visibility records alone. Those under another codec or key are left out. */
-export async function listRuns(client: Client, { status, subAgents = false }: ListOptions = {}): Promise<RunSummary[]> {
+export async function listRuns(
+  client: Client,
+  { status, tags, subAgents = false }: ListOptions = {},
+): Promise<RunSummary[]> {
   const runs: RunSummary[] = [];
   for (const [id, info] of await latestRecords(client)) {
     const memo = await readMemo(client, id, info).catch(() => undefined);
     if (memo && (subAgents || !memo.about?.subAgent)) runs.push(summaryOf(id, info, memo));
   }
   return runs
-    .filter((run) => !status || status.includes(run.status))
+    .filter((run) => (!status || status.includes(run.status)) && hasTags(run.tags, tags))
     .sort((one, other) => other.startedAt.localeCompare(one.startedAt));
 }

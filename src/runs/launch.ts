@@ -37,7 +37,7 @@ interface Launch {
 export async function launch(client: Client, { id, taskQueue, input, extending }: Launch): Promise<boolean> {
   const state = 'state' in input ? input.state : undefined;
   const options = workflowStartOptions(
-    'state' in input ? input.state : { ...input, startedAt: new Date().toISOString() },
+    'state' in input ? input.state : { ...input, setup: input, startedAt: new Date().toISOString() },
   );
   const { steps, tokens, usd } = state ? totalsOf(state.ledger) : { steps: 0, tokens: 0, usd: 0 };
   try {

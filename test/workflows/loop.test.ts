@@ -79,7 +79,13 @@ describe('the loop', () => {
   test('the code preset has the file tools and its own budget', async () => {
     const { ask, model } = await startAgent(['Done.']);
     expect((await ask({ preset: 'code' })).budget).toEqual({ steps: 20, tokens: null, usd: 2, seconds: null });
-    expect(model.requests[0].tools.map(({ name }) => name)).toEqual(['read_file', 'grep', 'search_files', 'list_dir']);
+    expect(model.requests[0].tools.map(({ name }) => name)).toEqual([
+      'read_file',
+      'grep',
+      'search_files',
+      'list_dir',
+      'calculate',
+    ]);
   });
 
   test("the plan preset asks for a plan, and a user's prompt keeps the rules for citing", async () => {

@@ -132,6 +132,7 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         signal,
         idempotencyKey: request.key ?? `${workflowExecution?.runId}-${request.call}`,
         runId: workflowExecution?.workflowId ?? '',
+        tags: request.tags ?? {},
         maxChars: request.maxChars,
         domains: request.domains,
         askHelper: (ask) => helper.ask(ask, signal, () => heartbeat.confirm()),

@@ -14,6 +14,8 @@ export interface ToolContext {
   /** The same on every attempt of one call, and different for every other call. */
   idempotencyKey: string;
   runId: string;
+  /** The tags that the run was started with. */
+  tags?: Readonly<Record<string, string>>;
   /** The room for `text` and `note` together. A longer result is cut. At least 200. */
   maxChars: number;
 }

@@ -1,6 +1,7 @@
 import { DoggedError } from '../../core/errors.js';
 import { formatUsd } from '../../core/format.js';
 import { isOpen, type RunSummary, type Status } from '../../core/run/result.js';
+import type { Tags } from '../../core/run/tags.js';
 import { plural } from '../../core/text.js';
 import type { ClientFlags } from '../flags.js';
 import { connectWith, loadSettings, sayNotice } from '../settings.js';
@@ -49,10 +50,17 @@ export function runTable(runs: RunSummary[], width: number, now = Date.now()): L
   return table(columns, runs, width, (run) => STYLES[run.status]);
 }
 
-export async function list(flags: ClientFlags & { status?: string[]; subAgents?: boolean }): Promise<void> {
+export async function list(flags: ClientFlags & { status?: string[]; tag?: Tags; subAgents?: boolean }): Promise<void> {
   const status = flags.status?.flatMap(statusesNamed);
   const dogged = await connectWith(await loadSettings(flags));
-  const runs = await dogged.list({ status, subAgents: flags.subAgents });
-  if (runs.length === 0) sayNotice(status ? 'No run has that status.' : 'There are no runs. `dogged run` starts one.');
+  const runs = await dogged.list({ status, tags: flags.tag, subAgents: flags.subAgents });
+  if (runs.length === 0)
+    sayNotice(
+      flags.tag
+        ? 'No run matches.'
+        : status
+          ? 'No run has that status.'
+          : 'There are no runs. `dogged run` starts one.',
+    );
   printResult(flags, runs, runs.length > 0 && !flags.json ? runTable(runs, widthOf(process.stdout)) : []);
 }

@@ -64,6 +64,7 @@ export function openResult(id: string, state: RunState): RunResult {
     citations: [],
     budget,
     notices,
+    ...(setup.tags && { tags: setup.tags }),
   };
 }
 

@@ -3,6 +3,7 @@ import { EFFORTS, type Effort, type PriceTable } from '../budget/models.js';
 import { DoggedError } from '../errors.js';
 import { jsonBytes, plural } from '../text.js';
 import { MAX_QUESTION_BYTES } from './state.js';
+import { type Tags, tagsSchema } from './tags.js';
 
 /** Seconds, or a text such as `90s`, `30m` or `1h30m`. */
 export type Duration = number | string;
@@ -35,6 +36,8 @@ export interface RunOptions extends BudgetOptions {
   domains?: string[];
   /** The name of a scratchpad shared with other runs. */
   memory?: string;
+  /** Your own labels. `list` filters by them, and tools see them in their context. */
+  tags?: Tags;
   /** The context size at which the conversation is compacted. */
   contextTokens?: number;
   /** The length of one tool result. */
@@ -137,6 +140,7 @@ const inputSchema = z
     approvalTimeout: durationSchema,
     domains: names,
     memory: memoryNameSchema,
+    tags: tagsSchema,
     contextTokens: whole(1000),
     resultChars: whole(500, 100_000),
     parallelCalls: whole(1, 32),

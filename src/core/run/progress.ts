@@ -3,7 +3,7 @@ import { formatDuration, formatTokens, formatUsd } from '../format.js';
 import { escapeMarkdown, jsonBytes, oneLine, verbatimMarkdown } from '../text.js';
 import type { Memo } from './protocol.js';
 import type { Budget, Totals } from './result.js';
-import type { RunState } from './state.js';
+import type { RunState, Setup } from './state.js';
 
 /** Leaves room for a payload codec's own bytes. */
 const SUMMARY_BYTES = 200;
@@ -19,8 +19,10 @@ export function budgetUse(used: Pick<Totals, 'steps' | 'tokens' | 'usd' | 'secon
   ];
 }
 
-export function identifyingMemo(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>): Memo['about'] {
-  return { question: oneLine(run.question, 120), startedAt: run.startedAt, subAgent: run.parent && true };
+type Identity = Pick<RunState, 'question' | 'startedAt' | 'parent'> & { setup: Pick<Setup, 'tags'> };
+
+export function identifyingMemo({ question, startedAt, parent, setup }: Identity): Memo['about'] {
+  return { question: oneLine(question, 120), startedAt, subAgent: parent && true, tags: setup.tags };
 }
 
 /** A summary in the Temporal UI is Markdown, of at most 400 bytes. */
@@ -33,7 +35,7 @@ function summaryOf(text: string, toMarkdown: (line: string) => string): string {
 export const timelineSummary = (text: string) => summaryOf(text, verbatimMarkdown);
 
 /** How every run is started: with what the Temporal UI and `list` show of it from its first moment. */
-export function workflowStartOptions(run: Pick<RunState, 'question' | 'startedAt' | 'parent'>) {
+export function workflowStartOptions(run: Identity) {
   return {
     staticSummary: run.parent ? timelineSummary(run.question) : summaryOf(run.question, escapeMarkdown),
     staticDetails: escapeMarkdown(oneLine(run.question, 2000)),

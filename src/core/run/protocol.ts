@@ -11,6 +11,7 @@ import type { RunInput } from './options.js';
 import type { Step } from './report.js';
 import type { RunResult, Status, Totals } from './result.js';
 import type { HelperUse, RunState, Setup, TraceLink } from './state.js';
+import type { Tags } from './tags.js';
 
 export const WORKFLOW_TYPE = 'research';
 
@@ -131,6 +132,7 @@ export interface ToolRequest extends Booked {
   /** Present when the run has set money aside for the helper model. */
   helper?: { model: Model; use: HelperUse };
   domains?: string[];
+  tags?: Tags;
   trace?: TraceLink;
 }
 
@@ -200,7 +202,7 @@ export const SIGNALS = {
 
 /** The memo, which lets `list` show every run with no worker and no search attributes. */
 export interface Memo {
-  about?: { question: string; startedAt: string; subAgent?: true };
+  about?: { question: string; startedAt: string; subAgent?: true; tags?: Tags };
   progress?: Progress;
 }
 

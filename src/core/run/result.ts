@@ -1,4 +1,5 @@
 import type { Place } from '../tools/output.js';
+import type { Tags } from './tags.js';
 
 export type OpenStatus = 'running' | 'paused' | 'waiting';
 export type ClosedStatus = 'done' | 'exhausted' | 'stuck' | 'stopped' | 'refused' | 'cancelled' | 'failed';
@@ -97,6 +98,8 @@ export interface RunResult<Output = unknown> extends Totals {
   budget: Budget;
   /** Things that the user should know, such as a dollar cap that was dropped. */
   notices: string[];
+  /** As given when the run was started. */
+  tags?: Tags;
 }
 
 export interface PendingApproval {
@@ -121,7 +124,7 @@ export interface RunStatus extends RunResult {
 
 /** One row of `list`. */
 export interface RunSummary
-  extends Pick<RunResult, 'id' | 'status' | 'reason' | 'detail' | 'steps' | 'tokens' | 'usd'> {
+  extends Pick<RunResult, 'id' | 'status' | 'reason' | 'detail' | 'steps' | 'tokens' | 'usd' | 'tags'> {
   /** Its first 120 characters. */
   question: string;
   startedAt: string;

@@ -159,6 +159,7 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
     approvalTimeoutMs:
       input.approvalTimeout === undefined ? undefined : Math.ceil(durationSeconds(input.approvalTimeout) * 1000),
     domains: input.domains,
+    tags: input.tags,
     ...extras,
   };
   checkEffort(setup.model, setup.effort);

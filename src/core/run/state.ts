@@ -7,6 +7,7 @@ import { fingerprint } from '../fingerprint.js';
 import { lastWithin } from '../text.js';
 import { type Detector, newDetector, type RepeatRule } from '../tools/loop-detector.js';
 import type { Budget, ClosedStatus } from './result.js';
+import type { Tags } from './tags.js';
 
 export const STATE_VERSION = 1;
 
@@ -64,6 +65,7 @@ export interface Setup {
   repeats: RepeatRule;
   approvalTimeoutMs?: number;
   domains?: string[];
+  tags?: Tags;
   memory?: { name: string; notes: string };
   /** Present when the worker that began the run exports OpenTelemetry traces. */
   trace?: TraceLink;

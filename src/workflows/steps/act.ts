@@ -81,6 +81,7 @@ async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
     ms,
     helper: reserved && helper,
     domains: setup.domains,
+    tags: setup.tags,
     trace: setup.trace,
   };
   const outcome = await interruptible(run, mustYield, () =>
