@@ -59,8 +59,9 @@ export async function begin(input: WorkflowInput, outer: CancellationScope): Pro
 }
 
 /** Goes on in a new Temporal run, with a fresh history. */
-export function continueAsNew({ state, booked }: Run): Promise<never> {
-  return makeContinueAsNewFunc({ memo: workflowInfo().memo })({ state, booked });
+export function continueAsNew({ state, booked, published, action }: Run): Promise<never> {
+  const memo = { ...workflowInfo().memo, progress: { ...published, action } };
+  return makeContinueAsNewFunc({ memo })({ state, booked });
 }
 
 /** Waits out a pause, then gives the model the steering that has come in. */

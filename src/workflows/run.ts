@@ -37,7 +37,7 @@ export interface Run {
   verdict?: Verdict;
   action?: string;
   published?: Progress;
-  /** When a step was last published. It is in the future while one waits to be. */
+  /** When a step was last published. */
   stepPublishedAt?: number;
 }
 

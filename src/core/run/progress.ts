@@ -1,4 +1,5 @@
 import { largestThat } from '../bisect.js';
+import { type Call, describeCall } from '../conversation/messages.js';
 import { formatDuration, formatTokens, formatUsd } from '../format.js';
 import { escapeMarkdown, jsonBytes, oneLine, verbatimMarkdown } from '../text.js';
 import type { Memo } from './protocol.js';
@@ -17,6 +18,11 @@ export function budgetUse(used: Pick<Totals, 'steps' | 'tokens' | 'usd' | 'secon
     `${formatUsd(used.usd)}${outOf(budget.usd, formatUsd)}`,
     `${formatDuration(used.seconds)}${outOf(budget.seconds, formatDuration)} of work`,
   ];
+}
+
+/** One turn's calls, as a run's last action. */
+export function describeCalls([first, ...more]: Pick<Call, 'tool' | 'args'>[]): string | undefined {
+  return first && describeCall(first.tool, first.args, 70) + (more.length > 0 ? ` and ${more.length} more` : '');
 }
 
 type Identity = Pick<RunState, 'question' | 'startedAt' | 'parent'> & { setup: Pick<Setup, 'tags'> };

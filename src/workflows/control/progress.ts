@@ -1,4 +1,4 @@
-import { getExternalWorkflowHandle, setCurrentDetails, sleep, upsertMemo } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, setCurrentDetails, upsertMemo } from '@temporalio/workflow';
 import { totalsOf } from '../../core/budget/ledger.js';
 import { describeCall } from '../../core/conversation/messages.js';
 import { budgetUse } from '../../core/run/progress.js';
@@ -7,7 +7,7 @@ import type { Status } from '../../core/run/result.js';
 import { escapeMarkdown, oneLine } from '../../core/text.js';
 import type { Run } from '../run.js';
 
-const STEP_INTERVAL_MS = 1000;
+const STEP_INTERVAL_MS = 10_000;
 
 function currentWait(run: Run): Waiting | undefined {
   const own = [...run.approvals.values()]
@@ -51,6 +51,8 @@ function waitShownBy({ status, reason = '', detail = '', approvals }: Partial<Pr
   return status === 'waiting' || approvals?.length ? { reason, detail, approvals } : null;
 }
 
+const standingIn = (progress?: Progress) => JSON.stringify([progress?.status, waitShownBy(progress)]);
+
 /** Shows where the run stands: in the memo for `list`, in the Temporal UI, and to a sub-agent's parent. */
 export function publish(run: Run): void {
   const progress = currentProgress(run);
@@ -69,12 +71,14 @@ export function publish(run: Run): void {
     .catch(() => {});
 }
 
-/** Each memo update costs the server a write, so steps that come faster than one a second are published together. */
+/** A memo update costs the server a write, so a step that changes neither the status nor the wait seldom makes one. */
 export function publishStep(run: Run): void {
-  const now = Date.now();
-  const last = run.stepPublishedAt ?? Number.NEGATIVE_INFINITY;
-  if (last > now) return;
-  run.stepPublishedAt = Math.max(now, last + STEP_INTERVAL_MS);
-  if (run.stepPublishedAt === now) publish(run);
-  else void sleep(run.stepPublishedAt - now, { summary: 'publish progress' }).then(() => publish(run));
+  const progress = currentProgress(run);
+  const isDue = Date.now() >= (run.stepPublishedAt ?? Number.NEGATIVE_INFINITY) + STEP_INTERVAL_MS;
+  if (isDue || standingIn(progress) !== standingIn(run.published)) {
+    run.stepPublishedAt = Date.now();
+    publish(run);
+  } else {
+    setCurrentDetails(describeProgress(run, progress));
+  }
 }

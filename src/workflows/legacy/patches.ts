@@ -13,6 +13,8 @@ type Patch =
   /** A waiting run continues as new when its history is long. Before: only between steps. */
   | 'continue-while-waiting'
   /** A sub-agent that left no history is charged all its steps. Before: none. */
-  | 'steps-of-lost-sub-agents';
+  | 'steps-of-lost-sub-agents'
+  /** Steps are published every ten seconds, with no timer. Before: publish-step.ts in this folder. */
+  | 'progress-without-timers';
 
 export const isPatched = (patch: Patch) => patched(patch);

@@ -1,17 +1,19 @@
 import { planCall } from '../../core/budget/ceilings.js';
-import { describeCall } from '../../core/conversation/messages.js';
 import { overflow, type Turn, takeReply } from '../../core/conversation/reply.js';
 import { exhausted } from '../../core/run/ending.js';
+import { describeCalls } from '../../core/run/progress.js';
 import { publishStep } from '../control/progress.js';
 import * as legacy from '../legacy/cut-reply.js';
 import { isPatched } from '../legacy/patches.js';
+import { publishStep as publishStepByTimer } from '../legacy/publish-step.js';
 import type { Run } from '../run.js';
 import { backOff, callModel, park } from './model-call.js';
 
 function describeTurn(turn: Turn): string {
-  const [first, ...more] = turn.kind === 'calls' ? turn.calls : [];
-  if (!first) return turn.kind === 'answer' ? 'answered' : 'gave no usable reply';
-  return describeCall(first.tool, first.args, 70) + (more.length > 0 ? ` and ${more.length} more` : '');
+  return (
+    (turn.kind === 'calls' && describeCalls(turn.calls)) ||
+    (turn.kind === 'answer' ? 'answered' : 'gave no usable reply')
+  );
 }
 
 /** Asks the model for its next turn. */
@@ -25,7 +27,7 @@ export async function think(run: Run): Promise<Turn> {
       const predates = outcome.stopReason === 'max_tokens' && !isPatched('room-for-replies');
       const turn = takeReply(state, outcome, plan, predates ? legacy.takeCut : undefined);
       run.action = describeTurn(turn);
-      publishStep(run);
+      (isPatched('progress-without-timers') ? publishStep : publishStepByTimer)(run);
       return turn;
     }
     case 'overflow':
