@@ -14,8 +14,13 @@ export interface Prices extends Rates {
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
 export type Effort = (typeof EFFORTS)[number];
 
+export const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
+export type ProviderName = (typeof PROVIDERS)[number];
+
 export interface Model {
   id: string;
+  /** Absent for Anthropic. */
+  provider?: Exclude<ProviderName, 'anthropic'>;
   prices: Prices | null;
   /** A Claude that the table lacks has the prices of the dearest. */
   pricesAssumed?: true;
@@ -34,6 +39,8 @@ export interface PriceEntry {
   cacheWrite?: number;
   cacheRead?: number;
   contextWindow?: number;
+  /** The most tokens that one reply can have. */
+  maxOutput?: number;
 }
 
 export type PriceTable = Record<string, PriceEntry>;
@@ -123,10 +130,11 @@ export function describeModel(id: string, table: PriceTable = {}): Model {
   const entry = entries.get(id) ?? entries.get(name ?? id);
   if (!entry) return builtIn(id, name);
   const { pricesAssumed: _assumed, ...model } = builtIn(id, name);
-  const { contextWindow = model.window, ...given } = entry;
+  const { contextWindow = model.window, maxOutput = model.maxOutput, ...given } = entry;
   return {
     ...model,
     window: contextWindow,
+    maxOutput,
     prices: { ...rates(entry.input, entry.input / 10, entry.output), ...given },
   };
 }

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { EFFORTS, type Effort, type PriceTable } from '../budget/models.js';
+import { EFFORTS, type Effort, PROVIDERS, type PriceTable, type ProviderName } from '../budget/models.js';
 import { DoggedError } from '../errors.js';
 import { jsonBytes, plural } from '../text.js';
 import { MAX_QUESTION_BYTES } from './state.js';
@@ -21,7 +21,11 @@ export interface BudgetOptions {
 }
 
 export interface RunOptions extends BudgetOptions {
+  /** The API that serves the model. Default `anthropic`. */
+  provider?: ProviderName;
   model?: string;
+  /** The tokens that the server gives the model. `openai-compatible` needs it for a model that is not built in. */
+  contextWindow?: number;
   effort?: Effort;
   preset?: Preset;
   /** Replaces the preset's system prompt. The rules for citing are added to it. */
@@ -99,6 +103,7 @@ const oneOf = <const Values extends readonly string[]>(values: Values) =>
 
 const names = z.array(z.string().trim().min(1).max(253), { error: 'must be a list of names' }).max(500);
 const rate = z.number({ error: 'must be dollars for a million tokens' }).min(0);
+const windowSchema = whole(4000);
 
 export const pricesSchema = z.record(
   z.string(),
@@ -107,9 +112,18 @@ export const pricesSchema = z.record(
     output: rate,
     cacheWrite: rate.optional(),
     cacheRead: rate.optional(),
-    contextWindow: whole(4000).optional(),
+    contextWindow: windowSchema.optional(),
+    maxOutput: whole(1024).optional(),
   }),
 );
+
+const modelId = z.string().trim().min(1, 'is empty').max(300);
+
+/** One model for every run, or one for each provider. */
+export type HelperModels = string | Partial<Record<ProviderName, string>>;
+export const helperModelsSchema = z.union([modelId, z.partialRecord(oneOf(PROVIDERS), modelId)], {
+  error: `must be a model's id, or an object of ids by provider (${PROVIDERS.join(', ')})`,
+});
 
 export const memoryNameSchema = z
   .string()
@@ -126,7 +140,13 @@ export const budgetSchema = z
   .partial();
 
 export const modelChoiceSchema = z
-  .strictObject({ model: z.string().trim().min(1, 'is empty').max(300), effort: oneOf(EFFORTS), prices: pricesSchema })
+  .strictObject({
+    provider: oneOf(PROVIDERS),
+    model: modelId,
+    contextWindow: windowSchema,
+    effort: oneOf(EFFORTS),
+    prices: pricesSchema,
+  })
   .partial();
 
 const inputSchema = z

@@ -21,7 +21,7 @@ import {
 } from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { jsonBytes } from '../text.js';
-import { durationSeconds, type Preset, type RunInput, type RunOptions } from './options.js';
+import { durationSeconds, type HelperModels, type Preset, type RunInput, type RunOptions } from './options.js';
 import { DELEGATE } from './protocol.js';
 import type { Budget } from './result.js';
 import { addNotice, newState, type RunState, type Setup, type ToolSpec } from './state.js';
@@ -30,7 +30,7 @@ import { addNotice, newState, type RunState, type Setup, type ToolSpec } from '.
 export interface Offer {
   tools: ToolSpec[];
   prices?: PriceTable;
-  helperModel?: string;
+  helperModel?: HelperModels;
 }
 
 const PRESET_DEFAULTS: Record<Preset, RunOptions> = {
@@ -149,7 +149,11 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
     output: input.schema && { instruction: FORMAT_INSTRUCTION, schema: input.schema },
     tools,
     model: describeModel(input.model ?? DEFAULT_MODEL, prices),
-    helperModel: describeModel(offer.helperModel ?? DEFAULT_HELPER_MODEL, prices),
+    helperModel: describeModel(
+      (typeof offer.helperModel === 'string' ? offer.helperModel : offer.helperModel?.anthropic) ??
+        DEFAULT_HELPER_MODEL,
+      prices,
+    ),
     effort: input.effort,
     reportTokens: 32_768,
     contextTokens: input.contextTokens ?? 150_000,
