@@ -65,7 +65,7 @@ function labelCells(excerpt: Excerpt): Excerpt {
   if (header === undefined || before === undefined) return excerpt;
   const names = header.split(BAR).slice(1, -1);
   const after = excerpt.after.trimEnd();
-  const row = before + excerpt.quoted + after;
+  const row = (before + excerpt.quoted + after).trim();
   if (!/^\|.*\|$/.test(row) || row.split(BAR).length !== names.length + 2) return excerpt;
   let column = 0;
   const label = (part: string) =>
