@@ -126,6 +126,8 @@ export interface ToolRequest extends Booked {
   key?: string;
   /** False if nobody has approved the call. A worker whose tool needs approval then asks for it. */
   approved?: boolean;
+  /** An outcome that is an error is to fail the activity. Release 0.1 took it only as a result. */
+  failOnError?: true;
   maxChars: number;
   /** The run's working time that is left. */
   ms?: number;
