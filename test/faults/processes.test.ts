@@ -105,7 +105,7 @@ test.concurrent('a frozen worker spends no working time, and wakes to change not
 
     sleeper.signal('SIGSTOP');
     const frozenAt = performance.now();
-    await until(async () => (await pendingOf(rig.client, sent.run))[0].attempt > 1);
+    await until(async () => (await pendingOf(rig.client, sent.run)).length === 0);
     const frozenMs = performance.now() - frozenAt;
     inTool.release();
     sent.release();

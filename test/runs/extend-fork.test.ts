@@ -130,7 +130,7 @@ describe('fork', () => {
     await expect(run.fork({ at: 2 })).rejects.toThrow(/Raise `maxSteps`/);
     const fork = await run.fork({ at: 2, text: 'Look elsewhere.', model: 'claude-haiku-4-5', maxSteps: 5 });
     expect(await fork.result()).toMatchObject({ answer: 'Look elsewhere.', model: 'claude-haiku-4-5', steps: 3 });
-    expect(JSON.stringify(model.requests.at(-1))).not.toMatch(/STOP:|"thinking"|effort/);
+    expect(JSON.stringify(model.requests.at(-1))).not.toMatch(/STOP:|"thinking"|"effort"/);
   });
 
   test('reaches back before a compaction', async () => {

@@ -308,7 +308,10 @@ describe('caps and steering', () => {
 
     const handle = client.workflow.getHandle(run.id);
     const { runId } = await handle.describe();
-    for (let sent = 0; sent < 12; sent++) await handle.signal('steer', 'x'.repeat(400_000));
+    // Temporal tells a workflow its history's size one batch of signals late.
+    for (let sent = 0; sent < 30 && (await handle.describe()).runId === runId; sent++) {
+      await handle.signal('steer', 'x'.repeat(400_000));
+    }
     await until(async () => (await handle.describe()).runId !== runId);
     expect((await run.status()).status).toBe('paused');
     await run.resume();

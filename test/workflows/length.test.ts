@@ -182,9 +182,9 @@ describe('payloads stay far from the limit', () => {
   test('with a history that is more than one gRPC message, which is carried on as it is', async () => {
     const cut = { text: 'x'.repeat(240_000), outputTokens: 10, stopReason: 'max_tokens' };
     const script = (turn) =>
-      turn.index === 24 ? `${turn.allResults.length}` : turn.index % 4 === 3 ? readOn(turn) : cut;
+      turn.index === 24 ? 'x'.repeat(turn.allResults.length) : turn.index % 4 === 3 ? readOn(turn) : cut;
     const { result, histories, run } = await runWith(script, []);
-    expect(result.answer).toBe('6');
+    expect(result.answer).toBe('xxxxxx');
     expect(histories).toHaveLength(2);
     expect(await kinds(run)).toEqual(Array(25).fill('step'));
     expect((await collect(run)).filter(({ type }) => type === 'observation')).toHaveLength(6);

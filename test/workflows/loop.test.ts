@@ -81,8 +81,8 @@ describe('the loop', () => {
     expect((await ask({ preset: 'code' })).budget).toEqual({ steps: 20, tokens: null, usd: 2, seconds: null });
     expect(model.requests[0].tools.map(({ name }) => name)).toEqual([
       'read_file',
-      'grep',
       'search_files',
+      'grep',
       'list_dir',
       'calculate',
     ]);

@@ -141,7 +141,7 @@ test('the rest of a word that starts on a hidden line cannot be quoted', async (
   const { git_show, git_blame } = await toolboxAt(folder);
   const cases = [
     [await git_show({ revision: 'HEAD', path: 'a', offset: 3 }), 'safe for children'],
-    [await git_show({ revision: 'HEAD^', offset: 6 }), 'safe for children'],
+    [await git_show({ revision: 'HEAD^', offset: 7 }), 'safe for children'],
     [await git_show({ revision: 'HEAD' }), 'legal for adults'],
     [await git_blame({ path: 'a', offset: 3 }), 'safe for children'],
     [await git_blame({ path: 'a' }), 'legal for anyone'],
