@@ -6,6 +6,9 @@ import type { Memo } from './protocol.js';
 import type { Budget, Totals } from './result.js';
 import type { RunState, Setup } from './state.js';
 
+/** The search attribute that holds a run's status, on a server that has it. */
+export const STATUS_ATTRIBUTE = { name: 'DoggedStatus', type: 'KEYWORD' } as const;
+
 /** Leaves room for a payload codec's own bytes. */
 const SUMMARY_BYTES = 200;
 

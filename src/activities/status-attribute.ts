@@ -1,0 +1,6 @@
+import { Context } from '@temporalio/activity';
+import { hasStatusAttribute } from '../temporal/status-attribute.js';
+
+export const statusAttributeActivities = {
+  'dogged.findStatusAttribute': () => hasStatusAttribute(Context.current().client),
+};
