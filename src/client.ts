@@ -1,6 +1,6 @@
 // `dogged/client`: start, watch and steer runs. It loads no worker code.
 
-export type { Effort, PriceTable } from './core/budget/models.js';
+export type { Effort, PriceTable, ProviderName } from './core/budget/models.js';
 export { DoggedError } from './core/errors.js';
 export type { Note } from './core/run/memory.js';
 export type { Duration, RunInput, RunOptions } from './core/run/options.js';
@@ -25,6 +25,7 @@ export type {
   Statement,
   Status,
 } from './core/run/result.js';
+export type { Tags } from './core/run/tags.js';
 export type { FollowOptions } from './history/follow.js';
 export type { ListOptions } from './history/list.js';
 export { renderDocx, renderReport } from './report/index.js';

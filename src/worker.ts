@@ -11,7 +11,16 @@ import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/too
 import { openTracing } from './activities/tracing/index.js';
 import type { PriceTable } from './core/budget/models.js';
 import { DoggedError } from './core/errors.js';
-import { type Duration, durationSchema, durationSeconds, parseWith, pricesSchema, whole } from './core/run/options.js';
+import {
+  type Duration,
+  durationSchema,
+  durationSeconds,
+  type HelperModels,
+  helperModelsSchema,
+  parseWith,
+  pricesSchema,
+  whole,
+} from './core/run/options.js';
 import type { Offer } from './core/run/setup.js';
 import { privateTaskQueue } from './temporal/home.js';
 import { connectTarget, resolveTarget } from './temporal/target.js';
@@ -25,8 +34,8 @@ export interface WorkerOptions extends ToolboxOptions, ProviderOptions {
   taskQueue?: string;
   /** Overrides the built-in prices, for runs that begin on this worker. */
   prices?: PriceTable;
-  /** The cheap model behind `web_search` and `focus`. */
-  helperModel?: string;
+  /** The cheap model behind `web_search`, `focus` and the review: one id, or one for each provider. */
+  helperModel?: HelperModels;
   /** How many model calls run at once. Default 32. */
   maxModelCalls?: number;
   /** A stream that is silent for this long is given up and tried again. Default 2 minutes. */
@@ -62,7 +71,7 @@ const settingsSchema = z.strictObject({
   ...providerSettings,
   taskQueue: z.string().min(1, 'is empty').max(200).optional(),
   prices: pricesSchema.optional(),
-  helperModel: z.string().min(1, 'is empty').optional(),
+  helperModel: helperModelsSchema.optional(),
   maxModelCalls: whole(1).default(32),
   stallTimeout: durationSchema.default('2m'),
 } satisfies Record<keyof WorkerOptions, z.ZodType>);

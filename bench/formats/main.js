@@ -56,7 +56,7 @@ try {
   console.error('Packing and installing.');
   const { project, bin, size } = await installPackage(scratch);
   const inherited = Object.entries(process.env).filter(
-    ([name]) => !/^(ANTHROPIC_|TEMPORAL_|OTEL_|NODE_PATH)/.test(name),
+    ([name]) => !/^(ANTHROPIC_|OPENAI_|TEMPORAL_|OTEL_|NODE_PATH)/.test(name),
   );
   const own = { DOGGED_HOME: join(scratch, 'home'), XDG_CACHE_HOME: join(scratch, 'cache') };
   const dogged = (args, env) =>

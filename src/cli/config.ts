@@ -15,12 +15,13 @@ const SETTINGS = Object.keys({
   allowSecrets: true,
   searxngUrl: true,
   anthropic: true,
+  openai: true,
   prices: true,
   helperModel: true,
   maxModelCalls: true,
   stallTimeout: true,
   temporal: true,
-} satisfies Record<keyof WorkerOptions, true>);
+} satisfies Record<keyof WorkerOptions | 'openai', true>);
 
 /** The worker options in a module: its default export, or its tools alone, as an array or an export named `tools`. */
 export async function loadConfig(path: string | undefined): Promise<WorkerOptions> {

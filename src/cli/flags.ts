@@ -1,6 +1,6 @@
 // The options that several commands share. Their values are checked by the library's own schemas.
 import { InvalidArgumentError, Option } from 'commander';
-import { DEFAULT_HELPER_MODEL, DEFAULT_MODEL, EFFORTS } from '../core/budget/models.js';
+import { DEFAULT_MODEL, EFFORTS, PROVIDERS, type ProviderName } from '../core/budget/models.js';
 import type { RunOptions } from '../core/run/options.js';
 import type { Tags } from '../core/run/tags.js';
 
@@ -13,6 +13,7 @@ export interface ClientFlags {
 
 export interface WorkerFlags extends ClientFlags {
   worker?: boolean;
+  provider?: ProviderName;
   allowHost?: string[];
   allowDomain?: string[];
   allowSecrets?: boolean;
@@ -64,6 +65,8 @@ export const jsonOption = () => new Option('--json', 'print one JSON value');
 export const configOption = () =>
   new Option('--config <file>', 'a module with your tools or worker options').env('DOGGED_CONFIG');
 export const idOption = () => new Option('--id <id>', "the new run's id (default: made from the question)");
+export const providerOption = (usual = 'anthropic') =>
+  new Option('--provider <name>', `${PROVIDERS.join(', ')} (default: ${usual})`);
 export const pricesOption = () => new Option('--prices <file>', 'JSON: dollars for a million tokens, by model');
 export const domainOption = () => list('--allow-domain <domain>', 'fetch and search only these domains');
 export const hostOption = () =>
@@ -78,9 +81,11 @@ export function budgetOptions(heading: string, defaults = { steps: '', usd: '' }
   ]);
 }
 
-export function modelOptions(usual = DEFAULT_MODEL): Option[] {
+export function modelOptions(usual?: string): Option[] {
   return grouped('Model:', [
-    new Option('--model <id>', `(default: ${usual})`),
+    providerOption(usual),
+    new Option('--model <id>', `(default: ${usual ?? DEFAULT_MODEL})`),
+    count('--context-window <n>', 'the tokens that a compatible server gives the model'),
     new Option('--effort <level>', EFFORTS.join(', ')),
     pricesOption(),
   ]);
@@ -126,7 +131,7 @@ export function servingOptions(): Option[] {
     new Option('--allow-secrets', 'let tools read .env files, keys and the like'),
     new Option('--mcp <file>', 'JSON with "mcpServers"'),
     new Option('--searxng-url <url>', 'search with this SearXNG (env: DOGGED_SEARXNG_URL)'),
-    new Option('--helper-model <id>', `for searches and focus (default: ${DEFAULT_HELPER_MODEL})`),
+    new Option('--helper-model <id>', "for searches, focus and review (default: the provider's)"),
     count('--max-model-calls <n>', 'model calls at once (default: 32)'),
     new Option('--stall-timeout <duration>', 'retry a stream that is silent this long (default: 2m)'),
   ]);

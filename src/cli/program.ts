@@ -14,6 +14,7 @@ import {
   list,
   modelOptions,
   pricesOption,
+  providerOption,
   queueOptions,
   runOptions,
   servingOptions,
@@ -119,6 +120,7 @@ function addUpkeep(program: Command): void {
     (await import('./commands/demo.js')).demo(flags),
   );
   add(program, 'doctor', 'check the set-up, and say how to fix it', [
+    providerOption('each that has a key'),
     new Option('--model <id>', 'the model to check'),
     ...queueOptions(),
   ]).action(async (flags) => (await import('./commands/doctor.js')).doctor(flags));

@@ -8,7 +8,7 @@ import { startServer } from '../../dist/temporal/embedded/server.js';
 export default async function setUp() {
   // The user's own keys, servers and runs stay out of every test.
   for (const name of Object.keys(process.env)) {
-    if (/^(ANTHROPIC_|TEMPORAL_|OTEL_|DOGGED_HOME$|DOGGED_UI_URL$)/.test(name)) delete process.env[name];
+    if (/^(ANTHROPIC_|OPENAI_|TEMPORAL_|OTEL_|DOGGED_HOME$|DOGGED_UI_URL$)/.test(name)) delete process.env[name];
   }
   const cli = await findTemporalCli({ onNotice: console.error });
   Object.assign(process.env, { DOGGED_TEMPORAL_CLI: cli, DOGGED_NO_DOWNLOAD: '1' });

@@ -41,6 +41,8 @@ export interface HelperReply {
 export interface BuiltInContext extends ToolContext {
   /** The run's own narrowing of the domains that the worker allows. */
   domains?: string[];
+  /** The helper model's context window, in tokens. */
+  helperWindow?: number;
   /**
    * Call it at most once. It throws `ToolError` when the budget cannot cover the request or the API refuses it, and
    * `RetryableToolError` for a fault that may pass.

@@ -72,7 +72,8 @@ export async function follow(id: string, flags: WorkerFlags & { all?: boolean })
 async function reviveOptions(text: string | undefined, flags: Flags, { config }: Settings): Promise<ReviveOptions> {
   return {
     ...givenValues(flags, [...budgetOptions(''), ...modelOptions()]),
-    prices: (await readPrices(flags.prices)) ?? (flags.model === undefined ? undefined : config.prices),
+    prices:
+      (await readPrices(flags.prices)) ?? ((flags.model ?? flags.provider) === undefined ? undefined : config.prices),
     text: text && (await readArgument(text)),
   };
 }

@@ -60,6 +60,8 @@ export interface ModelRequest extends Checkpoint, Booked {
   kind: Step['kind'];
   /** For people and traces. The request itself is built from the run's set-up. */
   model: string;
+  /** Absent for Anthropic. */
+  provider?: Model['provider'];
   plan: CallPlan;
   noTools?: true;
   /** Send a flat copy of the conversation, cut to this many bytes. */

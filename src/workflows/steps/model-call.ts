@@ -56,6 +56,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   const request: ModelRequest = {
     ...terms,
     model: (terms.standalone ?? state.setup).model.id,
+    provider: (terms.standalone ?? state.setup).model.provider,
     ...takeDelta(state.conversation),
     ledger: state.ledger,
     notices: state.notices === run.recordedNotices ? undefined : state.notices,
