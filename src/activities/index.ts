@@ -6,6 +6,7 @@ import { modelActivity, type Shutdown } from './model/activity.js';
 import type { Gateway } from './model/gateway.js';
 import { PrefixCache } from './model/prefix-cache.js';
 import { guardModel, guardTool, resetActivities } from './resets.js';
+import { statusAttributeActivities } from './status-attribute.js';
 import { toolActivity } from './tools/activity.js';
 import type { Tool } from './tools/define.js';
 import type { Toolbox } from './tools/toolbox.js';
@@ -29,6 +30,7 @@ export function createActivities({ toolbox, offer, gateway, shutdown, tracing }:
     ...lifecycleActivities(offer, toolbox.root, tracing),
     ...checkActivities(prefixes),
     ...resetActivities,
+    ...statusAttributeActivities,
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
     ...Object.fromEntries(
       toolbox.tools.map((tool) => [tool.name, guardTool(tracing?.tool(tool, activityOf) ?? activityOf(tool))]),
@@ -39,6 +41,7 @@ export function createActivities({ toolbox, offer, gateway, shutdown, tracing }:
 /** The activities whose names are fixed, as the workflow calls them. */
 export type Activities = ReturnType<typeof lifecycleActivities> &
   ReturnType<typeof checkActivities> &
-  typeof resetActivities;
+  typeof resetActivities &
+  typeof statusAttributeActivities;
 export type ModelActivity = ReturnType<typeof modelActivity>;
 export type ToolActivity = ReturnType<typeof toolActivity>;

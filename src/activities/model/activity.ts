@@ -39,7 +39,9 @@ function toOutcome(sent: Sent, ms: number): ModelOutcome {
   const spend = { ...sent.spend, ms };
   if (sent.kind === 'transient') throw unbilled(sent.detail, sent.afterMs);
   if (sent.kind !== 'reply') return { ...sent, spend };
-  return { kind: 'reply', ...fitReply(sent), refusal: sent.refusal, notice: sent.notice, spend };
+  // The Temporal UI shows fields in this order.
+  const { content, stopReason } = fitReply(sent);
+  return { content, kind: 'reply', stopReason, refusal: sent.refusal, notice: sent.notice, spend };
 }
 
 /**

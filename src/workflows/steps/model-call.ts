@@ -11,6 +11,7 @@ import type { CallPlan } from '../../core/budget/ceilings.js';
 import { book, NO_SPEND, tokensOf } from '../../core/budget/ledger.js';
 import { takeDelta } from '../../core/conversation/conversation.js';
 import { diedInCall } from '../../core/conversation/reply.js';
+import { timelineSummary } from '../../core/run/progress.js';
 import {
   MODEL_ACTIVITIES,
   type ModelBeat,
@@ -53,11 +54,14 @@ export const stopCondition = (kind: Kind) => (kind === 'step' || kind === 'compa
 export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   const { state } = run;
   const { kind, plan } = terms;
+  const { added, ...prefix } = takeDelta(state.conversation);
+  // The Temporal UI shows fields in this order.
   const request: ModelRequest = {
+    added,
     ...terms,
     model: (terms.standalone ?? state.setup).model.id,
     provider: (terms.standalone ?? state.setup).model.provider,
-    ...takeDelta(state.conversation),
+    ...prefix,
     ledger: state.ledger,
     notices: state.notices === run.recordedNotices ? undefined : state.notices,
     trace: state.setup.trace,
@@ -129,5 +133,6 @@ export async function park(
   const delay = Math.min(LAST_PROBE_MS, FIRST_PROBE_MS * 2 ** run.state.trouble.misses++);
   run.parked = { reason, detail };
   publish(run);
-  await condition(() => !run.parked || waitIsOver(run, kind), delay, { summary: 'wait for the next probe' });
+  const summary = timelineSummary(`parked (${reason}) until the next try, or resume`);
+  await condition(() => !run.parked || waitIsOver(run, kind), delay, { summary });
 }
