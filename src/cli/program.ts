@@ -116,8 +116,8 @@ function addUpkeep(program: Command): void {
   const server = () => import('./commands/server.js');
   const notes = () => import('./commands/memory.js');
   program.commandsGroup('Set up:');
-  add(program, 'demo', 'show a run surviving a killed worker, with no key').action(async (flags) =>
-    (await import('./commands/demo.js')).demo(flags),
+  add(program, 'demo', 'show a run surviving a killed worker, with no key', [idOption().hideHelp()]).action(
+    async (flags) => (await import('./commands/demo.js')).demo(flags),
   );
   add(program, 'doctor', 'check the set-up, and say how to fix it', [
     providerOption('each that has a key'),

@@ -49,7 +49,7 @@ function conclude(flags: ClientFlags, result: RunResult, proof: Proof, url: stri
   ]);
 }
 
-export async function demo(flags: ClientFlags): Promise<void> {
+export async function demo(flags: ClientFlags & { id?: string }): Promise<void> {
   say([styled(INTRODUCTION), '']);
   const suffix = randomBytes(3).toString('hex');
   const taskQueue = DEMO_QUEUE_PREFIX + suffix;
@@ -57,7 +57,12 @@ export async function demo(flags: ClientFlags): Promise<void> {
   const dogged = await connectWith(settings);
   const failure = new AbortController();
   const signal = AbortSignal.any([stopSignal(), failure.signal]);
-  const run = await dogged.start({ id: `demo-${suffix}`, question: QUESTION, model: MODEL, prices: PRICES });
+  const run = await dogged.start({
+    id: flags.id ?? `demo-${suffix}`,
+    question: QUESTION,
+    model: MODEL,
+    prices: PRICES,
+  });
   const watcher = new Watcher(run, { settings, taskQueue, hosted: true, signal });
 
   async function replaceWorker(): Promise<void> {

@@ -89,6 +89,8 @@ export type ModelOutcome = {
   spend: Spend;
   /** For the report. With one, `spend` is an estimate. */
   notice?: string;
+  /** The worker posts notifications. */
+  notifies?: true;
 } & (
   | { kind: 'reply'; stopReason: StopReason; content: Block[]; refusal?: string }
   /** The request may have been billed, and gave no reply. */
@@ -170,6 +172,8 @@ export interface CheckedAnswer extends Pick<RunResult, 'citations' | 'statements
   rawAnswer?: string;
   /** What to tell the model, if a quote or a figure failed. */
   repair?: string;
+  /** The worker posts notifications. */
+  notifies?: true;
   wasReset?: true;
 }
 
@@ -206,7 +210,7 @@ export const SIGNALS = {
 
 /** The memo, which lets `list` show every run with no worker and no search attributes. */
 export interface Memo {
-  about?: { question: string; startedAt: string; subAgent?: true; tags?: Tags };
+  about?: { question: string; startedAt?: string; subAgent?: true; tags?: Tags };
   progress?: Progress;
 }
 

@@ -129,6 +129,8 @@ export interface RunSummary
   question: string;
   startedAt: string;
   lastAction: string | null;
+  /** On an open run: whether a worker serves its task queue. */
+  served?: boolean;
 }
 
 export const isOpen = (status: Status): status is OpenStatus => ['running', 'paused', 'waiting'].includes(status);

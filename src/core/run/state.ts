@@ -69,6 +69,8 @@ export interface Setup {
   memory?: { name: string; notes: string };
   /** Present when the worker that began the run exports OpenTelemetry traces. */
   trace?: TraceLink;
+  /** The run began on a worker that posts notifications. */
+  notifies?: true;
 }
 
 /** What people have asked of the run through signals. */
