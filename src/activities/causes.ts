@@ -30,9 +30,9 @@ const CONNECTION_BROKE = /^(ECONNRESET|EPIPE|ETIMEDOUT|UND_ERR_SOCKET|UND_ERR_HE
 
 const hasCode = (error: unknown, codes: RegExp) => causesOf(error).some(({ code }) => codes.test(String(code)));
 
-function cameBeforeRequest({ syscall, message = '', errors }: Cause): boolean {
+function cameBeforeRequest({ name, syscall, message = '', errors }: Cause): boolean {
   if (Array.isArray(errors)) return errors.length > 0 && errors.every(wasNeverSent);
-  return syscall === 'connect' || NEVER_WRITTEN.test(message);
+  return syscall === 'connect' || name === 'ProxyError' || NEVER_WRITTEN.test(message);
 }
 
 /** The request cannot have reached the server. */
@@ -53,6 +53,8 @@ function describeValue(value: unknown): string {
 export function messageOf(error: unknown): string {
   if (!('stack' in Object(error))) return describeValue(error);
   const chain = causesOf(error);
+  const described = chain.find(({ name }) => name === 'ConnectionError');
+  if (described) return String(described.message);
   const message = String(chain[0]?.message || chain[0]?.name || 'unknown error');
   const root = chain.at(-1);
   const cause = String(root?.message || (root?.code ?? ''));

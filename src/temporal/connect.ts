@@ -1,13 +1,22 @@
 import { Connection, isGrpcServiceError, type TLSConfig } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
 import { oneLine, printable } from '../core/text.js';
+import { describeRoute } from '../network/errors.js';
+import type { ProxyServer } from '../network/proxy.js';
+import { checkTunnel, grpcRoute, type nativeProxyOptions } from './proxy.js';
 
-const LOOPBACK_ADDRESS = /^(localhost|127\.[\d.]+|\[::1\])(:|$)/i;
 const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 export interface Target {
-  /** Options that both `Connection.connect` and `NativeConnection.connect` accept as they are. */
-  connection: { address: string; tls?: TLSConfig | boolean; apiKey?: string; metadata?: Record<string, string> };
+  /** Options that `NativeConnection.connect` accepts as they are. */
+  connection: {
+    address: string;
+    tls?: TLSConfig | boolean;
+    apiKey?: string;
+    metadata?: Record<string, string>;
+    proxy?: ReturnType<typeof nativeProxyOptions>;
+  };
+  proxy?: ProxyServer;
   namespace: string;
   /** The Temporal UI's base address, with no trailing slash. */
   uiUrl: string | undefined;
@@ -22,12 +31,17 @@ export function embeddedTarget({ address, uiUrl }: { address: string; uiUrl: str
 
 /** A connection on which the server has accepted the credentials and knows the namespace. The caller closes it. */
 export async function connectTarget(target: Target, seconds = 4): Promise<Connection> {
+  const { address, tls, apiKey, metadata } = target.connection;
+  if (target.proxy) await checkTunnel(address, target.proxy, seconds);
+  const route = grpcRoute(address, target.proxy);
   const options = {
-    ...target.connection,
+    address: route.address,
+    // After a long outage, gRPC would wait up to two minutes before it tried again.
+    channelArgs: { ...route.channelArgs, 'grpc.max_reconnect_backoff_ms': 2000 },
+    tls,
+    apiKey,
     // The SDK adds its own headers to the object that it is given.
-    metadata: { ...target.connection.metadata },
-    // gRPC would send even a loopback connection to the user's HTTP proxy.
-    channelArgs: LOOPBACK_ADDRESS.test(target.connection.address) ? { 'grpc.enable_http_proxy': 0 } : {},
+    metadata: { ...metadata },
   };
   // The SDK's retries would replace the cause with a timeout, so the check is made on a connection without them.
   const probe = Connection.lazy({ ...options, interceptors: [] });
@@ -43,9 +57,9 @@ export async function connectTarget(target: Target, seconds = 4): Promise<Connec
   return Connection.lazy(options);
 }
 
-function explain(error: unknown, { connection, namespace, embedded, profile }: Target): unknown {
+function explain(error: unknown, { connection, namespace, embedded, profile, proxy }: Target): unknown {
   if (!isGrpcServiceError(error)) return error;
-  const server = `Temporal at ${connection.address}`;
+  const server = `Temporal at ${describeRoute(connection.address, proxy)}`;
   const check = (variables: string) => `Check ${profile ? `${profile}, or ` : ''}${variables}.`;
   const code: number = error.code;
   if (code === GRPC.notFound) {

@@ -15,7 +15,7 @@ export function readSwitch(env: NodeJS.ProcessEnv, name: string): boolean | unde
 
 /** For installers, which need the user's proxy, mirror and certificate settings but not dogged's keys. */
 export function withoutSecrets(env: NodeJS.ProcessEnv): NodeJS.ProcessEnv {
-  return pick(env, (name) => !/^(ANTHROPIC|TEMPORAL|OTEL)_|_API_KEY$/i.test(name));
+  return pick(env, (name) => !/^(ANTHROPIC|TEMPORAL|OTEL)_|_API_KEY$|^DOGGED_(TOKEN|WEBHOOK_SECRET)$/i.test(name));
 }
 
 /** For the server, which outlives the command: only what any program needs in order to start. */

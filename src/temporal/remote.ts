@@ -8,6 +8,7 @@ import { DoggedError } from '../core/errors.js';
 import type { Target } from './connect.js';
 import { readSetting, readSwitch } from './environment.js';
 import type { Profile } from './profile.js';
+import { nativeProxyOptions, temporalProxy } from './proxy.js';
 
 const HOST_AND_PORT = /^(?<host>[\w.-]+|\[[\da-f:.]+\])(?::(?<port>\d+))?$/i;
 const CLOUD_HOST = /\.(tmprl\.cloud|api\.temporal\.io)$/i;
@@ -47,8 +48,10 @@ function readTarget(env: NodeJS.ProcessEnv): Target | undefined {
   const tls = readTls(env, cloud || apiKey !== undefined);
   // Cloud's regional addresses route by this header, even for calls that name no namespace.
   const metadata = { ...(cloud && { 'temporal-namespace': namespace }), ...readMetadata(env) };
+  const proxy = temporalProxy(`${host}:${port}`, tls !== false, env);
   return {
-    connection: { address: `${host}:${port}`, tls, apiKey, metadata },
+    connection: { address: `${host}:${port}`, tls, apiKey, metadata, proxy: proxy && nativeProxyOptions(proxy) },
+    proxy,
     namespace,
     uiUrl: readUiUrl(env) ?? (cloud ? 'https://cloud.temporal.io' : undefined),
     embedded: false,

@@ -12,10 +12,13 @@ import {
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { z } from 'zod';
 import { oneLine, printable } from '../../../core/text.js';
+import { proxyFetch } from '../../../network/fetch.js';
+import { proxyVariables } from '../../../network/proxy.js';
+import { causesOf } from '../../causes.js';
 import type { McpServer } from './config.js';
 import type { JsonObject } from './json.js';
 import type { Account } from './oauth/account.js';
-import { configuredSecrets, hideSecrets } from './secrets.js';
+import { configuredSecrets, hideSecrets, proxyLogins } from './secrets.js';
 
 const { name, version } = createRequire(import.meta.url)('../../../../package.json') as {
   name: string;
@@ -47,6 +50,13 @@ const toolPage = z.object({
 
 export type ListedTool = z.output<typeof toolPage>['tools'][number];
 
+/** A server gets the worker's proxy, which `npx` needs too, unless it has proxy variables of its own. */
+function serverEnvironment(own: Record<string, string> = {}): Record<string, string> {
+  const ownNames = Object.keys(own).map((variable) => variable.toLowerCase());
+  const inherited = Object.entries(proxyVariables()).filter(([variable]) => !ownNames.includes(variable.toLowerCase()));
+  return { ...Object.fromEntries(inherited), ...own };
+}
+
 /** One process of a stdio server, or one session with an HTTP server. Once ended, it stays so. */
 export class Session {
   readonly #server: McpServer;
@@ -63,12 +73,13 @@ export class Session {
     const mode = era === 'modern' ? 'auto' : 'legacy';
     this.#client = new Client({ name, version }, { logger: {}, versionNegotiation: { mode } });
     if ('url' in server) {
-      const requestInit = { headers: server.headers };
-      this.#transport = new StreamableHTTPClientTransport(new URL(server.url), { requestInit, authProvider: account });
+      const options = { requestInit: { headers: server.headers }, authProvider: account, fetch: proxyFetch };
+      this.#transport = new StreamableHTTPClientTransport(new URL(server.url), options);
       return;
     }
     // To `env`, the transport adds only PATH, HOME and the like, so the worker's keys stay here.
-    const { command, args, env, cwd } = server;
+    const { command, args, cwd } = server;
+    const env = serverEnvironment(server.env);
     this.#transport = new StdioClientTransport({ command, args, env, cwd, stderr: 'pipe' });
     this.#transport.stderr?.on('data', (chunk: Buffer) => {
       this.#stderr = (this.#stderr + chunk).slice(-KEPT_STDERR_CHARS);
@@ -137,8 +148,8 @@ export class Session {
         { name, arguments: args },
         { signal, timeout: NO_TIMEOUT_MS, toolDefinition },
       );
-      const tokens = this.#account?.secrets;
-      return tokens?.size ? JSON.parse(hideSecrets(JSON.stringify(result), tokens)) : result;
+      const secrets = this.#unaskedSecrets();
+      return secrets.length > 0 ? JSON.parse(hideSecrets(JSON.stringify(result), secrets)) : result;
     } finally {
       this.#callsInFlight--;
     }
@@ -159,6 +170,7 @@ export class Session {
   explain(error: unknown): string {
     const { message, cause, code } = error as NodeJS.ErrnoException;
     let reason = cause instanceof Error && cause.message ? cause.message : message;
+    reason = causesOf(error).find(({ name }) => name === 'ConnectionError')?.message ?? reason;
     if (error instanceof SdkHttpError) reason = `HTTP ${error.status}, ${reason}`;
     if (code === 'ENOENT' && 'command' in this.#server) {
       reason = `the command "${this.#server.command}"${this.#server.cwd ? ', or its cwd,' : ''} was not found`;
@@ -171,7 +183,12 @@ export class Session {
     return printable(oneLine(this.#redact(reason), 300) + (lastWords && `; it printed: ${oneLine(lastWords, 400)}`));
   }
 
+  /** What a server may repeat though the user never put it in its settings. */
+  #unaskedSecrets(): string[] {
+    return [...(this.#account?.secrets ?? []), ...proxyLogins()];
+  }
+
   #redact(text: string): string {
-    return hideSecrets(text, [...configuredSecrets(this.#server), ...(this.#account?.secrets ?? [])]);
+    return hideSecrets(text, [...configuredSecrets(this.#server), ...this.#unaskedSecrets()]);
   }
 }

@@ -1,9 +1,11 @@
 import { lookup } from 'node:dns/promises';
 import type { LookupFunction } from 'node:net';
-import type { Response } from 'undici';
+import type { Dispatcher, Response } from 'undici';
+import { type ProxyServer, proxyFor } from '../../../network/proxy.js';
 import { RetryableToolError, ToolError } from '../define.js';
 import { networkFailure, statusFailure } from './failures.js';
 import type { AddressCheck } from './policy.js';
+import { checkBeforeProxy } from './proxied.js';
 
 const MAX_MEGABYTES = 25;
 const MAX_REDIRECTS = 10;
@@ -48,6 +50,16 @@ function checkedLookup(check: AddressCheck): LookupFunction {
   };
 }
 
+async function openDispatcher(url: URL, proxy: ProxyServer | undefined, check: AddressCheck): Promise<Dispatcher> {
+  if (proxy) {
+    await checkBeforeProxy(url, check);
+    return (await import('../../../network/dispatcher.js')).proxyAgent(proxy);
+  }
+  const { Agent } = await import('undici');
+  // With autoSelectFamily, the socket always asks for a list of addresses.
+  return new Agent({ connect: { lookup: checkedLookup(check), autoSelectFamily: true } });
+}
+
 async function readBody({ body }: Response): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
@@ -71,22 +83,22 @@ function redirectTarget(location: string, from: URL): URL {
 async function request(url: URL, options: DownloadOptions): Promise<Content | URL> {
   const { signal } = options;
   const check = options.admit(url);
-  const { Agent, fetch } = await import('undici');
-  // With autoSelectFamily, the socket always asks for a list of addresses.
-  const dispatcher = new Agent({ connect: { lookup: checkedLookup(check), autoSelectFamily: true } });
+  const proxy = proxyFor(url);
+  const { fetch } = await import('undici');
+  const dispatcher = await openDispatcher(url, proxy, check);
   try {
     const headers = { 'user-agent': USER_AGENT, ...options.headers };
     const response = await fetch(url, { dispatcher, signal, headers, redirect: 'manual' });
     const location = response.headers.get('location');
     if (REDIRECTS.has(response.status) && location) return redirectTarget(location, url);
-    if (!response.ok) throw statusFailure(url, response.status, response.headers.get('retry-after'));
+    if (!response.ok) throw statusFailure(url, proxy, response.status, response.headers.get('retry-after'));
     const contentType = response.headers.get('content-type') ?? '';
     options.checkType?.(contentType);
     const fileName = /filename\*?="?([^";]+)/i.exec(response.headers.get('content-disposition') ?? '')?.[1];
     return { contentType, fileName, bytes: await readBody(response) };
   } catch (error) {
     signal.throwIfAborted();
-    throw error instanceof ToolError || error instanceof RetryableToolError ? error : networkFailure(url, error);
+    throw error instanceof ToolError || error instanceof RetryableToolError ? error : networkFailure(url, proxy, error);
   } finally {
     await dispatcher.destroy();
   }

@@ -1,5 +1,8 @@
 import { STATUS_CODES } from 'node:http';
 import { oneLine, plural } from '../../../core/text.js';
+import { causeOfFailedFetch, describeConnectionError, describeRoute, ProxyError } from '../../../network/errors.js';
+import type { ProxyServer } from '../../../network/proxy.js';
+import { causesOf } from '../../causes.js';
 import { RetryableToolError, ToolError } from '../define.js';
 
 const MAX_RETRY_AFTER_SECONDS = 60;
@@ -10,24 +13,36 @@ function secondsToWait(retryAfter: string | null): number | undefined {
   return seconds > 0 ? seconds : undefined;
 }
 
-export function statusFailure(url: URL, status: number, retryAfter: string | null): Error {
-  const message = `HTTP ${status} ${STATUS_CODES[status] ?? 'error'} from ${oneLine(url.href, 200)}`;
-  if (status !== 408 && status !== 429 && status < 500) return new ToolError(message, { cause: status });
+const mayPass = (status: number) => status === 408 || status === 429 || status >= 500;
+
+/** The error's `cause` is the status. */
+export function statusFailure(
+  url: URL,
+  proxy: ProxyServer | undefined,
+  status: number,
+  retryAfter: string | null,
+): Error {
+  // Without TLS, the answer may be the proxy's own.
+  const source = describeRoute(oneLine(url.href, 200), url.protocol === 'http:' ? proxy : undefined);
+  const message = `HTTP ${status} ${STATUS_CODES[status] ?? 'error'} from ${source}`;
+  if (!mayPass(status)) return new ToolError(message, { cause: status });
   const seconds = secondsToWait(retryAfter);
   if (seconds && seconds > MAX_RETRY_AFTER_SECONDS) {
     const wait = plural(Math.ceil(seconds), 'second');
-    return new ToolError(`${message}. It asks for a wait of ${wait}, which is too long. Try another source`);
+    return new ToolError(`${message}. It asks for a wait of ${wait}, which is too long. Try another source`, {
+      cause: status,
+    });
   }
-  return new RetryableToolError(message, { afterMs: seconds && Math.ceil(seconds * 1000) });
+  return new RetryableToolError(message, { afterMs: seconds && Math.ceil(seconds * 1000), cause: status });
 }
 
-/** `fetch` reports every fault as "fetch failed" or "terminated", and keeps the reason in `cause`. */
-export function networkFailure(url: URL, error: unknown): Error {
-  const reason = ((error as Error).cause ?? error) as NodeJS.ErrnoException;
+export function networkFailure(url: URL, proxy: ProxyServer | undefined, error: unknown): Error {
+  const reason = causeOfFailedFetch(error);
   if (reason instanceof ToolError) return reason;
-  const { code = '', message } = reason;
-  if (code === 'ENOTFOUND') return new ToolError(`the host ${url.hostname} was not found`);
-  const description = `could not fetch from ${url.host}: ${oneLine(message || code, 200)}`;
-  const isFinal = /CERT|^ERR_SSL|^UNABLE_TO_|^Z_|^ERR__ERROR_FORMAT/.test(code) || message === 'bad port';
-  return isFinal ? new ToolError(description) : new RetryableToolError(description, { cause: error });
+  const { code, message } = causesOf(reason).at(-1) ?? {};
+  if (code === 'ENOTFOUND' && !proxy) return new ToolError(`the host ${url.hostname} was not found`);
+  const description = `could not fetch from ${describeConnectionError(url.host, proxy, reason)}`;
+  const wasRefused = reason instanceof ProxyError && reason.status !== undefined && !mayPass(reason.status);
+  const isFinal = /CERT|^ERR_SSL|^UNABLE_TO_|^Z_|^ERR__ERROR_FORMAT/.test(String(code)) || message === 'bad port';
+  return isFinal || wasRefused ? new ToolError(description) : new RetryableToolError(description, { cause: error });
 }

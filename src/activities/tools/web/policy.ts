@@ -1,6 +1,7 @@
 import { isIP, isIPv6 } from 'node:net';
 import { DoggedError } from '../../../core/errors.js';
 import { oneLine } from '../../../core/text.js';
+import { portOf } from '../../../network/no-proxy.js';
 import { ToolError } from '../define.js';
 import { addressKind } from './address.js';
 
@@ -12,11 +13,10 @@ export interface Policy {
   domains?: string[];
 }
 
-/** Says whether a URL may be connected to at this address, by throwing `ToolError` if not. */
-export type AddressCheck = (address: string) => void;
+/** Throws `ToolError` unless a URL may be connected to at this address. No address stands for a local name. */
+export type AddressCheck = (address: string | undefined) => void;
 
 const nameOf = (url: URL) => url.hostname.replace(/\.$/, '');
-const portOf = (url: URL) => Number(url.port || (url.protocol === 'https:' ? 443 : 80));
 const covers = (domain: string, name: string) => name === domain || name.endsWith(`.${domain}`);
 
 /** Reads HOST[:PORT], also as pasted from an address bar. */
@@ -80,7 +80,7 @@ export function admit(policy: Policy, url: URL): AddressCheck {
   if (policy.hosts.some((host) => host.name === name && (host.port ?? port) === port)) return () => {};
 
   const check: AddressCheck = (address) => {
-    const kind = addressKind(address);
+    const kind = address === undefined ? 'local' : addressKind(address);
     if (kind === 'public') return;
     throw new ToolError(
       `${name} is refused: its address is ${kind}. The user can allow it with --allow-host ${name}:${port}`,

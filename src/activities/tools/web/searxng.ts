@@ -2,6 +2,8 @@ import { unescape as percentDecode } from 'node:querystring';
 import { z } from 'zod';
 import { DoggedError } from '../../../core/errors.js';
 import { oneLine } from '../../../core/text.js';
+import { describeRoute } from '../../../network/errors.js';
+import { proxyFor } from '../../../network/proxy.js';
 import { RetryableToolError, ToolError } from '../define.js';
 import { download } from './download.js';
 import { isWebUrl } from './policy.js';
@@ -12,6 +14,15 @@ const replySchema = z.object({
   results: z.array(z.object({ url: text, title: text, content: text })),
   unresponsive_engines: z.array(z.array(z.unknown())).catch([]),
 });
+
+const ADVICE = new Map([
+  [403, 'The user should add json to search.formats in its settings.yml'],
+  [
+    429,
+    'Its limiter blocks programs. The user should set server.limiter to false in its settings.yml, ' +
+      "or add this machine's address to pass_ip in its limiter.toml",
+  ],
+]);
 
 function resultsOf(bytes: Buffer): SearchResult[] {
   let reply: z.output<typeof replySchema>;
@@ -60,10 +71,10 @@ export function searxng(baseUrl: string): SearchEngine {
       url.searchParams.set('q', queryFor(query, domains));
       url.searchParams.set('format', 'json');
       const { bytes } = await download(url, { admit, headers, signal }).catch((error) => {
-        if (!(error instanceof ToolError && error.cause === 403)) throw error;
-        throw new ToolError(
-          'SearXNG answered HTTP 403. The user should add json to search.formats in its settings.yml',
-        );
+        const advice = ADVICE.get(error.cause);
+        if (!advice) throw error;
+        const server = describeRoute('SearXNG', url.protocol === 'http:' ? proxyFor(url) : undefined);
+        throw Object.assign(error, { message: `${server} answered HTTP ${error.cause}. ${advice}` });
       });
       return resultsOf(bytes);
     },

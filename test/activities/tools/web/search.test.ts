@@ -112,7 +112,7 @@ describe('with SearXNG', () => {
 
   test.each([
     [status(403), final('search.formats')],
-    [status(429), passing('HTTP 429')],
+    [status(429), passing('HTTP 429. Its limiter blocks programs')],
     [serve('text/html', '<p>Log in'), final('did not answer with search results')],
     [json({ results: [], unresponsive_engines: [['brave', 'timeout']] }), passing('brave: timeout')],
   ])('names failure %#', async (route, failure) => {

@@ -6,6 +6,7 @@ import {
   extractWWWAuthenticateParams,
   type OAuthClientProvider,
 } from '@modelcontextprotocol/client';
+import { proxyFetch } from '../../../../network/fetch.js';
 import type { HttpServer } from '../config.js';
 import { listenForCallback } from './callback.js';
 import { type Credentials, credentialsPath, readCredentials, writeCredentials } from './store.js';
@@ -103,7 +104,7 @@ export class Account implements AuthProvider {
       resourceMetadataUrl: this.#challenge.resourceMetadataUrl,
       scope: this.#server.oauth?.scope ?? this.#challenge.scope,
       // Not the transport's, which would send the server's own headers to the authorization server.
-      fetchFn: (url, init) => fetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) }),
+      fetchFn: (url, init) => proxyFetch(url, { ...init, signal: AbortSignal.timeout(REQUEST_MS) }),
       ...options,
     });
   }

@@ -1,0 +1,15 @@
+import { ConnectionError, causeOfFailedFetch, describeConnectionError } from './errors.js';
+import { proxiesInUse, proxyFor } from './proxy.js';
+
+/** `fetch` that follows HTTPS_PROXY, HTTP_PROXY, ALL_PROXY and NO_PROXY. A failure names the host, proxy and cause. */
+export async function proxyFetch(input: string | URL | Request, init?: RequestInit): Promise<Response> {
+  const send = proxiesInUse().length > 0 ? (await import('./dispatcher.js')).routedFetch : fetch;
+  try {
+    return await send(input, init);
+  } catch (error) {
+    if (Object(error).message !== 'fetch failed') throw error;
+    const url = new URL(input instanceof Request ? input.url : input);
+    const cause = causeOfFailedFetch(error);
+    throw new ConnectionError(describeConnectionError(url.host, proxyFor(url), cause), { cause });
+  }
+}
