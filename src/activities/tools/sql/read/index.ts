@@ -4,7 +4,7 @@ import { buffer } from 'node:stream/consumers';
 import { gunzipSync } from 'node:zlib';
 import { getEncoding } from 'encoding-sniffer';
 import iconv from 'iconv-lite';
-import { documentFormat, isWorkbook, readWorkbook } from '../../../documents/index.js';
+import { convertBytes, documentFormat, isWorkbook, readWorkbook } from '../../../documents/index.js';
 import { BYTE_ORDER_MARK_OR_UTF8, byteChunks, firstBytes } from '../../files/content.js';
 import { isPrivateKey } from '../../files/secrets.js';
 import { MAX_FILE_MB, Problem, type TableSource } from '../protocol.js';
@@ -59,6 +59,12 @@ export async function readTable(source: TableSource): Promise<Table | 'parquet'>
   if (text.startsWith('version https://git-lfs'))
     throw new Problem('it is a Git LFS pointer, and the data was not fetched');
   if (/\.(md|markdown)$/i.test(path)) return documentTable(text, source);
+  if (/\.x?html?$/i.test(path)) {
+    return documentTable(
+      (await convertBytes({ bytes: Buffer.from(text), format: 'html', charset: 'utf-8' }, NEVER)).text,
+      source,
+    );
+  }
   const isJson = /\.(jsonl?|ndjson)(\.gz)?$/i.test(path) || /^\s*(\[\s*)?\{\s*"/.test(text);
   return isJson ? jsonTable(text, source) : tableIn(delimitedGrid(text, source.delimiter), source);
 }
