@@ -31,4 +31,3 @@ export type { ListOptions } from './history/list.js';
 export { renderDocx, renderReport } from './report/index.js';
 export { type ConnectOptions, connect, type Dogged, type StartOptions } from './runs/dogged.js';
 export type { ExtendOptions, ForkOptions, RunHandle } from './runs/run-handle.js';
-export * from './temporal/messages.js';

@@ -11,7 +11,12 @@ const folder = makeFolder({ 'project/package.json': '{ "type": "module" }' });
 const cwd = join(folder, 'project');
 const installed = join(cwd, 'node_modules/dogged');
 const read = (...path) => readFileSync(join(...path), 'utf8');
-const sample = (language) => read(checkout, 'docs/library.md').split(`\`\`\`${language}\n`)[1].split('```')[0];
+const samples = (language) =>
+  read(checkout, 'docs/library.md')
+    .split(`\`\`\`${language}\n`)
+    .slice(1)
+    .map((rest) => rest.split('```')[0]);
+const sample = (language) => samples(language)[0];
 
 beforeAll(async () => {
   // Packing the checkout itself would, with npm 10, rebuild dist under the other tests in spite of --ignore-scripts.
@@ -72,8 +77,9 @@ test('the types resolve, catch mistakes and hide the internals', async () => {
     worker.offer;
     // @ts-expect-error
     stock.call;`;
-  writeFileSync(join(cwd, 'agent.ts'), sample('js') + misuse);
-  writeFileSync(join(cwd, 'brief.ts'), sample('ts'));
+  const typedOutput = `{ const question = 'Why?'; ${sample('ts')} }`;
+  writeFileSync(join(cwd, 'agent.ts'), sample('js') + misuse + typedOutput);
+  writeFileSync(join(cwd, 'brief.ts'), samples('ts').at(-1));
   const flags = '--noEmit --strict --module nodenext --target es2023 --types node'.split(' ');
   const tsc = node([join(checkout, 'node_modules/typescript/bin/tsc'), ...flags, 'agent.ts', 'brief.ts'], { cwd });
   // With no skipLibCheck, so that our declarations are checked. Other packages' errors are not ours.
@@ -87,7 +93,7 @@ test('the package exports only its public names', async () => {
     console.log(Object.keys(await import('dogged/' + entry)).join(' '))`;
   const { stdout } = await node(['--input-type=module', '-e', program], { cwd }).ended;
   expect(stdout.trim().split('\n')).toEqual([
-    'DoggedError approveSignal cancelSignal connect conversationQuery denySignal pauseSignal renderDocx renderReport resumeSignal steerSignal wrapUpSignal',
+    'DoggedError connect renderDocx renderReport',
     'RetryableToolError ToolError createWorker defineTool toolOutput',
     'startScriptedModel',
     'approveSignal cancelSignal conversationQuery denySignal doggedMemory pauseSignal research resumeSignal steerSignal wrapUpSignal',

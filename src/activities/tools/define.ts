@@ -20,7 +20,7 @@ export interface ToolContext {
   maxChars: number;
 }
 
-/** @internal One request to the cheap helper model, paid from the run's budget. */
+/** One request to the cheap helper model, paid from the run's budget. */
 export interface HelperRequest {
   prompt: string;
   maxTokens: number;
@@ -28,7 +28,6 @@ export interface HelperRequest {
   search?: { domains?: string[] };
 }
 
-/** @internal */
 export interface HelperReply {
   text: string;
   stopReason: StopReason;
