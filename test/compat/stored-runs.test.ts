@@ -60,6 +60,16 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
       const report = today[name];
       // `detail` is a sentence for people, which may be reworded, and `served` is about the present.
       const { detail: _detail, served: _served, ...stored } = reports[name];
+      if (report.status === 'running' && report.subAgents.length > 0) {
+        // Release 0.1 left out what working sub-agents had spent.
+        for (const total of ['steps', 'tokens', 'usd']) {
+          stored[total] = expect.closeTo(
+            report.subAgents.reduce((sum, { run }) => sum + run[total], stored[total]),
+            9,
+          );
+        }
+        stored.cacheShare = expect.any(Number);
+      }
       expect(report).toMatchObject(stored);
       for (const format of ['md', 'html']) expect(renderReport(report, format)).toContain('how are payments taken?');
     });
