@@ -1,5 +1,6 @@
 import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
 import type { Activities } from '../activities/index.js';
+import type { Setup } from '../core/run/state.js';
 
 /** For activities that heartbeat: this is how soon a dead worker is noticed. */
 const HEARTBEAT_TIMEOUT = '5s';
@@ -18,3 +19,8 @@ export const PAID_WORK = {
   heartbeatTimeout: HEARTBEAT_TIMEOUT,
   cancellationType: 'WAIT_CANCELLATION_COMPLETED',
 } satisfies ActivityOptions;
+
+export const paidWork = ({ heartbeatTimeoutMs }: Setup) => ({
+  ...PAID_WORK,
+  heartbeatTimeout: heartbeatTimeoutMs ?? HEARTBEAT_TIMEOUT,
+});

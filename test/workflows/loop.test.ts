@@ -79,13 +79,7 @@ describe('the loop', () => {
   test('the code preset has the file tools and its own budget', async () => {
     const { ask, model } = await startAgent(['Done.']);
     expect((await ask({ preset: 'code' })).budget).toEqual({ steps: 20, tokens: null, usd: 2, seconds: null });
-    expect(model.requests[0].tools.map(({ name }) => name)).toEqual([
-      'read_file',
-      'search_files',
-      'grep',
-      'list_dir',
-      'calculate',
-    ]);
+    expect(model.requests[0].tools.map(({ name }) => name)).toEqual(['read_file', 'search_files', 'grep', 'list_dir']);
   });
 
   test("the plan preset asks for a plan, and a user's prompt keeps the rules for citing", async () => {

@@ -64,6 +64,8 @@ export interface Setup {
   parallelCalls: number;
   repeats: RepeatRule;
   approvalTimeoutMs?: number;
+  /** How long a call may go without a heartbeat before its worker counts as dead. */
+  heartbeatTimeoutMs?: number;
   domains?: string[];
   tags?: Tags;
   memory?: { name: string; notes: string };

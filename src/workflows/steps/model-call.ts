@@ -20,7 +20,7 @@ import {
   UNBILLED,
 } from '../../core/run/protocol.js';
 import { addNotice } from '../../core/run/state.js';
-import { PAID_WORK } from '../activities.js';
+import { paidWork } from '../activities.js';
 import { publish } from '../control/progress.js';
 import { bookAbandonedWork } from '../control/resets.js';
 import * as legacy from '../legacy/lost-call.js';
@@ -71,7 +71,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   const explain = isPatched('known-cost-of-lost-calls') ? outcomeOfFailure : legacy.outcomeOfFailure;
   const outcome = await interruptible(run, stopCondition(kind), () =>
     scheduleActivity<Awaited<ReturnType<ModelActivity>>>(MODEL_ACTIVITIES[kind], [request], {
-      ...PAID_WORK,
+      ...paidWork(state.setup),
       startToCloseTimeout: '6h',
       retry: {
         initialInterval: '250ms',
