@@ -3,7 +3,7 @@ import type { Activities } from '../activities/index.js';
 import type { Setup } from '../core/run/state.js';
 
 /** For activities that heartbeat: this is how soon a dead worker is noticed. */
-const HEARTBEAT_TIMEOUT = '5s';
+const HEARTBEAT_TIMEOUT = 5000;
 
 /** The short activities that keep a run's books. They cost nothing, so they are safe to try again. */
 export const activities = (summary: string, maximumAttempts?: number) =>
