@@ -61,7 +61,7 @@ export async function attend(run: RunHandle, options: Omit<WatchOptions, 'hosted
 }
 
 /** Calls in flight are paid for, so only Ctrl-C cuts them short. They may be other runs' on the same queue. */
-async function drain(worker: DoggedWorker, serving: Promise<void>, stop: AbortSignal): Promise<void> {
+export async function drain(worker: DoggedWorker, serving: Promise<void>, stop: AbortSignal): Promise<void> {
   worker.shutdown();
   const hurried = whenStopped(stop).then(async () => {
     if (stop.reason !== 'SIGINT') return serving;
