@@ -3,6 +3,7 @@
 import { type Attributes, type Span, SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { Context } from '@temporalio/activity';
 import { promptTokens, type Usage } from '../../core/budget/ledger.js';
+import type { Model } from '../../core/budget/models.js';
 import type { Conclusion, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
 import type { TraceLink } from '../../core/run/state.js';
 import type { BuiltInContext, Tool } from '../tools/define.js';
@@ -12,7 +13,11 @@ type ModelActivity = (request: ModelRequest) => Promise<ModelOutcome>;
 type ToolActivity = (request: ToolRequest) => Promise<ToolOutcome>;
 
 const AGENT = 'dogged';
-const PROVIDER = { 'gen_ai.provider.name': 'anthropic' };
+
+/** The conventions name the API that is spoken, whoever serves it. */
+const providerAttribute = (provider: Model['provider']) => ({
+  'gen_ai.provider.name': provider ? 'openai' : 'anthropic',
+});
 
 function fail(span: Span, type: string): void {
   span.setAttribute('error.type', type).setStatus({ code: SpanStatusCode.ERROR });
@@ -61,10 +66,10 @@ export class Tracing {
   }
 
   /** The span of a whole run, made when it ends, under the id that its calls have named as their parent. */
-  run({ traceId, spanId, parentSpanId, ...run }: NonNullable<Conclusion['trace']>): void {
+  run({ traceId, spanId, parentSpanId, ...run }: NonNullable<Conclusion['trace']> & Pick<Model, 'provider'>): void {
     const attributes = {
       ...common('invoke_agent'),
-      ...PROVIDER,
+      ...providerAttribute(run.provider),
       'gen_ai.agent.name': AGENT,
       'gen_ai.request.model': run.model,
       'dogged.status': run.status,
@@ -82,7 +87,12 @@ export class Tracing {
   model(activity: ModelActivity): ModelActivity {
     return (request) => {
       if (!request.trace) return activity(request);
-      const span = this.chat(request.trace, request.model, request.kind, request.plan.maxTokens);
+      const span = this.chat(
+        request.trace,
+        { id: request.model, provider: request.provider },
+        request.kind,
+        request.plan.maxTokens,
+      );
       return ending(span, 'unavailable', async () => {
         const outcome = await activity(request);
         span.setAttribute('dogged.usd', outcome.spend.usd);
@@ -122,7 +132,7 @@ export class Tracing {
   private helper(parent: Span, { helper }: ToolRequest, ask: BuiltInContext['askHelper']): typeof ask {
     if (!helper) return ask;
     return (request) => {
-      const span = this.chat(parent.spanContext(), helper.model.id, 'helper', request.maxTokens);
+      const span = this.chat(parent.spanContext(), helper.model, 'helper', request.maxTokens);
       return ending(span, 'unavailable', async () => {
         const reply = await ask(request);
         span.setAttributes(replyAttributes(reply.usage, reply.stopReason));
@@ -131,14 +141,14 @@ export class Tracing {
     };
   }
 
-  private chat(parent: TraceLink, model: string, kind: string, maxTokens: number): Span {
+  private chat(parent: TraceLink, model: Pick<Model, 'id' | 'provider'>, kind: string, maxTokens: number): Span {
     const attributes = {
       ...common('chat'),
-      ...PROVIDER,
-      'gen_ai.request.model': model,
+      ...providerAttribute(model.provider),
+      'gen_ai.request.model': model.id,
       'gen_ai.request.max_tokens': maxTokens,
       'dogged.kind': kind,
     };
-    return this.spans.start(`chat ${model}`, under(parent), { kind: SpanKind.CLIENT, attributes });
+    return this.spans.start(`chat ${model.id}`, under(parent), { kind: SpanKind.CLIENT, attributes });
   }
 }
