@@ -1,8 +1,9 @@
-// Compiles src into dist, then bundles the workflows so that a worker starts without webpack.
+// Compiles src into dist, then bundles the console's page, and the workflows so that a worker starts without webpack.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
+import { build } from 'esbuild';
 
 /** Every worker start parses the bundle, so it is kept small. It is shipped, so it names no path of this machine. */
 const forShipping = (config) => ({
@@ -20,6 +21,27 @@ const forShipping = (config) => ({
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: ['ignore', 2, 2] });
 chmodSync('dist/cli/main.js', 0o755);
+
+const { STYLE } = await import('../dist/report/page/style.js');
+await build({
+  entryPoints: {
+    console: 'src/console/web/main.tsx',
+    styles: 'src/console/web/styles/index.css',
+    index: 'src/console/web/index.html',
+    icon: 'src/console/web/icon.svg',
+  },
+  outdir: 'dist/console/web',
+  bundle: true,
+  minify: true,
+  format: 'esm',
+  target: 'es2023',
+  loader: { '.html': 'copy', '.svg': 'copy' },
+  banner: {
+    js: `/*! Includes Preact.\n${readFileSync('node_modules/preact/LICENSE', 'utf8')}*/`,
+    css: STYLE,
+  },
+  logLevel: 'warning',
+});
 
 const { code } = await bundleWorkflowCode({
   workflowsPath: resolve('dist/workflows/index.js'),

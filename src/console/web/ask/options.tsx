@@ -1,0 +1,69 @@
+import type { RunOptions } from '../../../core/run/options.js';
+import type { ServerInfo } from '../../contract.js';
+import { ApiError } from '../shared/api.js';
+import { Field, listIn, textIn } from '../shared/fields.js';
+
+export const NO_OPTIONS = { model: '', tags: '', time: '', memory: '', approve: [] as string[] };
+type Options = typeof NO_OPTIONS;
+
+function parseTag(pair: string): [string, string] {
+  const [, key, value] = /^([^=]+)=(.*)$/s.exec(pair) ?? [];
+  if (key === undefined || value === undefined)
+    throw new ApiError('usage', `The tag "${pair}" needs a key and a value, as in \`client=acme\`.`);
+  return [key.trim(), value.trim()];
+}
+
+export function toRunOptions({ model, tags, time, memory, approve }: Options): RunOptions {
+  const pairs = listIn(tags).map(parseTag);
+  return {
+    model: textIn(model),
+    tags: pairs.length > 0 ? Object.fromEntries(pairs) : undefined,
+    maxTime: textIn(time),
+    memory: textIn(memory),
+    approve: approve.length > 0 ? approve : undefined,
+  };
+}
+
+interface Props {
+  server: ServerInfo;
+  options: Options;
+  onChange(options: Options): void;
+}
+
+export function MoreOptions({ server, options, onChange }: Props) {
+  const bind = (name: Exclude<keyof Options, 'approve'>) => ({
+    value: options[name],
+    onValue: (value: string) => onChange({ ...options, [name]: value }),
+  });
+  const toggle = (tool: string, on: boolean) =>
+    onChange({
+      ...options,
+      approve: on ? [...options.approve, tool] : options.approve.filter((name) => name !== tool),
+    });
+  return (
+    <details class="options">
+      <summary>More options</summary>
+      <div class="row">
+        <Field label="Tags" hint="As in client=acme, topic=pricing" {...bind('tags')} />
+        <Field label="Model" placeholder={server.model} {...bind('model')} />
+      </div>
+      <div class="row">
+        <Field label="Time limit" hint="Working time, as in 30m or 2h" {...bind('time')} />
+        <Field label="Memory" hint="Runs with the same name share notes" {...bind('memory')} />
+      </div>
+      <fieldset class="checks">
+        <legend>Ask me before each call of</legend>
+        {server.tools.map((tool) => (
+          <label>
+            <input
+              type="checkbox"
+              checked={options.approve.includes(tool)}
+              onChange={(event) => toggle(tool, event.currentTarget.checked)}
+            />
+            <code>{tool}</code>
+          </label>
+        ))}
+      </fieldset>
+    </details>
+  );
+}

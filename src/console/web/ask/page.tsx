@@ -1,0 +1,143 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { formatUsd } from '../../../core/format.js';
+import type { Preset, RunInput } from '../../../core/run/options.js';
+import { plural } from '../../../core/text.js';
+import type { ServerInfo, Started } from '../../contract.js';
+import { post } from '../shared/api.js';
+import { Field, numberIn, TextField } from '../shared/fields.js';
+import { useAction, useDraft, useTitle } from '../shared/hooks.js';
+import { Failure, Message } from '../shared/parts.js';
+import { navigate, runPage } from '../shared/router.js';
+import { MoreOptions, NO_OPTIONS, toRunOptions } from './options.js';
+
+const PRESETS: Record<Preset, [name: string, purpose: string]> = {
+  research: ['Research', 'Searches, reads and answers'],
+  plan: ['Plan', 'Writes a plan, then follows it'],
+  deep: ['Deep', 'Sub-agents and a reviewed report'],
+  code: ['Code', 'Reads code and its history'],
+};
+
+interface Props {
+  server: ServerInfo;
+  /** The person came here to ask, so the question gets the focus. */
+  asked: boolean;
+  isFirst: boolean;
+  titled(title: string): string;
+  onStart(): void;
+}
+
+export function AskPage({ server, asked, isFirst, titled, onStart }: Props) {
+  const [question, setQuestion] = useDraft('question');
+  const [preset, setPreset] = useState<Preset>('research');
+  const [usd, setUsd] = useState('');
+  const [steps, setSteps] = useState('');
+  const [options, setOptions] = useState(NO_OPTIONS);
+  const { busy, error, perform } = useAction();
+  const form = useRef<HTMLFormElement>(null);
+  useTitle(titled('Ask'));
+  useEffect(() => {
+    if (asked) form.current?.querySelector('textarea')?.focus();
+  }, [asked]);
+
+  const defaults = server.presets.find(({ name }) => name === preset)?.budget;
+  const cap = numberIn(usd) ?? defaults?.usd ?? undefined;
+  const open = ({ id }: Started) => {
+    navigate(runPage(id));
+    onStart();
+  };
+  const start = perform(async () => {
+    // The cap on show is always sent, so that a model with no known price is refused rather than run without it.
+    const input: RunInput = { question, preset, maxUsd: cap, maxSteps: numberIn(steps), ...toRunOptions(options) };
+    const started = await post<Started>('/api/runs', input);
+    setQuestion('');
+    open(started);
+  });
+
+  return (
+    <main class="ask">
+      <h1>What do you want to find out?</h1>
+      {server.worker === 'no_key' && <DemoOffer advice={server.advice} onStart={open} />}
+      <form ref={form} onSubmit={start}>
+        <TextField label="Question" rows={4} required value={question} onValue={setQuestion} />
+        <fieldset class="presets">
+          <legend>Preset</legend>
+          {server.presets.map(({ name }) => (
+            <label>
+              <input type="radio" name="preset" checked={name === preset} onChange={() => setPreset(name)} />
+              <b>{PRESETS[name][0]}</b>
+              <small>{PRESETS[name][1]}</small>
+            </label>
+          ))}
+        </fieldset>
+        <div class="row">
+          <Field
+            label="Budget in dollars"
+            step="any"
+            min="0.0001"
+            placeholder={String(defaults?.usd ?? 'No cap')}
+            value={usd}
+            onValue={setUsd}
+          />
+          <Field
+            label="Most steps"
+            step="1"
+            min="1"
+            placeholder={String(defaults?.steps)}
+            value={steps}
+            onValue={setSteps}
+          />
+        </div>
+        <MoreOptions server={server} options={options} onChange={setOptions} />
+        <Failure message={error} />
+        <div class="commit">
+          <p role="status">
+            <WorstCase usd={cap} steps={numberIn(steps) ?? defaults?.steps ?? 0} />
+          </p>
+          <button type="submit" class="primary" aria-disabled={busy}>
+            {busy ? 'Starting…' : 'Start research'}
+          </button>
+        </div>
+      </form>
+      <p class="small">
+        {server.worker === 'hosted' && (
+          <>
+            It reads <code>{server.root}</code> with {options.model.trim() || server.model}.{' '}
+          </>
+        )}
+        {server.worker === 'elsewhere' && <Message text={`${server.advice ?? ''} `} />}
+        You can close this page: the run goes on.
+      </p>
+      {isFirst && server.worker !== 'no_key' && <DemoOffer advice={null} onStart={open} />}
+    </main>
+  );
+}
+
+function WorstCase({ usd, steps }: { usd: number | undefined; steps: number }) {
+  if (usd === undefined) return <b>No dollar cap: this model has no known price.</b>;
+  if (!(usd > 0 && steps > 0)) return <b>The budget must be more than 0.</b>;
+  return (
+    <>
+      <b>Costs at most {formatUsd(usd)}</b>
+      <small>At that, or after {plural(steps, 'step')}, it reports what it has.</small>
+    </>
+  );
+}
+
+function DemoOffer({ advice, onStart }: { advice: string | null; onStart(started: Started): void }) {
+  const { busy, error, perform } = useAction();
+  return (
+    <div class="callout">
+      <h2>{advice ? 'There is no API key' : 'New here?'}</h2>
+      {advice && (
+        <p>
+          <Message text={advice} />
+        </p>
+      )}
+      <p>The demo is a real run with a scripted model. It needs no key and costs nothing.</p>
+      <Failure message={error} />
+      <button type="button" aria-disabled={busy} onClick={perform(async () => onStart(await post('/api/demo')))}>
+        {busy ? 'Starting…' : 'Run the demo'}
+      </button>
+    </div>
+  );
+}

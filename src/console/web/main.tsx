@@ -1,0 +1,108 @@
+import { render } from 'preact';
+import { useEffect, useRef } from 'preact/hooks';
+import type { ServerInfo } from '../contract.js';
+import { AskPage } from './ask/page.js';
+import { RunList, useRunList } from './list/runs.js';
+import { RunPage } from './run/page.js';
+import type { ApiError } from './shared/api.js';
+import { focusPage, Message, needsPerson } from './shared/parts.js';
+import { useResource } from './shared/resource.js';
+import { ASK_PAGE, Link, useLocation } from './shared/router.js';
+
+const SERVER_POLL_MS = 5000;
+
+function App() {
+  const query = useLocation();
+  const id = query.get('run');
+  const server = useResource<ServerInfo>('/api/server', { every: () => SERVER_POLL_MS });
+  const list = useRunList();
+  const runs = list.data?.runs;
+  const waiting = runs?.filter(needsPerson).length ?? 0;
+  const titled = (title: string) => `${waiting > 0 ? `(${waiting}) ` : ''}${title} · dogged`;
+  // A narrow screen shows one pane: the list at home, unless there is nothing in it.
+  const pane = id || query.has('ask') || list.isEmpty ? 'page' : 'list';
+
+  const arrived = useRef(false);
+  useEffect(() => {
+    if (arrived.current && id) focusPage();
+    arrived.current = true;
+  }, [id]);
+
+  if (list.error?.code === 'unauthorized') return <SignIn run={id} />;
+  return (
+    <div class={`console shows-${pane}`}>
+      <a class="skip" href="#page">
+        Skip the list of runs
+      </a>
+      <header class="masthead">
+        <Link class="brand" href="/">
+          <img src="/icon.svg" alt="" />
+          dogged
+        </Link>
+        <Link class="button to-list" href="/">
+          Runs{waiting > 0 && <b class="count">{waiting}</b>}
+        </Link>
+        <Link class="button" href={ASK_PAGE}>
+          New question
+        </Link>
+      </header>
+      <RunList list={list} current={id} />
+      <div id="page" tabIndex={-1}>
+        {id ? (
+          <RunPage
+            key={id}
+            id={id}
+            view={query.get('view')}
+            server={server.data}
+            listed={runs?.find((run) => run.id === id)}
+            titled={titled}
+            onChange={list.refresh}
+          />
+        ) : (
+          server.data && (
+            <AskPage
+              server={server.data}
+              asked={query.has('ask')}
+              isFirst={list.isEmpty}
+              titled={titled}
+              onStart={list.refresh}
+            />
+          )
+        )}
+      </div>
+      <div role="status">{list.error?.isTransient && <Outage error={list.error} />}</div>
+    </div>
+  );
+}
+
+function Outage({ error }: { error: ApiError }) {
+  return (
+    <p class="outage">
+      <b>Reconnecting.</b> <Message text={error.message} /> Your runs are safe, and this page goes on by itself.
+    </p>
+  );
+}
+
+function SignIn({ run }: { run: string | null }) {
+  return (
+    <main class="sign-in">
+      <h1>Sign in to dogged</h1>
+      <p>
+        Open the link that <code>dogged serve</code> printed, or paste its token here. If you were signed in, the token
+        is wrong or has changed.
+      </p>
+      <form class="row" action="/">
+        {run && <input type="hidden" name="run" value={run} />}
+        <label class="field">
+          <span>Token</span>
+          <input name="token" type="password" required />
+        </label>
+        <button type="submit" class="primary">
+          Sign in
+        </button>
+      </form>
+    </main>
+  );
+}
+
+render(<App />, document.body);

@@ -1,0 +1,80 @@
+import { useLayoutEffect, useRef } from 'preact/hooks';
+import { printable } from '../../../core/text.js';
+import { describePlace, describeProblem, inContext } from '../../../report/quotes.js';
+import type { SourcePassage } from '../../contract.js';
+import { runUrl } from '../shared/api.js';
+import { Dialog, Failure } from '../shared/parts.js';
+import { useResource } from '../shared/resource.js';
+
+/** A footnote's quote, highlighted in the text that the run read. */
+export function Passage({ id, number, onClose }: { id: string; number: number; onClose(): void }) {
+  const { data, error } = useResource<SourcePassage>(runUrl(id, `/citations/${number}`));
+  return (
+    <Dialog title={`Footnote ${number}`} kind="sheet" onClose={onClose}>
+      <Failure message={error?.message} />
+      {data ? <Source {...data} /> : !error && <p class="empty">Loading the passage…</p>}
+    </Dialog>
+  );
+}
+
+function Source({ citation, text, highlight }: SourcePassage) {
+  const mark = useRef<HTMLElement>(null);
+  useLayoutEffect(() => mark.current?.scrollIntoView({ block: 'center' }), []);
+  const { before, quoted, after } =
+    text === null
+      ? inContext(citation)
+      : {
+          before: text.slice(0, highlight?.from),
+          quoted: highlight ? text.slice(highlight.from, highlight.to) : '',
+          after: highlight ? text.slice(highlight.to) : '',
+        };
+  return (
+    <>
+      {citation.verified ? <Place citation={citation} /> : <Problem citation={citation} />}
+      {(text !== null || citation.verified) && (
+        <>
+          <h3 class="eyebrow">
+            {text === null ? 'Only this much of the source is still stored' : 'As the run read it'}
+          </h3>
+          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
+          <pre class="passage" tabIndex={0}>
+            {printable(before)}
+            {quoted && <mark ref={mark}>{printable(quoted)}</mark>}
+            {printable(after)}
+          </pre>
+        </>
+      )}
+    </>
+  );
+}
+
+function Place({ citation }: Pick<SourcePassage, 'citation'>) {
+  const { name, href, details } = describePlace(citation);
+  return (
+    <p class="facts">
+      <span class="badge done">Checked</span>
+      {href ? (
+        <a href={href} target="_blank" rel="noreferrer">
+          {printable(name)}
+        </a>
+      ) : (
+        <code>{printable(name)}</code>
+      )}
+      {details.map((detail) => (
+        <span>{detail}</span>
+      ))}
+    </p>
+  );
+}
+
+function Problem({ citation }: Pick<SourcePassage, 'citation'>) {
+  return (
+    <div class="callout attention">
+      <p>
+        <b>Unverified:</b> {printable(describeProblem(citation))}
+      </p>
+      <p dir="auto">“{printable(citation.quote)}”</p>
+      {citation.nearest && <p dir="auto">The nearest passage: “{printable(citation.nearest)}”</p>}
+    </div>
+  );
+}

@@ -1,0 +1,64 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { ReportFormat } from '../../../report/formats.js';
+import { runUrl } from '../shared/api.js';
+import { Failure } from '../shared/parts.js';
+import { useResource } from '../shared/resource.js';
+import { Passage } from './passage.js';
+
+const FORMATS: Record<ReportFormat, string> = { docx: 'Word', html: 'Web page', md: 'Markdown', json: 'JSON' };
+
+/** The report as the server renders it for every page. Its footnotes open their sources. */
+export function ReportView({ id }: { id: string }) {
+  const url = runUrl(id, '/report', { format: 'fragment' });
+  const { data: markup, error } = useResource(url, { read: (response) => response.text() });
+  const [footnote, setFootnote] = useState<number>();
+  const body = useRef<HTMLDivElement>(null);
+
+  useEffect(() => {
+    const followLink = (event: MouseEvent) => {
+      const link = event.target instanceof Element ? event.target.closest('a') : null;
+      const href = link?.getAttribute('href') ?? '';
+      if (link && !href.startsWith('#')) link.target = '_blank';
+      const number = /^#quote-(\d+)$/.exec(href)?.[1];
+      if (!number) return;
+      event.preventDefault();
+      setFootnote(Number(number));
+    };
+    const element = body.current;
+    element?.addEventListener('click', followLink);
+    return () => element?.removeEventListener('click', followLink);
+  }, []);
+
+  return (
+    <>
+      {error && (!error.isTransient || error.code === 'internal') && <Failure message={error.message} />}
+      {!markup && (error?.isTransient ?? true) && <p class="empty">Loading the report…</p>}
+      <div class="report" ref={body} dangerouslySetInnerHTML={{ __html: markup ?? '' }} />
+      {footnote && <Passage key={footnote} id={id} number={footnote} onClose={() => setFootnote(undefined)} />}
+    </>
+  );
+}
+
+export function Downloads({ id }: { id: string }) {
+  const menu = useRef<HTMLDetailsElement>(null);
+  const close = () => menu.current?.removeAttribute('open');
+  useEffect(() => {
+    const leaving = new AbortController();
+    const { signal } = leaving;
+    addEventListener('click', ({ target }) => menu.current?.contains(target as Node) || close(), { signal });
+    addEventListener('keydown', ({ key }) => key === 'Escape' && close(), { signal });
+    return () => leaving.abort();
+  }, []);
+  return (
+    <details class="menu" ref={menu}>
+      <summary class="button">Download</summary>
+      <div>
+        {Object.entries(FORMATS).map(([format, label]) => (
+          <a href={runUrl(id, '/report', { format, download: true })} download onClick={close}>
+            {label} <small>.{format}</small>
+          </a>
+        ))}
+      </div>
+    </details>
+  );
+}

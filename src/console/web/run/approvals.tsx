@@ -1,0 +1,77 @@
+import { useState } from 'preact/hooks';
+import type { PendingApproval, RunStatus } from '../../../core/run/result.js';
+import { order } from '../shared/api.js';
+import { textIn } from '../shared/fields.js';
+import { useAction, useSettled } from '../shared/hooks.js';
+import { Failure, focusPage } from '../shared/parts.js';
+import { Arguments, hasInvisible, Revealed } from './arguments.js';
+
+/** A click that comes this soon after the calls have changed was meant for something else. */
+const SETTLE_MS = 600;
+
+interface Props {
+  run: RunStatus;
+  onChange(): Promise<void>;
+}
+
+export function Approvals({ run: { id, approvals }, onChange }: Props) {
+  const waiting = approvals.map((call) => call.id).join();
+  const isSettled = useSettled(waiting, SETTLE_MS, '') === waiting;
+  return (
+    <>
+      {approvals.map((call) => (
+        <Approval key={call.id} id={id} call={call} isSettled={isSettled} onChange={onChange} />
+      ))}
+    </>
+  );
+}
+
+type ApprovalProps = { id: string; call: PendingApproval; isSettled: boolean } & Pick<Props, 'onChange'>;
+
+function Approval({ id, call, isSettled, onChange }: ApprovalProps) {
+  const [reason, setReason] = useState('');
+  const { busy, error, perform } = useAction();
+  const decide = (send: () => Promise<unknown>) =>
+    perform(async () => {
+      if (!isSettled) return;
+      await send();
+      focusPage();
+      await onChange();
+    });
+  const approve = decide(() => order(id, 'approve', { call: call.id }));
+  const deny = decide(() => order(id, 'deny', { call: call.id, reason: textIn(reason) }));
+  return (
+    <form class="callout attention approval" aria-label={`Call ${call.id}`} onSubmit={deny}>
+      <h2>
+        Allow{' '}
+        <code>
+          <Revealed text={call.tool} />
+        </code>
+        ?{' '}
+        <small>
+          Call {call.id}
+          {call.id.includes('/') && ', by a sub-agent'}
+        </small>
+      </h2>
+      <Arguments args={call.args} />
+      {hasInvisible(call.args) && (
+        <p class="failure">These arguments hold invisible characters, shown by their codes.</p>
+      )}
+      <Failure message={error} />
+      <div class="buttons">
+        <button type="button" class="primary" aria-disabled={busy || !isSettled} onClick={approve}>
+          Approve
+        </button>
+        <button type="submit" aria-disabled={busy || !isSettled}>
+          Deny
+        </button>
+        <input
+          aria-label="Reason for denying"
+          placeholder="Reason for denying (optional)"
+          value={reason}
+          onInput={(event) => setReason(event.currentTarget.value)}
+        />
+      </div>
+    </form>
+  );
+}

@@ -1,0 +1,138 @@
+import { useEffect, useRef, useState } from 'preact/hooks';
+import { isOpen, type RunStatus } from '../../../core/run/result.js';
+import { oneLine, printable } from '../../../core/text.js';
+import { describeQuestion } from '../../../report/summary.js';
+import type { ServerInfo } from '../../contract.js';
+import type { ListedRun } from '../list/runs.js';
+import { Downloads, ReportView } from '../report/report.js';
+import { runUrl } from '../shared/api.js';
+import { readDraft, useTitle } from '../shared/hooks.js';
+import { Failure, focusPage, statusLabel } from '../shared/parts.js';
+import { useResource } from '../shared/resource.js';
+import { Link, navigate, runPage } from '../shared/router.js';
+import { Activity } from './activity.js';
+import { Ending, ExtendDialog, type Extension, ForkDialog } from './continue.js';
+
+const TROUBLE_POLL_MS = 3000;
+const MAX_TITLE_CHARS = 60;
+
+interface Props {
+  id: string;
+  view: string | null;
+  server: ServerInfo | undefined;
+  /** The run's row in the list, which shows changes that were made elsewhere. */
+  listed: ListedRun | undefined;
+  titled(title: string): string;
+  onChange(): void;
+}
+
+/** The end of these troubles leaves no event. */
+const pollWhileInTrouble = ({ served, retrying }: RunStatus) =>
+  served === false || retrying ? TROUBLE_POLL_MS : undefined;
+
+export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
+  const { data: run, error, refresh } = useResource(runUrl(id), { every: pollWhileInTrouble });
+  const [extension, setExtension] = useState<Extension>();
+  const [forkAt, setForkAt] = useState<number>();
+  useTitle(titled(printable(oneLine(run ? describeQuestion(run).title : id, MAX_TITLE_CHARS))));
+  useEffect(() => {
+    if (run && listed && (isOpen(listed.status) || listed.status !== run.status)) void refresh();
+  }, [listed?.status, listed?.reason, listed?.served]);
+
+  const open = run && isOpen(run.status);
+  const endedWhileInUse = useEndedWhileInUse(id, open);
+  if (!run) return <Missing id={id} error={error} />;
+
+  const showsSteps = open || (view ? view === 'steps' : endedWhileInUse);
+  const changed = async () => {
+    await refresh();
+    onChange();
+  };
+  const extended = async () => {
+    await changed();
+    setExtension(undefined);
+    navigate(runPage(id));
+    focusPage();
+  };
+  const parent = /^(.+)~\d+\.\d+$/.exec(id)?.[1];
+  return (
+    <div class="run-page">
+      <p class="unseen" role="status">
+        {statusLabel(run)}
+      </p>
+      <div class="toolbar">
+        {!open && (
+          <nav class="tabs" aria-label="Views of this run">
+            <Link href={runPage(id, 'report')} aria-current={showsSteps ? undefined : 'page'}>
+              Report
+            </Link>
+            <Link href={runPage(id, 'steps')} aria-current={showsSteps ? 'page' : undefined}>
+              Steps
+            </Link>
+          </nav>
+        )}
+        {!open && run.reason !== 'settings' && (
+          <button type="button" onClick={() => setExtension('follow-up')}>
+            Follow up
+          </button>
+        )}
+        {!open && <Downloads id={id} />}
+        {parent && <Link href={runPage(parent)}>← The run that asked this</Link>}
+        {server?.temporalUrl && (
+          <a class="outward" href={`${server.temporalUrl}/${encodeURIComponent(id)}`} target="_blank" rel="noreferrer">
+            Temporal UI ↗
+          </a>
+        )}
+      </div>
+      {showsSteps ? (
+        <Activity run={run} server={server} onChange={changed} onFork={setForkAt} />
+      ) : (
+        <>
+          <Ending run={run} onExtend={setExtension} />
+          <ReportView key={`${run.status} ${run.tokens}`} id={id} />
+        </>
+      )}
+      {extension && (
+        <ExtendDialog run={run} kind={extension} onDone={extended} onClose={() => setExtension(undefined)} />
+      )}
+      {forkAt !== undefined && (
+        <ForkDialog run={run} at={forkAt} onDone={onChange} onClose={() => setForkAt(undefined)} />
+      )}
+    </div>
+  );
+}
+
+/** The report takes the place of the steps when a run ends, unless the person is reading them or writing. */
+function useEndedWhileInUse(id: string, open: boolean | undefined): boolean {
+  const last = useRef({ open, inUse: false });
+  if (last.current.open && open === false) {
+    const isReading = scrollY > 0 || document.querySelector('.activity details[open], dialog[open]') !== null;
+    last.current.inUse = isReading || readDraft(id) !== '';
+  }
+  last.current.open = open;
+  return last.current.inUse;
+}
+
+function Missing({ id, error }: { id: string; error: ReturnType<typeof useResource>['error'] }) {
+  if (!error || error.isTransient) {
+    return (
+      <main class="empty">
+        <Failure message={error?.code === 'internal' ? error.message : undefined} />
+        Loading the run…
+      </main>
+    );
+  }
+  return (
+    <main>
+      <h1>{error.code === 'not_found' ? 'No such run' : 'This run cannot be shown'}</h1>
+      {error.code === 'not_found' ? (
+        <p>
+          No run has the id <code>{printable(id)}</code>. It may have been deleted, or have expired.
+        </p>
+      ) : (
+        <Failure message={error.message} />
+      )}
+      <Link href="/">Choose another run</Link>
+    </main>
+  );
+}

@@ -1,0 +1,62 @@
+import type { ErrorBody, Routes } from '../../contract.js';
+
+type Query = Record<string, string | number | boolean | string[] | undefined>;
+type Order = keyof Routes extends infer Route
+  ? Route extends `POST /api/runs/:id/${infer Verb}`
+    ? Verb
+    : never
+  : never;
+type OrderRoute<Verb extends Order> = Routes[`POST /api/runs/:id/${Verb}`];
+
+export class ApiError extends Error {
+  constructor(
+    /** `offline`: the server did not answer. */
+    readonly code: ErrorBody['error']['code'] | 'offline',
+    message: string,
+  ) {
+    super(message);
+  }
+
+  /** Whether the same request may work later, with no change. */
+  get isTransient(): boolean {
+    return ['offline', 'unavailable', 'too_many', 'internal', 'unauthorized'].includes(this.code);
+  }
+}
+
+export const toApiError = (error: unknown) =>
+  error instanceof ApiError ? error : new ApiError('offline', 'The server does not answer. Is `dogged serve` running?');
+
+export function withQuery(path: string, query: Query): string {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values].flat().flatMap((value) => (value === undefined || value === '' ? [] : [[name, String(value)]])),
+  );
+  return pairs.length > 0 ? `${path}?${new URLSearchParams(pairs)}` : path;
+}
+
+/** A browser drops `.` and `..` from a path, so such an id goes in the query. */
+export function runUrl(id: string, rest = '', query: Query = {}): string {
+  return /^\.\.?$/.test(id)
+    ? withQuery(`/api/runs/-${rest}`, { ...query, id })
+    : withQuery(`/api/runs/${encodeURIComponent(id)}${rest}`, query);
+}
+
+export async function request(url: string, init?: RequestInit): Promise<Response> {
+  const response = await fetch(url, init);
+  if (response.ok) return response;
+  // A reply that is not JSON is a proxy's, and counts as no answer.
+  const { error }: ErrorBody = await response.json();
+  throw new ApiError(error.code, error.message);
+}
+
+export async function post<Reply>(url: string, body: object = {}): Promise<Reply> {
+  const headers = { 'content-type': 'application/json' };
+  return (await request(url, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+}
+
+export function order<Verb extends Order>(
+  id: string,
+  verb: Verb,
+  body?: OrderRoute<Verb> extends { body: infer Body extends object } ? Body : never,
+): Promise<OrderRoute<Verb>['reply']> {
+  return post(runUrl(id, `/${verb}`), body);
+}
