@@ -40,6 +40,8 @@ export interface WorkerOptions extends ToolboxOptions, ProviderOptions {
   maxModelCalls?: number;
   /** A stream that is silent for this long is given up and tried again. Default 2 minutes. */
   stallTimeout?: Duration;
+  /** How soon a dead worker is noticed, in runs that begin on this one. Longer means fewer heartbeats. Default 5 seconds. */
+  heartbeatTimeout?: Duration;
   /** Passed on to Temporal's worker. Without a `connection`, TEMPORAL_ADDRESS is used, or else the embedded server. */
   temporal?: Partial<Omit<TemporalWorkerOptions, 'taskQueue'>>;
 }
@@ -74,6 +76,9 @@ const settingsSchema = z.strictObject({
   helperModel: helperModelsSchema.optional(),
   maxModelCalls: whole(1).default(32),
   stallTimeout: durationSchema.default('2m'),
+  heartbeatTimeout: durationSchema
+    .refine((duration) => durationSeconds(duration) >= 5 && durationSeconds(duration) <= 600, 'must be from 5s to 10m')
+    .optional(),
 } satisfies Record<keyof WorkerOptions, z.ZodType>);
 
 const TEMPORAL_DEFAULTS = {
@@ -87,8 +92,10 @@ const TEMPORAL_DEFAULTS = {
   maxCachedWorkflows: 200,
 } as const;
 
-/** Model calls, running or waiting, may take half. */
-const ACTIVITY_SLOTS = 400;
+/** Model calls, running or waiting, may keep half. A call that waits in a slot costs heartbeats, and one in Temporal's queue costs nothing. */
+const ACTIVITY_SLOTS = 128;
+
+const toMs = (duration: Duration) => Math.ceil(durationSeconds(duration) * 1000);
 
 const built = (path: string) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
 
@@ -141,11 +148,16 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   const gateway = await openGateway(options, {
     maxCalls: settings.maxModelCalls,
     maxActivities: Math.max(settings.maxModelCalls, Math.floor(slots / 2)),
-    stallMs: Math.ceil(durationSeconds(settings.stallTimeout) * 1000),
+    stallMs: toMs(settings.stallTimeout),
   });
   const tracing = await openTracing();
   const toolbox = await openToolbox(options, temporal.activities);
-  const offer = { tools: toolbox.tools.map(specOf), prices: settings.prices, helperModel: settings.helperModel };
+  const offer = {
+    tools: toolbox.tools.map(specOf),
+    prices: settings.prices,
+    helperModel: settings.helperModel,
+    heartbeatTimeoutMs: settings.heartbeatTimeout === undefined ? undefined : toMs(settings.heartbeatTimeout),
+  };
   const halt = new AbortController();
   setMaxListeners(0, halt.signal);
 

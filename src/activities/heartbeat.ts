@@ -3,6 +3,9 @@ import { Context } from '@temporalio/activity';
 import { untilAborted } from './abort.js';
 
 const TICK_MS = 250;
+/** Each heartbeat is a write on the server and an Action on Temporal Cloud, so there are no more than are needed. */
+const BEATS_PER_TIMEOUT = 5;
+const FIRST_BEAT_MS = 500;
 /** A longer gap between ticks means that the process was asleep or frozen, which is not working time. */
 const LONGEST_TICK_MS = 3000;
 
@@ -64,6 +67,7 @@ export async function withHeartbeat<Result>(
   let deadline: NodeJS.Timeout | undefined;
   let timedOut = false;
   let hasBeaten = false;
+  let nextBeatAt = performance.now() + FIRST_BEAT_MS;
 
   function ms(): number {
     if (!clock) return 0;
@@ -81,9 +85,14 @@ export async function withHeartbeat<Result>(
   }
 
   function beat(): void {
-    ms();
     hasBeaten = true;
+    nextBeatAt = performance.now() + (context.info.heartbeatTimeoutMs ?? 0) / BEATS_PER_TIMEOUT;
     context.heartbeat(details?.(heartbeat));
+  }
+
+  function tick(): void {
+    ms();
+    if (performance.now() + TICK_MS / 2 >= nextBeatAt) beat();
   }
 
   /** A server that does not answer has not said no, so it is asked until it does. */
@@ -117,7 +126,7 @@ export async function withHeartbeat<Result>(
       if (hasBeaten || context.info.attempt > 1 || mayHaveTimedOut(context)) await storeDetails();
     },
   };
-  const ticker = setInterval(beat, TICK_MS);
+  const ticker = setInterval(tick, TICK_MS);
   // Not AbortSignal.any: on Node 20 it keeps every signal alive for as long as `halt` lives.
   const sources = [context.cancellationSignal, ...(halt ? [halt] : [])];
   for (const source of sources) source.addEventListener('abort', abort);

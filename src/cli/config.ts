@@ -20,6 +20,7 @@ const SETTINGS = Object.keys({
   helperModel: true,
   maxModelCalls: true,
   stallTimeout: true,
+  heartbeatTimeout: true,
   temporal: true,
 } satisfies Record<keyof WorkerOptions | 'openai', true>);
 

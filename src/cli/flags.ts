@@ -22,6 +22,7 @@ export interface WorkerFlags extends ClientFlags {
   helperModel?: string;
   maxModelCalls?: number;
   stallTimeout?: string;
+  heartbeatTimeout?: string;
 }
 
 /** `system`, `prices` and `schema` are paths. */
@@ -134,6 +135,7 @@ export function servingOptions(): Option[] {
     new Option('--helper-model <id>', "for searches, focus and review (default: the provider's)"),
     count('--max-model-calls <n>', 'model calls at once (default: 32)'),
     new Option('--stall-timeout <duration>', 'retry a stream that is silent this long (default: 2m)'),
+    new Option('--heartbeat-timeout <duration>', 'longer: fewer heartbeats, slower recovery (default: 5s)'),
   ]);
 }
 

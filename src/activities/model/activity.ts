@@ -8,6 +8,7 @@ import { ConversationChanged, type PrefixCache } from './prefix-cache.js';
 import { conversationPrompt, standalonePrompt } from './prompt.js';
 import type { Prompt } from './provider.js';
 import { fitReply } from './reply.js';
+import { ModelShare } from './share.js';
 
 /** How a worker tells its activities that it is going away. */
 export interface Shutdown {
@@ -18,7 +19,12 @@ export interface Shutdown {
 }
 
 const LIVE_TEXT_CHARS = 4000;
-const BUSY_RETRY_MS = 1000;
+const BUSY = {
+  kind: 'transient',
+  detail: "Waiting for one of the worker's model slots.",
+  spend: NO_SPEND,
+  afterMs: 1000,
+} as const;
 
 /** Lets Temporal retry, and tells the next attempt that this one cost nothing. */
 function unbilled(message: string, afterMs?: number): ApplicationFailure {
@@ -50,7 +56,7 @@ function toOutcome(sent: Sent, ms: number): ModelOutcome {
  * The last heartbeat that the server holds is always a true bound on the cost, whichever attempt wrote it.
  */
 export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: PrefixCache) {
-  let held = 0;
+  const share = new ModelShare(gateway.options.maxActivities);
 
   async function buildPrompt(request: ModelRequest, signal: AbortSignal): Promise<Prompt> {
     const { standalone, plan } = request;
@@ -86,12 +92,15 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: Pr
       });
 
     async function work(heartbeat: Heartbeat): Promise<ModelOutcome> {
-      const sent = await send(heartbeat).catch((error): Sent => {
-        const detail = `The call was not sent: ${gateway.redact(messageOf(error))}`;
-        const isOver = heartbeat.signal.aborted || error instanceof ConversationChanged;
-        return { kind: isOver ? 'lost' : 'transient', detail, spend: NO_SPEND };
-      });
-      return toOutcome(sent, heartbeat.ms());
+      if (share.isFull) heartbeat.beat();
+      const sent = await share
+        .run(heartbeat.signal, () => send(heartbeat))
+        .catch((error): Sent => {
+          const detail = `The call was not sent: ${gateway.redact(messageOf(error))}`;
+          const isOver = heartbeat.signal.aborted || error instanceof ConversationChanged;
+          return { kind: isOver ? 'lost' : 'transient', detail, spend: NO_SPEND };
+        });
+      return toOutcome(sent ?? BUSY, heartbeat.ms());
     }
 
     const details = (heartbeat: Heartbeat): ModelBeat => ({
@@ -105,14 +114,6 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: Pr
   return async (request: ModelRequest): Promise<ModelOutcome> => {
     const lost = earlierSpend(request.plan.worst);
     if (lost) return { kind: 'lost', detail: 'The worker died during the call.', spend: lost };
-    if (held >= (gateway.options.maxActivities ?? Infinity)) {
-      throw unbilled("Waiting for one of the worker's model slots.", Math.ceil(BUSY_RETRY_MS * (1 + Math.random())));
-    }
-    held++;
-    try {
-      return await call(request);
-    } finally {
-      held--;
-    }
+    return call(request);
   };
 }
