@@ -1,6 +1,7 @@
-// `npm run bench [-- BEIR_FOLDER --only PART,PART --steps N --long N --files N --pdfs N --baseline CHECKOUT]`.
+// `npm run bench [-- BEIR_FOLDER --only PART,PART --steps N --long N --runs N --files N --pdfs N --baseline CHECKOUT]`.
 // docs/performance.md has the method.
 import { parseArgs } from 'node:util';
+import * as fleet from './fleet.js';
 import * as measure from './measures.js';
 import { openRig } from './rig.js';
 import { isBeirFolder } from './search/collection.js';
@@ -11,15 +12,19 @@ const { values, positionals } = parseArgs({
   options: {
     steps: { type: 'string', default: '1000' },
     long: { type: 'string', default: '10000' },
+    runs: { type: 'string', default: '1000' },
     files: { type: 'string', default: '50000' },
     pdfs: { type: 'string', default: '2000' },
     baseline: { type: 'string' },
     only: { type: 'string' },
   },
 });
-const [steps, longSteps, files, pdfs] = [values.steps, values.long, values.files, values.pdfs].map(Number);
+const [steps, longSteps, runs, files, pdfs] = [values.steps, values.long, values.runs, values.files, values.pdfs].map(
+  Number,
+);
 const [beir] = positionals;
 const systems = [];
+const fleets = [];
 const targets = [];
 const target = (figure, measured, goal, met) => targets.push([figure, measured, goal, met ? 'met' : 'MISSED']);
 const fixed = (value, digits = 0) => value?.toFixed(digits) ?? '';
@@ -87,10 +92,42 @@ const parts = {
   },
 
   async crowd(rig) {
-    const { rate, floorRate, retried } = await measure.crowd(rig, 100, 20);
+    const { rate, floorRate, retried, timeouts } = await fleet.crowd(rig, 100, 20);
     const rates = `${fixed(rate / floorRate, 2)} (${fixed(rate, 1)} to ${fixed(floorRate, 1)})`;
     target("100 runs at once: steps a second over the floor's", rates, 'at least 0.6', rate / floorRate >= 0.6);
     target('100 runs at once: activities retried', `${retried}`, 'none', retried === 0);
+    target('100 runs at once: workflow task time-outs a step', fixed(timeouts, 3), 'under 0.02', timeouts < 0.02);
+  },
+
+  async library(rig) {
+    const { peakMiB } = await measure.long(rig, steps, { kind: 'library' });
+    target(`Memory of a createWorker worker, ${steps} steps`, `${fixed(peakMiB)} MiB`, 'under 350 MiB', peakMiB < 350);
+  },
+
+  async throng(rig) {
+    const { seconds, retried, estimatedUsd, peakMiB } = await fleet.throng(rig, runs, 5, 3000);
+    const figure = `${runs} runs at once, all done in ${fixed(seconds)} s`;
+    target(`${figure}: retried; estimated`, `${retried}; $${estimatedUsd}`, 'none', retried + estimatedUsd === 0);
+    target(`${figure}: worker memory`, `${fixed(peakMiB)} MiB`, 'under 1 GiB', peakMiB < 1024);
+  },
+
+  async fleet(rig) {
+    const eager = { 'system.enableActivityEagerExecution': true };
+    const quick = { runs: 1, steps: 100, modelMs: 0 };
+    const slow = { runs: 6, steps: 5, modelMs: 20_000 };
+    const flags = ['--heartbeat-timeout', '60s'];
+    const cases = {
+      'Default server, instant model': quick,
+      'Eager activities, instant model': { ...quick, settings: eager },
+      'Default server, 20 s model': slow,
+      'The same with --heartbeat-timeout 60s': { ...slow, flags },
+    };
+    let cost;
+    for (const [name, options] of Object.entries(cases)) {
+      cost = await fleet.stepCost(rig, options);
+      fleets.push([name, fixed(cost.ms), fixed(cost.queries, 2), fixed(cost.heartbeats, 1), fixed(cost.actions, 1)]);
+    }
+    target('Actions a step, 20 s model, with that setting', fixed(cost.actions, 1), 'at most 8', cost.actions <= 8);
   },
 
   ...searchParts({ beir, files, pdfs, baseline: values.baseline }, target),
@@ -110,8 +147,10 @@ if (!(steps >= 100 && steps % 2 === 0 && longSteps >= 0) || !chosen.every((name)
   console.error(`--steps takes an even number from 100, --long a number, and --only some of ${Object.keys(parts)}.`);
   process.exit(2);
 }
-if (![files, pdfs].every((count) => Number.isInteger(count) && count > 0) || (beir && !isBeirFolder(beir))) {
-  console.error('--files and --pdfs take counts. A BEIR folder has corpus.jsonl, queries.jsonl and qrels/test.tsv.');
+if (![runs, files, pdfs].every((count) => Number.isInteger(count) && count > 0) || (beir && !isBeirFolder(beir))) {
+  console.error(
+    '--runs, --files and --pdfs take counts. A BEIR folder has corpus.jsonl, queries.jsonl and qrels/test.tsv.',
+  );
   process.exit(2);
 }
 const rig = await openRig();
@@ -125,4 +164,5 @@ try {
   await rig.close();
 }
 printTable(['System', 'Steps', 'Stored MB', 'ms a step', 'First 100', 'Last 100', 'Worker MiB'], systems);
+printTable(['Three workers', 'ms a step, without the model', 'Queries', 'Heartbeats', 'Actions'], fleets);
 printTable(['Figure', 'Measured', 'Target', 'Result'], targets);

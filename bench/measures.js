@@ -2,8 +2,8 @@ import { readChain } from '../dist/history/chain.js';
 import { eventsOf } from '../dist/history/events.js';
 import { RESULT_CHARS } from './workload.js';
 
-const nothing = () => {};
-const sum = (values) => values.reduce((total, value) => total + value, 0);
+export const nothing = () => {};
+export const sum = (values) => values.reduce((total, value) => total + value, 0);
 const msPerStep = (times) => (times.at(-1) - times[0]) / (times.length - 1);
 const paceOf = (times) => ({
   ms: msPerStep(times),
@@ -11,7 +11,7 @@ const paceOf = (times) => ({
   lastMs: msPerStep(times.slice(-101)),
 });
 
-async function finished(run) {
+export async function finished(run) {
   const result = await run.result();
   if (result.status !== 'done') throw new Error(`A run ended as ${result.status}: ${result.detail}`);
   return result;
@@ -47,20 +47,24 @@ export function textbook(rig, wanted) {
   });
 }
 
-export function long(rig, steps) {
+export function long(rig, steps, options) {
   const times = [];
   const onStep = (_step, model) => times.push(performance.now() - model.busyMs);
-  return rig.withDogged(onStep, async ({ start, worker }) => {
-    const run = await start(steps);
-    await finished(run);
-    const handles = await handlesOf(rig, run);
-    const bytes = sum(await Promise.all(handles.map(async (handle) => (await handle.describe()).historySize)));
-    return { steps, ...paceOf(times), bytes, ratio: bytes / (steps * RESULT_CHARS), peakMiB: await worker.peakMiB() };
-  });
+  return rig.withDogged(
+    onStep,
+    async ({ start, worker }) => {
+      const run = await start(steps);
+      await finished(run);
+      const handles = await handlesOf(rig, run);
+      const bytes = sum(await Promise.all(handles.map(async (handle) => (await handle.describe()).historySize)));
+      return { steps, ...paceOf(times), bytes, ratio: bytes / (steps * RESULT_CHARS), peakMiB: await worker.peakMiB() };
+    },
+    options,
+  );
 }
 
 /** Seconds from a SIGKILL in the model call of each step until the run asks for the step after it. */
-export function recovery(rig, killSteps) {
+export function recovery(rig, killSteps, options) {
   const seconds = [];
   let stage;
   let killedAt;
@@ -72,11 +76,15 @@ export function recovery(rig, killSteps) {
     // The script's count includes the call that was lost, and the one that replaces it.
     if (killSteps.includes(step - 2)) seconds.push((performance.now() - killedAt) / 1000);
   }
-  return rig.withDogged(onStep, async (given) => {
-    stage = given;
-    await finished(await stage.start(killSteps.at(-1) + 2));
-    return seconds;
-  });
+  return rig.withDogged(
+    onStep,
+    async (given) => {
+      stage = given;
+      await finished(await stage.start(killSteps.at(-1) + 2));
+      return seconds;
+    },
+    options,
+  );
 }
 
 /** By the scripted server's own bill. */
@@ -84,28 +92,5 @@ export function cacheShare(rig, steps, callsPerTurn) {
   return rig.withDogged(nothing, async ({ start, model: { bill } }) => {
     await finished(await start(steps, callsPerTurn));
     return bill.cacheReadTokens / (bill.tokens - bill.outputTokens);
-  });
-}
-
-async function allAtOnce(runs, steps, runOne) {
-  const began = performance.now();
-  const done = await Promise.all(Array.from({ length: runs }, runOne));
-  return { done, seconds: (performance.now() - began) / 1000, steps: runs * steps };
-}
-
-export async function crowd(rig, runs, steps) {
-  const base = await rig.withBaseline(({ start }) =>
-    allAtOnce(runs, steps, async () => (await start('floor', steps)).result()),
-  );
-  return rig.withDogged(nothing, async ({ start }) => {
-    const ours = await allAtOnce(runs, steps, async () => {
-      const run = await start(steps);
-      return finished(run).then(() => run);
-    });
-    let retried = 0;
-    for (const run of ours.done) {
-      retried += await countEvents(rig, run.id, (event) => event.activityTaskStartedEventAttributes?.attempt > 1);
-    }
-    return { floorRate: base.steps / base.seconds, rate: ours.steps / ours.seconds, retried };
   });
 }

@@ -1,4 +1,4 @@
-// One embedded server in a temporary home, and the processes that a measurement needs.
+// An embedded server in a temporary home, and the processes that a measurement needs.
 import { fork } from 'node:child_process';
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
@@ -12,6 +12,7 @@ import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { connect } from '../dist/client.js';
 import { startServer, stopServer } from '../dist/temporal/embedded/server.js';
 import { startScriptedModel } from '../dist/testing/index.js';
+import { startOwnServer } from './own-server.js';
 import { questionOf, scriptOf } from './workload.js';
 
 const here = (name) => fileURLToPath(new URL(name, import.meta.url));
@@ -19,6 +20,7 @@ const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 /** Each takes its task queue as one more argument. */
 const WORKERS = {
   dogged: [here('../dist/cli/main.js'), 'worker', '--json', '--config', here('tools.js'), '--task-queue'],
+  library: [here('library-worker.js')],
   baseline: [here('baseline-worker.js')],
 };
 
@@ -31,12 +33,35 @@ export async function openRig() {
     logger: new DefaultLogger('ERROR'),
   });
   writeFileSync(env.BASELINE_BUNDLE, bundle.code);
-  const { address } = await startServer({ env, onNotice: console.error });
+  const rig = await rigOn((await startServer({ env, onNotice: console.error })).address, env);
+  return {
+    ...rig,
+
+    /** Runs `measure` on a server that has only these settings changed. */
+    async withOwnServer(settings, measure) {
+      const server = await startOwnServer(settings);
+      try {
+        const own = await rigOn(server.address, env);
+        return await measure({ ...own, requests: server.requests }).finally(() => own.client.connection.close());
+      } finally {
+        await server.stop();
+      }
+    },
+
+    async close() {
+      await rig.client.connection.close();
+      await stopServer(env);
+      rmSync(home, { recursive: true });
+    },
+  };
+}
+
+async function rigOn(address, env) {
   const client = new Client({ connection: await Connection.connect({ address }) });
 
-  async function startWorker(kind, taskQueue, modelEnv) {
+  async function startWorker(kind, taskQueue, modelEnv, flags = []) {
     const [module, ...args] = WORKERS[kind];
-    const child = fork(module, [...args, taskQueue], {
+    const child = fork(module, [...args, taskQueue, ...flags], {
       env: { ...env, ...modelEnv, TEMPORAL_ADDRESS: address },
       execArgv: ['--import', new URL('memory-probe.js', import.meta.url).href],
       stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
@@ -47,7 +72,9 @@ export async function openRig() {
     const hear = (emitter, event) => Promise.race([once(emitter, event), exited.then(died)]);
     // Either kind of worker prints one line, when it is ready.
     await hear(child.stdout, 'data');
+    child.stdout.resume();
     return {
+      pid: child.pid,
       peakMiB: async () => child.send('memory') && (await hear(child, 'message'))[0].peakMiB,
       kill: () => child.kill('SIGKILL') && exited,
     };
@@ -65,20 +92,22 @@ export async function openRig() {
       return measure({ start, worker }).finally(worker.kill);
     },
 
-    /** Runs `measure` with a fresh dogged worker and scripted model. */
-    async withDogged(onStep, measure) {
+    /** Runs `measure` with fresh dogged workers and a scripted model. */
+    async withDogged(onStep, measure, { kind = 'dogged', workers = 1, flags } = {}) {
       const taskQueue = randomUUID();
       const model = await startScriptedModel(
         scriptOf((step, turn) => onStep(step, model, turn)),
         { keepRequests: false },
       );
       const dogged = await connect({ client, taskQueue });
+      const addWorker = () => startWorker(kind, taskQueue, model.env, flags);
+      const others = await Promise.all(Array.from({ length: workers - 1 }, addWorker));
       const stage = {
         model,
-        worker: await startWorker('dogged', taskQueue, model.env),
+        worker: await addWorker(),
         async replaceWorker() {
           await stage.worker.kill();
-          stage.worker = await startWorker('dogged', taskQueue, model.env);
+          stage.worker = await addWorker();
         },
         start: (steps, callsPerTurn) =>
           dogged.start({
@@ -88,13 +117,9 @@ export async function openRig() {
             maxUsd: 10_000,
           }),
       };
-      return measure(stage).finally(() => Promise.all([stage.worker.kill(), model.close()]));
-    },
-
-    async close() {
-      await client.connection.close();
-      await stopServer(env);
-      rmSync(home, { recursive: true });
+      return measure(stage).finally(() =>
+        Promise.all([...[stage.worker, ...others].map(({ kill }) => kill()), model.close()]),
+      );
     },
   };
 }
