@@ -7,6 +7,12 @@ import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker }
 import { z } from 'zod';
 import { createActivities } from './activities/index.js';
 import { openGateway, type ProviderOptions, providerSettings } from './activities/model/providers/index.js';
+import {
+  type Monitoring,
+  type MonitoringOptions,
+  monitoringSettings,
+  openMonitoring,
+} from './activities/monitoring/index.js';
 import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
 import { openTracing } from './activities/tracing/index.js';
 import type { PriceTable } from './core/budget/models.js';
@@ -22,14 +28,17 @@ import {
   whole,
 } from './core/run/options.js';
 import type { Offer } from './core/run/setup.js';
+import { proxiesInUse } from './network/proxy.js';
 import { privateTaskQueue } from './temporal/home.js';
 import { connectTarget, resolveTarget } from './temporal/target.js';
 
 export type { Tool, ToolContext, ToolDefinition } from './activities/tools/define.js';
 export { defineTool, RetryableToolError, ToolError, toolOutput } from './activities/tools/define.js';
 export type { McpServers } from './activities/tools/mcp/index.js';
+export type { RunLogEntry } from './core/run/log.js';
+export { proxyFetch } from './network/fetch.js';
 
-export interface WorkerOptions extends ToolboxOptions, ProviderOptions {
+export interface WorkerOptions extends ToolboxOptions, ProviderOptions, MonitoringOptions {
   /** Default: the queue that is private to `root`. */
   taskQueue?: string;
   /** Overrides the built-in prices, for runs that begin on this worker. */
@@ -48,6 +57,8 @@ export interface WorkerOptions extends ToolboxOptions, ProviderOptions {
 
 export interface DoggedWorker {
   readonly taskQueue: string;
+  /** Where `/healthz` and `/metrics` are served, with `metricsPort`. */
+  readonly metricsUrl?: string;
   /** @internal */
   readonly offer: Offer;
   /** Serves runs until `shutdown`, SIGINT or SIGTERM. */
@@ -71,6 +82,7 @@ const settingsSchema = z.strictObject({
   searxngUrl: checkedWhereUsed,
   temporal: checkedWhereUsed,
   ...providerSettings,
+  ...monitoringSettings,
   taskQueue: z.string().min(1, 'is empty').max(200).optional(),
   prices: pricesSchema.optional(),
   helperModel: helperModelsSchema.optional(),
@@ -145,6 +157,8 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   const { taskQueue = privateTaskQueue(root), ...settings } = parseWith(settingsSchema, options, 'the options');
   const { maxConcurrentActivityTaskExecutions: slots = Math.max(ACTIVITY_SLOTS, 2 * settings.maxModelCalls) } =
     temporal;
+  // A proxy variable that is not valid stops the worker now, not a run later.
+  proxiesInUse();
   const gateway = await openGateway(options, {
     maxCalls: settings.maxModelCalls,
     maxActivities: Math.max(settings.maxModelCalls, Math.floor(slots / 2)),
@@ -162,12 +176,15 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   setMaxListeners(0, halt.signal);
 
   let own: Awaited<ReturnType<typeof ownConnection>> | undefined;
-  const release = () => Promise.all([toolbox.close(), tracing?.close(), own?.connection.close()]);
+  let monitoring: Monitoring | undefined;
+  const release = () =>
+    Promise.all([toolbox.close(), monitoring?.close?.(), tracing?.close(), own?.connection.close()]);
   let worker: Worker;
   try {
+    monitoring = await openMonitoring(options);
     own = temporal.connection ? undefined : await ownConnection();
     const shutdown = { halt: halt.signal, isDraining: () => worker.getState() !== 'RUNNING' };
-    const ours = createActivities({ toolbox, offer, gateway, shutdown, tracing });
+    const ours = createActivities({ toolbox, offer, gateway, shutdown, metrics: monitoring.metrics, tracing });
     worker = await Worker.create({
       ...TEMPORAL_DEFAULTS,
       maxConcurrentActivityTaskExecutions: slots,
@@ -176,7 +193,9 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
       ...workflowCode(temporal),
       taskQueue,
       activities: withUsersActivities(ours, temporal.activities),
+      sinks: { ...temporal.sinks, ...monitoring.sinks },
     });
+    monitoring.watch?.(worker);
   } catch (error) {
     await release();
     throw error;
@@ -184,6 +203,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
 
   return {
     taskQueue,
+    metricsUrl: monitoring.url,
     offer,
     run: () => worker.run().finally(release),
     runUntil: (work) => worker.runUntil(work).finally(release),

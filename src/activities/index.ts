@@ -5,6 +5,7 @@ import { lifecycleActivities } from './lifecycle.js';
 import { modelActivity, type Shutdown } from './model/activity.js';
 import type { Gateway } from './model/gateway.js';
 import { PrefixCache } from './model/prefix-cache.js';
+import type { Metrics } from './monitoring/index.js';
 import { guardModel, guardTool, resetActivities } from './resets.js';
 import { statusAttributeActivities } from './status-attribute.js';
 import { toolActivity } from './tools/activity.js';
@@ -17,24 +18,28 @@ interface Dependencies {
   offer: Offer;
   gateway: Gateway;
   shutdown: Shutdown;
+  metrics?: Metrics;
   tracing: Tracing | undefined;
 }
 
 /** Every activity that a worker serves, by name. */
-export function createActivities({ toolbox, offer, gateway, shutdown, tracing }: Dependencies) {
+export function createActivities({ toolbox, offer, gateway, shutdown, metrics, tracing }: Dependencies) {
   const prefixes = new PrefixCache();
-  const untraced = modelActivity(gateway, shutdown, prefixes);
+  const unmeasured = modelActivity(gateway, shutdown, prefixes);
+  const untraced = metrics?.model(unmeasured) ?? unmeasured;
   const callModel = guardModel(tracing?.model(untraced) ?? untraced);
   const activityOf = (tool: Tool) => toolActivity(tool, gateway, shutdown);
+  const serveTool = (tool: Tool) => {
+    const traced = tracing?.tool(tool, activityOf) ?? activityOf(tool);
+    return guardTool(metrics?.tool(tool.name, traced) ?? traced);
+  };
   return {
     ...lifecycleActivities(offer, toolbox.root, tracing),
     ...checkActivities(prefixes),
     ...resetActivities,
     ...statusAttributeActivities,
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
-    ...Object.fromEntries(
-      toolbox.tools.map((tool) => [tool.name, guardTool(tracing?.tool(tool, activityOf) ?? activityOf(tool))]),
-    ),
+    ...Object.fromEntries(toolbox.tools.map((tool) => [tool.name, serveTool(tool)])),
   };
 }
 

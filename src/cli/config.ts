@@ -21,6 +21,9 @@ const SETTINGS = Object.keys({
   maxModelCalls: true,
   stallTimeout: true,
   heartbeatTimeout: true,
+  metricsPort: true,
+  metricsHost: true,
+  onRunLog: true,
   temporal: true,
 } satisfies Record<keyof WorkerOptions | 'openai', true>);
 

@@ -125,6 +125,13 @@ export function queueOptions(): Option[] {
 }
 
 /** What only a worker can act on. */
+export function metricsOptions(): Option[] {
+  return grouped('Monitoring:', [
+    count('--metrics-port <n>', 'serve /healthz, and /metrics for Prometheus'),
+    new Option('--metrics-host <address>', '(default: 127.0.0.1)'),
+  ]);
+}
+
 export function servingOptions(): Option[] {
   return grouped('Worker options:', [
     domainOption(),
@@ -157,7 +164,7 @@ export function toFlagWords(flags: object, options: Option[]): string[] {
 /** The library names an option in backticks, or at the start of a clause, as in "maxSteps must be…; effort must be…". */
 export function withFlagNames(text: string): string {
   const names = new Map([
-    ...[...runOptions(), ...queueOptions(), ...servingOptions()].map(
+    ...[...runOptions(), ...queueOptions(), ...servingOptions(), ...metricsOptions()].map(
       (option) => [option.attributeName(), `--${option.name()}`] as const,
     ),
     ...Object.entries({

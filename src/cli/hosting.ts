@@ -2,43 +2,50 @@
 
 import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
-import { DefaultLogger, type LogEntry, Runtime } from '@temporalio/worker';
+import { DefaultLogger, type LogEntry } from '@temporalio/worker';
 import { messageOf } from '../activities/causes.js';
 import { providerSecrets, requireProviderCredentials } from '../activities/model/providers/index.js';
 import { redact } from '../activities/model/redact.js';
+import { installRuntimeUnlessPresent } from '../activities/monitoring/runtime.js';
 import { readSetting } from '../temporal/environment.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
 import type { Settings } from './settings.js';
 import { flatten } from './terminal/layout.js';
 import { say } from './terminal/output.js';
 import { onUncaught } from './uncaught.js';
+import type { WorkerLog } from './worker-log.js';
 
-function describeEntry({ level, message, meta = {} }: LogEntry): string {
+function describeEntry({ message, meta = {} }: LogEntry, secrets: string[]): string {
   const parts = [meta.workflowId, meta.activityType, message, meta.error && messageOf(meta.error)];
-  return `${level.toLowerCase()}: ${flatten(parts.filter(Boolean).join(': '), 500)}`;
+  return flatten(redact(parts.filter(Boolean).join(': '), secrets), 500);
 }
 
 /** A tool's stray error must not end the calls of other runs, which would be paid for twice. */
-function surviveStrayErrors(options: WorkerOptions): void {
+function surviveStrayErrors(options: WorkerOptions, log: WorkerLog | undefined): void {
   onUncaught((error) => {
     // Not the error's other fields: an HTTP client's can hold its credentials.
-    const stack = Object(error).stack ?? inspect(error);
-    say(
-      `warn: The worker goes on after an error that nothing caught: ${redact(String(stack), providerSecrets(options))}`,
-    );
+    const stack = redact(String(Object(error).stack ?? inspect(error)), providerSecrets(options));
+    const message = `The worker goes on after an error that nothing caught: ${stack}`;
+    if (log) log.problem('warn', message);
+    else say(`warn: ${message}`);
   });
 }
 
-/** Readies this process for a worker. The SDK is kept from the terminal and from signals, and warns through `warn`. */
-export function installRuntime(options: WorkerOptions, warn: (line: string) => void = () => {}): void {
+/** Readies this process for a worker. The SDK is kept from the terminal and from signals, and warns through `log`. */
+export async function installRuntime(options: WorkerOptions, log?: WorkerLog): Promise<void> {
   // Each request leaves copies of the conversation behind, and V8 would let the heap grow fourfold before collecting.
   setFlagsFromString('--heap-growing-percent=100');
-  surviveStrayErrors(options);
-  Runtime.install({
-    logger: new DefaultLogger('WARN', (entry) => warn(describeEntry(entry))),
-    telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
-    shutdownSignals: [],
-  });
+  surviveStrayErrors(options, log);
+  const warn = (entry: LogEntry) =>
+    log?.problem(entry.level.toLowerCase(), describeEntry(entry, providerSecrets(options)));
+  await installRuntimeUnlessPresent(
+    {
+      logger: new DefaultLogger('WARN', warn),
+      telemetryOptions: { logging: { filter: { core: 'WARN', other: 'ERROR' }, forward: {} } },
+      shutdownSignals: [],
+    },
+    { withMetrics: options.metricsPort !== undefined },
+  );
 }
 
 /** Flags take the place of the config's settings. It fails without the network if the worker would have no key. */
@@ -60,7 +67,9 @@ export async function buildWorkerOptions({ flags, config, root }: Settings): Pro
 }
 
 /** A worker for a command that follows a run, which is where the run's troubles show. */
-export function quietWorker(options: WorkerOptions, taskQueue: string): Promise<DoggedWorker> {
-  installRuntime(options);
-  return createWorker({ ...options, taskQueue });
+export async function quietWorker(given: WorkerOptions, taskQueue: string): Promise<DoggedWorker> {
+  // A config's port is for `dogged worker`, which may be running with the same config.
+  const options = { ...given, metricsPort: undefined, taskQueue };
+  await installRuntime(options);
+  return createWorker(options);
 }

@@ -12,6 +12,7 @@ import {
   idOption,
   jsonOption,
   list,
+  metricsOptions,
   modelOptions,
   pricesOption,
   providerOption,
@@ -44,9 +45,12 @@ function addRunning(program: Command): void {
     domainOption().helpGroup('Run options:'),
     ...queueOptions(),
   ]).action(async (question, flags) => (await import('./commands/start.js')).start(question, flags));
-  add(program, 'worker', 'serve runs until stopped', [pricesOption(), ...queueOptions(), ...servingOptions()]).action(
-    async (flags) => (await import('./commands/worker.js')).worker(flags),
-  );
+  add(program, 'worker', 'serve runs until stopped', [
+    pricesOption(),
+    ...queueOptions(),
+    ...servingOptions(),
+    ...metricsOptions(),
+  ]).action(async (flags) => (await import('./commands/worker.js')).worker(flags));
   add(program, 'resume <id>', 'go on with an interrupted, paused or parked run', hostingOptions()).action(
     async (id, flags) => (await starting()).resume(id, flags),
   );

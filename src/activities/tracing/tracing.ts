@@ -66,7 +66,7 @@ export class Tracing {
   }
 
   /** The span of a whole run, made when it ends, under the id that its calls have named as their parent. */
-  run({ traceId, spanId, parentSpanId, ...run }: NonNullable<Conclusion['trace']> & Pick<Model, 'provider'>): void {
+  run({ traceId, spanId, parentSpanId, ...run }: NonNullable<Conclusion['trace']>): void {
     const attributes = {
       ...common('invoke_agent'),
       ...providerAttribute(run.provider),

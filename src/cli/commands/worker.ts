@@ -1,31 +1,47 @@
 import { resolve } from 'node:path';
 import { resolveTarget } from '../../temporal/target.js';
-import { createWorker } from '../../worker.js';
+import { createWorker, type WorkerOptions } from '../../worker.js';
 import type { WorkerFlags } from '../flags.js';
 import { buildWorkerOptions, installRuntime } from '../hosting.js';
 import { readPrices } from '../input.js';
-import { loadSettings, sayNotice } from '../settings.js';
+import { asInvoked } from '../invocation.js';
+import { loadSettings } from '../settings.js';
 import { stopSignal } from '../stop.js';
-import { printResult, say } from '../terminal/output.js';
+import { printResult } from '../terminal/output.js';
+import { JSON_LOG, TEXT_LOG } from '../worker-log.js';
 
-export async function worker(flags: WorkerFlags & { prices?: string }): Promise<void> {
+type Flags = WorkerFlags & Pick<WorkerOptions, 'metricsPort' | 'metricsHost'> & { prices?: string };
+
+export async function worker(flags: Flags): Promise<void> {
   const settings = await loadSettings(flags);
   const { taskQueue, config } = settings;
-  const prices = { ...config.prices, ...(await readPrices(flags.prices)) };
-  const options = await buildWorkerOptions(settings);
+  const log = flags.json ? JSON_LOG : TEXT_LOG;
+  const options: WorkerOptions = {
+    ...(await buildWorkerOptions(settings)),
+    prices: { ...config.prices, ...(await readPrices(flags.prices)) },
+    metricsPort: flags.metricsPort ?? config.metricsPort,
+    metricsHost: flags.metricsHost ?? config.metricsHost,
+    taskQueue,
+    onRunLog(entry) {
+      log.run(entry);
+      config.onRunLog?.(entry);
+    },
+  };
   // The worker would start the embedded server too, but in silence.
-  if (!config.temporal?.connection) await resolveTarget({ onNotice: sayNotice });
-  installRuntime(options, (line) => say(`${new Date().toISOString()} ${line}`));
-  const serving = await createWorker({ ...options, taskQueue, prices });
+  if (!config.temporal?.connection) await resolveTarget({ onNotice: (notice) => log.notice(asInvoked(notice)) });
+  await installRuntime(options, log);
+  const serving = await createWorker(options);
 
   const stopped = serving.run();
   stopSignal().addEventListener('abort', () => {
-    say('Stopping once the calls in flight have finished. Ctrl-C stops at once.');
+    log.notice('Stopping once the calls in flight have finished. Ctrl-C stops at once.');
     serving.shutdown();
   });
   const root = resolve(settings.root);
   const tools = serving.offer.tools.map(({ name }) => name);
-  say(`Worker ready: serving ${root} on task queue ${taskQueue}, with ${tools.length} tools.`);
-  printResult(flags, { taskQueue, root, tools }, []);
+  const { metricsUrl } = serving;
+  if (metricsUrl) log.notice(`Serving ${metricsUrl}/healthz and ${metricsUrl}/metrics`);
+  log.notice(`Worker ready: serving ${root} on task queue ${taskQueue}, with ${tools.length} tools.`);
+  printResult(flags, { taskQueue, root, tools, metricsUrl }, []);
   await stopped;
 }

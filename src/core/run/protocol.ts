@@ -194,7 +194,8 @@ export interface CheckedSummary {
 /** What is done outside the run when it ends. */
 export interface Conclusion {
   memory?: { name: string; note: Note };
-  trace?: TraceLink & Totals & { startedAt: string; model: string; status: Status; reason: string | null };
+  trace?: TraceLink &
+    Totals & { startedAt: string; model: string; provider?: Model['provider']; status: Status; reason: string | null };
 }
 
 export const SIGNALS = {

@@ -21,6 +21,7 @@ import {
 } from '../../core/run/protocol.js';
 import { addNotice } from '../../core/run/state.js';
 import { paidWork } from '../activities.js';
+import { countLoss } from '../control/log.js';
 import { publish } from '../control/progress.js';
 import { bookAbandonedWork } from '../control/resets.js';
 import * as legacy from '../legacy/lost-call.js';
@@ -81,7 +82,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
       },
       summary: timelineLabel(kind, state.ledger.steps),
     }),
-  ).catch((failure) => explain(plan, failure));
+  ).catch((failure) => countLoss(request.model, explain(plan, failure)));
 
   book(state.ledger, outcome.spend);
   if (outcome.notice) addNotice(state, outcome.notice);
