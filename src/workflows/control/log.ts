@@ -3,7 +3,7 @@ import { proxySinks, workflowInfo } from '@temporalio/workflow';
 import { type Spend, totalsOf } from '../../core/budget/ledger.js';
 import { isNewlyParked, type MonitorSinks, type RunLogEntry } from '../../core/run/log.js';
 import type { Progress } from '../../core/run/protocol.js';
-import type { Run } from '../run.js';
+import { cancelAsked, type Run } from '../run.js';
 
 const monitor = proxySinks<MonitorSinks>()['dogged.monitor'];
 
@@ -34,7 +34,7 @@ export function logBegun(run: Run): void {
 
 export function logChange(run: Run, now: Progress, before: Progress | undefined): void {
   if (run.verdict && now.status !== before?.status) log(run, 'run.ended', now);
-  else if (isNewlyParked(now, before)) log(run, 'run.parked', now);
+  else if (isNewlyParked(now, before) && !cancelAsked(run)) log(run, 'run.parked', now);
 }
 
 /** For an outcome that the workflow made up, as its activity gave none. */
