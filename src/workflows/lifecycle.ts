@@ -13,6 +13,7 @@ import { INVALID_INPUT, type Memo, SIGNALS, type WorkflowInput } from '../core/r
 import { type RunState, STATE_VERSION, takeSteering } from '../core/run/state.js';
 import { conversationQuery } from '../temporal/messages.js';
 import { activities } from './activities.js';
+import { logBegun } from './control/log.js';
 import { publish } from './control/progress.js';
 import { bookedRun } from './control/resets.js';
 import { listen, receive } from './control/signals.js';
@@ -54,6 +55,7 @@ export async function begin(input: WorkflowInput, outer: CancellationScope): Pro
   outer.cancelRequested.catch(() => receive(run, SIGNALS.cancel));
   // An already cancelled scope reports itself a moment later, and the loop must see that before it pays for a call.
   await Promise.resolve();
+  logBegun(run);
   publish(run);
   return run;
 }

@@ -6,6 +6,7 @@ import { type Memo, type Progress, SIGNALS, type Waiting } from '../../core/run/
 import type { Status } from '../../core/run/result.js';
 import { escapeMarkdown, oneLine } from '../../core/text.js';
 import type { Run } from '../run.js';
+import { logChange } from './log.js';
 
 const STEP_INTERVAL_MS = 10_000;
 
@@ -60,6 +61,7 @@ export function publish(run: Run): void {
   setCurrentDetails(describeProgress(run, progress));
   if (JSON.stringify(progress) === JSON.stringify(before)) return;
   run.published = progress;
+  logChange(run, progress, before);
   upsertMemo({ progress } satisfies Memo);
 
   const { parent } = run.state;
