@@ -54,7 +54,7 @@ ${report.answer === null ? html`<article><p>${NO_ANSWER}</p></article>` : answer
 ${renderSources(report)}
 ${renderRun(report)}
 </main>
-<footer>Researched with dogged · ${report.model} · run ${report.id}${report.round > 1 && `, round ${report.round}`}</footer>`;
+<footer data-round="${report.round}">Researched with dogged · ${report.model} · run ${report.id}${report.round > 1 && `, round ${report.round}`}</footer>`;
 }
 
 /** A line may break between a command's words, but not at the hyphens in them. */

@@ -37,7 +37,7 @@ export function renderQuotes(report: Report, { uses }: AnswerView): Html {
     const back = Array.from({ length: Math.min(count, MAX_LINKS_BACK) }, (_, use) =>
       linkBack(citeAnchor(number, use + 1), count > 1 && use + 1),
     );
-    return html`<li id="${quoteAnchor(number)}" class="${!citation.verified && 'unverified'}"><span class="ref">${number}</span>
+    return html`<li id="${quoteAnchor(number)}" class="${!citation.verified && 'unverified'}"><a class="ref" href="#${quoteAnchor(number)}" title="Open this quote">${number}</a>
 ${(citation.verified ? checked : unverified)(citation, back)}${CLOSE}</li>`;
   });
   return html`<section id="quotes"><h2>Quotes</h2>

@@ -6,9 +6,18 @@ import { runUrl } from '../shared/api.js';
 import { Dialog, Failure } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
 
+const DOCUMENT = /^https?:|\.(?:txt|md|pdf|docx?|odt|rtf|pptx?|epub|eml|msg|html?)(?::\d+)?$/i;
+
+interface Props {
+  id: string;
+  round: number | undefined;
+  number: number;
+  onClose(): void;
+}
+
 /** A footnote's quote, highlighted in the text that the run read. */
-export function Passage({ id, number, onClose }: { id: string; number: number; onClose(): void }) {
-  const { data, error } = useResource<SourcePassage>(runUrl(id, `/citations/${number}`));
+export function Passage({ id, round, number, onClose }: Props) {
+  const { data, error } = useResource<SourcePassage>(runUrl(id, `/citations/${number}`, { round }));
   return (
     <Dialog title={`Footnote ${number}`} kind="sheet" onClose={onClose}>
       <Failure message={error?.message} />
@@ -37,7 +46,7 @@ function Source({ citation, text, highlight }: SourcePassage) {
             {text === null ? 'Only this much of the source is still stored' : 'As the run read it'}
           </h3>
           {/* biome-ignore lint/a11y/noNoninteractiveTabindex: a keyboard must be able to scroll it */}
-          <pre class="passage" tabIndex={0}>
+          <pre class={DOCUMENT.test(citation.location ?? '') ? 'passage document' : 'passage'} tabIndex={0}>
             {printable(before)}
             {quoted && <mark ref={mark}>{printable(quoted)}</mark>}
             {printable(after)}

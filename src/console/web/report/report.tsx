@@ -1,18 +1,32 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ReportFormat } from '../../../report/formats.js';
 import { runUrl } from '../shared/api.js';
+import { numberIn } from '../shared/fields.js';
 import { Failure } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
 import { Passage } from './passage.js';
 
 const FORMATS: Record<ReportFormat, string> = { docx: 'Word', html: 'Web page', md: 'Markdown', json: 'JSON' };
 
+interface Props {
+  id: string;
+  /** Each follow-up begins a round. By default, the latest. */
+  round: number | undefined;
+  onRound(round: number | undefined): void;
+}
+
 /** The report as the server renders it for every page. Its footnotes open their sources. */
-export function ReportView({ id }: { id: string }) {
-  const url = runUrl(id, '/report', { format: 'fragment' });
+export function ReportView({ id, round, onRound }: Props) {
+  const url = runUrl(id, '/report', { format: 'fragment', round });
   const { data: markup, error } = useResource(url, { read: (response) => response.text() });
   const [footnote, setFootnote] = useState<number>();
+  const [rounds, setRounds] = useState(1);
   const body = useRef<HTMLDivElement>(null);
+
+  useLayoutEffect(() => {
+    const shown = Number(body.current?.querySelector('footer')?.dataset.round ?? 1);
+    setRounds((known) => Math.max(known, shown));
+  }, [markup]);
 
   useEffect(() => {
     const followLink = (event: MouseEvent) => {
@@ -33,13 +47,32 @@ export function ReportView({ id }: { id: string }) {
     <>
       {error && (!error.isTransient || error.code === 'internal') && <Failure message={error.message} />}
       {!markup && (error?.isTransient ?? true) && <p class="empty">Loading the report…</p>}
+      {rounds > 1 && (
+        <select
+          class="rounds"
+          aria-label="Report"
+          value={round ?? ''}
+          onChange={(event) => onRound(numberIn(event.currentTarget.value))}
+        >
+          <option value="">
+            Latest report, {rounds} of {rounds}
+          </option>
+          {Array.from({ length: rounds - 1 }, (_, index) => rounds - 1 - index).map((earlier) => (
+            <option value={earlier}>
+              Earlier report, {earlier} of {rounds}
+            </option>
+          ))}
+        </select>
+      )}
       <div class="report" ref={body} dangerouslySetInnerHTML={{ __html: markup ?? '' }} />
-      {footnote && <Passage key={footnote} id={id} number={footnote} onClose={() => setFootnote(undefined)} />}
+      {footnote && (
+        <Passage key={footnote} id={id} round={round} number={footnote} onClose={() => setFootnote(undefined)} />
+      )}
     </>
   );
 }
 
-export function Downloads({ id }: { id: string }) {
+export function Downloads({ id, round }: Omit<Props, 'onRound'>) {
   const menu = useRef<HTMLDetailsElement>(null);
   const close = () => menu.current?.removeAttribute('open');
   useEffect(() => {
@@ -54,7 +87,7 @@ export function Downloads({ id }: { id: string }) {
       <summary class="button">Download</summary>
       <div>
         {Object.entries(FORMATS).map(([format, label]) => (
-          <a href={runUrl(id, '/report', { format, download: true })} download onClick={close}>
+          <a href={runUrl(id, '/report', { format, round, download: true })} download onClick={close}>
             {label} <small>.{format}</small>
           </a>
         ))}

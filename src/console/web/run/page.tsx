@@ -33,6 +33,7 @@ const pollWhileInTrouble = ({ served, retrying }: RunStatus) =>
 export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
   const { data: run, error, refresh } = useResource(runUrl(id), { every: pollWhileInTrouble });
   const [extension, setExtension] = useState<Extension>();
+  const [round, setRound] = useState<number>();
   const [forkAt, setForkAt] = useState<number>();
   useTitle(titled(printable(oneLine(run ? describeQuestion(run).title : id, MAX_TITLE_CHARS))));
   useEffect(() => {
@@ -51,6 +52,7 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
   const extended = async () => {
     await changed();
     setExtension(undefined);
+    setRound(undefined);
     navigate(runPage(id));
     focusPage();
   };
@@ -76,7 +78,7 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
             Follow up
           </button>
         )}
-        {!open && <Downloads id={id} />}
+        {!open && <Downloads id={id} round={round} />}
         {parent && <Link href={runPage(parent)}>← The run that asked this</Link>}
         {server?.temporalUrl && (
           <a class="outward" href={`${server.temporalUrl}/${encodeURIComponent(id)}`} target="_blank" rel="noreferrer">
@@ -89,7 +91,7 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
       ) : (
         <>
           <Ending run={run} onExtend={setExtension} />
-          <ReportView key={`${run.status} ${run.tokens}`} id={id} />
+          <ReportView key={`${run.status} ${run.tokens}`} id={id} round={round} onRound={setRound} />
         </>
       )}
       {extension && (
