@@ -2,7 +2,8 @@
 import type { ReviveOptions } from '../core/run/extend-fork.js';
 import type { Preset, RunInput } from '../core/run/options.js';
 import type { Report, RunEvent } from '../core/run/report.js';
-import type { Budget, Citation, PendingApproval, Range, RunStatus, RunSummary } from '../core/run/result.js';
+import type { Budget, PendingApproval, RunStatus, RunSummary } from '../core/run/result.js';
+import type { SourcePassage } from '../core/run/passage.js';
 import type { ReportFormat } from '../report/formats.js';
 
 /** The body of every reply that is not 2xx. */
@@ -63,17 +64,12 @@ export interface ListQuery {
   cursor?: string;
 }
 
-/** What a run was shown, around one of its quotes. */
-export interface SourcePassage {
-  citation: Citation;
-  /** The whole result that holds the quote. Null if history no longer has it. */
-  text: string | null;
-  /** Where the quote stands in `text`. Null if it is not verified. */
-  highlight: Range | null;
-}
+export type { SourcePassage };
 
 export interface Started {
   id: string;
+  /** The run's page in the Temporal UI, if its address is known. */
+  url?: string;
 }
 
 export interface Receipt {
@@ -89,8 +85,7 @@ export interface Receipt {
  */
 export interface Routes {
   'GET /api/server': { reply: ServerInfo };
-  /** An open run's row has `served`, which is false when it has no worker. */
-  'GET /api/runs': { query: ListQuery; reply: (RunSummary & { served?: boolean })[] };
+  'GET /api/runs': { query: ListQuery; reply: RunSummary[] };
   'POST /api/runs': { body: RunInput & { id?: string }; reply: Started };
   /** Starts the run of `dogged demo`, which needs no key. */
   'POST /api/demo': { reply: Started };
@@ -102,7 +97,7 @@ export interface Routes {
    */
   'GET /api/runs/:id/events': { query: { fromStep?: number; after?: string }; reply: RunEvent };
   /** `reply` is that of `json`, the default. `download` makes it an attachment, named after the run. */
-  'GET /api/runs/:id/report': { query: { format?: ReportFormat; round?: number; download?: boolean }; reply: Report };
+  'GET /api/runs/:id/report': { query: { format?: ReportFormat | 'fragment'; round?: number; download?: boolean }; reply: Report };
   /** `:number` is a footnote's, from 1. */
   'GET /api/runs/:id/citations/:number': { query: { round?: number }; reply: SourcePassage };
   'POST /api/runs/:id/steer': { body: { text: string }; reply: Receipt };

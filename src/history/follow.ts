@@ -17,6 +17,22 @@ export interface FollowOptions {
   signal?: AbortSignal;
 }
 
+/** Orders a run's events in the same way for every reader: a time in history, the entries since, the events since. */
+export type Position = [at: number, entry: number, event: number];
+
+export interface RecordedEvent {
+  event: RunEvent;
+  position: Position;
+  /** The run's last step by then. */
+  step: number;
+}
+
+/** What is so at this moment, until the same topic comes again. With no event, it is no longer so. */
+export interface LiveEvent {
+  topic: string;
+  event: RunEvent | undefined;
+}
+
 const WRITING_POLL_MS = 400;
 const IDLE_POLL_MS = 1500;
 const SERVED_CHECK_MS = 10_000;
@@ -35,30 +51,33 @@ async function* recorded(
   client: Client,
   links: Link[],
   { fromStep = 0, signal }: FollowOptions,
-): AsyncGenerator<RunEvent> {
+): AsyncGenerator<RecordedEvent> {
   const story = new Story();
   const notices = new Notices();
   let shown = 'running,,';
   let step = links[0]?.steps ?? 0;
   /** The run was reset while it was being followed, and the events that it copied have been told. */
   let copied: Link | undefined;
+  let [at, entries, events] = [0, 0, 0];
+  const placed = (event: RunEvent): RecordedEvent => ({ event, position: [at, entries, events++], step });
   // The list grows when the last link continues as new, or is reset.
   for (const link of links) {
     const gap = gapNotice(link);
-    if (gap) yield { type: 'notice', text: gap };
+    if (gap) yield placed({ type: 'notice', text: gap });
     for await (const entry of journalOf(client, link, { wait: true, signal })) {
+      [at, entries, events] = 'at' in entry && entry.at > at ? [entry.at, 0, 0] : [at, entries + 1, 0];
       if (entry.type === 'reset' && entry.runId === link.runId) copied = undefined;
       const told = () => step >= fromStep && link !== copied;
       for (const event of story.tell(entry)) {
         if (event.type === 'step') step = event.step.step;
-        if (told()) yield event;
+        if (told()) yield placed(event);
       }
       // The result has them all.
-      for (const text of entry.type === 'ended' ? [] : notices.newIn(entry)) if (told()) yield { type: 'notice', text };
+      for (const text of entry.type === 'ended' ? [] : notices.newIn(entry)) if (told()) yield placed({ type: 'notice', text });
       if (entry.type === 'progress' && told()) {
         const { status, detail, approvals } = entry.progress;
         const now = [status, detail, approvals].join();
-        if (now !== shown) yield* await statusEvent(client, link.workflowId, story, entry.progress);
+        if (now !== shown) yield* (await statusEvent(client, link.workflowId, story, entry.progress)).map(placed);
         shown = now;
       }
       if (link !== links.at(-1)) continue;
@@ -67,7 +86,7 @@ async function* recorded(
       if (branch) links.push(branch);
       if (branch?.wasReset) copied = branch;
       const result = branch ? undefined : await resultAt(client, link, entry);
-      if (result) yield { type: 'end', result };
+      if (result) yield placed({ type: 'end', result });
     }
   }
 }
@@ -98,12 +117,12 @@ class LiveMonitor {
     topic: string,
     text: string | null | undefined,
     type: 'notice' | 'writing' | 'progress' = 'notice',
-  ): Generator<RunEvent> {
-    if (text && text !== this.told[topic]) yield { type, text };
+  ): Generator<LiveEvent> {
+    if ((text || '') !== (this.told[topic] || '')) yield { topic, event: text ? { type, text } : undefined };
     this.told[topic] = text;
   }
 
-  async look(): Promise<RunEvent[]> {
+  async look(): Promise<LiveEvent[]> {
     const { client, id } = this;
     try {
       const description = await client.withDeadline(Date.now() + DESCRIBE_MS, () => describeRun(client, id));
@@ -129,6 +148,11 @@ class LiveMonitor {
 
 /** Everything that happens to a run, ending with its result. */
 export async function* follow(client: Client, id: string, options: FollowOptions = {}): AsyncGenerator<RunEvent> {
+  for await (const { event } of followInDetail(client, id, options)) if (event) yield event;
+}
+
+/** As `follow`, for a reader that keeps the events for others. */
+export async function* followInDetail(client: Client, id: string, options: FollowOptions): AsyncGenerator<RecordedEvent | LiveEvent> {
   const leaving = new AbortController();
   const signal = options.signal ? AbortSignal.any([leaving.signal, options.signal]) : leaving.signal;
   const history = recorded(client, await readChain(client, id, options.fromStep), { ...options, signal });

@@ -1,82 +1,142 @@
+// The namespace's runs, from visibility records alone.
 import type { Client } from '@temporalio/client';
-import type { temporal } from '@temporalio/proto';
-import { type Memo, WORKFLOW_TYPE } from '../core/run/protocol.js';
-import type { RunSummary, Status } from '../core/run/result.js';
+import pLimit from 'p-limit';
+import { z } from 'zod';
+import { DoggedError } from '../core/errors.js';
+import { parseWith, whole } from '../core/run/options.js';
+import { isOpen, type RunSummary, type Status } from '../core/run/result.js';
 import { hasTags, type Tags } from '../core/run/tags.js';
-import { decode, timeOf } from './events.js';
+import { unlessNotFound } from './events.js';
+import { isQueueServed } from './liveness.js';
+import { type RunRecord, readRecords } from './records.js';
+import { readStatus } from './status.js';
 
 export interface ListOptions {
   /** Only runs with one of these. */
   status?: Status[];
   /** Only runs with all of these. */
   tags?: Tags;
+  /** Only runs with each of these words in their id, their tags or the first 120 characters of their question. */
+  words?: string;
   /** Include sub-agents, whose steps and spend their parents also count. */
   subAgents?: boolean;
+  /** Put the runs that are waiting or paused before the others. */
+  waitingFirst?: boolean;
+  /** At most this many. Default: all. */
+  limit?: number;
+  /** The `next` of the page before, which had the same options. */
+  cursor?: string;
 }
 
-type Info = temporal.api.workflow.v1.IWorkflowExecutionInfo;
-
-const QUERY = `WorkflowType = '${WORKFLOW_TYPE}' AND ExecutionStatus != 'ContinuedAsNew'`;
-const PAGE_SIZE = 500;
-
-/** By Temporal's numbers for failed, cancelled, terminated and timed out. Such a run had no last word in its memo. */
-const CLOSED_FROM_OUTSIDE: Record<number, Pick<RunSummary, 'status' | 'reason'>> = {
-  3: { status: 'failed', reason: 'settings' },
-  4: { status: 'cancelled', reason: 'terminated' },
-  5: { status: 'cancelled', reason: 'terminated' },
-  7: { status: 'failed', reason: 'timeout' },
-};
-
-/** The latest record of each id. An extended run has one for each round. */
-async function latestRecords(client: Client): Promise<Map<string, Info>> {
-  const request = { namespace: client.options.namespace, query: QUERY, pageSize: PAGE_SIZE };
-  const latest = new Map<string, Info>();
-  let nextPageToken: Uint8Array | undefined;
-  do {
-    const page = await client.workflowService.listWorkflowExecutions({ ...request, nextPageToken });
-    for (const info of page.executions) {
-      const id = info.execution?.workflowId ?? '';
-      if (timeOf(info.startTime) >= timeOf(latest.get(id)?.startTime)) latest.set(id, info);
-    }
-    nextPageToken = page.nextPageToken;
-  } while (nextPageToken.length > 0);
-  return latest;
+export interface RunPage {
+  runs: RunSummary[];
+  /** The `cursor` of the next page. Null on the last. */
+  next: string | null;
 }
 
-async function readMemo(client: Client, workflowId: string, { memo }: Info): Promise<Memo> {
-  const field = <Name extends keyof Memo>(name: Name) =>
-    decode<Memo[Name]>(client, { workflowId }, memo?.fields?.[name]);
-  return { about: await field('about'), progress: await field('progress') };
+export const STATUSES = [
+  'running',
+  'paused',
+  'waiting',
+  'done',
+  'exhausted',
+  'stuck',
+  'stopped',
+  'refused',
+  'cancelled',
+  'failed',
+] as const satisfies Status[];
+
+/** A status, or those that `open` or `closed` stands for. */
+export const expandStatus = (name: string): Status[] =>
+  STATUSES.filter((status) => [status, isOpen(status) ? 'open' : 'closed'].includes(name.toLowerCase()));
+
+const READ_AT_ONCE = 8;
+
+const positionSchema = z.tuple([z.boolean(), z.number(), z.string()]);
+type Position = z.output<typeof positionSchema>;
+
+function compare([first, startedAt, id]: Position, [otherFirst, otherStartedAt, otherId]: Position): number {
+  return Number(otherFirst) - Number(first) || otherStartedAt - startedAt || Number(id > otherId) - Number(id < otherId);
 }
 
-function summaryOf(id: string, info: Info, { about, progress }: Memo): RunSummary {
-  const closed = CLOSED_FROM_OUTSIDE[info.status ?? 0];
-  return {
-    id,
-    question: about?.question ?? '',
-    status: closed?.status ?? progress?.status ?? 'running',
-    reason: closed?.reason ?? progress?.reason ?? null,
-    detail: closed ? null : (progress?.detail ?? null),
-    steps: progress?.steps ?? 0,
-    tokens: progress?.tokens ?? 0,
-    usd: progress?.usd ?? 0,
-    startedAt: about?.startedAt ?? new Date(timeOf(info.startTime)).toISOString(),
-    lastAction: progress?.action ?? null,
-    ...(about?.tags && { tags: about.tags }),
+const toCursor = (position: Position) => Buffer.from(JSON.stringify(position)).toString('base64url');
+
+function fromCursor(cursor: string): Position {
+  try {
+    return positionSchema.parse(JSON.parse(Buffer.from(cursor, 'base64url').toString()));
+  } catch {
+    throw new DoggedError('usage', 'cursor must be one that an earlier page gave.');
+  }
+}
+
+/** Without case or accents. */
+const fold = (text: string) =>
+  text
+    .normalize('NFKD')
+    .replace(/[\u0300-\u036f]/g, '')
+    .toUpperCase()
+    .normalize();
+
+function filterFor({ status, tags, words = '', subAgents = false }: ListOptions) {
+  const wanted = fold(words).split(/\s+/).filter(Boolean);
+  return ({ run, isSubAgent }: RunRecord) => {
+    if ((isSubAgent && !subAgents) || (status && !status.includes(run.status)) || !hasTags(run.tags, tags)) return false;
+    if (wanted.length === 0) return true;
+    const text = fold([run.id, run.question, ...Object.entries(run.tags ?? {}).map((tag) => tag.join('='))].join(' '));
+    return wanted.every((word) => text.includes(word));
   };
 }
 
-/** The namespace's runs, newest first, from visibility records alone. Those under another codec or key are left out. */
-export async function listRuns(
-  client: Client,
-  { status, tags, subAgents = false }: ListOptions = {},
-): Promise<RunSummary[]> {
-  const runs: RunSummary[] = [];
-  for (const [id, info] of await latestRecords(client)) {
-    const memo = await readMemo(client, id, info).catch(() => undefined);
-    if (memo && (subAgents || !memo.about?.subAgent)) runs.push(summaryOf(id, info, memo));
+/** The memo can be some steps behind, and a worker that has died will not catch it up. */
+async function withLatestSteps(client: Client, run: RunSummary): Promise<RunSummary> {
+  const { steps, tokens, usd, lastAction } = (await readStatus(client, run.id).catch(unlessNotFound)) ?? run;
+  return { ...run, steps, tokens, usd, lastAction };
+}
+
+/** A worker serves a whole task queue, so one run of each is asked about. */
+async function withServed(client: Client, records: RunRecord[]): Promise<RunSummary[]> {
+  const open = records.filter(({ run }) => isOpen(run.status));
+  const oldest = new Map(open.map(({ taskQueue, run }) => [taskQueue, run.id]));
+  const probes = [...oldest].map(async ([queue, id]) => [queue, await isQueueServed(client, queue, id)] as const);
+  const served = new Map(await Promise.all(probes));
+  return pLimit(READ_AT_ONCE).map(records, ({ run, taskQueue }) => {
+    if (!isOpen(run.status)) return run;
+    const row = { ...run, served: served.get(taskQueue) };
+    const wasCutOff = !row.served && run.status === 'running' && run.lastAction !== null;
+    return wasCutOff ? withLatestSteps(client, row) : row;
+  });
+}
+
+/** Runs, newest first. Reading stops once no further record could be on the page. */
+export async function listPage(client: Client, options: ListOptions = {}): Promise<RunPage> {
+  const { status, waitingFirst = false, cursor } = options;
+  const limit = parseWith(whole(1).optional(), options.limit, 'limit') ?? Number.POSITIVE_INFINITY;
+  const after = cursor === undefined ? undefined : fromCursor(cursor);
+  const matches = filterFor(options);
+  const positionOf = ({ run, startedAt }: RunRecord): Position => [
+    waitingFirst && (run.status === 'waiting' || run.status === 'paused'),
+    startedAt,
+    run.id,
+  ];
+  const isWanted = (record: RunRecord) => matches(record) && (!after || compare(positionOf(record), after) > 0);
+
+  const seen = new Set<string>();
+  let found: RunRecord[] = [];
+  for (const kind of status?.every(isOpen) ? (['open'] as const) : (['open', 'closed'] as const)) {
+    for await (const { records, restStartedBy } of readRecords(client, kind, seen, limit + 1)) {
+      found = [...found, ...records.filter(isWanted)]
+        .sort((one, other) => compare(positionOf(one), positionOf(other)))
+        .slice(0, limit + 1);
+      const beyond = found[limit];
+      const bestOfRest: Position = [waitingFirst && kind === 'open', restStartedBy, ''];
+      if (beyond && compare(positionOf(beyond), bestOfRest) < 0) break;
+    }
   }
-  return runs
-    .filter((run) => (!status || status.includes(run.status)) && hasTags(run.tags, tags))
-    .sort((one, other) => other.startedAt.localeCompare(one.startedAt));
+  const last = found.length > limit ? found[limit - 1] : undefined;
+  return { runs: await withServed(client, found.slice(0, limit)), next: last ? toCursor(positionOf(last)) : null };
+}
+
+export async function listRuns(client: Client, options?: ListOptions): Promise<RunSummary[]> {
+  return (await listPage(client, options)).runs;
 }

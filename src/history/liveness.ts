@@ -6,10 +6,11 @@ import { diedInCall } from '../core/conversation/reply.js';
 import { isToolActivity, MODEL_ACTIVITIES, type ModelBeat, type ModelRequest } from '../core/run/protocol.js';
 import { oneLine } from '../core/text.js';
 import { conversationQuery } from '../temporal/messages.js';
-import { decode, type Execution, timeOf } from './events.js';
+import { decode, type Execution, timeOf, unlessNotFound } from './events.js';
 
 const FRESH_HEARTBEAT_MS = 2000;
 const PING_MS = 3000;
+const LONGEST_POLL_MS = 120_000;
 const WORKFLOW_QUEUE = 1;
 const ACTIVITY_STARTED = 2;
 
@@ -33,6 +34,15 @@ export async function isServed(client: Client, description: WorkflowExecutionDes
     // A worker that has yet to prepare the run answers that it does not know the query.
     (error) => error?.name === 'QueryNotRegisteredError',
   );
+}
+
+/** As `isServed`, by way of one of the queue's runs. A worker with a backlog may not get to that run, but keeps polling. */
+export async function isQueueServed(client: Client, taskQueue: string, workflowId: string): Promise<boolean> {
+  const seenSince = async (time: number) => (await findPollers(client, taskQueue)).some(({ seenAt }) => seenAt > time);
+  const askedAt = Date.now();
+  if (!(await seenSince(askedAt - LONGEST_POLL_MS))) return false;
+  const description = await client.workflow.getHandle(workflowId).describe().catch(unlessNotFound);
+  return (description && (await isServed(client, description))) || seenSince(askedAt + PING_MS / 2);
 }
 
 export function retryReason(description: WorkflowExecutionDescription): string | null {

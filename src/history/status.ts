@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
-import type { Call } from '../core/conversation/messages.js';
+import { type Call, callsOf } from '../core/conversation/messages.js';
+import { describeCalls } from '../core/run/progress.js';
 import { type Progress, SIGNALS, subAgentId } from '../core/run/protocol.js';
 import { isOpen, type PendingApproval, type RunStatus } from '../core/run/result.js';
 import { decisionIn } from '../core/run/signals.js';
@@ -14,6 +15,7 @@ import { readExecution } from './reading.js';
 class Orders {
   startedAt = '';
   progress: Progress | undefined;
+  action: string | undefined;
   paused = false;
   stopping = false;
   private readonly decided = new Set<string>();
@@ -21,7 +23,10 @@ class Orders {
   take(entry: Entry): void {
     if (entry.type === 'started') this.startedAt = new Date(entry.at).toISOString();
     if (entry.type === 'state') this.paused ||= entry.state.controls.paused;
-    if (entry.type === 'progress') this.progress = entry.progress;
+    if (entry.type === 'progress') [this.progress, this.action] = [entry.progress, entry.progress.action];
+    // The memo is not written at every step.
+    if (entry.type === 'model' && entry.outcome.kind === 'reply' && entry.request.kind === 'step')
+      this.action = describeCalls(callsOf(entry.outcome.content, 0)) ?? 'answered';
     if (entry.type === 'signal') this.takeSignal(entry.name, entry.payload);
   }
 
@@ -75,7 +80,7 @@ async function statusOf(client: Client, execution: Execution) {
     ...result,
     startedAt: state?.startedAt ?? orders.startedAt,
     lastStep: state?.ledger.steps ?? 0,
-    lastAction: progress?.action ?? null,
+    lastAction: orders.action ?? null,
     approvals,
   };
   if (!open) return base;

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { MAX_INBOX_BYTES } from '../core/conversation/context.js';
 import { DoggedError } from '../core/errors.js';
 import { extended, forked, type ReviveOptions } from '../core/run/extend-fork.js';
-import { budgetSchema, modelChoiceSchema, parseWith, textSchema } from '../core/run/options.js';
+import { budgetSchema, modelChoiceSchema, parseWith, textSchema, whole } from '../core/run/options.js';
 import { SIGNALS } from '../core/run/protocol.js';
 import type { Report, RunEvent, Step } from '../core/run/report.js';
 import { type ClosedStatus, isOpen, type PendingApproval, type RunResult, type RunStatus } from '../core/run/result.js';
@@ -13,6 +13,7 @@ import { plural } from '../core/text.js';
 import { describeRun, readChain } from '../history/chain.js';
 import { untilSignalsRecorded } from '../history/events.js';
 import { type FollowOptions, follow } from '../history/follow.js';
+import type { SourcePassage } from '../core/run/passage.js';
 import { publicResult, readExecution } from '../history/reading.js';
 import { readReport, stepsOf } from '../history/report.js';
 import { stateAfter } from '../history/state-after.js';
@@ -31,13 +32,16 @@ export interface ForkOptions extends ReviveOptions {
   taskQueue?: string;
 }
 
-const steeringSchema = textSchema(MAX_STEERING_BYTES);
-const reviveSchema = z.strictObject({
+/** @internal */
+export const steeringSchema = textSchema(MAX_STEERING_BYTES);
+/** @internal */
+export const reviveSchema = z.strictObject({
   ...budgetSchema.shape,
   ...modelChoiceSchema.shape,
   text: steeringSchema.optional(),
 });
-const stepSchema = z.int({ error: 'must be the number of a step' }).min(0, 'must be the number of a step');
+/** @internal */
+export const stepSchema = z.int({ error: 'must be the number of a step' }).min(0, 'must be the number of a step');
 
 /** One run. Watching it needs no worker, and orders given to it wait for one. */
 export class RunHandle<Output = unknown> {
@@ -76,6 +80,13 @@ export class RunHandle<Output = unknown> {
   /** The result with its steps. Each `extend` begins a new round; the default is the latest. */
   report({ round }: { round?: number } = {}): Promise<Report> {
     return readReport(this.client, this.id, round);
+  }
+
+  /** What the run was shown around the quote of a footnote, counted from 1. It is read from history, never the root. */
+  async passage(footnote: number, options: { round?: number } = {}): Promise<SourcePassage> {
+    const number = parseWith(whole(1), footnote, 'the footnote');
+    const { readPassage } = await import('../history/passage.js');
+    return readPassage(this.client, await this.report(options), number);
   }
 
   /** Each model call, without its results. `onNotice` is told of fallbacks, and if retention has removed early calls. */

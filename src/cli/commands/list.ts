@@ -2,6 +2,7 @@ import { DoggedError } from '../../core/errors.js';
 import { formatUsd } from '../../core/format.js';
 import { isOpen, type RunSummary, type Status } from '../../core/run/result.js';
 import type { Tags } from '../../core/run/tags.js';
+import { listPage, STATUSES, expandStatus } from '../../history/list.js';
 import { plural } from '../../core/text.js';
 import type { ClientFlags } from '../flags.js';
 import { connectWith, loadSettings, sayNotice } from '../settings.js';
@@ -20,11 +21,10 @@ const STYLES: Record<Status, Style | undefined> = {
   cancelled: 'red',
   failed: 'red',
 };
-const STATUSES = Object.keys(STYLES) as Status[];
 const AGE_UNITS = Object.entries({ d: 86_400, h: 3600, m: 60 });
 
 export function statusesNamed(name: string): Status[] {
-  const named = STATUSES.filter((status) => [status, isOpen(status) ? 'open' : 'closed'].includes(name.toLowerCase()));
+  const named = expandStatus(name);
   if (named.length > 0) return named;
   throw new DoggedError('usage', `--status must be open, closed, or among ${STATUSES.join(', ')}.`);
 }
@@ -35,32 +35,51 @@ function ageOf({ startedAt }: RunSummary, now: number): string {
   return `${Math.floor(seconds / size)}${unit}`;
 }
 
+const isStalled = ({ status, served }: RunSummary) => status === 'running' && served === false;
+
+function waitsFor({ status, reason, served }: RunSummary): string {
+  if (!isOpen(status) || !reason) return '';
+  return served === false ? `${reason}, worker` : reason;
+}
+
 export function runTable(runs: RunSummary[], width: number, now = Date.now()): Line[] {
   const asItIs = (cell: string) => cell;
   const columns: Column<RunSummary>[] = [
     { title: 'ID', cell: (run) => run.id },
-    { title: 'STATUS', cell: (run) => run.status, folded: asItIs },
-    { title: 'WAITS FOR', cell: (run) => (isOpen(run.status) && run.reason) || '', folded: (cell) => `for ${cell}` },
+    { title: 'STATUS', cell: (run) => (isStalled(run) ? 'no worker' : run.status), folded: asItIs },
+    { title: 'WAITS FOR', cell: waitsFor, folded: (cell) => `for ${cell}` },
     { title: 'STEPS', cell: (run) => `${run.steps}`, alignRight: true, folded: (cell) => plural(Number(cell), 'step') },
     { title: 'SPEND', cell: (run) => formatUsd(run.usd), alignRight: true, folded: asItIs },
     { title: 'AGE', cell: (run) => ageOf(run, now), alignRight: true, folded: asItIs },
     { title: 'LAST ACTION', cell: (run) => run.lastAction ?? '', minWidth: 16, folded: asItIs },
     { title: 'QUESTION', cell: (run) => run.question, minWidth: 24 },
   ];
-  return table(columns, runs, width, (run) => STYLES[run.status]);
+  return table(columns, runs, width, (run) => (isStalled(run) ? 'yellow' : STYLES[run.status]));
 }
 
-export async function list(flags: ClientFlags & { status?: string[]; tag?: Tags; subAgents?: boolean }): Promise<void> {
+interface ListFlags extends ClientFlags {
+  status?: string[];
+  tag?: Tags;
+  words?: string;
+  subAgents?: boolean;
+  waitingFirst?: boolean;
+  limit?: number;
+  cursor?: string;
+}
+
+function describeNone({ status, tag, words, cursor }: ListFlags): string {
+  if (tag || words || cursor) return 'No run matches.';
+  return status ? 'No run has that status.' : 'There are no runs. `dogged run` starts one.';
+}
+
+export async function list(flags: ListFlags): Promise<void> {
   const status = flags.status?.flatMap(statusesNamed);
   const dogged = await connectWith(await loadSettings(flags));
-  const runs = await dogged.list({ status, tags: flags.tag, subAgents: flags.subAgents });
-  if (runs.length === 0)
-    sayNotice(
-      flags.tag
-        ? 'No run matches.'
-        : status
-          ? 'No run has that status.'
-          : 'There are no runs. `dogged run` starts one.',
-    );
+  const { runs, next } = await listPage(dogged.temporal, { ...flags, status, tags: flags.tag });
+  if (runs.length === 0) sayNotice(describeNone(flags));
   printResult(flags, runs, runs.length > 0 && !flags.json ? runTable(runs, widthOf(process.stdout)) : []);
+  if (next) sayNotice(`There are more. For the next page, add --cursor ${next}`);
+  if (!flags.json && runs.some(({ served }) => served === false)) {
+    sayNotice('Not every open run has a worker. `dogged status ID` says how to start one.');
+  }
 }

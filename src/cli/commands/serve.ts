@@ -1,0 +1,78 @@
+import { resolve } from 'node:path';
+import { inspect } from 'node:util';
+import { requireProviderCredentials } from '../../activities/model/providers/index.js';
+import { isLoopback, parsePublicUrl } from '../../console/access.js';
+import type { Host } from '../../console/host.js';
+import { startConsole } from '../../console/server.js';
+import { loadToken } from '../../console/token.js';
+import { DoggedError } from '../../core/errors.js';
+import { parseWith, whole } from '../../core/run/options.js';
+import { drain } from '../attend.js';
+import { describeFailure } from '../failure.js';
+import type { RunFlags, WorkerFlags } from '../flags.js';
+import { planWorker } from '../own-worker.js';
+import { hostsOn, workerCommand } from '../queues.js';
+import { checkRun, expectedOffer, readRunOptions } from '../run-input.js';
+import { connectWith, loadSettings, type Settings } from '../settings.js';
+import { stopSignal, whenStopped } from '../stop.js';
+import { printResult, say } from '../terminal/output.js';
+
+interface ServeFlags extends WorkerFlags, RunFlags {
+  port?: number;
+  host?: string;
+  publicUrl?: string[];
+}
+
+/** With no key there is no worker, and stored runs can still be read. */
+async function chooseWorker(settings: Settings): Promise<Pick<Host, 'worker' | 'advice'>> {
+  const { taskQueue, config } = settings;
+  if (!hostsOn(settings, taskQueue)) {
+    const command = workerCommand(settings, taskQueue);
+    return { worker: 'elsewhere', advice: `Runs wait for a worker on task queue ${taskQueue}, such as \`${command}\`.` };
+  }
+  try {
+    await requireProviderCredentials(config);
+    return { worker: 'hosted' };
+  } catch (error) {
+    if (!(error instanceof DoggedError)) throw error;
+    return { worker: 'no_key', advice: `${describeFailure(error)} With a key, start this server again.` };
+  }
+}
+
+export async function serve(flags: ServeFlags): Promise<void> {
+  const port = parseWith(whole(0, 65_535).optional(), flags.port, '--port');
+  // Node takes an empty address for every address.
+  if (flags.host?.trim() === '') throw new DoggedError('usage', '--host is empty.');
+  const hostname = flags.host?.replace(/^\[(.*)\]$/, '$1');
+  const publicUrls = flags.publicUrl?.map(parsePublicUrl);
+  const settings = await loadSettings(flags);
+  const { token, file } = await loadToken();
+  const { schema: _schema, ...defaults } = await readRunOptions(flags);
+  const expected = await expectedOffer(settings);
+  checkRun({ ...defaults, question: '?' }, expected);
+  const hosting = await chooseWorker(settings);
+  const makeWorker = hosting.worker === 'hosted' ? await planWorker(settings) : undefined;
+
+  const dogged = await connectWith(settings);
+  const worker = await makeWorker?.(settings.taskQueue);
+  const root = resolve(settings.root);
+  const host = { ...hosting, root, defaults, offer: worker?.offer ?? expected, isOfferComplete: worker !== undefined };
+  const onError = (error: unknown) => say(`error: ${Object(error).stack ?? inspect(error)}`);
+  const server = await startConsole({ dogged, token, host, hostname, port, publicUrls, onError });
+
+  const stop = stopSignal();
+  const serving = worker?.run();
+  // A token that the user chose is theirs to hand out, and stays out of logs.
+  const link = file ? server.link : new URL('/', server.link).href;
+  printResult(flags, { url: server.url, link, ...(file && { token }), worker: hosting.worker }, link);
+  say(file ? 'Open that link. Whoever has it can use this server.' : 'Open that link, and sign in with DOGGED_TOKEN.');
+  say(hosting.advice ?? `A worker is serving ${root}. Ctrl-C stops it, and its runs go on when it is back.`);
+  if (hostname && !isLoopback(hostname)) {
+    say('Other machines can reach this server, and it has no TLS. Put a proxy with TLS in front of it.');
+  }
+  try {
+    await Promise.race([whenStopped(stop), ...(serving ? [serving] : [])]);
+  } finally {
+    await Promise.all([server.close(), worker && serving && drain(worker, serving, stop)]);
+  }
+}

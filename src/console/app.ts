@@ -1,0 +1,91 @@
+// What the server answers, in the order in which a request meets it.
+import { fileURLToPath } from 'node:url';
+import { serveStatic } from '@hono/node-server/serve-static';
+import type { Client } from '@temporalio/client';
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { oneLine, plural } from '../core/text.js';
+import type { Dogged } from '../runs/dogged.js';
+import { checkAddresses, tokenGuards } from './access.js';
+import { Demo } from './demo.js';
+import { describeError, HTTP_STATUS, Refusal } from './errors.js';
+import { securityHeaders } from './headers.js';
+import { describeServer, type Host } from './host.js';
+import { controlRoutes } from './routes/control.js';
+import { describeApi } from './routes/openapi.js';
+import { REPLIES } from './routes/replies.js';
+import { readRequest, route } from './routes/route.js';
+import { watchingRoutes } from './routes/watch.js';
+import { Viewers } from './viewers.js';
+
+const MAX_BODY_BYTES = 2_000_000;
+const REACH_MS = 3000;
+const WEB_FOLDER = fileURLToPath(new URL('../../dist/console/web', import.meta.url));
+
+export interface AppOptions {
+  dogged: Dogged;
+  token: string;
+  host: Host;
+  /** The address to listen on. */
+  hostname: string;
+  publicUrls: URL[];
+  maxStreams?: number;
+  /** Told of faults that are not the caller's. */
+  onError?(error: unknown): void;
+}
+
+/** The SDK tries a call again for about 20 s, and an order could then be carried out after its sender has given up. */
+function reachTemporal(client: Client): Promise<unknown> {
+  return client.withDeadline(Date.now() + REACH_MS, () => client.workflowService.getSystemInfo({}));
+}
+
+function refuseLargeBody(): never {
+  throw new Refusal('too_large', `The body is over the limit of ${plural(MAX_BODY_BYTES, 'byte')}.`);
+}
+
+export function createApp({ dogged, token, host, hostname, publicUrls, maxStreams, onError }: AppOptions) {
+  const info = describeServer(host, dogged);
+  const viewers = new Viewers(dogged.temporal, maxStreams);
+  const demo = new Demo(dogged);
+  const routes = [
+    route('GET /api/server', {
+      name: 'server',
+      summary: 'What this server is set up with.',
+      reply: REPLIES.ServerInfo,
+      offline: true,
+      handle: async () => info,
+    }),
+    ...watchingRoutes(dogged, viewers),
+    ...controlRoutes(dogged, host, demo),
+  ];
+  const { signIn, requireToken } = tokenGuards(token, publicUrls);
+
+  const app = new Hono().use(securityHeaders, checkAddresses(hostname, publicUrls));
+  app.use('/api/*', requireToken, bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }));
+  app.get('/api/openapi.json', (c) => c.json(describeApi(routes)));
+  for (const each of routes) {
+    app.on(each.method, each.path, async (c) => {
+      const request = await readRequest(c, each);
+      if (!each.offline) await reachTemporal(dogged.temporal);
+      const reply = await each.handle(request);
+      return reply instanceof Response ? reply : c.json(reply, each.status);
+    });
+  }
+  app.get('/', signIn);
+  app.get('*', serveStatic({ root: WEB_FOLDER }));
+  app.notFound(({ req }) => {
+    throw new Refusal('not_found', `There is no route ${req.method} ${oneLine(req.path, 200)}.`);
+  });
+  app.onError((cause, c) => {
+    const error = describeError(cause);
+    if (error.code === 'internal' && !c.req.raw.signal.aborted) onError?.(cause);
+    if (error.code === 'unavailable' || error.code === 'too_many') c.header('Retry-After', '2');
+    return c.json({ error }, HTTP_STATUS[error.code]);
+  });
+
+  async function close(): Promise<void> {
+    viewers.close();
+    await demo.stop();
+  }
+  return { fetch: app.fetch, close };
+}

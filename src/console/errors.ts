@@ -1,0 +1,50 @@
+import { isGrpcServiceError } from '@temporalio/client';
+import { causesOf } from '../activities/causes.js';
+import { asInvoked } from '../cli/invocation.js';
+import { DoggedError } from '../core/errors.js';
+import { oneLine } from '../core/text.js';
+import type { ErrorBody } from './contract.js';
+
+type Code = ErrorBody['error']['code'];
+
+export const HTTP_STATUS = {
+  usage: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_found: 404,
+  wrong_state: 409,
+  too_large: 413,
+  too_many: 429,
+  internal: 500,
+  unavailable: 503,
+} as const satisfies Record<Code, number>;
+
+/** Cancelled, deadline exceeded, unavailable. */
+const GRPC_NO_ANSWER = [1, 4, 14];
+const MESSAGE_CHARS = 2000;
+const TEMPORAL_AWAY =
+  'Temporal cannot be reached. Runs are safe, and go on when it is back. If it is the embedded server, `dogged up` starts it.';
+
+/** A refusal that only HTTP has a reason for. */
+export class Refusal extends Error {
+  constructor(
+    readonly code: Code,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+function classify(error: unknown): ErrorBody['error'] {
+  if (error instanceof DoggedError || error instanceof Refusal) return error;
+  const fromTemporal = causesOf(error).find(isGrpcServiceError);
+  if (!fromTemporal) return { code: 'internal', message: 'The server failed. Its output has the cause.' };
+  const { code, details } = fromTemporal;
+  const message = GRPC_NO_ANSWER.includes(code) ? TEMPORAL_AWAY : `Temporal refused the request: ${details}`;
+  return { code: 'unavailable', message };
+}
+
+export function describeError(error: unknown): ErrorBody['error'] {
+  const { code, message } = classify(error);
+  return { code, message: oneLine(asInvoked(message), MESSAGE_CHARS) };
+}

@@ -1,0 +1,49 @@
+// What the process around the server is set up with.
+import { createRequire } from 'node:module';
+import { checkRun } from '../cli/run-input.js';
+import { PRESETS, type RunOptions } from '../core/run/options.js';
+import { DELEGATE } from '../core/run/protocol.js';
+import type { Offer } from '../core/run/setup.js';
+import type { RunState } from '../core/run/state.js';
+import type { Dogged, StartOptions } from '../runs/dogged.js';
+import type { ServerInfo } from './contract.js';
+
+export interface Host {
+  root: string;
+  worker: ServerInfo['worker'];
+  advice?: string;
+  /** What the queue's worker is expected to have. */
+  offer?: Offer;
+  /** The offer is that of a hosted worker, so no other tool exists. */
+  isOfferComplete?: boolean;
+  /** The model and its settings, for runs that do not choose another provider. */
+  defaults?: RunOptions;
+}
+
+export const { version } = createRequire(import.meta.url)('../../package.json');
+
+export function withDefaults({ defaults = {} }: Host, input: StartOptions): StartOptions {
+  const { provider = 'anthropic', model, prices } = defaults;
+  if ((input.provider ?? provider) !== provider) return { prices, ...input };
+  return (input.model ?? model) === model ? { ...defaults, ...input } : { provider, prices, ...input };
+}
+
+/** Throws what the run's first step would. */
+export function planRun({ offer = { tools: [] }, isOfferComplete }: Host, input: StartOptions): RunState {
+  return checkRun(input, offer, { complete: isOfferComplete });
+}
+
+export function describeServer(host: Host, dogged: Dogged): ServerInfo {
+  const plan = (options: RunOptions) => planRun(host, withDefaults(host, { ...options, question: '?' }));
+  return {
+    version,
+    root: host.root,
+    taskQueue: dogged.taskQueue,
+    model: plan({}).setup.model.id,
+    presets: PRESETS.map((name) => ({ name, budget: plan({ preset: name }).budget })),
+    tools: [...(host.offer?.tools ?? []).map(({ name }) => name), DELEGATE],
+    worker: host.worker,
+    advice: host.advice ?? null,
+    temporalUrl: dogged.get('').url?.replace(/\/$/, '') ?? null,
+  };
+}
