@@ -5,6 +5,7 @@ import type { Booked, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } fro
 import { isNotFound } from '../history/events.js';
 import { settle } from '../runs/settle.js';
 import { withHeartbeat } from './heartbeat.js';
+import { failIfError } from './tools/failure.js';
 
 function currentExecution() {
   const { workflowId = '', runId = '' } = Context.current().info.workflowExecution ?? {};
@@ -20,12 +21,12 @@ export const guardModel =
       ? { kind: 'lost', detail: 'The run was reset in Temporal.', spend: NO_SPEND, wasReset: true }
       : call(request);
 
+const NOT_RUN: ToolOutcome = { error: 'not run: the run was reset. Make the call again.', passing: true };
+
 export const guardTool =
   (call: (request: ToolRequest) => Promise<ToolOutcome>): typeof call =>
   async (request) =>
-    request.helper && wasReset(request)
-      ? { error: 'not run: the run was reset. Make the call again.', passing: true }
-      : call(request);
+    failIfError(request, request.helper && wasReset(request) ? NOT_RUN : await call(request));
 
 async function parentWaits(parentId: string): Promise<boolean> {
   const { workflowId } = currentExecution();

@@ -17,11 +17,13 @@ import {
   type ToolOutcome,
   type ToolRequest,
   UNBILLED,
+  WORKFLOW_TYPE,
   type WorkflowInput,
   type WorkflowResult,
 } from '../core/run/protocol.js';
 import type { Budget } from '../core/run/result.js';
 import type { RunState, Verdict } from '../core/run/state.js';
+import { TOOL_FAILED } from '../core/tools/failure.js';
 import { decode, type Execution, eventsOf, type HistoryEvent, type ReadOptions, timeOf } from './events.js';
 
 export type Entry =
@@ -115,9 +117,16 @@ class Reader {
       if (outcome) yield { type: 'model', at: timeOf(event.eventTime), request, outcome };
     } else if (name === 'prepare' && completed) {
       yield { type: 'state', state: output as RunState };
-    } else if (isToolActivity(name) && completed && !('needsApproval' in Object(output))) {
-      yield { type: 'tool', call: (input as ToolRequest).call, outcome: output as ToolOutcome };
+    } else if (isToolActivity(name)) {
+      const outcome = (output as ToolOutcome) ?? (await this.failedCall(activityId, failed?.failure));
+      if (outcome && !('needsApproval' in Object(outcome)))
+        yield { type: 'tool', call: (input as ToolRequest).call, outcome };
     }
+  }
+
+  private failedCall(activityId: string, failure: Failure): Promise<ToolOutcome | undefined> {
+    const info = failure?.applicationFailureInfo;
+    return this.first(info?.type === TOOL_FAILED ? info.details : undefined, activityId);
   }
 
   /** What is known of a model call whose activity failed. */
@@ -136,9 +145,11 @@ class Reader {
     const asked = event.startChildWorkflowExecutionInitiatedEventAttributes;
     const refused = event.startChildWorkflowExecutionFailedEventAttributes;
     const completed = event.childWorkflowExecutionCompletedEventAttributes;
-    const child = (event.childWorkflowExecutionStartedEventAttributes ?? completed)?.workflowExecution;
+    const started = event.childWorkflowExecutionStartedEventAttributes;
+    const child = (started ?? completed)?.workflowExecution;
     const workflowId = (asked ?? refused ?? child)?.workflowId;
-    if (!workflowId) return;
+    const { workflowType } = asked ?? refused ?? started ?? completed ?? {};
+    if (!workflowId || workflowType?.name !== WORKFLOW_TYPE) return;
     const read = <Value>(payloads: Payloads) => decode<Value>(this.client, { workflowId }, payloads?.payloads?.[0]);
     yield {
       type: 'sub-agent',

@@ -14,6 +14,7 @@ import { requestedBudget } from '../core/run/setup.js';
 import { restoreSteering, textField } from '../core/run/signals.js';
 import { addNotice, type RunState, takeSteering, type Verdict } from '../core/run/state.js';
 import { lostSubAgent, subAgentOutcome } from '../core/run/sub-agent.js';
+import { tagsSchema } from '../core/run/tags.js';
 import { observe } from '../core/tools/observation.js';
 import { OUTCOME_UNKNOWN } from '../core/tools/rules.js';
 import { abandonedBy, findLatestRun, type Reset } from './branches.js';
@@ -190,6 +191,7 @@ function unprepared(id: string, raw: unknown, verdict: Verdict | undefined): Run
     citations: [],
     budget: requestedBudget({ preset, maxSteps, maxUsd, maxTokens, maxTime }),
     notices: [],
+    ...(input.tags && tagsSchema.safeParse(input.tags).success && { tags: input.tags }),
     ...(verdict && { ...verdict, answer: verdict.detail, rawAnswer: verdict.detail }),
   };
 }

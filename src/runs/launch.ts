@@ -1,11 +1,12 @@
 import { randomBytes } from 'node:crypto';
-import { type Client, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
+import { type Client, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { z } from 'zod';
 import { totalsOf } from '../core/budget/ledger.js';
 import { parseWith } from '../core/run/options.js';
-import { workflowStartOptions } from '../core/run/progress.js';
+import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../core/run/progress.js';
 import { type Memo, WORKFLOW_TYPE, type WorkflowInput } from '../core/run/protocol.js';
 
+const GRPC_INVALID_ARGUMENT = 3;
 const SLUG_WORDS = 4;
 const SLUG_CHARS = 28;
 
@@ -33,6 +34,18 @@ interface Launch {
   extending?: boolean;
 }
 
+/** The Temporal UI shows fields in this order. */
+function questionFirst(input: WorkflowInput): WorkflowInput {
+  if ('state' in input) return { ...input, ...stateInput(input.state) };
+  const { question, ...rest } = input;
+  return { question, ...rest };
+}
+
+/** How a server refuses a search attribute, in words that vary. Any other invalid argument is refused again. */
+function lacksAttribute({ cause }: Error): boolean {
+  return isGrpcServiceError(cause) && (cause.code as number) === GRPC_INVALID_ARGUMENT;
+}
+
 /** Starts the workflow. Returns false, and starts nothing, if the id is taken. */
 export async function launch(client: Client, { id, taskQueue, input, extending }: Launch): Promise<boolean> {
   const state = 'state' in input ? input.state : undefined;
@@ -40,15 +53,18 @@ export async function launch(client: Client, { id, taskQueue, input, extending }
     'state' in input ? input.state : { ...input, setup: input, startedAt: new Date().toISOString() },
   );
   const { steps, tokens, usd } = state ? totalsOf(state.ledger) : { steps: 0, tokens: 0, usd: 0 };
-  try {
-    await client.workflow.start(WORKFLOW_TYPE, {
+  const start = (typedSearchAttributes?: typeof RUNNING_ATTRIBUTES) =>
+    client.workflow.start(WORKFLOW_TYPE, {
       ...options,
       memo: { ...options.memo, progress: { status: 'running', steps, tokens, usd } } satisfies Memo,
+      typedSearchAttributes,
       workflowId: id,
       taskQueue,
-      args: [input],
+      args: [questionFirst(input)],
       workflowIdReusePolicy: extending ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
     });
+  try {
+    await start(RUNNING_ATTRIBUTES).catch((error) => (lacksAttribute(error) ? start() : Promise.reject(error)));
     return true;
   } catch (error) {
     if (error instanceof WorkflowExecutionAlreadyStartedError) return false;

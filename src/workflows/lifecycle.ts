@@ -8,8 +8,9 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import { identifyingMemo } from '../core/run/progress.js';
+import { identifyingMemo, stateInput } from '../core/run/progress.js';
 import { INVALID_INPUT, type Memo, SIGNALS, type WorkflowInput } from '../core/run/protocol.js';
+import { SIGNAL_EXAMPLES } from '../core/run/signal-guide.js';
 import { type RunState, STATE_VERSION, takeSteering } from '../core/run/state.js';
 import { conversationQuery } from '../temporal/messages.js';
 import { activities } from './activities.js';
@@ -17,6 +18,8 @@ import { logBegun } from './control/log.js';
 import { publish } from './control/progress.js';
 import { bookedRun } from './control/resets.js';
 import { listen, receive } from './control/signals.js';
+import { indexStatus, isIndexed, mustAskForAttribute, serverHasAttribute } from './control/status-attribute.js';
+import { cancelTimers } from './control/timers.js';
 import { type Run, stopAsked } from './run.js';
 
 async function stateFrom(input: WorkflowInput): Promise<RunState> {
@@ -40,17 +43,21 @@ export async function begin(input: WorkflowInput, outer: CancellationScope): Pro
     approvals: new Map(),
     subAgents: new Map(),
     inFlight: new Map(),
+    timers: new Set(),
+    drawn: new Map(),
     booked: bookedRun(input),
     recordedNotices: state.notices,
   };
-  const { memo } = workflowInfo();
-  run.published = (memo as Memo | undefined)?.progress;
+  const memo: Memo | undefined = workflowInfo().memo;
+  run.published = memo?.progress;
   run.action = run.published?.action;
-  if (!memo?.about) upsertMemo({ about: identifyingMemo(state) } satisfies Memo);
+  if (!memo?.about?.startedAt)
+    upsertMemo({ about: identifyingMemo(state), ...(!memo?.about && { signals: SIGNAL_EXAMPLES }) });
   setHandler(conversationQuery, (from, to) => ({
     setup: from === 0 ? state.setup : undefined,
     messages: state.conversation.messages.slice(from, to),
   }));
+  if (mustAskForAttribute(run)) run.attributeFound = await serverHasAttribute();
   listen(run);
   outer.cancelRequested.catch(() => receive(run, SIGNALS.cancel));
   // An already cancelled scope reports itself a moment later, and the loop must see that before it pays for a call.
@@ -61,9 +68,15 @@ export async function begin(input: WorkflowInput, outer: CancellationScope): Pro
 }
 
 /** Goes on in a new Temporal run, with a fresh history. */
-export function continueAsNew({ state, booked, published, action }: Run): Promise<never> {
-  const memo = { ...workflowInfo().memo, progress: { ...published, action } };
-  return makeContinueAsNewFunc({ memo })({ state, booked });
+export async function continueAsNew(run: Run): Promise<never> {
+  const { state, booked, published, action } = run;
+  // Temporal does not carry a run's summary and details over, so the memo and the input stand in for them.
+  const memo = { ...workflowInfo().memo, progress: { ...published, action }, signals: SIGNAL_EXAMPLES };
+  // The status moves to the new run, so that a filter finds a chain once.
+  const typedSearchAttributes = isIndexed(run) ? workflowInfo().typedSearchAttributes : undefined;
+  indexStatus(run, null);
+  await cancelTimers(run);
+  return makeContinueAsNewFunc({ memo, typedSearchAttributes })({ ...stateInput(state), booked });
 }
 
 /** Waits out a pause, then gives the model the steering that has come in. */

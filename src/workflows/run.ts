@@ -15,6 +15,12 @@ export interface SubAgent {
   waiting?: Waiting;
 }
 
+export interface Timer {
+  scope: CancellationScope;
+  /** Rejects if the timer is cancelled. */
+  fired: Promise<void>;
+}
+
 /** A run's state, and what matters only until the current Temporal run ends. */
 export interface Run {
   id: string;
@@ -24,6 +30,11 @@ export interface Run {
   subAgents: Map<string, SubAgent>;
   /** Each activity in flight, with the test of whether an order stops it. */
   inFlight: Map<CancellationScope, (run: Run) => boolean>;
+  timers: Set<Timer>;
+  /** The timers that stand for waits. */
+  drawn: Map<string, Timer>;
+  /** The server, when asked, had the search attribute for the status. */
+  attributeFound?: boolean;
   parked?: Waiting;
   /** A wrap-up was asked for while the API was failing, so the report does not wait for it. */
   hurried?: boolean;

@@ -183,7 +183,7 @@ describe('orders', () => {
     expect(drafts[0]).toMatch(/^word/);
     expect(drafts[0].length).toBeLessThan(1999);
     const [{ events }] = await historiesOf(client, run.id);
-    expect(events.length).toBeLessThan(32);
+    expect(events.length).toBeLessThan(34);
   });
 });
 

@@ -1,4 +1,4 @@
-import { expect, test } from '@jest/globals';
+import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { call, until, useAgents } from '../support/agent.js';
 import { describeInBrowser, launchBrowser } from '../support/browser.js';
 
@@ -10,32 +10,84 @@ async function textOf(page) {
   return texts.join('\n');
 }
 
+const shows = (page, text) => until(async () => (await textOf(page)).includes(text), text);
+
+async function sendSignal(page, name, data?) {
+  await page.getByRole('button', { name: 'More Actions' }).click();
+  await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
+  const form = page.getByRole('dialog', { name: 'Send a Signal' });
+  await form.getByRole('textbox').first().fill(name);
+  if (data) await form.getByRole('textbox').last().fill(data);
+  await form.getByRole('button', { name: 'Submit' }).click();
+  await form.waitFor({ state: 'hidden' });
+}
+
 describeInBrowser('the Temporal UI', () => {
+  let browser;
+  let page;
+  beforeAll(async () => {
+    browser = await launchBrowser();
+    page = await browser.newPage({ viewport: { width: 1300, height: 1300 } });
+  });
+  afterAll(() => browser?.close());
+
+  async function open(client, run, tab) {
+    const { runId } = await client.workflow.getHandle(run.id).describe();
+    await page.goto(`${run.url}/${runId}/${tab}`);
+  }
+
   test("tells a run's story, and users' text stays text", async () => {
-    const question = 'Is **this** <b>safe</b> ![x](x.png)?';
+    const question = 'Is **this** <b>safe</b> ![x](x.png) with --force, a@b.example?';
     const { start, client } = await startAgent([
       call('grep', { pattern: 'dispatch', path: 'src' }),
       call('read_file', { path: 'a_b.ts' }),
       call('hash', { text: '*a*' }),
+      'Done.',
     ]);
     const run = await start({ question, approve: ['hash'] });
     await until(async () => (await run.status()).status === 'waiting');
-    const { runId } = await client.workflow.getHandle(run.id).describe();
 
-    const browser = await launchBrowser();
-    try {
-      const page = await browser.newPage();
-      await page.goto(run.url);
-      await until(async () => (await textOf(page)).includes('step 3'));
-      expect(await textOf(page)).toMatch(/grep .dispatch. in src/);
-      expect(await textOf(page)).toContain('read_file a_b.ts');
+    await open(client, run, 'timeline');
+    await shows(page, 'approve or deny "3.1": hash "*a*"');
+    await shows(page, 'grep • "dispatch" in src');
+    await page.getByText('read_file • a_b.ts').click({ force: true });
+    await shows(page, 'Activity Task Failed');
+    await shows(page, 'does not exist');
 
-      await page.goto(`${run.url}/${runId}/user-metadata`);
-      // Once each as the summary, the details and the current details.
-      await until(async () => (await textOf(page)).split(question).length === 4);
-      expect(await textOf(page)).toMatch(/waiting: hash .\*a\*. waits for approval\.\s+3 of 50 steps .* of \$2\.00/);
-    } finally {
-      await browser.close();
+    await open(client, run, 'user-metadata');
+    // Once each as the summary, the details and the current details.
+    await until(async () => (await textOf(page)).split(question).length === 4);
+    const details = await textOf(page);
+    expect(details).toMatch(/waiting: hash .\*a\*. waits for approval\..*3 of 50 steps .* of \$2\.00/s);
+    await sendSignal(page, ...(/Send (approve) with (\S+),/.exec(details).slice(1) as [string, string]));
+    expect(await run.result()).toMatchObject({ status: 'done' });
+  });
+
+  test('with no worker, a waiting run can be found, and the examples on its page work', async () => {
+    const { start, client, taskQueue, stopWorker, startWorker } = await startAgent(({ depth, results, userText }) =>
+      depth < 3 ? call('hash', { text: `${depth}` }) : `${results[0].text} ${userText}`,
+    );
+    const run = await start({ approve: ['hash'] });
+    for (const id of ['1.1', '2.1', '3.1']) {
+      await until(async () => (await run.status()).approvals[0]?.id === id);
+      if (id !== '3.1') await run.approve(id);
     }
+    await stopWorker();
+    const unbegun = await start();
+
+    const query = encodeURIComponent(`TaskQueue="${taskQueue}" AND DoggedStatus="waiting"`);
+    await until(async () => (await client.workflow.count(decodeURIComponent(query))).count === 1);
+    await page.goto(`${run.url.replace(/\/[^/]+$/, '')}?query=${query}`);
+    await shows(page, run.id);
+    expect(await textOf(page)).not.toContain(unbegun.id);
+    await client.workflow.getHandle(unbegun.id).terminate();
+
+    await open(client, run, 'user-metadata');
+    await shows(page, 'Signals (More Actions');
+    const guide = await textOf(page);
+    await sendSignal(page, 'steer', /steer with (".*")/.exec(guide)[1]);
+    await sendSignal(page, 'deny', /deny with (\{.*\})/.exec(guide)[1]);
+    await startWorker();
+    expect((await run.result()).rawAnswer).toMatch(/Reason: Too risky.*Look at the tests too/s);
   });
 });

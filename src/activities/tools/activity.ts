@@ -76,7 +76,7 @@ function refuse(tool: Tool, request: ToolRequest, attempt: number, before: ToolB
   };
 }
 
-/** Makes a tool an activity. Whatever the tool does, the result is small, and a final failure is a result too. */
+/** Makes a tool an activity. Whatever the tool does, the outcome is small, and a final failure is an outcome too. */
 export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
   return async (request: ToolRequest): Promise<ToolOutcome> => {
     const { attempt, heartbeatDetails, workflowExecution } = Context.current().info;

@@ -19,6 +19,8 @@ const recordSchema = z.object({
   port,
   uiPort: port,
   pid: z.int().positive().optional(),
+  /** The server has the search attribute for a run's status. One that release 0.1 started does not. */
+  indexed: z.boolean().optional(),
   creating: z.boolean().optional(),
 });
 
@@ -92,7 +94,7 @@ export function prepareStart(folder: string, ports: Ports): void {
 /** Makes a ready server known to other commands. */
 export function publish(folder: string, pid: number, ports: Ports): void {
   for (const file of databaseFiles(folder)) chmodSync(file, 0o600);
-  writeRecord(folder, { ...ports, pid });
+  writeRecord(folder, { ...ports, pid, indexed: true });
 }
 
 /** Flushed, so that a power cut cannot bring `creating` back. A torn record reads as none, which deletes nothing. */

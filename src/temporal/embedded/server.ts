@@ -1,15 +1,17 @@
 import { existsSync } from 'node:fs';
-import { msToTs } from '@temporalio/common';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { connectTarget, embeddedTarget } from '../connect.js';
 import type { LocalOptions } from '../home.js';
 import { findTemporalCli } from './binary.js';
 import { createFolder, prepareStart, publish, readRecord, requireSpace, serverFolder, serverMarker } from './folder.js';
 import { launch, START_SECONDS } from './launch.js';
 import { withLock } from './lock.js';
+import { addStatusAttribute, extendRetention } from './namespace.js';
 import { choosePorts, isReleased, LOOPBACK, type Ports } from './ports.js';
 import { endProcesses, findProcesses } from './processes.js';
 
-const RETENTION = msToTs('3650 days');
+/** How long a server takes to read a namespace's settings again. */
+const NAMESPACE_CACHE_MS = 2500;
 
 export interface EmbeddedServer {
   address: string;
@@ -33,6 +35,7 @@ export async function startServer(options: LocalOptions = {}): Promise<EmbeddedS
   const running = await runningServer(env);
   if (!running) createFolder(folder);
   requireSpace(folder);
+  if (running && !readRecord(folder)?.indexed) await withLock(folder, () => upgrade(folder, env));
   if (running) return { ...running, started: false };
 
   const cli = await findTemporalCli(options);
@@ -62,7 +65,7 @@ async function boot(cli: string, folder: string, env: NodeJS.ProcessEnv): Promis
   const ports = await choosePorts(readRecord(folder));
   prepareStart(folder, ports);
   let pid = await launch(cli, folder, ports, env);
-  if (await extendRetention(describe(pid, ports))) {
+  if (await configure(describe(pid, ports), START_SECONDS)) {
     // The server caches a namespace's settings, and does not say when it has read them again.
     await endProcesses(serverMarker(folder), 'SIGKILL');
     await Promise.all([isReleased(ports.port), isReleased(ports.uiPort)]);
@@ -72,22 +75,27 @@ async function boot(cli: string, folder: string, env: NodeJS.ProcessEnv): Promis
   return describe(pid, ports);
 }
 
-/** By default a closed run is deleted after a day. Returns whether the setting had to change. */
-async function extendRetention(server: EmbeddedServer): Promise<boolean> {
+/** Returns whether a setting had to change. */
+async function configure(server: EmbeddedServer, seconds?: number): Promise<boolean> {
   const target = embeddedTarget(server);
-  const { namespace } = target;
-  const connection = await connectTarget(target, START_SECONDS);
+  const connection = await connectTarget(target, seconds);
   try {
-    const { config } = await connection.workflowService.describeNamespace({ namespace });
-    if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= Number(RETENTION.seconds)) return false;
-    await connection.workflowService.updateNamespace({
-      namespace,
-      config: { workflowExecutionRetentionTtl: RETENTION },
-    });
-    return true;
+    const changes = [
+      await extendRetention(connection, target.namespace),
+      await addStatusAttribute(connection, target.namespace),
+    ];
+    return changes.includes(true);
   } finally {
     await connection.close();
   }
+}
+
+/** Configures a server that release 0.1 started. It may have clients, so it is not restarted. */
+async function upgrade(folder: string, env: NodeJS.ProcessEnv): Promise<void> {
+  const [server, record] = [await runningServer(env), readRecord(folder)];
+  if (!server || !record || record.indexed) return;
+  if (await configure(server)) await sleep(NAMESPACE_CACHE_MS);
+  publish(folder, server.pid, record);
 }
 
 function describe(pid: number, { port, uiPort }: Ports): EmbeddedServer {

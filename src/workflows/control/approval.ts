@@ -4,6 +4,7 @@ import type { ToolOutcome } from '../../core/run/protocol.js';
 import { notRun } from '../../core/tools/rules.js';
 import { type Approval, mustYield, type Run } from '../run.js';
 import { publish } from './progress.js';
+import { approvalSummary } from './waits.js';
 
 /** Waits for a person's word on one call. Returns the observation for a call that is not to run. */
 export async function waitForApproval(run: Run, call: Call): Promise<ToolOutcome | undefined> {
@@ -16,7 +17,7 @@ export async function waitForApproval(run: Run, call: Call): Promise<ToolOutcome
   publish(run);
   await (approvalTimeoutMs === undefined
     ? condition(settled)
-    : condition(settled, approvalTimeoutMs, { summary: 'wait for approval' }));
+    : condition(settled, approvalTimeoutMs, { summary: approvalSummary(call) }));
   run.approvals.delete(call.id);
   publish(run);
 

@@ -1,12 +1,15 @@
-import { getExternalWorkflowHandle, setCurrentDetails, upsertMemo } from '@temporalio/workflow';
+import { getExternalWorkflowHandle, setCurrentDetails, upsertMemo, workflowInfo } from '@temporalio/workflow';
 import { totalsOf } from '../../core/budget/ledger.js';
 import { describeCall } from '../../core/conversation/messages.js';
-import { budgetUse } from '../../core/run/progress.js';
+import { budgetUse, detailsText } from '../../core/run/progress.js';
 import { type Memo, type Progress, SIGNALS, type Waiting } from '../../core/run/protocol.js';
 import type { Status } from '../../core/run/result.js';
-import { escapeMarkdown, oneLine } from '../../core/text.js';
+import { SIGNAL_GUIDE, signalsAwaited } from '../../core/run/signal-guide.js';
+import { escapeMarkdown } from '../../core/text.js';
 import type { Run } from '../run.js';
 import { logChange } from './log.js';
+import { indexStatus } from './status-attribute.js';
+import { drawWaits } from './waits.js';
 
 const STEP_INTERVAL_MS = 10_000;
 
@@ -37,13 +40,16 @@ function currentProgress(run: Run): Progress {
   return { status, ...waiting, ...base };
 }
 
-function describeProgress({ state }: Run, { status, detail, action }: Progress): string {
+function describeProgress({ state, verdict }: Run, progress: Progress): string {
+  const { status, detail, action } = progress;
   const lines = [
-    // Temporal does not carry a run's summary over continue-as-new.
-    escapeMarkdown(oneLine(state.question, 300)),
-    `**${status}**${detail ? `: ${escapeMarkdown(oneLine(detail, 500))}` : ''}`,
+    detailsText(state.question, 300),
+    `**${status}**${detail ? `: ${detailsText(detail, 500)}` : ''}`,
+    signalsAwaited(progress),
     escapeMarkdown(budgetUse(totalsOf(state.ledger), state.budget).join(' · ')),
-    action && `Last action: ${escapeMarkdown(action)}`,
+    action && `Last action: ${detailsText(action, 200)}`,
+    // Other runs have it in their static details.
+    !verdict && workflowInfo().memo?.signals && SIGNAL_GUIDE,
   ];
   return lines.filter(Boolean).join('\n\n');
 }
@@ -59,6 +65,8 @@ export function publish(run: Run): void {
   const progress = currentProgress(run);
   const before = run.published;
   setCurrentDetails(describeProgress(run, progress));
+  indexStatus(run, progress.status);
+  drawWaits(run, progress);
   if (JSON.stringify(progress) === JSON.stringify(before)) return;
   run.published = progress;
   logChange(run, progress, before);

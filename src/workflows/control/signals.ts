@@ -1,27 +1,25 @@
-import {
-  CancellationScope,
-  defineSignal,
-  setDefaultSignalHandler,
-  setHandler,
-  sleep,
-  workflowInfo,
-} from '@temporalio/workflow';
+import { defineSignal, setDefaultSignalHandler, setHandler, workflowInfo } from '@temporalio/workflow';
 import { SIGNALS, type Waiting } from '../../core/run/protocol.js';
 import { decisionIn, receiveSteering, textField } from '../../core/run/signals.js';
 import { isPatched } from '../legacy/patches.js';
 import { cancelAsked, type Run } from '../run.js';
 import { publish } from './progress.js';
+import { startTimer } from './timers.js';
 
 /** How long a wrap-up lets work in flight go on, since it is already paid for. */
-const WRAP_UP_GRACE = '10s';
+const WRAP_UP_GRACE_MS = 10_000;
 /** Temporal ends a run at 50 MiB or 51,200 events, and refuses its signals after 10,000. */
 const CRITICAL_BYTES = 20 * 2 ** 20;
 const CRITICAL_EVENTS = 9000;
 
 /** Ends the work in flight: at once for a cancel, and after a short grace for a wrap-up. */
 async function interrupt(run: Run): Promise<void> {
-  if (!cancelAsked(run) && run.inFlight.size > 0)
-    await CancellationScope.nonCancellable(() => sleep(WRAP_UP_GRACE, { summary: 'let calls finish' }));
+  try {
+    if (!cancelAsked(run) && run.inFlight.size > 0) await startTimer(run, WRAP_UP_GRACE_MS, 'let calls finish').fired;
+  } catch {
+    // The run is closing.
+    return;
+  }
   for (const [scope, shouldStop] of run.inFlight) if (shouldStop(run)) scope.cancel();
 }
 

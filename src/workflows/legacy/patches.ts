@@ -14,7 +14,9 @@ type Patch =
   | 'continue-while-waiting'
   /** A sub-agent that left no history is charged all its steps. Before: none. */
   | 'steps-of-lost-sub-agents'
-  /** Steps are published every ten seconds, with no timer. Before: publish-step.ts in this folder. */
-  | 'progress-without-timers';
+  /** A new status is published at once, also as a search attribute, and steps seldom. Before: publish-step.ts here. */
+  | 'progress-on-change'
+  /** Each wait has a timer that shows it, and a run cancels its timers as it closes. Before: neither. */
+  | 'waits-on-timeline';
 
 export const isPatched = (patch: Patch) => patched(patch);

@@ -3,13 +3,14 @@ import type { ToolActivity } from '../../activities/index.js';
 import { toFunds } from '../../core/budget/ceilings.js';
 import { book, NO_SPEND, type Spend } from '../../core/budget/ledger.js';
 import { type Allowance, planAllowance, release, reserve } from '../../core/budget/step-allowance.js';
-import { type Call, describeCall } from '../../core/conversation/messages.js';
-import { timelineSummary } from '../../core/run/progress.js';
+import type { Call } from '../../core/conversation/messages.js';
+import { callSummary } from '../../core/run/progress.js';
 import { DELEGATE, type ToolOutcome, type ToolRequest } from '../../core/run/protocol.js';
 import type { RunState, ToolSpec } from '../../core/run/state.js';
+import { TOOL_FAILED } from '../../core/tools/failure.js';
 import { vetCalls } from '../../core/tools/observation.js';
 import { attemptsOf, helperReserve, notRun, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
-import { PAID_WORK } from '../activities.js';
+import { paidWork } from '../activities.js';
 import { waitForApproval } from '../control/approval.js';
 import { idempotencyKey, interruptible, mustYield, type Run } from '../run.js';
 import { delegate } from './delegate.js';
@@ -76,6 +77,7 @@ async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
     call: call.id,
     key: idempotencyKey(run, call),
     approved: spec.approval === true,
+    failOnError: true,
     booked: reserved && run.booked,
     maxChars: allowance.maxChars,
     ms,
@@ -88,14 +90,14 @@ async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
     scheduleActivity<Awaited<ReturnType<ToolActivity>>>(spec.name, [request], {
       // The activity keeps its own deadline, and reports missing it as an observation.
       startToCloseTimeout: timeoutOf(spec) + 30_000,
-      ...PAID_WORK,
+      ...paidWork(setup),
       retry: {
         initialInterval: '250ms',
         maximumInterval: '2s',
         maximumAttempts: spec.sideEffects ? 1 : attemptsOf(spec) + CRASH_ALLOWANCE,
         nonRetryableErrorTypes: [NOT_REGISTERED],
       },
-      summary: timelineSummary(describeCall(call.tool, call.args)),
+      summary: callSummary(call),
     }),
   ).catch((failure) => outcomeOfFailure(spec, failure, reserved));
   const paid = { ...NO_SPEND, ...outcome.spend, ms: 0 };
@@ -112,6 +114,9 @@ function helperGrant({ setup, budget }: RunState, call: Call, { helperUse: use }
 
 function outcomeOfFailure(spec: ToolSpec, failure: unknown, reserved: Spend | undefined): ToolOutcome {
   const cause = failure instanceof ActivityFailure ? failure.cause : failure;
+  if (cause instanceof ApplicationFailure && cause.type === TOOL_FAILED && cause.details?.[0]) {
+    return cause.details[0] as ToolOutcome;
+  }
   if (cause instanceof ApplicationFailure && cause.type === NOT_REGISTERED) {
     return { error: `the tool ${spec.name} is no longer available. Use another.` };
   }

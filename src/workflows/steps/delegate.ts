@@ -3,7 +3,7 @@ import { toFunds } from '../../core/budget/ceilings.js';
 import { bookSubAgent, type Ledger, wholeBudget } from '../../core/budget/ledger.js';
 import { type Allowance, release, reserve } from '../../core/budget/step-allowance.js';
 import type { Call } from '../../core/conversation/messages.js';
-import { workflowStartOptions } from '../../core/run/progress.js';
+import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../../core/run/progress.js';
 import {
   subAgentId,
   type ToolOutcome,
@@ -17,6 +17,7 @@ import { lostSubAgent, MAX_SUB_AGENTS, subAgentOutcome, subAgentState } from '..
 import { notRun } from '../../core/tools/rules.js';
 import { activities } from '../activities.js';
 import { publish } from '../control/progress.js';
+import { isIndexed } from '../control/status-attribute.js';
 import * as legacy from '../legacy/lost-sub-agent.js';
 import { isPatched } from '../legacy/patches.js';
 import { idempotencyKey, mustYield, type Run, type SubAgent } from '../run.js';
@@ -71,10 +72,13 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   const workflowId = subAgentId(run.id, call.id);
   const subAgent: SubAgent = { outbox: [] };
   run.subAgents.set(call.id, subAgent);
-  const options = { workflowId, parentClosePolicy: 'REQUEST_CANCEL', ...workflowStartOptions(state) } as const;
-  const child = await startChild<Research>(WORKFLOW_TYPE, { ...options, args: [{ state, booked: run.booked }] }).catch(
-    () => undefined,
-  );
+  const child = await startChild<Research>(WORKFLOW_TYPE, {
+    ...workflowStartOptions(state),
+    ...(isIndexed(run) && { typedSearchAttributes: RUNNING_ATTRIBUTES }),
+    workflowId,
+    parentClosePolicy: 'REQUEST_CANCEL',
+    args: [{ ...stateInput(state), booked: run.booked }],
+  }).catch(() => undefined);
   const finished = child && (await relaySignals(child, subAgent));
   run.subAgents.delete(call.id);
   if (!child) return { error: `not run: another run has the id ${workflowId}.`, passing: true };

@@ -7,6 +7,7 @@ import type { RunResult } from '../../core/run/result.js';
 import { addNotice, childSpan, takeSteering } from '../../core/run/state.js';
 import { activities } from '../activities.js';
 import { publish } from '../control/progress.js';
+import { cancelTimers } from '../control/timers.js';
 import type { Run } from '../run.js';
 import { checkAnswer } from './check.js';
 import { withOutput } from './output.js';
@@ -61,8 +62,13 @@ export async function conclude(run: Run, checked: Ending): Promise<WorkflowResul
   takeSteering(state);
   run.verdict = ending;
   publish(run);
+  await cancelTimers(run);
+  // The Temporal UI shows fields in this order.
+  const { answer, status, ...rest } = closedResult(run.id, state, ending);
   return {
-    ...closedResult(run.id, state, ending),
+    answer,
+    status,
+    ...rest,
     checkpoint: { ...takeDelta(state.conversation), ledger: state.ledger },
   };
 }

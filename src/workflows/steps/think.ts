@@ -27,7 +27,7 @@ export async function think(run: Run): Promise<Turn> {
       const predates = outcome.stopReason === 'max_tokens' && !isPatched('room-for-replies');
       const turn = takeReply(state, outcome, plan, predates ? legacy.takeCut : undefined);
       run.action = describeTurn(turn);
-      (isPatched('progress-without-timers') ? publishStep : publishStepByTimer)(run);
+      (isPatched('progress-on-change') ? publishStep : publishStepByTimer)(run);
       return turn;
     }
     case 'overflow':

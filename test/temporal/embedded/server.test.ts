@@ -17,9 +17,14 @@ import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterEach, expect, test } from '@jest/globals';
 import { Client } from '@temporalio/client';
-import { serverMarker } from '../../../src/temporal/embedded/folder.js';
+import { RUNNING_ATTRIBUTES } from '../../../src/core/run/progress.js';
+import { embeddedTarget } from '../../../src/temporal/connect.js';
+import { createFolder, serverMarker } from '../../../src/temporal/embedded/folder.js';
+import { launch } from '../../../src/temporal/embedded/launch.js';
+import { choosePorts } from '../../../src/temporal/embedded/ports.js';
 import { findProcesses } from '../../../src/temporal/embedded/processes.js';
 import { runningServer, startServer, stopServer } from '../../../src/temporal/embedded/server.js';
+import { hasStatusAttribute } from '../../../src/temporal/status-attribute.js';
 import { connectTarget, resolveTarget } from '../../../src/temporal/target.js';
 import { scratchFolders, writeScript } from '../scratch.js';
 
@@ -97,6 +102,25 @@ test('three commands at once get one private server with a UI and a long retenti
   expect(await stopServer(env)).toBe(true);
   expect(await servers()).toEqual([]);
   expect(await runningServer(env)).toBeUndefined();
+});
+
+test.each(['stopped', 'still running'])('a server of release 0.1 that is %s gains DoggedStatus', async (state) => {
+  const { env, folder } = newHome();
+  createFolder(folder);
+  const ports = await choosePorts(undefined);
+  const pid = await launch(process.env.TEST_TEMPORAL_CLI, folder, ports, env);
+  writeFileSync(join(folder, 'server.json'), JSON.stringify({ ...ports, pid }));
+  const connection = await connectTarget(embeddedTarget(await runningServer(env)));
+  cleanUps.push(() => connection.close());
+  const client = new Client({ connection });
+  await client.workflow.start('research', { workflowId: 'old', taskQueue: 'none' });
+  expect(await hasStatusAttribute(client)).toBe(false);
+  if (state === 'stopped') await stopServer(env);
+
+  expect((await startServer({ env })).pid === pid).toBe(state !== 'stopped');
+  const { workflow } = await clientOf(env);
+  await workflow.start('research', { workflowId: 'new', taskQueue: 'none', typedSearchAttributes: RUNNING_ATTRIBUTES });
+  expect((await workflow.getHandle('old').describe()).status.name).toBe('RUNNING');
 });
 
 test('the server outlives its command, and its runs and ports outlive the server', async () => {

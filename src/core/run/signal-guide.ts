@@ -1,0 +1,41 @@
+// What a run's page in the Temporal UI says about signals. Each example is JSON, as the UI's form takes it.
+import { type Progress, SIGNALS } from './protocol.js';
+
+const LISTED_APPROVALS = 10;
+const STEERING = 'Look at the tests too';
+const CALL = '3.1';
+
+const json = (payload: unknown) => `\`${JSON.stringify(payload)}\``;
+const denial = (call: string) => ({ call, reason: 'Too risky' });
+const approval = (call: string) =>
+  `\`${SIGNALS.approve}\` with ${json(call)}, or \`${SIGNALS.deny}\` with ${json(denial(call))}`;
+
+/** Each signal with an example of its data, for the memo of a run that has no details. The UI needs no worker for it. */
+export const SIGNAL_EXAMPLES = {
+  [SIGNALS.steer]: STEERING,
+  [SIGNALS.approve]: CALL,
+  [SIGNALS.deny]: denial(CALL),
+  [SIGNALS.pause]: null,
+  [SIGNALS.resume]: null,
+  [SIGNALS.wrapUp]: null,
+  [SIGNALS.cancel]: null,
+};
+
+export const SIGNAL_GUIDE = [
+  '**Signals** (More Actions, Send a Signal)',
+  '',
+  `- \`${SIGNALS.steer}\` with ${json(STEERING)} tells the model something.`,
+  `- ${approval(CALL)}, decides a call that waits. The timeline shows its id.`,
+  `- \`${SIGNALS.pause}\` holds the run, and \`${SIGNALS.resume}\` lets it go on.`,
+  `- \`${SIGNALS.wrapUp}\` ends it with the model's report, and \`${SIGNALS.cancel}\` ends it at once.`,
+].join('\n');
+
+/** The signals that end a run's present wait. */
+export function signalsAwaited({ status, approvals = [] }: Progress): string {
+  const lines = approvals.slice(0, LISTED_APPROVALS).map((call) => `- Send ${approval(call)}.`);
+  if (approvals.length > LISTED_APPROVALS) lines.push(`- ${approvals.length - LISTED_APPROVALS} more calls wait.`);
+  if (status === 'paused') lines.push(`- Send \`${SIGNALS.resume}\`, with no data, to go on.`);
+  if (status === 'waiting' && approvals.length === 0)
+    lines.push(`- It tries again by itself. Send \`${SIGNALS.resume}\`, with no data, to try now.`);
+  return lines.join('\n');
+}
