@@ -3,6 +3,7 @@
 export type { Effort, PriceTable, ProviderName } from './core/budget/models.js';
 export { DoggedError } from './core/errors.js';
 export type { Note } from './core/run/memory.js';
+export type { Notification } from './core/run/notification.js';
 export type { Duration, RunInput, RunOptions } from './core/run/options.js';
 export type {
   Report,
@@ -31,3 +32,5 @@ export type { ListOptions } from './history/list.js';
 export { renderDocx, renderReport } from './report/index.js';
 export { type ConnectOptions, connect, type Dogged, type StartOptions } from './runs/dogged.js';
 export type { ExtendOptions, ForkOptions, RunHandle } from './runs/run-handle.js';
+export type { ScheduleOptions } from './runs/schedule-options.js';
+export type { Schedule, Schedules } from './runs/schedules.js';

@@ -13,6 +13,7 @@ import {
   monitoringSettings,
   openMonitoring,
 } from './activities/monitoring/index.js';
+import { openNotifications } from './activities/notify/index.js';
 import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
 import { openTracing } from './activities/tracing/index.js';
 import type { PriceTable } from './core/budget/models.js';
@@ -51,6 +52,8 @@ export interface WorkerOptions extends ToolboxOptions, ProviderOptions, Monitori
   stallTimeout?: Duration;
   /** How soon a dead worker is noticed, in runs that begin on this one. Longer means fewer heartbeats. Default 5 seconds. */
   heartbeatTimeout?: Duration;
+  /** Posts a webhook here when a run waits or ends, signed with DOGGED_WEBHOOK_SECRET. */
+  notify?: string;
   /** Passed on to Temporal's worker. Without a `connection`, TEMPORAL_ADDRESS is used, or else the embedded server. */
   temporal?: Partial<Omit<TemporalWorkerOptions, 'taskQueue'>>;
 }
@@ -63,7 +66,9 @@ export interface DoggedWorker {
   readonly offer: Offer;
   /** Serves runs until `shutdown`, SIGINT or SIGTERM. */
   run(): Promise<void>;
-  /** Serves runs until `work` settles, and returns its value. */
+  /** @internal Tries to deliver its runs' notifications, and says what is left. */
+  flush(): Promise<string[]>;
+  /** Serves runs until `work` settles and their notifications have been tried, and returns its value. */
   runUntil<Result>(work: Promise<Result> | (() => Promise<Result>)): Promise<Result>;
   /** Takes no new work. Calls in flight get `graceMs` to finish: by default `temporal.shutdownGraceTime`, 60 s. */
   shutdown(options?: { graceMs?: number }): void;
@@ -80,6 +85,7 @@ const settingsSchema = z.strictObject({
   allowDomains: checkedWhereUsed,
   allowSecrets: z.boolean().optional(),
   searxngUrl: checkedWhereUsed,
+  notify: checkedWhereUsed,
   temporal: checkedWhereUsed,
   ...providerSettings,
   ...monitoringSettings,
@@ -159,6 +165,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     temporal;
   // A proxy variable that is not valid stops the worker now, not a run later.
   proxiesInUse();
+  const notifications = await openNotifications(options.notify);
   const gateway = await openGateway(options, {
     maxCalls: settings.maxModelCalls,
     maxActivities: Math.max(settings.maxModelCalls, Math.floor(slots / 2)),
@@ -184,7 +191,8 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     monitoring = await openMonitoring(options);
     own = temporal.connection ? undefined : await ownConnection();
     const shutdown = { halt: halt.signal, isDraining: () => worker.getState() !== 'RUNNING' };
-    const ours = createActivities({ toolbox, offer, gateway, shutdown, metrics: monitoring.metrics, tracing });
+    const { metrics } = monitoring;
+    const ours = createActivities({ toolbox, offer, gateway, shutdown, metrics, notifications, tracing });
     worker = await Worker.create({
       ...TEMPORAL_DEFAULTS,
       maxConcurrentActivityTaskExecutions: slots,
@@ -206,7 +214,8 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     metricsUrl: monitoring.url,
     offer,
     run: () => worker.run().finally(release),
-    runUntil: (work) => worker.runUntil(work).finally(release),
+    flush: notifications.flush,
+    runUntil: (work) => worker.runUntil(notifications.flushingAfter(work)).finally(release),
     shutdown({ graceMs } = {}) {
       if (worker.getState() === 'RUNNING') worker.shutdown();
       if (graceMs !== undefined) setTimeout(() => halt.abort(), graceMs).unref();

@@ -6,6 +6,7 @@ import { modelActivity, type Shutdown } from './model/activity.js';
 import type { Gateway } from './model/gateway.js';
 import { PrefixCache } from './model/prefix-cache.js';
 import type { Metrics } from './monitoring/index.js';
+import type { Notifications } from './notify/index.js';
 import { guardModel, guardTool, resetActivities } from './resets.js';
 import { statusAttributeActivities } from './status-attribute.js';
 import { toolActivity } from './tools/activity.js';
@@ -20,10 +21,11 @@ interface Dependencies {
   shutdown: Shutdown;
   metrics?: Metrics;
   tracing: Tracing | undefined;
+  notifications: Notifications;
 }
 
 /** Every activity that a worker serves, by name. */
-export function createActivities({ toolbox, offer, gateway, shutdown, metrics, tracing }: Dependencies) {
+export function createActivities({ toolbox, offer, gateway, shutdown, metrics, notifications, tracing }: Dependencies) {
   const prefixes = new PrefixCache();
   const unmeasured = modelActivity(gateway, shutdown, prefixes);
   const untraced = metrics?.model(unmeasured) ?? unmeasured;
@@ -33,19 +35,25 @@ export function createActivities({ toolbox, offer, gateway, shutdown, metrics, t
     const traced = tracing?.tool(tool, activityOf) ?? activityOf(tool);
     return guardTool(metrics?.tool(tool.name, traced) ?? traced);
   };
+  const lifecycle = lifecycleActivities(offer, toolbox.root, tracing);
+  const checks = checkActivities(prefixes);
   return {
-    ...lifecycleActivities(offer, toolbox.root, tracing),
-    ...checkActivities(prefixes),
+    ...lifecycle,
+    prepare: notifications.markingState(lifecycle.prepare),
+    ...checks,
+    'dogged.checkAnswer': notifications.marking(checks['dogged.checkAnswer']),
+    ...notifications.activities,
     ...resetActivities,
     ...statusAttributeActivities,
-    ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, callModel])),
     ...Object.fromEntries(toolbox.tools.map((tool) => [tool.name, serveTool(tool)])),
+    ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, notifications.marking(callModel)])),
   };
 }
 
 /** The activities whose names are fixed, as the workflow calls them. */
 export type Activities = ReturnType<typeof lifecycleActivities> &
   ReturnType<typeof checkActivities> &
+  Notifications['activities'] &
   typeof resetActivities &
   typeof statusAttributeActivities;
 export type ModelActivity = ReturnType<typeof modelActivity>;

@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Ledger } from '../core/budget/ledger.js';
 import { DoggedError } from '../core/errors.js';
+import { describeNotes } from '../core/run/memory.js';
 import { parseRunInput } from '../core/run/options.js';
 import { checkSchema } from '../core/run/output-schema.js';
 import { type Conclusion, INVALID_INPUT } from '../core/run/protocol.js';
@@ -16,9 +17,9 @@ import { describeRoot } from './tools/files/overview.js';
 import type { Root } from './tools/files/root.js';
 import type { Tracing } from './tracing/index.js';
 
-async function memoryNamed(name: string) {
+async function memoryNamed(name: string, question: string) {
   const notes = await readMemory(Context.current().client, name);
-  return { name, notes: notes.map(({ date, text }) => (date ? `(${date}) ${text}` : text)).join('\n\n') };
+  return { name, notes: describeNotes(notes, question, Date.now()) };
 }
 
 /** The activities at a run's start and end. */
@@ -29,7 +30,7 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
         try {
           const input = parseRunInput(raw);
           await checkSchema(input.schema);
-          const memory = input.memory ? await memoryNamed(input.memory) : undefined;
+          const memory = input.memory ? await memoryNamed(input.memory, input.question) : undefined;
           return firstState(input, offer, {
             memory,
             overview: await describeRoot(root, signal),
@@ -50,10 +51,12 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
     conclude: ({ memory, trace }: Conclusion): Promise<void> =>
       withHeartbeat(async () => {
         const { client, info } = Context.current();
+        const now = new Date().toISOString();
         if (memory)
           await signalMemory(client, { name: memory.name, taskQueue: info.taskQueue }, 'remember', {
             ...memory.note,
-            date: new Date().toISOString().slice(0, 10),
+            date: now.slice(0, 10),
+            time: now.slice(11, 19),
           });
         // Last, so that an attempt that fails leaves no span.
         if (trace) tracing?.run(trace);

@@ -7,6 +7,7 @@ import { toJson } from '../core/text.js';
 import { nextSteps } from '../report/next-steps.js';
 import type { RunHandle } from '../runs/run-handle.js';
 import type { DoggedWorker } from '../worker.js';
+import { deliverNotifications } from './deliver.js';
 import { EXIT, exitCodeOf } from './failure.js';
 import { clientCommand, hostingCommand } from './queues.js';
 import type { Settings } from './settings.js';
@@ -55,6 +56,7 @@ export async function attend(run: RunHandle, options: Omit<WatchOptions, 'hosted
     const result = await Promise.race([new Watcher(run, { ...options, hosted, signal }).watch(), workerFailure]);
     if (result) await showEnding(settings, run, result);
     else await showLeaving(run, settings, hosted);
+    if (result && worker) await deliverNotifications(worker, signal);
   } finally {
     if (worker && serving) await drain(worker, serving, signal);
   }

@@ -4,6 +4,7 @@ import { DoggedError } from '../core/errors.js';
 import { fingerprint } from '../core/fingerprint.js';
 import { formatUsd } from '../core/format.js';
 import type { RunState } from '../core/run/state.js';
+import { tagsSchema } from '../core/run/tags.js';
 import { plural } from '../core/text.js';
 import type { StartOptions } from '../runs/dogged.js';
 import { parseJson, within } from './input.js';
@@ -17,9 +18,9 @@ export interface Entry {
 const MAX_RUNS = 10_000;
 const MAX_PROBLEMS = 5;
 
-function optionsOn(line: string): object {
+function optionsOn(line: string): StartOptions {
   if (/^\[\s*($|[{"])/.test(line)) throw new DoggedError('usage', 'give one JSON object a line, with no array around.');
-  if (line.startsWith('{')) return parseJson(line) as object;
+  if (line.startsWith('{')) return parseJson(line) as StartOptions;
   // Taken as a question, it would cost money; skipped, a question could be lost.
   if (/^(#+|\/\/)(\s|$)|^```/.test(line)) {
     throw new DoggedError(
@@ -28,6 +29,12 @@ function optionsOn(line: string): object {
     );
   }
   return { question: line };
+}
+
+/** A line's tags add to the default ones. */
+function withDefaults(own: StartOptions, defaults: Partial<StartOptions>): StartOptions {
+  const addsTags = tagsSchema.safeParse(own.tags).success;
+  return { ...defaults, ...own, ...(addsTags && { tags: { ...defaults.tags, ...own.tags } }) };
 }
 
 /**
@@ -49,7 +56,7 @@ export function parseBatch(
   const entries = new Map<string, Entry & { number: number; print: string }>();
   const problems: string[] = [];
   function take(line: string, number: number): void {
-    const given = { ...defaults, ...optionsOn(line) } as StartOptions;
+    const given = withDefaults(optionsOn(line), defaults);
     const { budget, question } = check(given);
     // An accent can be saved in two ways, and the run's id depends on the question.
     const options = { ...given, question: question.normalize() };

@@ -24,6 +24,7 @@ const SETTINGS = Object.keys({
   metricsPort: true,
   metricsHost: true,
   onRunLog: true,
+  notify: true,
   temporal: true,
 } satisfies Record<keyof WorkerOptions | 'openai', true>);
 

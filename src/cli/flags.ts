@@ -23,6 +23,7 @@ export interface WorkerFlags extends ClientFlags {
   maxModelCalls?: number;
   stallTimeout?: string;
   heartbeatTimeout?: string;
+  notify?: string;
 }
 
 /** `system`, `prices` and `schema` are paths. */
@@ -143,6 +144,7 @@ export function servingOptions(): Option[] {
     count('--max-model-calls <n>', 'model calls at once (default: 32)'),
     new Option('--stall-timeout <duration>', 'retry a stream that is silent this long (default: 2m)'),
     new Option('--heartbeat-timeout <duration>', 'longer: fewer heartbeats, slower recovery (default: 5s)'),
+    new Option('--notify <url>', 'post a webhook when a run waits or ends (env: DOGGED_WEBHOOK_SECRET)'),
   ]);
 }
 
@@ -169,6 +171,8 @@ export function withFlagNames(text: string): string {
     ),
     ...Object.entries({
       at: '--at',
+      cron: '--cron',
+      timezone: '--timezone',
       review: '--review',
       dataConverter: '--config',
       domains: '--allow-domain',

@@ -62,6 +62,8 @@ export async function buildWorkerOptions({ flags, config, root }: Settings): Pro
     searxngUrl: flags.searxngUrl ?? config.searxngUrl ?? readSetting(process.env, 'DOGGED_SEARXNG_URL'),
     helperModel: flags.helperModel ?? config.helperModel,
     maxModelCalls: flags.maxModelCalls ?? config.maxModelCalls,
+    notify: flags.notify ?? config.notify,
+    heartbeatTimeout: flags.heartbeatTimeout ?? config.heartbeatTimeout,
     stallTimeout: flags.stallTimeout ?? config.stallTimeout,
   };
 }

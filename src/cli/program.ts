@@ -22,6 +22,7 @@ import {
   tagOption,
 } from './flags.js';
 import { programName } from './invocation.js';
+import { addSchedules } from './schedule-commands.js';
 import { say } from './terminal/output.js';
 
 const hostingOptions = () => [...queueOptions(), hostOption(), ...servingOptions()];
@@ -51,6 +52,13 @@ function addRunning(program: Command): void {
     ...servingOptions(),
     ...metricsOptions(),
   ]).action(async (flags) => (await import('./commands/worker.js')).worker(flags));
+  add(program, 'serve', 'serve the browser console and the HTTP API', [
+    count('--port <n>', 'the port to listen on (default: 7380)'),
+    new Option('--host <address>', 'the address to listen on (default: 127.0.0.1)'),
+    list('--public-url <url>', 'an address by which people reach it, as behind a proxy'),
+    ...runOptions().filter(({ long }) => long !== '--id' && long !== '--schema'),
+    ...hostingOptions(),
+  ]).action(async (flags) => (await import('./commands/serve.js')).serve(flags));
   add(program, 'resume <id>', 'go on with an interrupted, paused or parked run', hostingOptions()).action(
     async (id, flags) => (await starting()).resume(id, flags),
   );
@@ -74,7 +82,11 @@ function addWatching(program: Command): void {
   add(program, 'list', 'show all runs', [
     list('--status <a,b>', 'only these statuses, or "open" or "closed"'),
     tagOption('only runs with this tag; repeat it for more'),
+    new Option('--words <text>', 'only runs whose question or id has these words'),
     new Option('--sub-agents', 'include sub-agents'),
+    new Option('--waiting-first', 'begin with the runs that need a person'),
+    count('--limit <n>', 'at most this many'),
+    new Option('--cursor <cursor>', 'the page after the one that gave this cursor'),
   ]).action(async (flags) => (await import('./commands/list.js')).list(flags));
   add(program, 'status <id>', 'show where a run stands').action(async (id, flags) =>
     (await import('./commands/status.js')).status(id, flags),
@@ -87,6 +99,9 @@ function addWatching(program: Command): void {
     new Option('--out <file>', 'write it to this file'),
     count('--round <n>', 'an earlier report of an extended run, from 1'),
   ]).action(async (id, flags) => (await reading()).report(id, flags));
+  add(program, 'passage <id> <footnote>', 'print what the run read around a footnote', [
+    count('--round <n>', 'in an earlier report of an extended run, from 1'),
+  ]).action(async (id, footnote, flags) => (await import('./commands/passage.js')).passage(id, footnote, flags));
   add(program, 'trace <id>', 'print one JSON line for each model call').action(async (id, flags) =>
     (await reading()).trace(id, flags),
   );
@@ -156,6 +171,6 @@ export function createProgram(): Command {
     .configureHelp({
       subcommandTerm: (command) => `${command.name()} ${command.usage().replace(/^\[options] ?/, '')}`,
     });
-  for (const addGroup of [addRunning, addWatching, addControls, addUpkeep]) addGroup(program);
+  for (const addGroup of [addRunning, addSchedules, addWatching, addControls, addUpkeep]) addGroup(program);
   return program.helpCommand('help [command]', "show a command's options");
 }

@@ -31,10 +31,10 @@ export function hostsOn({ flags, ownQueue }: Settings, taskQueue: string): boole
   );
 }
 
-const isForeign = ({ ownQueue, namedQueue }: Settings, taskQueue: string) =>
+export const isForeign = ({ ownQueue, namedQueue }: Settings, taskQueue: string) =>
   PRIVATE_QUEUE.test(taskQueue) && taskQueue !== ownQueue && taskQueue !== namedQueue;
 
-function otherFolder(taskQueue: string): string {
+export function otherFolder(taskQueue: string): string {
   const name = PRIVATE_QUEUE.exec(taskQueue)?.[1];
   return `another folder${name ? ` (named like "${name}")` : ''} or DOGGED_HOME`;
 }

@@ -1,9 +1,9 @@
 // What the HTTP API and the console agree on. Types only, so that the browser's code can import it.
 import type { ReviveOptions } from '../core/run/extend-fork.js';
 import type { Preset, RunInput } from '../core/run/options.js';
+import type { SourcePassage } from '../core/run/passage.js';
 import type { Report, RunEvent } from '../core/run/report.js';
 import type { Budget, PendingApproval, RunStatus, RunSummary } from '../core/run/result.js';
-import type { SourcePassage } from '../core/run/passage.js';
 import type { ReportFormat } from '../report/formats.js';
 
 /** The body of every reply that is not 2xx. */
@@ -97,7 +97,10 @@ export interface Routes {
    */
   'GET /api/runs/:id/events': { query: { fromStep?: number; after?: string }; reply: RunEvent };
   /** `reply` is that of `json`, the default. `download` makes it an attachment, named after the run. */
-  'GET /api/runs/:id/report': { query: { format?: ReportFormat | 'fragment'; round?: number; download?: boolean }; reply: Report };
+  'GET /api/runs/:id/report': {
+    query: { format?: ReportFormat | 'fragment'; round?: number; download?: boolean };
+    reply: Report;
+  };
   /** `:number` is a footnote's, from 1. */
   'GET /api/runs/:id/citations/:number': { query: { round?: number }; reply: SourcePassage };
   'POST /api/runs/:id/steer': { body: { text: string }; reply: Receipt };

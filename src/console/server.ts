@@ -9,7 +9,9 @@ import { type AppOptions, createApp } from './app.js';
 export const DEFAULT_PORT = 7380;
 const LOOPBACK = '127.0.0.1';
 
-export interface ConsoleOptions extends Omit<AppOptions, 'hostname' | 'publicUrls'>, Partial<Pick<AppOptions, 'hostname' | 'publicUrls'>> {
+export interface ConsoleOptions
+  extends Omit<AppOptions, 'hostname' | 'publicUrls'>,
+    Partial<Pick<AppOptions, 'hostname' | 'publicUrls'>> {
   /** 0 takes any free one. */
   port?: number;
 }

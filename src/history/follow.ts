@@ -73,7 +73,8 @@ async function* recorded(
         if (told()) yield placed(event);
       }
       // The result has them all.
-      for (const text of entry.type === 'ended' ? [] : notices.newIn(entry)) if (told()) yield placed({ type: 'notice', text });
+      for (const text of entry.type === 'ended' ? [] : notices.newIn(entry))
+        if (told()) yield placed({ type: 'notice', text });
       if (entry.type === 'progress' && told()) {
         const { status, detail, approvals } = entry.progress;
         const now = [status, detail, approvals].join();
@@ -152,7 +153,11 @@ export async function* follow(client: Client, id: string, options: FollowOptions
 }
 
 /** As `follow`, for a reader that keeps the events for others. */
-export async function* followInDetail(client: Client, id: string, options: FollowOptions): AsyncGenerator<RecordedEvent | LiveEvent> {
+export async function* followInDetail(
+  client: Client,
+  id: string,
+  options: FollowOptions,
+): AsyncGenerator<RecordedEvent | LiveEvent> {
   const leaving = new AbortController();
   const signal = options.signal ? AbortSignal.any([leaving.signal, options.signal]) : leaving.signal;
   const history = recorded(client, await readChain(client, id, options.fromStep), { ...options, signal });

@@ -57,7 +57,9 @@ const positionSchema = z.tuple([z.boolean(), z.number(), z.string()]);
 type Position = z.output<typeof positionSchema>;
 
 function compare([first, startedAt, id]: Position, [otherFirst, otherStartedAt, otherId]: Position): number {
-  return Number(otherFirst) - Number(first) || otherStartedAt - startedAt || Number(id > otherId) - Number(id < otherId);
+  return (
+    Number(otherFirst) - Number(first) || otherStartedAt - startedAt || Number(id > otherId) - Number(id < otherId)
+  );
 }
 
 const toCursor = (position: Position) => Buffer.from(JSON.stringify(position)).toString('base64url');
@@ -81,7 +83,8 @@ const fold = (text: string) =>
 function filterFor({ status, tags, words = '', subAgents = false }: ListOptions) {
   const wanted = fold(words).split(/\s+/).filter(Boolean);
   return ({ run, isSubAgent }: RunRecord) => {
-    if ((isSubAgent && !subAgents) || (status && !status.includes(run.status)) || !hasTags(run.tags, tags)) return false;
+    if ((isSubAgent && !subAgents) || (status && !status.includes(run.status)) || !hasTags(run.tags, tags))
+      return false;
     if (wanted.length === 0) return true;
     const text = fold([run.id, run.question, ...Object.entries(run.tags ?? {}).map((tag) => tag.join('='))].join(' '));
     return wanted.every((word) => text.includes(word));
@@ -100,12 +103,14 @@ async function withServed(client: Client, records: RunRecord[]): Promise<RunSumm
   const oldest = new Map(open.map(({ taskQueue, run }) => [taskQueue, run.id]));
   const probes = [...oldest].map(async ([queue, id]) => [queue, await isQueueServed(client, queue, id)] as const);
   const served = new Map(await Promise.all(probes));
-  return pLimit(READ_AT_ONCE).map(records, ({ run, taskQueue }) => {
+  const limit = pLimit(READ_AT_ONCE);
+  const rows = records.map(({ run, taskQueue }) => {
     if (!isOpen(run.status)) return run;
     const row = { ...run, served: served.get(taskQueue) };
     const wasCutOff = !row.served && run.status === 'running' && run.lastAction !== null;
-    return wasCutOff ? withLatestSteps(client, row) : row;
+    return wasCutOff ? limit(withLatestSteps, client, row) : row;
   });
+  return Promise.all(rows);
 }
 
 /** Runs, newest first. Reading stops once no further record could be on the page. */

@@ -65,7 +65,9 @@ async function findPassage(client: Client, report: Report, citation: Citation): 
   if (!source) return undefined;
   const plain = { text: source.text, highlight: null };
   if (!citation.verified) return plain;
-  return source.origin.kind === 'quotes' ? findBelow(client, report, citation) : (highlightIn(source, citation) ?? plain);
+  return source.origin.kind === 'quotes'
+    ? findBelow(client, report, citation)
+    : (highlightIn(source, citation) ?? plain);
 }
 
 /** The passage behind a report's footnote. */

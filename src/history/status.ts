@@ -68,7 +68,7 @@ export async function readApprovals(
   return own;
 }
 
-async function statusOf(client: Client, execution: Execution) {
+export async function statusOf(client: Client, execution: Execution) {
   const orders = new Orders();
   const { state, result, calls } = await readExecution(client, execution, { onEntry: (entry) => orders.take(entry) });
   const { progress } = orders;

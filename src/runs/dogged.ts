@@ -5,18 +5,21 @@ import type { z } from 'zod';
 import { DoggedError } from '../core/errors.js';
 import { fingerprint } from '../core/fingerprint.js';
 import type { Note } from '../core/run/memory.js';
-import { memoryNameSchema, parseRunInput, parseWith, type RunInput } from '../core/run/options.js';
-import { checkSchema } from '../core/run/output-schema.js';
+import { memoryNameSchema, parseWith, type RunInput } from '../core/run/options.js';
 import type { RunSummary } from '../core/run/result.js';
 import { type ListOptions, listRuns } from '../history/list.js';
 import { readMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
 import { privateTaskQueue } from '../temporal/home.js';
 import { connectTarget, resolveTarget } from '../temporal/target.js';
-import { idFor, launch, parseId } from './launch.js';
+import { idFor, launch } from './launch.js';
 import { signalMemory } from './memory.js';
 import { RunHandle } from './run-handle.js';
-import { isZod, toJsonSchema } from './zod-output.js';
+import { Schedules } from './schedules.js';
+import { parseStart, type StartOptions } from './start-options.js';
+import { isZod } from './zod-output.js';
+
+export type { StartOptions };
 
 export interface ConnectOptions {
   /** Your own Temporal client. Without one, TEMPORAL_ADDRESS is used, or else the embedded server. */
@@ -33,23 +36,12 @@ export interface ConnectOptions {
   onNotice?: (notice: string) => void;
 }
 
-export interface StartOptions<Output = unknown> extends Omit<RunInput, 'schema'> {
-  /** An id that exists never starts a second run. Default: made from the question. */
-  id?: string;
-  /** A zod schema or a JSON Schema. The result then has an `output` that fits it. */
-  schema?: z.ZodType<Output> | RunInput['schema'];
-}
-
 const STARTS_AT_ONCE = 8;
-
-async function parseStart({ id, schema, ...options }: StartOptions) {
-  const input = parseRunInput({ ...options, ...(schema !== undefined && { schema: toJsonSchema(schema) }) });
-  await checkSchema(input.schema);
-  return { id: id === undefined ? undefined : parseId(id), input };
-}
 
 /** Starts and finds runs. */
 export class Dogged {
+  readonly schedules: Schedules;
+
   /** @internal */
   constructor(
     /** The Temporal client underneath. */
@@ -57,7 +49,9 @@ export class Dogged {
     readonly taskQueue: string,
     private readonly uiUrl: string | undefined,
     private readonly ownConnection?: Connection,
-  ) {}
+  ) {
+    this.schedules = new Schedules(temporal, taskQueue, (id) => this.get(id));
+  }
 
   /** Starts a run. If the id is taken by a run of the same question, that run is returned. */
   async start<Output = unknown>(options: StartOptions<Output> | string): Promise<RunHandle<Output>> {

@@ -108,3 +108,26 @@ test("an MCP server's tools are activities, and only the one that writes waits f
   const activities = events.flatMap((event) => event.activityTaskScheduledEventAttributes?.activityType.name ?? []);
   expect(activities).toEqual(['prepare', 'think', ...calls.map(({ tool }) => tool), 'think', 'dogged.checkAnswer']);
 });
+
+test('the receiver takes what `run --notify` posts, and nothing that is signed with another secret', async () => {
+  const [secret, wrong] = ['right', 'wrong'].map((word) => `whsec_${btoa(word.repeat(6))}`);
+  const receiver = node([example('receiver')], { env: { PORT: '0', DOGGED_WEBHOOK_SECRET: secret } });
+  const [address] = await Promise.race([once(receiver.child.stdout, 'data'), receiver.ended]);
+  const { model, root } = await startAgent(() => 'A shop.', { serve: false });
+  const args = ['run', 'What is this?', '--notify', `http://127.0.0.1:${JSON.parse(address).port}`];
+  const runWithSecret = (DOGGED_WEBHOOK_SECRET) =>
+    node([fileAt('../../dist/cli/main.js'), ...args], { cwd: root, env: { ...model.env, DOGGED_WEBHOOK_SECRET } })
+      .ended;
+
+  await expect(runWithSecret('')).rejects.toThrow('error: --notify needs DOGGED_WEBHOOK_SECRET');
+  expect((await runWithSecret(secret)).stderr).not.toContain('left to deliver');
+  const refused = await runWithSecret(wrong);
+  expect(refused.stdout).toContain('A shop.');
+  expect(refused.stderr).toMatch(/has a notification left to deliver\. The receiver answered 401\..*with --notify/);
+
+  receiver.child.kill();
+  const [, ...lines] = (await receiver.ended).stdout.trim().split('\n');
+  expect(lines.map((line) => JSON.parse(line))).toMatchObject([
+    { type: 'run.ended', status: 'done', answer: 'A shop.' },
+  ]);
+});

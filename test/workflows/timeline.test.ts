@@ -3,7 +3,7 @@ import { expect, test } from '@jest/globals';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { z } from 'zod';
 import { defineTool, RetryableToolError } from '../../src/worker.js';
-import { call, collect, gate, readOn, until, useAgents } from '../support/agent.js';
+import { collect, gate, readOn, until, useAgents } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
 
 const startAgent = useAgents({ shareWorker: true });

@@ -7,7 +7,11 @@ export async function show(name: string, flags: ClientFlags): Promise<void> {
   const dogged = await connectWith(await loadSettings(flags));
   const notes = await dogged.readMemory(name);
   if (notes.length === 0) say(`The memory "${name}" is empty.`);
-  const lines = notes.flatMap(({ runId, text }): Line[] => [{ text: '' }, { text: runId, style: 'bold' }, { text }]);
+  const lines = notes.flatMap(({ runId, date, time, text, long }): Line[] => [
+    { text: '' },
+    { text: [runId, date, time && `${time} UTC`].filter(Boolean).join(' '), style: 'bold' },
+    { text: long ?? text },
+  ]);
   printResult(flags, notes, lines.slice(1));
 }
 

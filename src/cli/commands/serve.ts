@@ -28,7 +28,10 @@ async function chooseWorker(settings: Settings): Promise<Pick<Host, 'worker' | '
   const { taskQueue, config } = settings;
   if (!hostsOn(settings, taskQueue)) {
     const command = workerCommand(settings, taskQueue);
-    return { worker: 'elsewhere', advice: `Runs wait for a worker on task queue ${taskQueue}, such as \`${command}\`.` };
+    return {
+      worker: 'elsewhere',
+      advice: `Runs wait for a worker on task queue ${taskQueue}, such as \`${command}\`.`,
+    };
   }
   try {
     await requireProviderCredentials(config);

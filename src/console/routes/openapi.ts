@@ -65,12 +65,18 @@ export function describeApi(routes: Route[]) {
     paths[path] = { ...paths[path], [route.method.toLowerCase()]: describeOperation(route) };
   }
   const bodies = routes.filter(({ body }) => body !== NOTHING).map((route) => [bodyName(route), route.body] as const);
-  const schemas = [...bodies, ...Object.entries(REPLIES)].map(([name, of]) => [name, toJsonSchema(of, pointerTo(name))]);
+  const schemas = [...bodies, ...Object.entries(REPLIES)].map(([name, of]) => [
+    name,
+    toJsonSchema(of, pointerTo(name)),
+  ]);
   return {
     openapi: '3.1.0',
     info: { title: 'dogged', version },
     security: [{ token: [] }],
     paths,
-    components: { securitySchemes: { token: { type: 'http', scheme: 'bearer' } }, schemas: Object.fromEntries(schemas) },
+    components: {
+      securitySchemes: { token: { type: 'http', scheme: 'bearer' } },
+      schemas: Object.fromEntries(schemas),
+    },
   };
 }

@@ -5,9 +5,8 @@ import { DoggedError } from '../../core/errors.js';
 import { parseWith, whole } from '../../core/run/options.js';
 import type { Routes } from '../contract.js';
 
-type Field<Name extends keyof Routes, Part extends string> = Routes[Name] extends Record<Part, infer Type>
-  ? Type
-  : unknown;
+type Field<Name extends keyof Routes, Part extends string> =
+  Routes[Name] extends Record<Part, infer Type> ? Type : unknown;
 
 export interface Route {
   method: string;

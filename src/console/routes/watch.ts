@@ -76,7 +76,8 @@ async function sendReport(c: Context, report: Report, format: (typeof FORMATS)[n
 export function watchingRoutes(dogged: Dogged, viewers: Viewers): Route[] {
   const statusReads = new SharedReads<RunStatus>(dogged.temporal);
   const reportReads = new SharedReads<Report>(dogged.temporal);
-  const readReport = (id: string, round?: number) => reportReads.read(id, round, () => dogged.get(id).report({ round }));
+  const readReport = (id: string, round?: number) =>
+    reportReads.read(id, round, () => dogged.get(id).report({ round }));
 
   return [
     route('GET /api/runs', {
@@ -128,7 +129,8 @@ export function watchingRoutes(dogged: Dogged, viewers: Viewers): Route[] {
       }),
       reply: REPLIES.Report,
       types: Object.values(MEDIA_TYPES),
-      handle: async ({ c, id, query }) => sendReport(c, await readReport(id, query.round), query.format, query.download),
+      handle: async ({ c, id, query }) =>
+        sendReport(c, await readReport(id, query.round), query.format, query.download),
     }),
     route('GET /api/runs/:id/citations/:number', {
       name: 'passage',

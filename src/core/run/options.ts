@@ -149,7 +149,7 @@ export const modelChoiceSchema = z
   })
   .partial();
 
-const inputSchema = z
+export const inputSchema = z
   .strictObject({
     ...budgetSchema.shape,
     ...modelChoiceSchema.shape,

@@ -8,7 +8,8 @@ export type Tags = Record<string, string>;
 const MAX_TAG_BYTES = 4000;
 const KEY = /^(?!__proto__$)[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/-]{0,99}$/u;
 
-const isRecord = (value: unknown) => typeof value === 'object' && value !== null && !Array.isArray(value);
+/** A Map would be stored as no tags at all. */
+const isRecord = (value: unknown) => Object.prototype.toString.call(value) === '[object Object]';
 
 export const tagsSchema = z
   .custom<Tags>(isRecord, { error: 'must be an object of keys and texts', abort: true })

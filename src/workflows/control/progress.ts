@@ -6,6 +6,7 @@ import { type Memo, type Progress, SIGNALS, type Waiting } from '../../core/run/
 import type { Status } from '../../core/run/result.js';
 import { SIGNAL_GUIDE, signalsAwaited } from '../../core/run/signal-guide.js';
 import { escapeMarkdown } from '../../core/text.js';
+import { notifyOfProgress } from '../notify-run.js';
 import type { Run } from '../run.js';
 import { logChange } from './log.js';
 import { indexStatus } from './status-attribute.js';
@@ -64,6 +65,7 @@ const standingIn = (progress?: Progress) => JSON.stringify([progress?.status, wa
 export function publish(run: Run): void {
   const progress = currentProgress(run);
   const before = run.published;
+  notifyOfProgress(run, progress);
   setCurrentDetails(describeProgress(run, progress));
   indexStatus(run, progress.status);
   drawWaits(run, progress);

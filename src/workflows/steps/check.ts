@@ -12,6 +12,7 @@ import { activities } from '../activities.js';
 import { bookAbandonedWork } from '../control/resets.js';
 import * as legacy from '../legacy/checks.js';
 import { isPatched } from '../legacy/patches.js';
+import { startNotifier } from '../notify-run.js';
 import type { Run } from '../run.js';
 
 /** A checker that keeps failing must not keep a run from its report. */
@@ -26,12 +27,13 @@ function checkContext({ state, booked }: Run): CheckContext {
 /** Checks the quotes and figures of the text that a run would end with. */
 export async function checkAnswer(run: Run, verdict: Verdict, check: AnswerCheck): Promise<Ending> {
   const unchecked = { answer: check.text, citations: [], notices: ['The checker failed, so no quote is checked.'] };
-  const { wasReset, ...checked }: CheckedAnswer = isPatched('checks-in-activity')
+  const { wasReset, notifies, ...checked }: CheckedAnswer = isPatched('checks-in-activity')
     ? await activities('check the quotes and figures', ATTEMPTS)
         ['dogged.checkAnswer']({ ...check, ...checkContext(run) })
         .catch(() => unchecked)
     : legacy.checkAnswer(run.state, check);
   if (wasReset) await bookAbandonedWork(run);
+  if (notifies) await startNotifier(run);
   return { ...verdict, rawAnswer: check.text, salvaged: check.salvaged, ...checked };
 }
 

@@ -26,6 +26,7 @@ import { publish } from '../control/progress.js';
 import { bookAbandonedWork } from '../control/resets.js';
 import * as legacy from '../legacy/lost-call.js';
 import { isPatched } from '../legacy/patches.js';
+import { startNotifier } from '../notify-run.js';
 import { cancelAsked, interruptible, mustYield, type Run } from '../run.js';
 
 type Kind = ModelRequest['kind'];
@@ -85,6 +86,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   ).catch((failure) => countLoss(request.model, explain(plan, failure)));
 
   book(state.ledger, outcome.spend);
+  if (outcome.notifies) void startNotifier(run);
   if (outcome.notice) addNotice(state, outcome.notice);
   if (outcome.kind !== 'blocked') run.parked = undefined;
   if (outcome.kind === 'reply') state.trouble.misses = 0;

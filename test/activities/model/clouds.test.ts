@@ -100,7 +100,10 @@ test("Bedrock's exception in mid-stream is booked, and the call is made again", 
 
 test.each([
   ['Bedrock', aws(400, 'ValidationException', 'Input is too long for requested model.')],
-  ['Vertex', { status: 400, body: { type: 'error', error: { type: 'invalid_request_error', message: 'Prompt is too long' } } }],
+  [
+    'Vertex',
+    { status: 400, body: { type: 'error', error: { type: 'invalid_request_error', message: 'Prompt is too long' } } },
+  ],
 ])("%s's word for a long prompt leads to a summary", async (name, fault) => {
   const [cloud, model] = PLACES[name];
   const script = ({ kind, opening }) =>
@@ -118,7 +121,12 @@ async function expectParked(run, reason, words) {
 }
 
 test.each([
-  ['Bedrock', 'credentials', aws(403, 'ExpiredTokenException', 'The security token included in the request is expired'), 'aws-1'],
+  [
+    'Bedrock',
+    'credentials',
+    aws(403, 'ExpiredTokenException', 'The security token included in the request is expired'),
+    'aws-1',
+  ],
   ['Bedrock', 'permission', aws(403, 'AccessDeniedException', "You don't have access to the model."), 'access to'],
   ['Vertex', 'credentials', google(401, 'UNAUTHENTICATED', 'Request had invalid authentication credentials.'), '401'],
   ['Vertex', 'permission', google(403, 'PERMISSION_DENIED', 'Permission denied on resource project shop.'), 'shop'],

@@ -17,8 +17,13 @@ const withChecksum = (bytes) => Buffer.concat([bytes, uint32(crc32(bytes))]);
 
 /** One message of AWS's binary event stream. */
 function frame(fields, json) {
-  const header = ([name, value]) => `${String.fromCharCode(name.length)}${name}\x07\0${String.fromCharCode(value.length)}${value}`;
-  const headers = Buffer.from(Object.entries({ ...fields, ':content-type': 'application/json' }).map(header).join(''));
+  const header = ([name, value]) =>
+    `${String.fromCharCode(name.length)}${name}\x07\0${String.fromCharCode(value.length)}${value}`;
+  const headers = Buffer.from(
+    Object.entries({ ...fields, ':content-type': 'application/json' })
+      .map(header)
+      .join(''),
+  );
   const body = Buffer.from(JSON.stringify(json));
   const prelude = withChecksum(Buffer.concat([uint32(16 + headers.length + body.length), uint32(headers.length)]));
   return withChecksum(Buffer.concat([prelude, headers, body]));
@@ -39,7 +44,10 @@ export const BEDROCK = {
   authorization: /^AWS4-HMAC-SHA256 Credential=AKIDEXAMPLE\/\d+\/us-east-1\/bedrock\//,
   contentType: 'application/vnd.amazon.eventstream',
   event: (data) =>
-    frame({ ':message-type': 'event', ':event-type': 'chunk' }, { bytes: Buffer.from(asJson(data)).toString('base64') }),
+    frame(
+      { ':message-type': 'event', ':event-type': 'chunk' },
+      { bytes: Buffer.from(asJson(data)).toString('base64') },
+    ),
   streamError: ({ type, message }) => frame({ ':message-type': 'exception', ':exception-type': type }, { message }),
 };
 

@@ -47,7 +47,10 @@ test('each event is logged and counted once, through replays, compaction, a sub-
     ['run.parked', 'waiting', 'approval'],
     ['run.ended', 'done'],
   ]);
-  expect(entries.filter(({ parent }) => parent === run.id).map(({ event }) => event)).toEqual(['run.begun', 'run.ended']);
+  expect(entries.filter(({ parent }) => parent === run.id).map(({ event }) => event)).toEqual([
+    'run.begun',
+    'run.ended',
+  ]);
   expect(entries.at(-1)).toMatchObject({ usd: result.usd, tokens: result.tokens, steps: result.steps, round: 1 });
   expect(JSON.stringify(entries)).not.toMatch(/private|payments|Whole/);
 
@@ -57,7 +60,9 @@ test('each event is logged and counted once, through replays, compaction, a sub-
   expect(sum('dogged_tokens_total', 'type="cache_read"')).toBe(model.bill.cacheReadTokens);
   expect(sum('dogged_model_call_seconds_count')).toBe(model.bill.requests);
   expect(sum('dogged_estimated_usd_total')).toBe(0);
-  expect([sum('dogged_runs_begun_total'), sum('dogged_runs_parked_total'), sum('dogged_runs_total')]).toEqual([1, 1, 1]);
+  expect([sum('dogged_runs_begun_total'), sum('dogged_runs_parked_total'), sum('dogged_runs_total')]).toEqual([
+    1, 1, 1,
+  ]);
   expect([sum('dogged_tool_errors_total'), sum('dogged_tool_errors_total', 'tool="gated"')]).toEqual([1, 1]);
   expect(sum('dogged_tool_calls_total', 'tool="flaky"')).toBe(1);
 

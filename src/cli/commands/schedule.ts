@@ -1,0 +1,111 @@
+import { formatUsd } from '../../core/format.js';
+import { oneLine, plural } from '../../core/text.js';
+import type { Dogged } from '../../runs/dogged.js';
+import { parseSchedule } from '../../runs/schedule-options.js';
+import type { Schedule } from '../../runs/schedules.js';
+import type { ClientFlags, RunFlags, WorkerFlags } from '../flags.js';
+import { readArgument } from '../input.js';
+import { clientCommand, isForeign, otherFolder, workerCommand, workersOn } from '../queues.js';
+import { connectWith, loadSettings, type Settings, sayNotice } from '../settings.js';
+import { printResult, say, widthOf } from '../terminal/output.js';
+import { type Column, table } from '../terminal/table.js';
+
+const TIMES_SHOWN = 3;
+
+/** As in `Mon 2026-01-05 09:00`. */
+function localTime(iso: string, timeZone: string): string {
+  const date = new Date(iso);
+  const weekday = date.toLocaleDateString('en', { weekday: 'short', timeZone });
+  return `${weekday} ${date.toLocaleString('sv', { timeZone }).replace(/:00$/, '')}`;
+}
+
+/** The pace of the next runs, which is where a slip such as "* 9 * * *" shows. */
+function describeCost({ next }: Schedule, usd: number | null): string {
+  if (usd === null) return 'Its runs have no dollar cap.';
+  const inADay = next.filter((time) => Date.parse(time) - Date.parse(next[0] ?? '') < 86_400_000);
+  const pace = `${inADay.length === next.length ? 'at least ' : ''}${plural(inADay.length, 'run')}`;
+  const daily = inADay.length > 1 ? `, with ${pace} in the first 24 hours` : '';
+  return `Worst case: ${formatUsd(usd)} a run${daily}.`;
+}
+
+async function warnIfUnserved(dogged: Dogged, settings: Settings, schedules: Schedule[]): Promise<void> {
+  for (const queue of new Set(schedules.map(({ taskQueue }) => taskQueue))) {
+    if ((await workersOn(dogged.temporal, queue)).length > 0) continue;
+    const names = schedules.flatMap(({ name, taskQueue }) => (taskQueue === queue ? name : [])).join(', ');
+    const advice = isForeign(settings, queue)
+      ? `It belongs to ${otherFolder(queue)}: start \`${clientCommand(settings, 'worker')}\` there`
+      : `Start one with \`${workerCommand(settings, queue)}\``;
+    say(`No worker is serving the task queue of ${names}, so a run would wait. ${advice}.`);
+  }
+}
+
+export async function add(
+  name: string,
+  question: string,
+  flags: RunFlags & WorkerFlags & { cron: string; timezone?: string },
+): Promise<void> {
+  const { checkRun, expectedOffer, readRunOptions, toolsBeyond } = await import('../run-input.js');
+  const settings = await loadSettings(flags);
+  const offer = await expectedOffer(settings);
+  const input = { ...(await readRunOptions(flags)), question: await readArgument(question) };
+  const options = { ...input, name, cron: flags.cron, timezone: flags.timezone };
+  await parseSchedule(options);
+  const { notices, budget } = checkRun(input, offer);
+  say(notices);
+  const trusted = toolsBeyond(offer, input);
+  if (trusted.length > 0) say(`Not built in, so the worker must have: ${trusted.join(', ')}.`);
+
+  const dogged = await connectWith(settings);
+  const schedule = await dogged.schedules.add(options);
+  const { next, timezone } = schedule;
+  printResult(flags, schedule, [
+    `Added the schedule "${schedule.name}". Its next runs, in ${timezone}:`,
+    ...next.slice(0, TIMES_SHOWN).map((time) => `  ${localTime(time, timezone)}`),
+  ]);
+  say(describeCost(schedule, budget.usd));
+  await warnIfUnserved(dogged, settings, [schedule]);
+}
+
+const asItIs = (cell: string) => cell;
+
+const COLUMNS: Column<Schedule>[] = [
+  { title: 'NAME', cell: ({ name }) => name },
+  { title: 'CRON', cell: ({ cron }) => cron, folded: asItIs },
+  {
+    title: 'NEXT',
+    cell: ({ next: [time], timezone, paused }) =>
+      time ? `${localTime(time, timezone)} ${timezone}` : paused ? 'paused' : 'never',
+    folded: (cell) => `next ${cell}`,
+  },
+  { title: 'CAP', cell: ({ budget }) => formatUsd(budget.usd ?? 0), alignRight: true, folded: asItIs },
+  { title: 'QUESTION', cell: ({ question }) => oneLine(question, 120), minWidth: 24, folded: asItIs },
+  { title: 'LAST RUN', cell: ({ recent }) => recent.at(-1) ?? '', folded: asItIs },
+];
+
+export async function list(flags: ClientFlags): Promise<void> {
+  const settings = await loadSettings(flags);
+  const dogged = await connectWith(settings);
+  const schedules = await dogged.schedules.list();
+  if (schedules.length === 0) sayNotice('There are no schedules. `dogged schedule add` makes one.');
+  printResult(flags, schedules, schedules.length > 0 ? table(COLUMNS, schedules, widthOf(process.stdout)) : []);
+  for (const { name, running } of schedules) {
+    if (running) say(`Run ${running} is open. Until it ends, the times of ${name} are skipped.`);
+  }
+  await warnIfUnserved(dogged, settings, schedules);
+}
+
+export async function run(name: string, flags: ClientFlags): Promise<void> {
+  const settings = await loadSettings(flags);
+  const dogged = await connectWith(settings);
+  const { id, url } = await dogged.schedules.run(name);
+  printResult(flags, { id, started: true, url }, id);
+  say(`Watch it with: ${clientCommand(settings, 'follow', id)}`);
+  await warnIfUnserved(dogged, settings, [await dogged.schedules.get(name)]);
+}
+
+export async function remove(name: string, flags: ClientFlags): Promise<void> {
+  const settings = await loadSettings(flags);
+  const removed = await (await connectWith(settings)).schedules.remove(name);
+  printResult(flags, removed, `Removed the schedule "${removed.name}". Its runs are kept.`);
+  if (removed.running) say(`One is still open. Stop it with: ${clientCommand(settings, 'cancel', removed.running)}`);
+}

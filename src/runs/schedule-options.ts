@@ -1,0 +1,76 @@
+import { z } from 'zod';
+import { DoggedError } from '../core/errors.js';
+import { parseWith } from '../core/run/options.js';
+import { oneLine } from '../core/text.js';
+import { parseStart, type StartOptions } from './start-options.js';
+
+export interface ScheduleOptions extends Omit<StartOptions, 'id'> {
+  /** Each run's id is this and the time that it was due. */
+  name: string;
+  /** Five fields, as in `0 9 * * MON-FRI`, or a shorthand such as `@daily` or `@every 6h`. */
+  cron: string;
+  /** An IANA name. Default: this machine's. */
+  timezone?: string;
+}
+
+const FORM = 'Give minute, hour, day of month, month and day of week, in quotes, as in "0 9 * * MON-FRI"';
+
+export const badCron = (cron: string, problem: string) =>
+  new DoggedError('usage', `The cron expression "${oneLine(cron, 100)}" ${problem}. ${FORM}.`);
+
+/** Temporal parses the expression. This refuses what it would take and misread. */
+function parseCron(given: unknown): string {
+  if (typeof given !== 'string') throw new DoggedError('usage', `A schedule needs \`cron\`. ${FORM}.`);
+  const cron = oneLine(given, Infinity);
+  const fields = cron.split(' ');
+  if (/^(CRON_)?TZ=/i.test(cron)) throw badCron(cron, 'names a time zone, which belongs in `timezone`');
+  if (cron.length > 200 || cron.includes('#')) throw badCron(cron, 'must be at most 200 characters, with no "#"');
+  if (cron.startsWith('@')) return cron;
+  // Temporal takes a sixth field for the year. Most other tools take the first for seconds.
+  if (![5, 7].includes(fields.length)) throw badCron(cron, 'does not have five fields');
+  return cron;
+}
+
+function isTimeZone(timeZone: string): boolean {
+  try {
+    return Boolean(new Intl.DateTimeFormat('en', { timeZone }));
+  } catch {
+    return false;
+  }
+}
+
+/** Intl takes a name in any case, and Temporal does not. */
+function spelled(timeZone: string): string {
+  const known = new Intl.DateTimeFormat('en', { timeZone }).resolvedOptions().timeZone;
+  return known.toLowerCase() === timeZone.toLowerCase() ? known : timeZone;
+}
+
+export const ZONE_RULE = 'must be an IANA time zone, such as Europe/Paris or UTC';
+
+const timeZoneSchema = z
+  .string({ error: ZONE_RULE })
+  .refine(isTimeZone, { error: ZONE_RULE, abort: true })
+  .transform(spelled)
+  .prefault(() => new Intl.DateTimeFormat().resolvedOptions().timeZone ?? 'UTC');
+
+const NAME_RULE = 'must be 1 to 100 letters, digits, ".", "_" or "-", and start with a letter or digit';
+const nameSchema = z
+  .string({ error: NAME_RULE })
+  .normalize()
+  .regex(/^[\p{L}\p{N}][\p{L}\p{M}\p{N}_.-]{0,99}$/u, NAME_RULE)
+  .refine((name) => Buffer.byteLength(name) <= 150, 'is over the limit of 150 bytes');
+
+export const parseName = (name: unknown) => parseWith(nameSchema, name, 'the name');
+
+/** Checks all that can be checked with no server. */
+export async function parseSchedule({ name, cron, timezone, ...options }: ScheduleOptions) {
+  const when = {
+    name: parseName(name),
+    cron: parseCron(cron),
+    timezone: parseWith(timeZoneSchema, timezone, '`timezone`'),
+  };
+  const { id, input } = await parseStart(options);
+  if (id !== undefined)
+    throw new DoggedError('usage', "A schedule takes no `id`: each run's is made from its name and the time.");
+  return { ...when, input };
+}

@@ -1,0 +1,18 @@
+import type { z } from 'zod';
+import { parseRunInput, type RunInput } from '../core/run/options.js';
+import { checkSchema } from '../core/run/output-schema.js';
+import { parseId } from './launch.js';
+import { toJsonSchema } from './zod-output.js';
+
+export interface StartOptions<Output = unknown> extends Omit<RunInput, 'schema'> {
+  /** An id that exists never starts a second run. Default: made from the question. */
+  id?: string;
+  /** A zod schema or a JSON Schema. The result then has an `output` that fits it. */
+  schema?: z.ZodType<Output> | RunInput['schema'];
+}
+
+export async function parseStart({ id, schema, ...options }: StartOptions) {
+  const input = parseRunInput({ ...options, ...(schema !== undefined && { schema: toJsonSchema(schema) }) });
+  await checkSchema(input.schema);
+  return { id: id === undefined ? undefined : parseId(id), input };
+}
