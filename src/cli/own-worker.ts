@@ -1,5 +1,7 @@
 // The worker that a following command hosts. Worker code is loaded only once one is needed.
+import { PROVIDERS, type ProviderName } from '../core/budget/models.js';
 import { DoggedError } from '../core/errors.js';
+import { modelChoiceSchema, parseWith } from '../core/run/options.js';
 import type { RunStatus } from '../core/run/result.js';
 import { journalOf } from '../history/journal.js';
 import type { DoggedWorker } from '../worker.js';
@@ -8,18 +10,28 @@ import type { OpenedRun, Settings } from './settings.js';
 import { say } from './terminal/output.js';
 
 /** Checks what a worker needs, and returns the way to make it. */
-export async function planWorker(settings: Settings): Promise<(taskQueue: string) => Promise<DoggedWorker>> {
+export async function planWorker(
+  settings: Settings,
+  usual: ProviderName = 'anthropic',
+): Promise<(taskQueue: string) => Promise<DoggedWorker>> {
+  const { requireProviderCredentials } = await import('../activities/model/providers/index.js');
+  const { provider = usual } = parseWith(modelChoiceSchema, { provider: settings.flags.provider }, 'the options');
+  await requireProviderCredentials(settings.config, provider);
   const { quietWorker, buildWorkerOptions } = await import('./hosting.js');
   const options = await buildWorkerOptions(settings);
   return (taskQueue) => quietWorker(options, taskQueue);
 }
 
-/** The tools that a run was given when it began. */
-async function readRunTools({ dogged, run }: OpenedRun): Promise<string[]> {
+/** The provider and the tools that a run was given when it began. Until a worker has begun it, it has no tools. */
+async function readNeeds({ dogged, run }: OpenedRun): Promise<{ provider?: ProviderName; tools?: string[] }> {
+  let provider: ProviderName | undefined;
   for await (const entry of journalOf(dogged.temporal, { workflowId: run.id })) {
-    if (entry.type === 'state') return entry.state.setup.tools.map(({ name }) => name);
+    if (entry.type === 'started') provider = PROVIDERS.find((name) => name === Object(entry.input).provider);
+    if (entry.type !== 'state') continue;
+    const { model, tools } = entry.state.setup;
+    return { provider: model.provider, tools: tools.map(({ name }) => name) };
   }
-  return [];
+  return { provider };
 }
 
 /** A worker for a run that exists, if this command is to host one. */
@@ -32,9 +44,10 @@ export async function workerFor(opened: OpenedRun, status: RunStatus): Promise<D
       '--allow-domain cannot narrow a run that has begun, unless a worker is hosted here.',
     );
   }
-  const worker = await (await planWorker(settings))(status.taskQueue);
+  const { provider, tools } = await readNeeds(opened);
+  const worker = await (await planWorker(settings, provider))(status.taskQueue);
   const { toolsBeyond } = await import('./run-input.js');
-  const lacking = toolsBeyond(worker.offer, { tools: await readRunTools(opened) });
+  const lacking = toolsBeyond(worker.offer, { tools });
   if (lacking.length > 0) {
     say(
       `This worker lacks the run's ${lacking.join(', ')}, so such calls will fail. Give --config or --mcp as before.`,

@@ -7,6 +7,7 @@ import { firstState, type Offer } from '../core/run/setup.js';
 import type { RunState } from '../core/run/state.js';
 import type { StartOptions } from '../runs/dogged.js';
 import { parseId } from '../runs/launch.js';
+import { readSetting } from '../temporal/environment.js';
 import { givenValues, type RunFlags, runOptions, type WorkerFlags } from './flags.js';
 import { readPrices, readSchema, readText } from './input.js';
 import type { Settings } from './settings.js';
@@ -26,7 +27,8 @@ export async function readRunOptions(flags: RunFlags & WorkerFlags): Promise<Omi
 
 /** What a worker with these settings would offer, apart from the tools of MCP servers. */
 export async function expectedOffer({ flags, config, root }: Settings): Promise<Offer> {
-  const { tools } = await openToolbox({ root, tools: config.tools, allowHosts: flags.allowHost });
+  const searxngUrl = flags.searxngUrl ?? config.searxngUrl ?? readSetting(process.env, 'DOGGED_SEARXNG_URL');
+  const { tools } = await openToolbox({ root, tools: config.tools, allowHosts: flags.allowHost, searxngUrl });
   return { tools: tools.map(specOf), prices: config.prices, helperModel: flags.helperModel ?? config.helperModel };
 }
 
@@ -52,5 +54,7 @@ export function checkRun({ id, ...options }: StartOptions, offer: Offer, { compl
     description: '',
     inputSchema: {},
   }));
-  return firstState(input, { ...offer, tools: [...offer.tools, ...trusted] });
+  // Only the worker knows, too, whether it has a search engine that needs no helper model.
+  const known = complete ? offer.tools : offer.tools.map(({ helperUse: _use, ...tool }) => tool);
+  return firstState(input, { ...offer, tools: [...known, ...trusted] });
 }

@@ -1,4 +1,4 @@
-// Anthropic, Bedrock, Vertex and gateways each wrap an error in their own way. This reads them all into one form.
+// Anthropic, OpenAI, Bedrock, Vertex and gateways each wrap an error in their own way. This reads them all into one form.
 import type { ApiError } from './provider.js';
 
 export interface ErrorFacts {
@@ -17,18 +17,27 @@ const LONGEST_WAIT_MS = 3_600_000;
 const MAX_MESSAGE_CHARS = 4000;
 const REQUEST_ID_HEADERS = ['request-id', 'x-amzn-requestid', 'x-request-id', 'x-litellm-call-id'];
 
-/** Anthropic's, Bedrock's and Google's name for each status that a retry does not fix, and for a rate limit. */
+/** Each API's name for each status that a retry does not fix, and for a rate limit. */
 const STATUS_BY_CODE: [number, RegExp][] = [
-  [400, /invalid_request_error|validationException|INVALID_ARGUMENT|FAILED_PRECONDITION/i],
-  [401, /authentication_error|UNAUTHENTICATED/i],
+  [400, /invalid_request_error|invalid_prompt|validationException|INVALID_ARGUMENT|FAILED_PRECONDITION/i],
+  [401, /authentication_error|invalid_api_key|UNAUTHENTICATED/i],
   [402, /billing_error/],
   [403, /permission_error|accessDeniedException|PERMISSION_DENIED/i],
   [404, /not_found|resourceNotFoundException/i],
   [413, /request_too_large/],
-  [429, /rate_limit_error|throttlingException|RESOURCE_EXHAUSTED/i],
+  [429, /rate_limit_(error|exceeded)|slow_down|throttlingException|RESOURCE_EXHAUSTED/i],
 ];
 
 const isText = (value: unknown): value is string => typeof value === 'string' && value !== '';
+
+/** The JSON in a text, or else the text. */
+export function parseBody(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return text;
+  }
+}
 
 function retryAfterMs(headers: Headers | undefined): number | undefined {
   const after = headers?.get('retry-after') ?? '';

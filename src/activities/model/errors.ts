@@ -1,4 +1,5 @@
 // What a failed request means for the run. An error means the same in a stream as in a status, whoever sent it.
+import type { ProviderName } from '../../core/budget/models.js';
 import type { BlockedReason } from '../../core/run/protocol.js';
 import { type ErrorFacts, readError } from './api-error.js';
 import type { ApiError, Breakdown } from './provider.js';
@@ -10,7 +11,7 @@ export type Failure = { detail: string; requestId?: string } & (
   | { kind: 'blocked'; reason: BlockedReason }
 );
 
-type Meaning = BlockedReason | 'transient' | 'overflow' | 'unusable' | 'wrong_api';
+type Meaning = BlockedReason | 'transient' | 'overflow' | 'unusable' | 'rejected' | 'wrong_api';
 
 /** Any one of `codes`, `message` and `status` is enough. */
 interface Rule {
@@ -42,26 +43,35 @@ const RULES: Rule[] = [
   {
     meaning: 'credentials',
     codes: /ExpiredToken|UnrecognizedClient|InvalidSignatureException/i,
-    message: /security token included in the request is (invalid|expired)/i,
+    message: /security token included in the request is (invalid|expired)|API key not valid|pass a valid API key/i,
   },
+  // No wait lets through a request that is larger than a minute's allowance.
+  { meaning: 'overflow', message: /Request too large for .*tokens per min/is },
   // A rate limit can speak of tokens and windows too.
   { meaning: 'transient', codes: /serviceQuotaExceeded|modelStreamError|modelNotReady/i, status: is(429) },
   {
     meaning: 'overflow',
     codes: /context_length_exceeded|exceed_context_size|request_json_values_limit/,
-    message: /(prompt|input) is too long|maximum context length|context (size|window|limit)|ContextWindowExceeded/i,
+    message:
+      /(prompt|input) is too long|maximum context length|context (size|window|limit)|ContextWindowExceeded|input token count.*exceeds/i,
     status: is(413),
   },
   {
     meaning: 'unusable',
+    codes: /invalid_encrypted_content/,
     message:
-      /bound to a different conversation|thinking.{0,120}cannot be modified|Invalid .?signature.? in .?thinking/is,
+      /bound to a different conversation|thinking.{0,120}cannot be modified|Invalid .?signature.? in .?thinking|thought.signature/is,
   },
+  // Moderation answers 403, and llama.cpp 500, for what neither a new key nor a wait can fix.
+  { meaning: 'rejected', message: /requires moderation|input was flagged|requires --jinja/i },
   { meaning: 'credentials', status: is(401) },
   // A gateway that is only waiting for calls in flight to settle says when to come back.
   { meaning: 'credit', status: ({ status, retryAfterMs }) => status === 402 && !retryAfterMs },
   { meaning: 'permission', status: is(403) },
-  { meaning: 'wrong_api', status: (facts) => is(200, 404, 405, 501)(facts) && !/\bmodel/i.test(facts.message) },
+  {
+    meaning: 'wrong_api',
+    status: (facts) => is(200, 404, 405, 501)(facts) && !/\bmodel|No endpoints found/i.test(facts.message),
+  },
   {
     meaning: 'transient',
     status: (facts) => facts.shouldRetry ?? (is(402, 408, 409, 424)(facts) || facts.status >= 500),
@@ -75,17 +85,26 @@ const BLOCKED: Record<BlockedReason, string> = {
   permission: 'The API key or its account is not allowed to do this',
 };
 
-const WRONG_API =
-  "The server does not answer as Anthropic's Messages API does. Check ANTHROPIC_BASE_URL, which takes no /v1. " +
-  'A server that speaks only the OpenAI API needs a gateway in front of it.';
+const OPENAI_ADDRESS = 'Check OPENAI_BASE_URL, which usually ends in /v1.';
+
+const WRONG_API: Record<ProviderName, string> = {
+  anthropic:
+    "The server does not answer as Anthropic's Messages API does. Check ANTHROPIC_BASE_URL, which takes no /v1. " +
+    'For a server that speaks the OpenAI API, set OPENAI_BASE_URL and use --provider openai-compatible.',
+  openai:
+    `The server does not answer as OpenAI's Responses API does. ${OPENAI_ADDRESS} ` +
+    'For a server that speaks only Chat Completions, use --provider openai-compatible.',
+  'openai-compatible': `The server does not answer as the Chat Completions API does. ${OPENAI_ADDRESS}`,
+};
 
 function windowIn(message: string): number | undefined {
-  const found = /(\d+) maximum|maximum context length is (\d+)|context size \((\d+)|context limit: [\d +]+> (\d+)/;
+  const found =
+    /(\d+) maximum|maximum context length is (\d+)|context size \((\d+)|context limit: [\d +]+> (\d+)|tokens allowed \(?(\d+)|\(TPM\): Limit (\d+)/;
   const tokens = found.exec(message)?.slice(1).find(Boolean);
   return tokens ? Number(tokens) : undefined;
 }
 
-function classifyApiError(error: ApiError): Failure {
+function classifyApiError(error: ApiError, provider: ProviderName): Failure {
   const facts = readError(error);
   const { codes, message, requestId } = facts;
   const meaning = RULES.find(
@@ -101,7 +120,8 @@ function classifyApiError(error: ApiError): Failure {
     case 'unusable':
       return { kind: 'unusable', detail };
     case 'wrong_api':
-      return { kind: 'rejected', detail: `${WRONG_API} It answered ${said}` };
+      return { kind: 'rejected', detail: `${WRONG_API[provider]} It answered ${said}` };
+    case 'rejected':
     case undefined:
       return { kind: 'rejected', detail, requestId };
     default:
@@ -109,10 +129,10 @@ function classifyApiError(error: ApiError): Failure {
   }
 }
 
-export function classify(error: ApiError | Breakdown): Failure {
+export function classify(error: ApiError | Breakdown, provider: ProviderName = 'anthropic'): Failure {
   switch (error.kind) {
     case 'error':
-      return classifyApiError(error);
+      return classifyApiError(error, provider);
     case 'unreachable':
       return { kind: 'transient', detail: `The API cannot be reached: ${error.message}` };
     case 'unauthenticated':

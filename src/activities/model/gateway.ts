@@ -1,5 +1,6 @@
 import pLimit, { type LimitFunction } from 'p-limit';
 import { NO_SPEND, type Spend } from '../../core/budget/ledger.js';
+import { providerOf } from '../../core/budget/models.js';
 import { oneLine } from '../../core/text.js';
 import { untilAborted } from '../abort.js';
 import { classify, type Failure } from './errors.js';
@@ -85,7 +86,7 @@ export class Gateway {
     });
     if (result.kind === 'reply') return { ...result, ...meter.afterReply(result) };
 
-    const { requestId, ...failure } = classify(result);
+    const { requestId, ...failure } = classify(result, providerOf(prompt.model));
     const trace = requestId ? ` Request id: ${oneLine(requestId, 100)}` : '';
     const detail = (oneLine(this.redact(failure.detail), 400) + trace).toWellFormed();
     if (result.kind === 'broken') return { ...failure, detail, spend: meter.bound() };

@@ -1,5 +1,6 @@
 import { NO_SPEND, priced, promptTokens, type Spend, type Usage } from '../../core/budget/ledger.js';
 import { utf8Bytes } from '../../core/text.js';
+import { dropNotice, textsOf } from './prompt-size.js';
 import type { Completion, Prompt, StreamOptions, UsageReport } from './provider.js';
 
 /** No tokenizer packs text this tightly, so a count below it is a placeholder. */
@@ -14,16 +15,6 @@ const ROUNDING_USD = 1e-9;
 
 const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
 
-function textLength({ system = '', messages }: Prompt): number {
-  if (typeof messages === 'string') return messages.length;
-  let chars = system.length;
-  for (const block of messages.flatMap(({ content }) => content)) {
-    if (block.type === 'text') chars += block.text.length;
-    if (block.type === 'tool_result') chars += block.content.length;
-  }
-  return chars;
-}
-
 /** Prices one request from what its stream shows. What is not reported credibly is taken at the most that it can be. */
 export class Meter {
   private readonly startedAt = Date.now();
@@ -37,11 +28,19 @@ export class Meter {
     private readonly prompt: Prompt,
     private readonly worst: Spend,
   ) {
-    this.leastInput = Math.max(1, textLength(prompt) / MOST_CHARS_PER_TOKEN);
+    this.leastInput = Math.max(
+      1,
+      textsOf(prompt).reduce((chars, text) => chars + text.length, 0) / MOST_CHARS_PER_TOKEN,
+    );
   }
 
   get hasBegun(): boolean {
     return this.report !== undefined;
+  }
+
+  /** Only Anthropic's stream shows that a model has thought. */
+  private get mayThinkUnseen(): boolean {
+    return this.prompt.model.provider !== undefined;
   }
 
   noteUsage(report: UsageReport): void {
@@ -72,16 +71,18 @@ export class Meter {
   /** An error event ends the work, so only what came before it can be billed. */
   afterError(): Spend {
     if (!this.hasBegun) return NO_SPEND;
-    if (this.prompt.search && this.written.blocks) return this.bound();
+    if ((this.prompt.search && this.written.blocks) || this.mayThinkUnseen) return this.bound();
     const hidden = this.written.thinking ? Math.max(0, Date.now() - this.startedAt) * MOST_TOKENS_PER_MS : 0;
     return this.price(this.visibleOutput() + hidden);
   }
 
   afterReply({ stopReason, unbilled }: Completion): { spend: Spend; notice?: string } {
     if (unbilled) return { spend: NO_SPEND };
-    const isAllVisible = !this.written.thinking && !this.prompt.search && stopReason !== 'max_tokens';
+    const isAllVisible =
+      !this.written.thinking && !this.mayThinkUnseen && !this.prompt.search && stopReason !== 'max_tokens';
     const spend = this.price(isAllVisible ? this.visibleOutput() : this.worst.output);
-    if (this.input && this.reportedOutput() !== undefined) return { spend };
+    if (this.input && this.reportedOutput() !== undefined)
+      return { spend, notice: dropNotice(this.prompt, promptTokens(spend)) };
     const notice =
       `The API reported missing or impossible token counts for ${this.prompt.model.id}, ` +
       'so those calls are counted at the most that they can have cost.';

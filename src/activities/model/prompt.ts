@@ -25,7 +25,7 @@ export function conversationPrompt(setup: Setup, messages: Message[], request: M
     tools,
     noTools,
     // A wrap-up may have few tokens, and thinking must not use them up.
-    effort: isWrapUp ? lowEffort(model) : setup.effort,
+    effort: isWrapUp ? (lowEffort(model) ?? (setup.effort && 'low')) : setup.effort,
     showThinking: model.efforts.length > 0,
     // Nothing reads what a wrap-up would write to the cache.
     cache: model.caches && !isWrapUp,

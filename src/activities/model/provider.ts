@@ -74,6 +74,6 @@ export interface StreamOptions {
 export interface Provider {
   /** What must never reach history, a log or the model. */
   secrets(): string[];
-  /** Sends one request, and never retries or rejects. */
+  /** Sends a request that is billed at most once, and never rejects. */
   stream(prompt: Prompt, options: StreamOptions): Promise<Completion | ApiError | Breakdown>;
 }

@@ -72,7 +72,9 @@ export function worstCase(
   request: { input: number; output: number; cached?: boolean; searches?: number },
 ) {
   const { input, output, cached, searches } = request;
-  const writes = cached && model.caches && (model.prices?.cacheWrite ?? 0) > (model.prices?.input ?? 0);
+  // Other providers write to their cache unasked.
+  const mayWrite = model.provider !== undefined || (cached && model.caches);
+  const writes = mayWrite && (model.prices?.cacheWrite ?? 0) > (model.prices?.input ?? 0);
   return estimated(
     model,
     { input: writes ? 0 : input, cacheWrite: writes ? input : 0, cacheRead: 0, output },

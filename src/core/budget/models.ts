@@ -1,3 +1,5 @@
+import { OPENAI_LIMITS, OPENAI_PRICES, openaiName } from './openai-models.js';
+
 /** Dollars for a million tokens. */
 export interface Rates {
   input: number;
@@ -26,13 +28,13 @@ export interface Model {
   pricesAssumed?: true;
   window: number;
   maxOutput: number;
-  /** The efforts that it takes. Empty for a model that is sent neither an effort nor adaptive thinking. */
+  /** The efforts that it is known to take. Without any, it is not asked to think. */
   efforts: readonly Effort[];
-  /** Whether it takes cache breakpoints. */
+  /** Whether a request can ask for caching. */
   caches: boolean;
 }
 
-/** A user's entry for one model. Missing cache rates default to Anthropic's usual ratios. */
+/** A user's entry for one model. A cache write defaults to 1.25 times `input`; a read to a tenth on Anthropic, and to all of it elsewhere. */
 export interface PriceEntry {
   input: number;
   output: number;
@@ -48,7 +50,14 @@ export type PriceTable = Record<string, PriceEntry>;
 export const PRICES_AS_OF = '2026-12-25';
 export const DEFAULT_MODEL = 'claude-sonnet-5-6';
 export const DEFAULT_HELPER_MODEL = 'claude-haiku-5-5';
+/** A compatible server has none. */
+export const DEFAULT_MODELS: Partial<Record<ProviderName, { main: string; helper: string }>> = {
+  anthropic: { main: DEFAULT_MODEL, helper: DEFAULT_HELPER_MODEL },
+  openai: { main: 'gpt-6.2-sol', helper: 'gpt-6-luna' },
+};
 export const USD_PER_SEARCH = 0.01;
+
+export const providerOf = (model: Pick<Model, 'provider'>): ProviderName => model.provider ?? 'anthropic';
 
 function rates(input: number, cacheRead: number, output: number): Rates {
   return { input, cacheWrite: input * 1.25, cacheRead, output };
@@ -105,7 +114,7 @@ function regional(prices: Prices): Prices {
 }
 
 /** A Claude's id as Anthropic writes it, without what Bedrock, Vertex, gateways and dated snapshots change. */
-function claudeName(id: string): string | undefined {
+export function claudeName(id: string): string | undefined {
   return /(?<![a-z])claude-[^/]*$/
     .exec(id.toLowerCase())?.[0]
     .replace(/([-@](\d{8}|latest|default))?(-v\d+(:\d+)?)?(:(beta|thinking)|\[1m])?$/, '')
@@ -124,18 +133,38 @@ function builtIn(id: string, name: string | undefined): Model {
   return { id, ...model, prices: model.prices && BEDROCK_REGIONAL.test(id) ? regional(model.prices) : model.prices };
 }
 
-export function describeModel(id: string, table: PriceTable = {}): Model {
-  const name = claudeName(id);
+/** The model's name in the built-in tables, if this provider can serve such a model. */
+export function builtInName(id: string, provider: ProviderName): string | undefined {
+  if (provider === 'anthropic') return claudeName(id);
+  return openaiName(id) ?? (provider === 'openai' ? undefined : claudeName(id));
+}
+
+function builtInAt(provider: ProviderName, id: string): Model {
+  const name = builtInName(id, provider);
+  if (provider === 'anthropic') return builtIn(id, name);
+  const prices = OPENAI_PRICES.get(name ?? '');
+  const model = prices ? { id, prices, ...OPENAI_LIMITS } : builtIn(id, name);
+  const isOpenAI = provider === 'openai';
+  return { ...model, provider, efforts: isOpenAI && prices ? EFFORTS : [], caches: isOpenAI };
+}
+
+export function entryFor(id: string, table: PriceTable, provider: ProviderName): PriceEntry | undefined {
   const entries = new Map(Object.entries(table));
-  const entry = entries.get(id) ?? entries.get(name ?? id);
-  if (!entry) return builtIn(id, name);
-  const { pricesAssumed: _assumed, ...model } = builtIn(id, name);
+  return entries.get(id) ?? entries.get(builtInName(id, provider) ?? id);
+}
+
+export function describeModel(id: string, table: PriceTable = {}, provider: ProviderName = 'anthropic'): Model {
+  const entry = entryFor(id, table, provider);
+  if (!entry) return builtInAt(provider, id);
+  const { pricesAssumed: _assumed, ...model } = builtInAt(provider, id);
   const { contextWindow = model.window, maxOutput = model.maxOutput, ...given } = entry;
+  // Other providers' discounts differ, so none is assumed.
+  const cacheRead = provider === 'anthropic' ? entry.input / 10 : entry.input;
   return {
     ...model,
     window: contextWindow,
     maxOutput,
-    prices: { ...rates(entry.input, entry.input / 10, entry.output), ...given },
+    prices: { ...rates(entry.input, cacheRead, entry.output), ...given },
   };
 }
 

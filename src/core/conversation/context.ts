@@ -24,6 +24,10 @@ export function promptBound({ system, subAgents, tools }: Setup): number {
   return jsonBytes([prompt, shown]) + (subAgents ? BUDGET_SENTENCE_BYTES : 0) + PROMPT_OVERHEAD_TOKENS;
 }
 
+export const likelyTokens = (bytes: number) => Math.ceil(bytes / TYPICAL_BYTES_PER_TOKEN);
+
+export const likelyPrompt = (setup: Setup) => likelyTokens(promptBound(setup));
+
 function contextTokens({ conversation, setup }: RunState, bytesPerToken: number): number {
   const { bytes, measured } = conversation;
   const unmeasured = measured ? bytes - measured.bytes : bytes + promptBound(setup);

@@ -2,24 +2,30 @@ import { oneLine } from '../text.js';
 import type { CallFingerprint } from '../tools/loop-detector.js';
 import type { Origin } from '../tools/output.js';
 
-// These are the API's own blocks. `meta` is ours, and is removed before a block is sent.
+// These are the blocks of Anthropic's API, which other providers translate. `meta` is ours, and is never sent.
 
-export interface TextBlock {
+interface Written {
+  /** What another provider needs back untouched, such as a signature. Only the model that wrote it can read it. */
+  opaque?: Record<string, unknown>;
+}
+
+export interface TextBlock extends Written {
   type: 'text';
   text: string;
   /** Why the model was told this. Absent on its own text and on the opening message. */
   meta?: 'steering' | 'notice' | 'instruction';
 }
 
-export interface ThinkingBlock {
+export interface ThinkingBlock extends Written {
   type: 'thinking' | 'redacted_thinking';
   thinking?: string;
 }
 
-export interface CallBlock {
+export interface CallBlock extends Written {
   type: 'tool_use';
   id: string;
   name: string;
+  /** The model's own text, if that was not a JSON object. */
   input: unknown;
 }
 
@@ -65,6 +71,9 @@ export function thinkingOf(content: Block[]): string {
     .flatMap((block) => block.thinking || [])
     .join('\n\n');
 }
+
+/** Every API wants an object back, whatever the model wrote. */
+export const inputObject = ({ input }: CallBlock) => (typeof input === 'string' ? { invalid_json: input } : input);
 
 export function callsOf(content: Block[], step: number): Call[] {
   return blocksOf(content, 'tool_use').map((block, index) => ({

@@ -2,20 +2,31 @@
 
 import { planCall } from '../budget/ceilings.js';
 import { totalsOf } from '../budget/ledger.js';
-import { describeModel } from '../budget/models.js';
-import { takeDelta, tell } from '../conversation/conversation.js';
+import { entryFor, providerOf } from '../budget/models.js';
+import { likelyInput } from '../conversation/context.js';
+import { tell } from '../conversation/conversation.js';
+import { handOver } from '../conversation/handover.js';
 import { STOP_LIFTED } from '../conversation/prompts.js';
 import { describeBudget, describeDate } from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { fingerprint } from '../fingerprint.js';
-import { jsonBytes, lastWithin } from '../text.js';
+import { lastWithin } from '../text.js';
+import {
+  checkEffort,
+  checkRoom,
+  chooseHelper,
+  chooseModel,
+  dropHostedSearch,
+  type ModelChoice,
+  withWindow,
+} from './model-choice.js';
 import { type BudgetOptions, durationSeconds, type RunOptions } from './options.js';
 import { budgetUse } from './progress.js';
 import type { Budget, ClosedStatus } from './result.js';
-import { checkEffort, checkPriced } from './setup.js';
+import { checkPriced } from './setup.js';
 import { childSpan, newControls, noTrouble, type RunState, steer } from './state.js';
 
-export interface ReviveOptions extends BudgetOptions, Pick<RunOptions, 'model' | 'effort' | 'prices'> {
+export interface ReviveOptions extends BudgetOptions, ModelChoice, Pick<RunOptions, 'effort' | 'prices'> {
   /** A follow-up question or a new instruction. */
   text?: string;
 }
@@ -23,23 +34,26 @@ export interface ReviveOptions extends BudgetOptions, Pick<RunOptions, 'model' |
 const KEPT_FOLLOW_UP_BYTES = 32_000;
 const BUDGET_OPTIONS = { steps: '`maxSteps`', tokens: '`maxTokens`', usd: '`maxUsd`', time: '`maxTime`' };
 
-function changeModel(state: RunState, { model: id, effort, prices }: ReviveOptions): void {
-  const { setup, conversation } = state;
-  const changed = id !== undefined && id !== setup.model.id;
-  const model = describeModel(id ?? setup.model.id, prices);
+function changeModel(state: RunState, options: ReviveOptions): void {
+  const { setup } = state;
+  const { model: before } = setup;
+  const { provider = providerOf(before), contextWindow, effort, prices = {} } = options;
+  const moved = provider !== providerOf(before);
+  const id = options.model ?? (moved ? undefined : before.id);
+  const changed = moved || id !== before.id;
   // Prices for other models leave this one's alone: they may have come from a worker.
-  const repriced = fingerprint(model) !== fingerprint(describeModel(model.id));
-  if (changed || repriced) setup.model = model;
+  setup.model =
+    changed || entryFor(before.id, prices, provider)
+      ? chooseModel({ provider, model: id, contextWindow }, prices, changed ? undefined : before.window)
+      : withWindow(before, contextWindow);
+  const wasOwnHelper = before.provider !== undefined && setup.helperModel.id === before.id;
+  if (moved || wasOwnHelper) setup.helperModel = chooseHelper(setup.model, changed ? undefined : before.id, prices);
   checkEffort(setup.model, effort);
-  setup.effort = effort ?? setup.model.efforts.find((supported) => supported === setup.effort);
-  if (!changed) return;
-  // Another model cannot read this one's thinking, and counts tokens differently.
-  const messages = conversation.messages.map(({ role, content }) => ({
-    role,
-    content: content.filter((block) => !block.type.endsWith('thinking')),
-  }));
-  state.conversation = { messages, recorded: 0, hash: '', bytes: jsonBytes(messages), measured: null };
-  takeDelta(state.conversation);
+  if (changed && !setup.model.efforts.some((supported) => supported === setup.effort)) setup.effort = undefined;
+  setup.effort = effort ?? setup.effort;
+  dropHostedSearch(state);
+  checkRoom(setup);
+  if (changed) state.conversation = handOver(state.conversation, { renameCalls: moved || provider !== 'anthropic' });
 }
 
 function amounts({ maxSteps, maxTokens, maxUsd, maxTime }: BudgetOptions) {
@@ -63,6 +77,8 @@ function reopen(state: RunState, options: ReviveOptions, advice: string): RunSta
     draft: null,
     parent: undefined,
   });
+  // A server might cut what does not fit without saying so, so it is summarised from a shortened copy.
+  if (state.setup.model.provider) state.trouble.overflowed = likelyInput(state) > state.trouble.window;
   const today = describeDate(new Date().toISOString());
   if (!state.setup.system.includes(today)) tell(state.conversation, 'instruction', today);
   if (options.text !== undefined) {

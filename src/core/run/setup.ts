@@ -1,13 +1,5 @@
 import { tooSmall } from '../budget/ceilings.js';
-import {
-  DEFAULT_HELPER_MODEL,
-  DEFAULT_MODEL,
-  describeModel,
-  type Effort,
-  type Model,
-  type PriceTable,
-  priceNotice,
-} from '../budget/models.js';
+import { type PriceTable, priceNotice } from '../budget/models.js';
 import { MAX_SETUP_BYTES } from '../conversation/context.js';
 import {
   COMPACTION_INSTRUCTION,
@@ -21,6 +13,15 @@ import {
 } from '../conversation/system-prompt.js';
 import { DoggedError } from '../errors.js';
 import { jsonBytes } from '../text.js';
+import {
+  checkEffort,
+  checkRoom,
+  chooseHelper,
+  chooseModel,
+  dropHostedSearch,
+  isCramped,
+  providerHint,
+} from './model-choice.js';
 import { durationSeconds, type HelperModels, type Preset, type RunInput, type RunOptions } from './options.js';
 import { DELEGATE } from './protocol.js';
 import type { Budget } from './result.js';
@@ -80,12 +81,6 @@ function chooseTools(options: RunOptions, offered: ToolSpec[]): ToolSpec[] {
     .map((tool) => (options.approve?.includes(tool.name) ? { ...tool, approval: true } : tool));
 }
 
-export function checkEffort(model: Model, effort: Effort | undefined): void {
-  if (effort === undefined || model.efforts.includes(effort)) return;
-  const takes = model.efforts.length > 0 ? `takes ${model.efforts.join(', ')}` : 'is not known to take one';
-  throw refuse(`The effort "${effort}" cannot be used: ${model.id} ${takes}.`);
-}
-
 /** A dollar cap cannot be kept without prices. One that was asked for or inherited is refused; the default is dropped. */
 export function checkPriced(state: RunState, mustKeepCap: boolean): void {
   const { model, helperModel } = state.setup;
@@ -94,10 +89,10 @@ export function checkPriced(state: RunState, mustKeepCap: boolean): void {
   const cause = `No price is known for ${model.id}`;
   if (mustKeepCap)
     throw refuse(
-      `${cause}, so a dollar cap cannot be kept. Give its prices (\`prices\`)${state.ledger.steps === 0 ? ', or cap tokens' : ''}.`,
+      `${cause}, so a dollar cap cannot be kept. Give its prices (\`prices\`)${state.ledger.steps === 0 ? ', or cap tokens' : ''}.${providerHint(model)}`,
     );
   state.budget.usd = null;
-  addNotice(state, `${cause}, so there is no dollar cap and its cost shows as zero.`);
+  addNotice(state, `${cause}, so there is no dollar cap and its cost shows as zero.${providerHint(model)}`);
 }
 
 /** What only the worker that begins a run can tell it. */
@@ -109,14 +104,17 @@ export interface Surroundings extends Pick<Setup, 'memory' | 'trace'> {
 export function firstState(input: RunInput, offer: Offer, surroundings: Surroundings = {}): RunState {
   const state = fullState(input, offer, surroundings);
   checkPriced(state, input.maxUsd !== undefined);
-  if (tooSmall(state)) trim(state, input);
+  dropHostedSearch(state, [...(input.tools ?? []), ...(input.approve ?? [])]);
+  if (tooSmall(state)) trim(state, input, 'budget');
+  else if (isCramped(state.setup)) trim(state, input, 'context window');
+  checkRoom(state.setup);
   const shortfall = tooSmall(state);
   if (shortfall) throw refuse(shortfall);
   return state;
 }
 
-/** Every request carries the prompt and the tools, so a very small budget gets fewer of both rather than a refusal. */
-function trim(state: RunState, { system, tools: named = [], approve = [] }: RunInput): void {
+/** Every request carries the prompt and the tools, so a very small budget or window gets fewer of both rather than a refusal. */
+function trim(state: RunState, { system, tools: named = [], approve = [] }: RunInput, small: string): void {
   const { setup } = state;
   const dropped = setup.tools
     .filter(({ name, optional }) => optional && ![...named, ...approve].includes(name))
@@ -125,11 +123,12 @@ function trim(state: RunState, { system, tools: named = [], approve = [] }: RunI
   setup.system = shortPrompt(system, state.startedAt);
   setup.subAgents = undefined;
   const without = dropped.length > 0 ? `, and without ${dropped.join(', ')}` : '';
-  addNotice(state, `The budget is very small, so the run works with a short prompt${without}.`);
+  addNotice(state, `The ${small} is very small, so the run works with a short prompt${without}.`);
 }
 
 function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surroundings): RunState {
   const prices = { ...offer.prices, ...input.prices };
+  const model = chooseModel(input, prices);
   const limit = input.repeatLimit ?? 3;
   const defaults = defaultsFor(input);
   const budget = requestedBudget(input);
@@ -148,12 +147,8 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
     review: (input.review ?? defaults.review) ? { instruction: REVIEW_INSTRUCTION } : undefined,
     output: input.schema && { instruction: FORMAT_INSTRUCTION, schema: input.schema },
     tools,
-    model: describeModel(input.model ?? DEFAULT_MODEL, prices),
-    helperModel: describeModel(
-      (typeof offer.helperModel === 'string' ? offer.helperModel : offer.helperModel?.anthropic) ??
-        DEFAULT_HELPER_MODEL,
-      prices,
-    ),
+    model,
+    helperModel: chooseHelper(model, offer.helperModel, prices),
     effort: input.effort,
     reportTokens: 32_768,
     contextTokens: input.contextTokens ?? 150_000,

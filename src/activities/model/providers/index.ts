@@ -1,27 +1,70 @@
 // The providers that a worker can call.
 import { z } from 'zod';
+import type { ProviderName } from '../../../core/budget/models.js';
+import { DoggedError } from '../../../core/errors.js';
 import { Gateway } from '../gateway.js';
+import type { Provider } from '../provider.js';
 import { type AnthropicClient, anthropicProvider, requireCredentials } from './anthropic/index.js';
+import { endpointProblem, type OpenAIClient, readEndpoint } from './openai/settings.js';
 
 export interface ProviderOptions {
   /** Your own client, for a gateway, Bedrock or Vertex. Default: one made from the SDK's variables. */
   anthropic?: AnthropicClient;
+  /** Your own client for `openai` and `openai-compatible`. Default: one made from OPENAI_API_KEY and OPENAI_BASE_URL. */
+  openai?: OpenAIClient;
 }
 
 export const providerSettings = {
   anthropic: z
     .custom((client) => Object(client).messages?.stream, 'must be a client, such as new Anthropic({ ... })')
     .optional(),
+  openai: z.custom((client) => Object(client).responses, 'must be a client, such as new OpenAI({ ... })').optional(),
 } satisfies Record<keyof ProviderOptions, z.ZodType>;
 
+/** Sends each prompt to its model's provider. OpenAI's SDK is loaded by the first prompt that needs it. */
+function allProviders(options: ProviderOptions): Provider {
+  const anthropic = anthropicProvider(options.anthropic);
+  const endpoint = readEndpoint(options.openai);
+  let openai: Promise<Provider['stream']> | undefined;
+  return {
+    secrets: () =>
+      [...anthropic.secrets(), endpoint.apiKey ?? options.openai?.apiKey].filter((key) => typeof key === 'string'),
+    async stream(prompt, streamOptions) {
+      const { provider } = prompt.model;
+      if (!provider) return anthropic.stream(prompt, streamOptions);
+      const problem = endpointProblem(endpoint, provider);
+      if (problem) return { kind: 'unauthenticated', message: problem };
+      openai ??= import('./openai/index.js').then(({ openaiStream }) => openaiStream(endpoint));
+      return (await openai)(prompt, streamOptions);
+    },
+  };
+}
+
 export async function openGateway(options: ProviderOptions, limits: Gateway['options']): Promise<Gateway> {
-  return new Gateway(anthropicProvider(options.anthropic), limits);
+  return new Gateway(allProviders(options), limits);
 }
 
 /** The keys that no message may show. */
-export const providerSecrets = (options: ProviderOptions) => anthropicProvider(options.anthropic).secrets();
+export const providerSecrets = (options: ProviderOptions) => allProviders(options).secrets();
 
-/** Fails without the network if the worker would have no key. */
-export async function requireProviderCredentials(options: ProviderOptions): Promise<void> {
-  if (!options.anthropic) await requireCredentials();
+/** The provider that the worker's settings for OpenAI's protocols are most likely meant for, if it has any. */
+export function otherProvider(options: ProviderOptions): ProviderName | undefined {
+  const { client, apiKey, baseURL = client?.baseURL } = readEndpoint(options.openai);
+  if (!baseURL) return apiKey ? 'openai' : undefined;
+  return /\bopenai\.(azure\.)?com$/.test(URL.parse(baseURL)?.hostname ?? '') ? 'openai' : 'openai-compatible';
+}
+
+/** Fails without the network if the worker could not call this provider or, if none is named, any provider. */
+export async function requireProviderCredentials(options: ProviderOptions, provider?: ProviderName): Promise<void> {
+  const other = otherProvider(options);
+  const wanted = provider ?? (options.anthropic ? undefined : other) ?? 'anthropic';
+  if (wanted !== 'anthropic') {
+    const problem = endpointProblem(readEndpoint(options.openai), wanted);
+    if (!problem) return;
+    const refusal = new DoggedError('usage', `${problem}.`);
+    // Another program's settings must not stop a worker that can call Claude.
+    await (provider ? Promise.reject(refusal) : requireCredentials().catch(() => Promise.reject(refusal)));
+  } else if (!options.anthropic) {
+    await requireCredentials(other && `or use your OpenAI settings with --provider ${other}`);
+  }
 }

@@ -56,3 +56,15 @@ function upgradeOne(old: JsonObject): JsonObject {
 export function upgradeSchema(schema: unknown): unknown {
   return mapSchemas(schema, upgradeOne);
 }
+
+export function referredTo(reference: string, root: JsonObject): unknown {
+  const keys = reference.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
+  return keys.slice(1).reduce<unknown>((node, key) => Object(node)[key], root);
+}
+
+/** A reference to nothing, or to another document, then allows any value. */
+export function withoutBrokenReferences(root: JsonObject): JsonObject {
+  const resolves = (reference: unknown) =>
+    typeof reference === 'string' && /^#(\/|$)/.test(reference) && referredTo(reference, root) !== undefined;
+  return mapSchemas(root, ({ $ref, ...rest }) => (resolves($ref) ? { $ref, ...rest } : rest)) as JsonObject;
+}

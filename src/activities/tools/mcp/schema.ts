@@ -1,5 +1,5 @@
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { mapSchemas, upgradeSchema } from './dialect.js';
+import { referredTo, upgradeSchema, withoutBrokenReferences } from './dialect.js';
 import { isObject, type JsonObject } from './json.js';
 import { digestName } from './names.js';
 
@@ -14,11 +14,6 @@ interface Shape {
 
 function asList(value: unknown): unknown[] {
   return Array.isArray(value) ? value : [];
-}
-
-function referredTo(reference: string, root: JsonObject): unknown {
-  const keys = reference.split('/').map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'));
-  return keys.slice(1).reduce<unknown>((node, key) => Object(node)[key], root);
 }
 
 /** The arguments of all of a schema's branches. One is required only if no choice of branch avoids it. */
@@ -51,13 +46,6 @@ function anyOf(declarations: [string, unknown][]): unknown {
 
 function shownName(name: string): string {
   return ARGUMENT_NAME.test(name) ? name : digestName(name, name);
-}
-
-/** A reference to nothing, or to another document, then allows any value. */
-function withoutBrokenReferences(root: JsonObject): JsonObject {
-  const resolves = (reference: unknown) =>
-    typeof reference === 'string' && /^#(\/|$)/.test(reference) && referredTo(reference, root) !== undefined;
-  return mapSchemas(root, ({ $ref, ...rest }) => (resolves($ref) ? { $ref, ...rest } : rest)) as JsonObject;
 }
 
 const validator = new Ajv2020({ strict: false });

@@ -10,6 +10,7 @@ import { locate, merge, type Range } from './passages.js';
 export const FOCUS_USE: HelperUse = { whenArgument: 'focus', inputTokens: 96_000, outputTokens: 2_500, searches: 0 };
 /** A token is at least a byte, and the request needs 1,000 tokens besides its prompt. */
 const MAX_PROMPT_BYTES = FOCUS_USE.inputTokens - 1_000;
+const CAUTIOUS_BYTES_PER_TOKEN = 2;
 const MAX_PASSAGES = 12;
 
 function promptFor(text: string, focus: string, maxChars: number): string {
@@ -44,10 +45,11 @@ function fit(ranges: Range[], text: string, room: number): Range[] {
 
 /** The passages of a page, from an offset, that bear on `focus`. Without any, the page is read in order. */
 export async function readFocused(page: Page, from: number, focus: string, context: BuiltInContext): Promise<Reading> {
-  const { maxChars, signal } = context;
+  const { maxChars, signal, helperWindow = Infinity } = context;
   const total = page.text.length;
   const rest = page.text.slice(from);
-  const part = excerpt(rest, headBytes(rest, MAX_PROMPT_BYTES - utf8Bytes(promptFor('', focus, maxChars))).length);
+  const maxBytes = Math.min(MAX_PROMPT_BYTES, (helperWindow - FOCUS_USE.outputTokens) * CAUTIOUS_BYTES_PER_TOKEN);
+  const part = excerpt(rest, headBytes(rest, maxBytes - utf8Bytes(promptFor('', focus, maxChars))).length);
   const to = from + part.length;
   const searched = `characters ${from}-${to} of ${total}.${to < total ? ` For the rest, use focus with offset=${to}.` : ''}`;
 

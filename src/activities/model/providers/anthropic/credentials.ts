@@ -8,7 +8,7 @@ const LOOK_UP_TIMEOUT_MS = 8000;
  * Throws unless the SDK finds a key, a token or a profile. It looks only when it makes a request, so it is given a
  * `fetch` that goes nowhere, and passes if it gets as far as calling it.
  */
-export async function requireCredentials(): Promise<void> {
+export async function requireCredentials(alternative = 'or try `dogged demo`, which needs none'): Promise<void> {
   const base = process.env.ANTHROPIC_BASE_URL?.trim();
   if (base && !/^https?:$/.test(URL.parse(base)?.protocol ?? '')) {
     throw new DoggedError('usage', 'ANTHROPIC_BASE_URL must be an http:// or https:// address.');
@@ -25,7 +25,7 @@ export async function requireCredentials(): Promise<void> {
     // The message of a refused header would repeat the key.
     const malformed = causesOf(error).some(({ name }) => name === 'TypeError');
     const problem = malformed ? 'The API key has characters that no key has' : 'No Anthropic API key was found';
-    throw new DoggedError('usage', `${problem}. Set ANTHROPIC_API_KEY, or try \`dogged demo\`, which needs none.`, {
+    throw new DoggedError('usage', `${problem}. Set ANTHROPIC_API_KEY, ${alternative}.`, {
       cause: malformed ? undefined : error,
     });
   }

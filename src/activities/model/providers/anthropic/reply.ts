@@ -1,7 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
-import type { Block } from '../../../../core/conversation/messages.js';
 import type { StopReason } from '../../../../core/run/protocol.js';
 import type { Completion } from '../../provider.js';
+import { sendable } from '../../reply.js';
 
 const STOP_REASONS = new Map<unknown, StopReason>(
   Object.entries({
@@ -18,14 +18,6 @@ const STOP_REASONS = new Map<unknown, StopReason>(
 
 /** Anthropic does not bill a refusal in these categories if it comes before any output. No field says so. */
 const FREE_REFUSALS: unknown[] = ['cyber', 'cryptanalysis', 'general_harms', null];
-
-/** The reply's blocks as plain JSON, less what the API would reject if it came back: blank text, or thinking last. */
-function readContent(message: Anthropic.Message): Block[] {
-  const wellFormed = (_key: string, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value);
-  const blocks: Block[] = JSON.parse(JSON.stringify(message.content, wellFormed));
-  const kept = blocks.filter((block) => block.type !== 'text' || block.text.trim() !== '');
-  return kept.slice(0, kept.findLastIndex((block) => !block.type.endsWith('thinking')) + 1);
-}
 
 /** The text of a search result is encrypted. Only what the model cites comes back readable. */
 function readSearch({ content }: Anthropic.Message): Completion['search'] {
@@ -45,7 +37,7 @@ function readSearch({ content }: Anthropic.Message): Completion['search'] {
 export function readReply(message: Anthropic.Message): Completion {
   const stopReason = STOP_REASONS.get(message.stop_reason) ?? 'unknown';
   if (stopReason !== 'refusal') {
-    return { kind: 'reply', stopReason, content: readContent(message), search: readSearch(message) };
+    return { kind: 'reply', stopReason, content: sendable(message.content), search: readSearch(message) };
   }
   const category = message.stop_details?.category;
   const unbilled = message.content.length === 0 && !message.usage?.output_tokens && FREE_REFUSALS.includes(category);

@@ -1,6 +1,7 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { APIError, Middleware } from '@anthropic-ai/sdk';
 import { causesOf, messageOf, wasNeverSent } from '../../../causes.js';
+import { parseBody } from '../../api-error.js';
 import type { ApiError, Breakdown, Completion, Prompt, StreamOptions } from '../../provider.js';
 import { readReply } from './reply.js';
 import { buildRequest } from './request.js';
@@ -12,14 +13,6 @@ export interface AnthropicClient {
   authToken?: unknown;
   /** Vertex's client has one. */
   region?: unknown;
-}
-
-function parseBody(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return text;
-  }
 }
 
 /** Vertex's model ids do not say where they are served. Behind a gateway nothing does, so the dearer is assumed. */

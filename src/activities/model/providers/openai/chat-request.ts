@@ -1,0 +1,86 @@
+import type OpenAI from 'openai';
+import { claudeName } from '../../../../core/budget/models.js';
+import { likelyTokens } from '../../../../core/conversation/context.js';
+import { type Block, blocksOf, type CallBlock, inputObject, textOf } from '../../../../core/conversation/messages.js';
+import { jsonBytes } from '../../../../core/text.js';
+import type { Prompt } from '../../provider.js';
+import { messagesOf, textIn } from './protocol.js';
+import { schemaForAnyServer } from './schemas.js';
+
+export const CHAT_REFUSALS = {
+  maxTokens: /(unsupported|not supported|deprecated).*max_completion_tokens/is,
+  usage: /stream_options/,
+};
+
+type Wire = { role: string; content: string | null } & Record<string, unknown>;
+
+/** The conversation is compacted before less than this share of the window is left. */
+const LEAST_REPLY_SHARE = 0.125;
+
+function toCall(block: CallBlock): object {
+  const { arguments: written, ...opaque } = block.opaque ?? {};
+  // Servers parse earlier calls for their chat template, and fail on arguments that are not an object.
+  const args = (typeof block.input !== 'string' && textIn(written).trim()) || JSON.stringify(inputObject(block));
+  return { id: block.id, type: 'function', function: { name: block.name, arguments: args }, ...opaque };
+}
+
+function assistantMessage(content: Block[]): Wire {
+  const calls = blocksOf(content, 'tool_use').map(toCall);
+  const [thought] = blocksOf(content, 'thinking');
+  const { field, ...opaque } = thought?.opaque ?? {};
+  return {
+    role: 'assistant',
+    content: textOf(content) || null,
+    ...(typeof field === 'string' && { [field]: thought?.thinking }),
+    ...opaque,
+    ...(calls.length > 0 && { tool_calls: calls }),
+  };
+}
+
+function buildMessages(prompt: Prompt): Wire[] {
+  const wire: Wire[] = prompt.system ? [{ role: 'system', content: prompt.system }] : [];
+  for (const { role, content } of messagesOf(prompt)) {
+    if (role === 'assistant') {
+      wire.push(assistantMessage(content));
+      continue;
+    }
+    for (const result of blocksOf(content, 'tool_result')) {
+      wire.push({ role: 'tool', tool_call_id: result.tool_use_id, content: result.content });
+    }
+    const [last, text] = [wire.at(-1), textOf(content)];
+    // Many chat templates insist that roles alternate.
+    if (text && last?.role === 'user') last.content += `\n\n${text}`;
+    else if (text) wire.push({ role, content: text });
+  }
+  return wire;
+}
+
+/**
+ * Ollama ignores `tool_choice`, so tools that may not be called are left out. Claude's hosts obey it, and refuse a
+ * conversation that has calls and no tools.
+ */
+function buildTools({ model, tools = [], noTools }: Prompt) {
+  if (tools.length === 0 || (noTools && !claudeName(model.id))) return {};
+  const functions = tools.map(({ name, description, inputSchema }) => ({
+    type: 'function' as const,
+    function: { name, description, parameters: schemaForAnyServer(inputSchema) },
+  }));
+  return { tools: functions, ...(noTools && { tool_choice: 'none' as const }) };
+}
+
+export function chatRequest(prompt: Prompt, refused: string[]): OpenAI.ChatCompletionCreateParamsStreaming {
+  const { model, effort } = prompt;
+  const input = { messages: buildMessages(prompt) as OpenAI.ChatCompletionMessageParam[], ...buildTools(prompt) };
+  // vLLM refuses a request whose longest reply would not fit the window.
+  const room = Math.max(model.window - likelyTokens(jsonBytes(input)), Math.floor(model.window * LEAST_REPLY_SHARE));
+  const limit = Math.min(prompt.maxTokens, room);
+  return {
+    model: model.id,
+    stream: true,
+    ...(!refused.includes('usage') && { stream_options: { include_usage: true } }),
+    // A server that lacks the new name ignores it, which would lose the bound. One that lacks the old name says so.
+    ...(refused.includes('maxTokens') ? { max_completion_tokens: limit } : { max_tokens: limit }),
+    ...input,
+    ...(effort && { reasoning_effort: effort }),
+  };
+}
