@@ -4,31 +4,32 @@ import { charge, emptyBill } from './bill.js';
 import { PromptCache } from './cache.js';
 import { HttpError, Rejection } from './errors.js';
 import { outputBeforeError } from './events.js';
-import { describeModel, findModel, listModels, type Model } from './models.js';
+import { describeModel, findModel, isGpt } from './models.js';
 import { type Prompt, readPrompt } from './prompt.js';
+import { makeProtocols, type Protocol } from './protocols.js';
 import { isFreeRefusal, writeReply } from './reply.js';
-import {
-  checkShape,
-  type MessageRequest,
-  messageSchema,
-  type PromptRequest,
-  parseBody,
-  promptSchema,
-} from './request.js';
+import { checkShape, type MessageRequest, type PromptRequest, parseBody, promptSchema } from './request.js';
 import { describeTurn } from './turn.js';
 import type { Reply, Script, ScriptedModelOptions, Turn } from './types.js';
-import { errorWire, jsonWire, plainWire, streamWire, type Wire } from './wire.js';
+import { jsonWire, type Wire } from './wire.js';
 
 /** An authenticated HTTP request. */
 export interface Call {
   id: string;
   /** Such as `POST /v1/messages`. */
   route: string;
+  protocol: Protocol;
   betas: string;
   body: Buffer;
   signal: AbortSignal;
 }
 
+/** Where each protocol's replies are asked for. */
+export const REPLY_ROUTES: Record<string, Turn['provider']> = {
+  'POST /v1/messages': 'anthropic',
+  'POST /v1/responses': 'openai',
+  'POST /v1/chat/completions': 'openai-compatible',
+};
 const MODEL_ROUTE = 'GET /v1/models/';
 
 /** The endpoints, and all that they remember between requests. */
@@ -39,7 +40,7 @@ export class ScriptedApi {
   readonly #cache = new PromptCache();
   /** Conversations that ended in `pause_turn`, and so may be sent back with the assistant last. */
   readonly #paused = new LRUCache<string, true>({ max: 1000 });
-  readonly #models: Model[];
+  readonly protocols: ReturnType<typeof makeProtocols>;
   readonly #bytesPerToken: number;
   #accepted = 0;
 
@@ -47,10 +48,10 @@ export class ScriptedApi {
     private readonly script: Script,
     private readonly options: ScriptedModelOptions,
   ) {
-    this.#models = listModels(options);
     this.#bytesPerToken = options.bytesPerToken ?? 4;
     if (!(this.#bytesPerToken >= 1))
       throw new RangeError(`bytesPerToken must be at least 1, not ${this.#bytesPerToken}`);
+    this.protocols = makeProtocols(options, this.#bytesPerToken);
   }
 
   /** Counts the synchronous part of `work` in `busyMs`. */
@@ -64,20 +65,28 @@ export class ScriptedApi {
   }
 
   async answer(call: Call): Promise<Wire> {
-    if (call.route === 'POST /v1/messages') return this.#createMessage(call);
+    if (call.route in REPLY_ROUTES) return this.#createMessage(call);
     return jsonWire(this.timed(() => this.#lookUp(call)));
   }
 
-  #lookUp({ route, body, betas }: Call): object {
+  #lookUp(call: Call): object {
+    const { route, body, protocol } = call;
+    const { provider, models } = protocol;
+    if (route === 'GET /v1/models' && provider !== 'anthropic') {
+      return {
+        object: 'list',
+        data: models.map(({ id }) => ({ id, object: 'model', created: 0, owned_by: 'script' })),
+      };
+    }
     if (route === 'POST /v1/messages/count_tokens') {
-      return { input_tokens: this.#read(checkShape(promptSchema, parseBody(body)), betas).tokens };
+      return { input_tokens: this.#read(checkShape(promptSchema, parseBody(body)), call).tokens };
     }
     if (route === 'GET /v1/models') {
-      const data = this.#models.map(describeModel);
+      const data = models.map(describeModel);
       return { data, has_more: false, first_id: data[0]?.id, last_id: data.at(-1)?.id };
     }
     if (route.startsWith(MODEL_ROUTE)) {
-      return describeModel(findModel(this.#models, unescapeUrl(route.slice(MODEL_ROUTE.length))));
+      return describeModel(findModel(models, unescapeUrl(route.slice(MODEL_ROUTE.length))));
     }
     throw new HttpError({ status: 404, message: `Not found: ${route}` });
   }
@@ -87,11 +96,13 @@ export class ScriptedApi {
     const { request, prompt, turn } = this.timed(() => this.#accept(call));
     const scripted = await this.#play(turn);
     const given = typeof scripted === 'string' ? { text: scripted } : scripted;
-    if ('status' in given) return errorWire(given, call.id);
+    if ('status' in given) return call.protocol.error(given, call.id);
     const reply = { usage: this.options.usage, ...given };
-    const streams = request.stream && reply.stream !== false;
+    const streams = request.stream === true && reply.stream !== false;
     const error = typeof reply.fault === 'object' ? reply.fault : undefined;
-    const isFree = isFreeRefusal(reply) || (error && (error.at === 'first' || !streams));
+    const { openai } = prompt.model;
+    const failsEarly = error && (error.at === 'first' || !streams || (openai && error.at === 'start'));
+    const isFree = failsEarly || (!openai && isFreeRefusal(reply));
 
     return this.timed(() => {
       const id = `msg_${prompt.prefix.digest()}`;
@@ -99,31 +110,32 @@ export class ScriptedApi {
       if (output.stopReason === 'pause_turn') this.#paused.set(prompt.prefix.digest(), true);
       const breakpoints = isFree ? [] : prompt.breakpoints;
       const cached = this.#cache.use(breakpoints, prompt.positions, prompt.model.cacheMinimum, startedAt);
+      // Compatible servers neither count nor bill what they write to their cache.
+      if (openai && !isGpt(prompt.model)) cached.written['5m'] = 0;
       const billed = error ? outputBeforeError(output, reply, this.#bytesPerToken) : output;
       const usage = charge(isFree ? emptyBill() : this.bill, prompt, cached, billed, request.inference_geo ?? null);
       const answer = { id, model: request.model, output, usage };
-      return streams ? streamWire(answer, reply) : plainWire(answer, reply, call.id);
+      return call.protocol.reply(answer, reply, { id: call.id, sent: turn.request, streams });
     });
   }
 
-  #read(request: PromptRequest, betas: string): Prompt {
-    return readPrompt(request, findModel(this.#models, request.model), betas, this.#bytesPerToken);
+  #read(request: PromptRequest, { protocol, betas }: Call): Prompt {
+    return readPrompt(request, findModel(protocol.models, request.model), betas, this.#bytesPerToken);
   }
 
-  #accept({ body, betas, signal }: Call): { request: MessageRequest; prompt: Prompt; turn: Turn } {
+  #accept(call: Call): { request: MessageRequest; prompt: Prompt; turn: Turn } {
+    const { body, protocol, signal } = call;
     const sent = parseBody(body) as Turn['request'];
-    const request = checkShape(messageSchema, sent);
-    const prompt = this.#read(request, betas);
-    const { model, conversation, prefix, tokens } = prompt;
+    const request = protocol.read(sent);
+    const whole = this.#read(request, call);
+    const { model, conversation, prefix } = whole;
     if (conversation.at(-1)?.role === 'assistant' && !model.allowsPrefill && !this.#paused.has(prefix.digest())) {
       throw new Rejection('This model does not support assistant message prefill. End with a user message.');
     }
-    if (tokens > model.contextWindow) {
-      const message = `prompt is too long: ${tokens} tokens > ${model.contextWindow} maximum`;
-      throw new HttpError({ status: 400, message });
-    }
+    const prompt = protocol.fit(whole, request);
     if (this.options.keepRequests !== false) this.requests.push(sent);
-    const turn = { ...describeTurn(request, conversation), index: this.#accepted++, request: sent, signal };
+    const about = { index: this.#accepted++, provider: protocol.provider, request: sent, signal };
+    const turn = { ...describeTurn(request, prompt.conversation), ...about };
     return { request, prompt, turn };
   }
 

@@ -35,7 +35,7 @@ export function findBreakpoints(
   const found: Breakpoint[] = [];
   const add = (at: number, { ttl = '5m' }: CacheMark, path: string) => {
     const previous = found.at(-1);
-    if (!model.claude) throw new Rejection(`${path}: not supported on ${model.id}`);
+    if (!model.claude && !model.openai) throw new Rejection(`${path}: not supported on ${model.id}`);
     if (previous?.at === at && previous.ttl !== ttl) {
       throw new Rejection(`${path}: its ttl differs from that of the last block`);
     }

@@ -26,7 +26,7 @@ const SPEAKER: Partial<Record<Block['type'], Role>> = {
 export function readConversation(request: PromptRequest, model: Model): Speech[] {
   const conversation = merge(request.messages);
   for (const [index, speech] of conversation.entries()) {
-    for (const { block, path } of speech.blocks) checkBlock(block, path, speech.role, request);
+    for (const { block, path } of speech.blocks) checkBlock(block, path, speech.role, request, model);
     if (speech.role === 'system') checkSystemTurn(speech, conversation[index - 1], conversation[index + 1], model);
     if (speech.blocks.at(-1)?.block.type.endsWith('thinking')) {
       throw new Rejection(`${speech.path}: The final block in an assistant message cannot be \`thinking\``);
@@ -52,13 +52,13 @@ function merge(messages: PromptRequest['messages']): Speech[] {
   return conversation;
 }
 
-function checkBlock(block: Block, path: string, role: Role, request: PromptRequest): void {
+function checkBlock(block: Block, path: string, role: Role, request: PromptRequest, model: Model): void {
   const reject = (why: string) => new Rejection(`${path}: ${why}`);
   if ((SPEAKER[block.type] ?? role) !== role) throw reject(`\`${block.type}\` blocks are not allowed in ${role} turns`);
   if (block.type === 'text' && role !== 'assistant' && block.citations?.length) {
     throw reject('citations are only allowed on assistant text');
   }
-  if (block.type === 'tool_use' && request.tools.length === 0) {
+  if (block.type === 'tool_use' && request.tools.length === 0 && !model.openai) {
     throw reject('requests with `tool_use` or `tool_result` blocks must define `tools`');
   }
   if (block.type !== 'tool_result') return;

@@ -16,6 +16,8 @@ interface Prices {
 export interface Model {
   id: string;
   claude: boolean;
+  /** Served over OpenAI's protocols. */
+  openai?: boolean;
   contextWindow: number;
   maxOutput: number;
   prices: Prices;
@@ -118,17 +120,47 @@ const CLAUDE: Model[] = [
   { ...OLDEST, id: 'claude-haiku-4-5', prices: usd(1, 0.1, 5) },
 ];
 
-export function listModels({ models = {}, aliases = {}, contextWindow }: ScriptedModelOptions): Model[] {
+const OVER_OPENAI: Traits = {
+  ...CURRENT,
+  claude: false,
+  openai: true,
+  contextWindow: 922_000,
+  cacheMinimum: 1024,
+  bindsThinking: false,
+};
+
+function gpt(id: string, prices: Prices, long: Prices): Model {
+  return { ...OVER_OPENAI, id, prices, longPrompt: { above: 272_000, prices: long } };
+}
+
+const GPT = [
+  gpt('gpt-6.3-astra', usd(8, 0.4, 40), usd(16, 0.8, 60)),
+  gpt('gpt-6.2-sol', usd(2, 0.1, 10), usd(4, 0.2, 15)),
+  gpt('gpt-6.1-terra', usd(1, 0.05, 5), usd(2, 0.1, 7.5)),
+  gpt('gpt-6-luna', usd(0.1, 0.01, 0.5), usd(0.2, 0.02, 0.75)),
+];
+
+export const isGpt = ({ id }: Model) => GPT.some((model) => model.id === id);
+
+export function listModels(options: ScriptedModelOptions, api: 'anthropic' | 'openai'): Model[] {
+  const { models = {}, aliases = {}, contextWindow } = options;
+  const traits = api === 'openai' ? { ...OVER_OPENAI, contextWindow: OLDEST.contextWindow } : OLDEST;
   const others = Object.entries(models).map(
-    ([id, { input, output }]): Model => ({ ...OLDEST, id, claude: false, prices: usd(input, input, output) }),
+    ([id, { input, output, cacheRead = input }]): Model => ({
+      ...traits,
+      id,
+      claude: false,
+      prices: usd(input, cacheRead, output),
+    }),
   );
-  const named = [...others, ...CLAUDE];
+  const named = [...others, ...CLAUDE, ...GPT];
   const renamed = Object.entries(aliases).map(([id, { model, regional }]) => ({
     ...findModel(named, model),
     id,
     regional,
   }));
-  return [...renamed, ...named].map((model) => ({ ...model, contextWindow: contextWindow ?? model.contextWindow }));
+  const served = [...renamed, ...named].filter((model) => Boolean(model.openai) === (api === 'openai'));
+  return served.map((model) => ({ ...model, contextWindow: contextWindow ?? model.contextWindow }));
 }
 
 export function findModel(models: Model[], id: string): Model {

@@ -73,6 +73,7 @@ function listParts({ tools, system }: PromptRequest, conversation: Speech[]): Pa
 function keepsThinking(verdict: ReturnType<Prefix['judge']>, path: string, model: Model, settings: Settings): boolean {
   const invalid = `${path}: Invalid \`signature\` in \`thinking\` block.`;
   if (verdict === 'altered') throw new Rejection(`${invalid} Thinking blocks cannot be modified.`);
+  if (verdict === 'other_model' && model.openai) throw new Rejection(`${invalid} Another model wrote it.`);
   if (verdict === 'other_model') return false;
   if (verdict === 'valid' || !model.bindsThinking) return true;
   if (settings.dropsUnboundThinking) return false;

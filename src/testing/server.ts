@@ -1,14 +1,15 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
-import { ScriptedApi } from './api.js';
+import { REPLY_ROUTES, ScriptedApi } from './api.js';
 import { HttpError, Rejection } from './errors.js';
+import type { Protocol } from './protocols.js';
 import type { Script, ScriptedModel, ScriptedModelOptions } from './types.js';
-import { errorWire, send, type Wire } from './wire.js';
+import { send, type Wire } from './wire.js';
 
 const MAX_BODY_BYTES = 32_000_000;
 
-/** Starts a strict stand-in for Anthropic's Messages API on loopback, whose replies come from `script`. */
+/** Starts a strict stand-in for Anthropic's and OpenAI's APIs on loopback, whose replies come from `script`. */
 export async function startScriptedModel(script: Script, options: ScriptedModelOptions = {}): Promise<ScriptedModel> {
   const { apiKey = 'scripted-model-key', port = 0 } = options;
   const api = new ScriptedApi(script, options);
@@ -17,15 +18,16 @@ export async function startScriptedModel(script: Script, options: ScriptedModelO
 
   async function decide(request: IncomingMessage, id: string, signal: AbortSignal): Promise<Wire> {
     const body = await readBody(request);
+    const route = `${request.method} ${request.url?.split('?')[0]}`;
+    const protocol = api.protocols[providerAsked(route, request)];
     try {
       if (!body) throw new HttpError({ status: 413, message: 'Request exceeds the maximum size' });
-      checkHeaders(request, apiKey);
-      const route = `${request.method} ${request.url?.split('?')[0]}`;
-      return await api.answer({ id, route, betas: String(request.headers['anthropic-beta']), body, signal });
+      checkHeaders(request, apiKey, protocol);
+      return await api.answer({ id, route, protocol, betas: String(request.headers['anthropic-beta']), body, signal });
     } catch (error) {
       const failure = error instanceof HttpError ? error : new Rejection(`The reply could not be written: ${error}`);
       if (failure instanceof Rejection) rejections.push(failure.message);
-      return errorWire(failure.reply, id);
+      return protocol.error(failure.reply, id);
     }
   }
 
@@ -51,7 +53,7 @@ export async function startScriptedModel(script: Script, options: ScriptedModelO
   return {
     url,
     apiKey,
-    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: apiKey },
+    env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: apiKey, OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: apiKey },
     requests: api.requests,
     rejections,
     bill: api.bill,
@@ -77,9 +79,16 @@ async function readBody(request: IncomingMessage): Promise<Buffer | undefined> {
   return size <= MAX_BODY_BYTES ? Buffer.concat(chunks) : undefined;
 }
 
-function checkHeaders({ headers }: IncomingMessage, apiKey: string): void {
+function providerAsked(route: string, { headers }: IncomingMessage): Protocol['provider'] {
+  const isOpenAIClient = !headers['anthropic-version'] && !headers['x-api-key'];
+  return REPLY_ROUTES[route] ?? (isOpenAIClient && !route.includes('/messages') ? 'openai-compatible' : 'anthropic');
+}
+
+function checkHeaders({ headers }: IncomingMessage, apiKey: string, { provider, needsNoKey }: Protocol): void {
+  if (needsNoKey) return;
   if (headers.authorization !== `Bearer ${apiKey}` && headers['x-api-key'] !== apiKey) {
     throw new HttpError({ status: 401, message: 'invalid API key' });
   }
-  if (!headers['anthropic-version']) throw new Rejection('anthropic-version: header is required');
+  if (provider === 'anthropic' && !headers['anthropic-version'])
+    throw new Rejection('anthropic-version: header is required');
 }

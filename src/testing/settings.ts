@@ -47,7 +47,7 @@ function checkTools({ tools, tool_choice }: PromptRequest, model: Model): void {
 }
 
 function checkReasoning({ thinking, output_config }: PromptRequest, model: Model): void {
-  if (!model.claude && (thinking || output_config)) {
+  if (!model.claude && !model.openai && (thinking || output_config)) {
     throw new Rejection(`${thinking ? 'thinking' : 'output_config'}: not supported on ${model.id}`);
   }
   if (thinking && !model.thinkingTypes.includes(thinking.type)) {

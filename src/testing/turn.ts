@@ -7,12 +7,13 @@ import type { ToolResult, Turn } from './types.js';
 export function describeTurn(
   request: PromptRequest,
   conversation: Speech[],
-): Omit<Turn, 'index' | 'request' | 'signal'> {
+): Omit<Turn, 'index' | 'provider' | 'request' | 'signal'> {
   const userTurns = conversation.filter(({ role }) => role === 'user');
   const lastTexts = texts(userTurns.at(-1));
   const results = resultsByTurn(conversation);
   return {
     kind: kindOf(request, lastTexts.at(-1) ?? ''),
+    tools: request.tools.map(({ name }) => name),
     depth: conversation.filter(({ role }) => role === 'assistant').length,
     opening: texts(userTurns[0]).join('\n'),
     userText: lastTexts.join('\n'),

@@ -10,6 +10,7 @@ export interface MessageReply {
   text?: string;
   /** Always billed, but shown only when the request's thinking display is `summarized`. */
   thinking?: string;
+  /** On OpenAI's protocols, `args` that is a string is sent as it is, so it can be JSON that does not parse. */
   calls?: { tool: string; args: unknown }[];
   /** Raw blocks, such as `server_tool_use`. They follow the thinking and precede the text. */
   content?: object[];
@@ -56,7 +57,12 @@ export interface ErrorReply {
 export interface Turn {
   /** How many requests were accepted before this one. */
   index: number;
+  /** Whose protocol the request came in. */
+  provider: 'anthropic' | 'openai' | 'openai-compatible';
+  /** The body as it was sent, which on another provider has that provider's shape. */
   request: Anthropic.MessageCreateParams;
+  /** The names of the tools that the request shows. */
+  tools: string[];
   kind: 'step' | 'compaction' | 'wrap_up' | 'review' | 'format' | 'helper';
   /** Assistant turns in this conversation. */
   depth: number;
@@ -91,8 +97,10 @@ export interface ScriptedModelOptions {
   bytesPerToken?: number;
   /** False leaves `requests` empty, so that a long benchmark does not fill memory. */
   keepRequests?: boolean;
-  /** Models other than Claude, by id, in dollars per million tokens. */
-  models?: Record<string, { input: number; output: number }>;
+  /** Whose version of Chat Completions to speak. By default, OpenAI's. */
+  chatServer?: 'openai' | 'ollama' | 'llama.cpp' | 'vllm' | 'openrouter' | 'gemini';
+  /** Models other than Claude and GPT, by id, in dollars per million tokens. */
+  models?: Record<string, { input: number; output: number; cacheRead?: number }>;
   /** Other ids for a model, as Bedrock, Vertex and gateways have. A regional one costs 10% more. */
   aliases?: Record<string, { model: string; regional?: boolean }>;
   /** By default, usage is reported truly. */
@@ -115,7 +123,12 @@ export interface Bill {
 export interface ScriptedModel {
   readonly url: string;
   readonly apiKey: string;
-  readonly env: { ANTHROPIC_BASE_URL: string; ANTHROPIC_API_KEY: string };
+  readonly env: {
+    ANTHROPIC_BASE_URL: string;
+    ANTHROPIC_API_KEY: string;
+    OPENAI_BASE_URL: string;
+    OPENAI_API_KEY: string;
+  };
   /** The bodies that passed validation and went to the script. */
   readonly requests: Anthropic.MessageCreateParams[];
   /** Why each request was refused as malformed, and each time that the script ran out or threw. */

@@ -39,31 +39,47 @@ export function errorWire(error: ErrorReply, requestId: string): Wire {
 }
 
 /** The usage as a gateway reports it at the start or the end of a reply. */
-function reported(usage: object, { usage: garbling }: MessageReply, at: 'start' | 'end'): object | undefined {
+export function reported(
+  usage: object,
+  { usage: garbling }: MessageReply,
+  at: 'start' | 'end',
+  zero: object = { input_tokens: 0, output_tokens: 0 },
+): object | undefined {
   if (garbling === 'none' || garbling === `no_${at}`) return undefined;
-  if (garbling === 'zero') return { input_tokens: 0, output_tokens: 0 };
+  if (garbling === 'zero') return zero;
   return typeof garbling === 'object' ? { ...usage, ...garbling } : usage;
 }
 
-const frame = (name: string, data: unknown) =>
+export const frame = (name: string, data: unknown) =>
   `event: ${name}\ndata: ${typeof data === 'string' ? data : JSON.stringify(data)}\n\n`;
 
 export function plainWire(answer: Answer, reply: MessageReply, requestId: string): Wire {
-  const { fault, chunkDelayMs: delayMs } = reply;
-  if (typeof fault === 'object') return errorWire(asHttpError(fault), requestId);
+  if (typeof reply.fault === 'object') return errorWire(asHttpError(reply.fault), requestId);
   const content = answer.output.content.map(({ block }) => block);
-  const wire = jsonWire({
+  const body = {
     ...envelope(answer),
     content,
     ...stopFields(answer, reply),
     usage: reported(answer.usage, reply, 'end'),
-  });
-  const chunks = fault ? wire.chunks.map((json) => json.slice(0, json.length / 2)) : wire.chunks;
-  return { ...wire, chunks, delayMs, ending: fault };
+  };
+  return wholeWire(body, reply);
+}
+
+const endingOf = ({ fault }: MessageReply) => (typeof fault === 'string' ? fault : 'end');
+
+export function wholeWire(body: object, reply: MessageReply): Wire {
+  const wire = jsonWire(body);
+  const chunks = reply.fault ? wire.chunks.map((json) => json.slice(0, json.length / 2)) : wire.chunks;
+  return { ...wire, chunks, delayMs: reply.chunkDelayMs, ending: endingOf(reply) };
+}
+
+export function eventWire(chunks: string[], reply: MessageReply): Wire {
+  const headers = { 'content-type': 'text/event-stream; charset=utf-8', 'cache-control': 'no-cache' };
+  return { status: 200, headers, chunks, delayMs: reply.chunkDelayMs, ending: endingOf(reply) };
 }
 
 export function streamWire(answer: Answer, reply: MessageReply): Wire {
-  const { fault, chunkDelayMs: delayMs } = reply;
+  const { fault } = reply;
   const { cache_creation, service_tier, inference_geo, ...totals } = answer.usage;
   const usage = {
     ...answer.usage,
@@ -87,13 +103,7 @@ export function streamWire(answer: Answer, reply: MessageReply): Wire {
   const error = typeof fault === 'object' ? fault : undefined;
   const chunks = error?.at === 'first' ? [] : events.map((event) => frame(event.type, event));
   if (error) chunks.push(frame('error', error.body ?? errorBody(asHttpError(error))));
-  return {
-    status: 200,
-    headers: { 'content-type': 'text/event-stream; charset=utf-8', 'cache-control': 'no-cache' },
-    chunks,
-    delayMs,
-    ending: typeof fault === 'string' ? fault : 'end',
-  };
+  return eventWire(chunks, reply);
 }
 
 const STOP = { type: 'message_stop' };

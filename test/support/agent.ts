@@ -8,6 +8,7 @@ import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import OpenAI from 'openai';
 import { connect } from '../../src/client.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker } from '../../src/worker.js';
@@ -96,13 +97,14 @@ export function useAgents({ shareWorker = false } = {}) {
     };
   }
 
-  async function sharedPlace(anthropic) {
+  async function sharedPlace(clients) {
     if (!shared) {
       const place = { root: makeFolder(FILES), taskQueue: `test-${randomUUID()}` };
       const messages = { stream: (...args) => shared.anthropic.messages.stream(...args) };
-      shared = { ...place, stop: await serve({ ...place, anthropic: { messages } }) };
+      const openai = { responses: {}, withOptions: (options) => shared.openai.withOptions(options), fetch };
+      shared = { ...place, stop: await serve({ ...place, anthropic: { messages }, openai }) };
     }
-    return Object.assign(shared, { anthropic });
+    return Object.assign(shared, clients);
   }
 
   function ownPlace(files) {
@@ -114,9 +116,12 @@ export function useAgents({ shareWorker = false } = {}) {
   return async function startAgent(script, { server, ...options } = {}) {
     const { files = FILES, worker: workerOptions, dataConverter, serve: serves = true } = options;
     const model = await startScriptedModel(script, server);
-    const clientWith = (apiKey = model.apiKey) => new Anthropic({ apiKey, baseURL: model.url });
+    const clientsWith = (apiKey = model.apiKey) => ({
+      anthropic: new Anthropic({ apiKey, baseURL: model.url }),
+      openai: new OpenAI({ apiKey, baseURL: model.env.OPENAI_BASE_URL }),
+    });
     const shares = shareWorker && Object.keys(options).length === 0;
-    const { root, taskQueue } = shares ? await sharedPlace(clientWith()) : ownPlace(files);
+    const { root, taskQueue } = shares ? await sharedPlace(clientsWith()) : ownPlace(files);
     const client = new Client({ connection, dataConverter });
     const dogged = await connect({ client, taskQueue, uiUrl: process.env.TEST_TEMPORAL_UI_URL });
     cleanups.push(async () => {
@@ -127,7 +132,7 @@ export function useAgents({ shareWorker = false } = {}) {
     async function startWorker({ apiKey, ...overrides } = {}) {
       const settings = { ...workerOptions, ...overrides };
       const temporal = { dataConverter, ...settings.temporal };
-      const stop = await serve({ root, taskQueue, anthropic: clientWith(apiKey), ...settings, temporal });
+      const stop = await serve({ root, taskQueue, ...clientsWith(apiKey), ...settings, temporal });
       cleanups.push(stop);
       return stop;
     }

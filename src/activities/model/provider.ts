@@ -77,3 +77,13 @@ export interface Provider {
   /** Sends a request that is billed at most once, and never rejects. */
   stream(prompt: Prompt, options: StreamOptions): Promise<Completion | ApiError | Breakdown>;
 }
+
+/** What a server says of its models, which is free and tries the key as well. */
+export interface LookUp {
+  host: string;
+  /** The HTTP status. Absent if the host cannot be reached. */
+  status?: number;
+  cause?: string;
+  /** Present if the server was asked for all of its models. */
+  ids?: string[];
+}

@@ -1,8 +1,16 @@
-import { lookUpModel, requireCredentials } from '../../activities/model/providers/anthropic/index.js';
-import { DEFAULT_MODEL, describeModel } from '../../core/budget/models.js';
-import { plural, shellQuote } from '../../core/text.js';
+import {
+  firstProvider,
+  lookUp,
+  providerSecrets,
+  requireProviderCredentials,
+} from '../../activities/model/providers/index.js';
+import { redact } from '../../activities/model/redact.js';
+import { DEFAULT_MODELS, describeModel, type ProviderName } from '../../core/budget/models.js';
+import { modelChoiceSchema, parseWith } from '../../core/run/options.js';
+import { oneLine, plural, shellQuote } from '../../core/text.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { locateTemporalCli } from '../../temporal/embedded/binary.js';
+import { checkStatusAttribute } from '../../temporal/status-attribute.js';
 import { configuredTarget, unusedProfileNotice } from '../../temporal/target.js';
 import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';
@@ -24,6 +32,7 @@ const skip = (detail: string): Finding => ({ status: 'skip', detail });
 
 const STYLES = { ok: undefined, warn: 'yellow', fail: 'red', skip: 'dim' } as const;
 const OLDEST_NODE = '20.20';
+const LISTED_CHARS = 300;
 const SHORT_RETENTION_DAYS = 30;
 
 export function checkNode(version: string): Finding {
@@ -57,20 +66,40 @@ async function checkWorker({ temporal, taskQueue }: Dogged, settings: Settings):
   return warn(`None polls ${taskQueue}. Start one with \`${workerCommand(settings, taskQueue)}\`.${hosted}`);
 }
 
-/** Looking a model up is free, and tries the key as well. */
-async function checkModel(model: string, { config }: Settings): Promise<Finding> {
-  const { host, status } = await lookUpModel(model);
-  if (status === undefined) return fail(`Cannot reach ${host}. Check the network and ANTHROPIC_BASE_URL.`);
-  if (status === 401 || status === 403) return fail(`${host} refused the key (${status}). Check ANTHROPIC_API_KEY.`);
-  if (status === 404) return fail(`${host} does not list ${model}. Choose another with --model.`);
-  if (status !== 200) return warn(`${host} answered ${status}. Try again later.`);
-  const priced = describeModel(model, config.prices).prices !== null;
+async function checkKey(provider: ProviderName, { config }: Settings): Promise<Finding> {
+  if (provider === 'anthropic' && config.anthropic) return skip('The config has its own client.');
+  await requireProviderCredentials(config, provider);
+  return ok(provider === 'anthropic' ? 'Found.' : `Found the settings for --provider ${provider}.`);
+}
+
+/** Gemini lists `models/NAME`, and Ollama `NAME:latest`. */
+const shortId = (id: string) => id.replace(/^models\/|:latest$/g, '');
+
+async function checkModel(provider: ProviderName, named: string | undefined, { config }: Settings): Promise<Finding> {
+  const model = named ?? DEFAULT_MODELS[provider]?.main;
+  const { host, status, cause, ids } = await lookUp(config, provider, model ?? '');
+  const prefix = provider === 'anthropic' ? 'ANTHROPIC' : 'OPENAI';
+  const said = redact(cause ?? '', providerSecrets(config));
+  if (status === undefined) return fail(`Cannot reach ${host}. Check the network and ${prefix}_BASE_URL. (${said})`);
+  if (status === 401 || status === 403) return fail(`${host} refused the key (${status}). Check ${prefix}_API_KEY.`);
+  if (status === 404 && provider !== 'anthropic') {
+    return fail(`${host} lists no models there. Check OPENAI_BASE_URL, which usually ends in /v1.`);
+  }
+  if (status !== 200 && status !== 404) return warn(`${host} answered ${status}. Try again later.`);
+  const listed = ids ? ` It has ${oneLine(ids.join(', '), LISTED_CHARS) || 'none'}.` : '';
+  if (model === undefined) return ok(`${host} answers.${listed} Give runs --model and --context-window.`);
+  if (status === 404 || ids?.every((id) => shortId(id) !== shortId(model))) {
+    return fail(`${host} does not list ${model}. Choose another with --model.${listed}`);
+  }
+  const priced = describeModel(model, config.prices, provider).prices !== null;
   const accepted = `${host} accepts the key and has ${model}`;
   return priced ? ok(`${accepted}.`) : warn(`${accepted}, but its price is not known. Give runs --prices.`);
 }
 
-export async function doctor(flags: ClientFlags & { model?: string }): Promise<void> {
+export async function doctor(flags: ClientFlags & { provider?: ProviderName; model?: string }): Promise<void> {
   const settings = await loadSettings(flags);
+  const choice = parseWith(modelChoiceSchema, { provider: flags.provider, model: flags.model }, 'the options');
+  const { provider = await firstProvider(settings.config), model } = choice;
   const checks: (Finding & { check: string })[] = [];
   async function check(name: string, look: () => Finding | Promise<Finding>): Promise<Finding['status']> {
     const finding = await Promise.resolve()
@@ -93,13 +122,10 @@ export async function doctor(flags: ClientFlags & { model?: string }): Promise<v
   });
   const unconnected = skip('There is no connection.');
   await check('Retention', () => (dogged ? checkRetention(dogged) : unconnected));
+  await check('Status filter', () => (dogged ? checkStatusAttribute(dogged.temporal) : unconnected));
   await check('Worker', () => (dogged ? checkWorker(dogged, settings) : unconnected));
-  const key = await check('API key', () =>
-    settings.config.anthropic ? skip('The config has its own client.') : requireCredentials().then(() => ok('Found.')),
-  );
-  await check('Model', () =>
-    key === 'ok' ? checkModel(flags.model ?? DEFAULT_MODEL, settings) : skip('There is no key to try.'),
-  );
+  const key = await check('API key', () => checkKey(provider, settings));
+  await check('Model', () => (key === 'ok' ? checkModel(provider, model, settings) : skip('There is no key to try.')));
 
   const lines = checks.map(
     ({ check: name, status, detail }): Line => ({

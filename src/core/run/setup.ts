@@ -32,6 +32,7 @@ export interface Offer {
   tools: ToolSpec[];
   prices?: PriceTable;
   helperModel?: HelperModels;
+  heartbeatTimeoutMs?: number;
 }
 
 const PRESET_DEFAULTS: Record<Preset, RunOptions> = {
@@ -39,7 +40,7 @@ const PRESET_DEFAULTS: Record<Preset, RunOptions> = {
   plan: {},
   deep: { maxSteps: 300, maxUsd: 10, resultChars: 12_000, review: true },
   code: {
-    tools: ['read_file', 'grep', 'search_files', 'list_dir', 'git_log', 'git_show', 'git_blame', 'calculate'],
+    tools: ['read_file', 'grep', 'search_files', 'list_dir', 'git_log', 'git_show', 'git_blame'],
     maxSteps: 20,
   },
 };
@@ -159,6 +160,7 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
       input.approvalTimeout === undefined ? undefined : Math.ceil(durationSeconds(input.approvalTimeout) * 1000),
     domains: input.domains,
     tags: input.tags,
+    heartbeatTimeoutMs: offer.heartbeatTimeoutMs,
     ...extras,
   };
   checkEffort(setup.model, setup.effort);

@@ -3,9 +3,11 @@ import { z } from 'zod';
 import type { ProviderName } from '../../../core/budget/models.js';
 import { DoggedError } from '../../../core/errors.js';
 import { Gateway } from '../gateway.js';
-import type { Provider } from '../provider.js';
-import { type AnthropicClient, anthropicProvider, requireCredentials } from './anthropic/index.js';
+import type { LookUp, Provider } from '../provider.js';
+import { type AnthropicClient, anthropicProvider, lookUpModel, requireCredentials } from './anthropic/index.js';
 import { endpointProblem, type OpenAIClient, readEndpoint } from './openai/settings.js';
+
+const LOOK_UP_TIMEOUT_MS = 8000;
 
 export interface ProviderOptions {
   /** Your own client, for a gateway, Bedrock or Vertex. Default: one made from the SDK's variables. */
@@ -48,7 +50,7 @@ export async function openGateway(options: ProviderOptions, limits: Gateway['opt
 export const providerSecrets = (options: ProviderOptions) => allProviders(options).secrets();
 
 /** The provider that the worker's settings for OpenAI's protocols are most likely meant for, if it has any. */
-export function otherProvider(options: ProviderOptions): ProviderName | undefined {
+function otherProvider(options: ProviderOptions): ProviderName | undefined {
   const { client, apiKey, baseURL = client?.baseURL } = readEndpoint(options.openai);
   if (!baseURL) return apiKey ? 'openai' : undefined;
   return /\bopenai\.(azure\.)?com$/.test(URL.parse(baseURL)?.hostname ?? '') ? 'openai' : 'openai-compatible';
@@ -56,15 +58,21 @@ export function otherProvider(options: ProviderOptions): ProviderName | undefine
 
 /** Fails without the network if the worker could not call this provider or, if none is named, any provider. */
 export async function requireProviderCredentials(options: ProviderOptions, provider?: ProviderName): Promise<void> {
-  const other = otherProvider(options);
-  const wanted = provider ?? (options.anthropic ? undefined : other) ?? 'anthropic';
-  if (wanted !== 'anthropic') {
-    const problem = endpointProblem(readEndpoint(options.openai), wanted);
-    if (!problem) return;
-    const refusal = new DoggedError('usage', `${problem}.`);
-    // Another program's settings must not stop a worker that can call Claude.
-    await (provider ? Promise.reject(refusal) : requireCredentials().catch(() => Promise.reject(refusal)));
-  } else if (!options.anthropic) {
-    await requireCredentials(other && `or use your OpenAI settings with --provider ${other}`);
-  }
+  const wanted = provider ?? (await firstProvider(options));
+  if (wanted === 'anthropic') return options.anthropic ? undefined : requireCredentials(otherProvider(options));
+  const problem = endpointProblem(readEndpoint(options.openai), wanted);
+  if (problem) throw new DoggedError('usage', `${problem}.`);
+}
+
+/** Anthropic, unless only another provider has settings. */
+export function firstProvider(options: ProviderOptions): Promise<ProviderName> {
+  return requireProviderCredentials(options, 'anthropic').then(
+    () => 'anthropic',
+    () => otherProvider(options) ?? 'anthropic',
+  );
+}
+
+export async function lookUp(options: ProviderOptions, provider: ProviderName, model: string): Promise<LookUp> {
+  if (provider === 'anthropic') return lookUpModel(model, LOOK_UP_TIMEOUT_MS);
+  return (await import('./openai/look-up.js')).listModels(readEndpoint(options.openai), LOOK_UP_TIMEOUT_MS);
 }

@@ -1,14 +1,14 @@
 import Anthropic from '@anthropic-ai/sdk';
 import { DoggedError } from '../../../../core/errors.js';
-import { causesOf } from '../../../causes.js';
-
-const LOOK_UP_TIMEOUT_MS = 8000;
+import { proxyFetch } from '../../../../network/fetch.js';
+import { causesOf, messageOf } from '../../../causes.js';
+import type { LookUp } from '../../provider.js';
 
 /**
  * Throws unless the SDK finds a key, a token or a profile. It looks only when it makes a request, so it is given a
  * `fetch` that goes nowhere, and passes if it gets as far as calling it.
  */
-export async function requireCredentials(alternative = 'or try `dogged demo`, which needs none'): Promise<void> {
+export async function requireCredentials(otherProvider?: string): Promise<void> {
   const base = process.env.ANTHROPIC_BASE_URL?.trim();
   if (base && !/^https?:$/.test(URL.parse(base)?.protocol ?? '')) {
     throw new DoggedError('usage', 'ANTHROPIC_BASE_URL must be an http:// or https:// address.');
@@ -25,21 +25,22 @@ export async function requireCredentials(alternative = 'or try `dogged demo`, wh
     // The message of a refused header would repeat the key.
     const malformed = causesOf(error).some(({ name }) => name === 'TypeError');
     const problem = malformed ? 'The API key has characters that no key has' : 'No Anthropic API key was found';
-    throw new DoggedError('usage', `${problem}. Set ANTHROPIC_API_KEY, ${alternative}.`, {
-      cause: malformed ? undefined : error,
-    });
+    const other = otherProvider ? ` To use your OpenAI settings, give --provider ${otherProvider}.` : '';
+    throw new DoggedError(
+      'usage',
+      `${problem}. Set ANTHROPIC_API_KEY, or try \`dogged demo\`, which needs none.${other}`,
+      {
+        cause: malformed ? undefined : error,
+      },
+    );
   }
 }
 
-/**
- * Looks a model up, which is free and tries the key as well. `status` is the HTTP status, or undefined if the host
- * cannot be reached.
- */
-export async function lookUpModel(id: string): Promise<{ host: string; status: number | undefined }> {
-  const client = new Anthropic({ maxRetries: 0, timeout: LOOK_UP_TIMEOUT_MS, openTelemetry: false });
-  const status = await client.models.retrieve(id).then(
-    () => 200,
-    (error) => (error instanceof Anthropic.APIError ? error.status : undefined),
+export async function lookUpModel(id: string, timeout: number): Promise<LookUp> {
+  const client = new Anthropic({ maxRetries: 0, timeout, fetch: proxyFetch, openTelemetry: false });
+  const { host } = new URL(client.baseURL);
+  return client.models.retrieve(id).then(
+    () => ({ host, status: 200 }),
+    (error) => ({ host, status: error?.status, cause: messageOf(error) }),
   );
-  return { host: new URL(client.baseURL).host, status };
 }

@@ -1,5 +1,6 @@
 // Anthropic's Messages API, as served by Anthropic, Bedrock, Vertex and compatible gateways.
 import Anthropic from '@anthropic-ai/sdk';
+import { proxyFetch } from '../../../../network/fetch.js';
 import type { Provider } from '../../provider.js';
 import { type AnthropicClient, streamMessage } from './stream.js';
 
@@ -8,7 +9,7 @@ export type { AnthropicClient };
 
 /** What is not given comes from the SDK's variables. */
 export function createClient(options: { baseURL?: string; apiKey?: string } = {}): AnthropicClient {
-  return new Anthropic({ ...options, openTelemetry: false });
+  return new Anthropic({ ...options, fetch: proxyFetch, openTelemetry: false });
 }
 
 export function anthropicProvider(client: AnthropicClient = createClient()): Provider {

@@ -41,7 +41,10 @@ export class Exchange {
   async run(send: (client: OpenAI) => Promise<Response>): Promise<Result> {
     this.timer = setTimeout(() => this.stalled.abort(), this.options.stallMs);
     try {
+      // Azure's client leaves these out of its copies.
+      const { apiVersion, deploymentName: deployment } = Object(this.client);
       const client = this.client.withOptions({
+        ...(apiVersion && { apiVersion, deployment }),
         fetch: this.watch,
         maxRetries: 0,
         timeout: NO_TIMEOUT_MS,

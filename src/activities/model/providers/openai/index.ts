@@ -2,6 +2,7 @@
 import OpenAI from 'openai';
 import { likelyTokens } from '../../../../core/conversation/context.js';
 import { utf8Bytes } from '../../../../core/text.js';
+import { proxyFetch } from '../../../../network/fetch.js';
 import { readError } from '../../api-error.js';
 import type { ApiError, Prompt, Provider } from '../../provider.js';
 import { ChatReader } from './chat-reply.js';
@@ -28,7 +29,7 @@ export function clientFor({ client, apiKey, baseURL }: Endpoint): OpenAI {
   if (client) return client as OpenAI;
   // The SDK insists on a key, which a local server does not need.
   const key = apiKey ? { apiKey } : { apiKey: 'none', defaultHeaders: { Authorization: null } };
-  return new OpenAI({ ...key, baseURL: baseURL ?? null, logLevel: 'off' });
+  return new OpenAI({ ...key, baseURL: baseURL ?? null, fetch: proxyFetch, logLevel: 'off' });
 }
 
 /** Compaction keeps a conversation within the window. Nothing else would keep a server from cutting a lone message. */
