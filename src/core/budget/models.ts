@@ -104,6 +104,9 @@ function eachRate(rate: (kind: keyof Rates) => number): Rates {
 
 const DEAREST = eachRate((kind) => Math.max(...Array.from(KNOWN.values(), ({ prices }) => prices?.[kind] ?? 0)));
 
+/** As in `us.anthropic.claude-…`, or the ARN of an inference profile. */
+export const isBedrockId = (id: string) => /(^|[./])anthropic\.claude-|^arn:aws[\w-]*:bedrock:/i.test(id);
+
 /** Bedrock's ids name their routing, and all but `global.` cost more. Vertex's do not, so the worker adds its share. */
 const BEDROCK_REGIONAL = /(^|\/)(?!global\.)([a-z-]+\.)?anthropic\.claude-/i;
 const REGIONAL_FACTOR = 1.1;

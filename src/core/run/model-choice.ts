@@ -5,6 +5,7 @@ import {
   describeModel,
   type Effort,
   entryFor,
+  isBedrockId,
   type Model,
   PROVIDERS,
   type PriceTable,
@@ -39,10 +40,10 @@ export function chooseModel(choice: ModelChoice, prices: PriceTable = {}, usualW
   );
 }
 
-/** A server that has the run's unknown model may have no other, so that model is then its own helper. */
+/** Bedrock has ids of its own, and a server with an unknown model may have no other. The model is then its own helper. */
 export function chooseHelper(model: Model, given: HelperModels | undefined, prices?: PriceTable): Model {
   const provider = providerOf(model);
-  const hasDefault = provider === 'anthropic' || builtInName(model.id, provider) !== undefined;
+  const hasDefault = provider === 'anthropic' ? !isBedrockId(model.id) : builtInName(model.id, provider) !== undefined;
   const named = typeof given === 'string' ? given : given?.[provider];
   const id = named ?? (hasDefault ? DEFAULT_MODELS[provider]?.helper : undefined) ?? model.id;
   return id === model.id ? model : chooseModel({ provider, model: id }, prices, model.window);
@@ -64,12 +65,13 @@ export function providerHint(model: Model): string {
   return home && home !== providerOf(model) ? ` To run it at ${home}, set \`provider\` to ${home}.` : '';
 }
 
-/** Only Anthropic's helper model can search. */
+/** Only Claude can search, and not on Bedrock. */
 export function dropHostedSearch(state: RunState, named: string[] = []): void {
   const { setup } = state;
   const search = setup.tools.find((tool) => tool.helperUse?.searches);
-  if (!search || !setup.helperModel.provider) return;
-  const cause = `On ${setup.helperModel.provider}, ${search.name} needs a worker with a SearXNG server (\`searxngUrl\`)`;
+  const host = setup.helperModel.provider ?? (isBedrockId(setup.helperModel.id) ? 'Bedrock' : undefined);
+  if (!search || !host) return;
+  const cause = `On ${host}, ${search.name} needs a worker with a SearXNG server (\`searxngUrl\`)`;
   if (named.includes(search.name)) throw refuse(`${cause}.`);
   setup.tools = setup.tools.filter((tool) => tool !== search);
   addNotice(state, `${cause}, so the run goes without it.`);

@@ -6,6 +6,9 @@ import type { ApiError, Breakdown, Completion, Prompt, StreamOptions } from '../
 import { readReply } from './reply.js';
 import { buildRequest } from './request.js';
 
+/** Bedrock's and Vertex's clients report a failed sign-in as a connection error, which only its words tell apart. */
+const NO_CLOUD_LOGIN = /^Failed to (resolve AWS|acquire Google OAuth) credentials/;
+
 /** The part of an Anthropic client that is used. The Bedrock and Vertex clients have it too. */
 export interface AnthropicClient {
   messages: Pick<Anthropic['messages'], 'stream'>;
@@ -83,6 +86,7 @@ class Exchange {
     const cause = this.connectError ?? error;
     const message = messageOf(cause);
     if (!this.response && wasNeverSent(cause)) return { kind: 'unreachable', message };
+    if (NO_CLOUD_LOGIN.test(message)) return { kind: 'unauthenticated', message };
     const wasUnderWay = causesOf(error).some(({ name }) => /^API(Connection|UserAbort)/.test(name ?? ''));
     // Otherwise the client failed before it sent anything: it has no key, or one that cannot go in a header.
     return { kind: this.response || wasUnderWay ? 'broken' : 'unauthenticated', message };

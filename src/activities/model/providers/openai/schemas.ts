@@ -11,7 +11,16 @@ const PORTABLE = new Set(
   ),
 );
 /** What the model needs in order to write a good call, and is told in words instead. */
-const DESCRIBED = ['format', 'pattern', 'exclusiveMinimum', 'exclusiveMaximum', 'minItems', 'maxItems', 'prefixItems'];
+const DESCRIBED = [
+  'format',
+  'pattern',
+  'minLength',
+  'exclusiveMinimum',
+  'exclusiveMaximum',
+  'minItems',
+  'maxItems',
+  'prefixItems',
+];
 
 const pick = (schema: JsonObject, keep: (keyword: string) => boolean) =>
   Object.fromEntries(Object.entries(schema).filter(([keyword]) => keep(keyword)));
