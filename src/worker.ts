@@ -50,7 +50,7 @@ export interface WorkerOptions extends ToolboxOptions, ProviderOptions, Monitori
   maxModelCalls?: number;
   /** A stream that is silent for this long is given up and tried again. Default 2 minutes. */
   stallTimeout?: Duration;
-  /** How soon a dead worker is noticed, in runs that begin on this one. Longer means fewer heartbeats. Default 5 seconds. */
+  /** How soon runs that begin here notice a dead worker. Longer means fewer heartbeats. Default 5 seconds. */
   heartbeatTimeout?: Duration;
   /** Posts a webhook here when a run waits or ends, signed with DOGGED_WEBHOOK_SECRET. */
   notify?: string;
@@ -110,7 +110,7 @@ const TEMPORAL_DEFAULTS = {
   maxCachedWorkflows: 200,
 } as const;
 
-/** Model calls, running or waiting, may keep half. A call that waits in a slot costs heartbeats, and one in Temporal's queue costs nothing. */
+/** Model calls may keep half. Not more slots, since a call that waits in one sends heartbeats. */
 const ACTIVITY_SLOTS = 128;
 
 const toMs = (duration: Duration) => Math.ceil(durationSeconds(duration) * 1000);

@@ -13,7 +13,7 @@ test('a bare `npm start` is the demo, which needs no key and leaves no worker be
 
   expect({ code, stderr }).toMatchObject({ code: 0 });
   expect(stdout).toMatch(
-    /0 flagged[\s\S]*2 quotes were found in their sources[\s\S]*workflows\/activities\.js:\d+[\s\S]*scripted-model/,
+    /0 flagged[\s\S]*3 quotes were found in their sources[\s\S]*workflows\/activities\.js:\d+[\s\S]*scripted-model/,
   );
   expect(stderr).toMatch(/the model is scripted[\s\S]*Killed worker 1.*SIGKILL[\s\S]*no finished call was repeated/);
   expect(stderr).toContain('step 1 ×1, step 2 ×1, step 3 ×2 (one cut off by the kill), step 4 ×1');

@@ -1,19 +1,19 @@
 // The demo's stand-in for a model. Its moves are fixed; every fact and quote comes from what the tools return.
 import type { MessageReply, ToolResult, Turn } from '../../testing/types.js';
 
-export const QUESTION = 'How soon does dogged notice a dead worker, and how many heartbeats has it missed by then?';
+export const QUESTION = 'How soon does dogged notice a dead worker, and how often does a live one send a heartbeat?';
 
 /** The step during which the worker is killed. */
 export const FATAL_STEP = 3;
 
-const TIMEOUT = 'const HEARTBEAT_TIMEOUT = ';
-const INTERVAL = 'maxHeartbeatThrottleInterval: ';
+const TIMEOUT = 'const HEARTBEAT_TIMEOUT_MS = ';
+const BEATS = 'const BEATS_PER_TIMEOUT = ';
 
-/** The line of a result that gives a setting in seconds. */
+/** The line of a result that gives a setting. */
 function settingIn(result: ToolResult | undefined, name: string) {
-  const [words, seconds] = new RegExp(`${name}'(\\d+)s'`).exec(result?.text ?? '') ?? [];
-  if (!result || !seconds) throw new Error(`The demo did not find "${name}" in: ${result?.text}`);
-  return { seconds, cite: `<cite src="${result.source}">${words}</cite>` };
+  const [words, value] = new RegExp(`${name}(\\d+)`).exec(result?.text ?? '') ?? [];
+  if (!result || !value) throw new Error(`The demo did not find "${name}" in: ${result?.text}`);
+  return { value, cite: `<cite src="${result.source}">${words}</cite>` };
 }
 
 function readAround(match: ToolResult | undefined) {
@@ -22,13 +22,13 @@ function readAround(match: ToolResult | undefined) {
 }
 
 export function demoReply({ depth, allResults }: Turn): MessageReply {
-  const [timeoutMatch, intervalMatch, timeoutLines, quotient] = allResults;
+  const [timeoutMatch, beatsMatch, timeoutLines, quotient] = allResults;
   if (depth === 0) {
     return {
       text: 'I will look for the heartbeat settings in the code.',
       calls: [
         { tool: 'grep', args: { pattern: `^${TIMEOUT}`, path: 'workflows' } },
-        { tool: 'grep', args: { pattern: INTERVAL, path: 'worker.js' } },
+        { tool: 'grep', args: { pattern: `^${BEATS}`, path: 'activities/heartbeat.js' } },
       ],
     };
   }
@@ -36,17 +36,18 @@ export function demoReply({ depth, allResults }: Turn): MessageReply {
     return { text: 'Both are there. I will read the first in place.', calls: [readAround(timeoutMatch)] };
 
   const timeout = settingIn(timeoutLines, TIMEOUT);
-  const interval = settingIn(intervalMatch, INTERVAL);
+  const beats = settingIn(beatsMatch, BEATS);
   if (depth === 2) {
     return {
-      text: 'Now I can divide the time-out by the time between heartbeats.',
-      calls: [{ tool: 'calculate', args: { expression: `${timeout.seconds} / ${interval.seconds}` } }],
+      text: 'Now I can divide the time-out by the number of heartbeats.',
+      calls: [{ tool: 'calculate', args: { expression: `${timeout.value} / ${beats.value}` } }],
     };
   }
-  const missed = quotient?.text.replace(`[${quotient.source}]`, '').trim();
+  const interval = quotient?.text.replace(`[${quotient.source}]`, '').trim();
   return {
     text:
-      `It notices after ${timeout.seconds} s of silence: ${timeout.cite}; ` +
-      `a worker sends a heartbeat every ${interval.seconds} s, ${interval.cite}, so ${missed} have been missed by then.`,
+      `It notices after ${timeout.value} ms of silence: ${timeout.cite}. ` +
+      `A live worker sends ${beats.value} heartbeats in that time, ${beats.cite}, ` +
+      `which is one every ${interval} ms<ref src="${quotient?.source}">${interval}</ref>.`,
   };
 }
