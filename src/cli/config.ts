@@ -26,7 +26,7 @@ const SETTINGS = Object.keys({
   onRunLog: true,
   notify: true,
   temporal: true,
-} satisfies Record<keyof WorkerOptions | 'openai', true>);
+} satisfies Record<keyof WorkerOptions, true>);
 
 /** The worker options in a module: its default export, or its tools alone, as an array or an export named `tools`. */
 export async function loadConfig(path: string | undefined): Promise<WorkerOptions> {

@@ -86,7 +86,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   ).catch((failure) => countLoss(request.model, explain(plan, failure)));
 
   book(state.ledger, outcome.spend);
-  if (outcome.notifies) void startNotifier(run);
+  if (outcome.notifies) await startNotifier(run);
   if (outcome.notice) addNotice(state, outcome.notice);
   if (outcome.kind !== 'blocked') run.parked = undefined;
   if (outcome.kind === 'reply') state.trouble.misses = 0;
