@@ -54,9 +54,8 @@ export async function attend(run: RunHandle, options: Omit<WatchOptions, 'hosted
   const workerFailure = new Promise<never>((_, fail) => serving?.catch(fail));
   try {
     const result = await Promise.race([new Watcher(run, { ...options, hosted, signal }).watch(), workerFailure]);
-    if (result) await showEnding(settings, run, result);
+    if (result) await showEnding(settings, run, result).finally(() => worker && deliverNotifications(worker, signal));
     else await showLeaving(run, settings, hosted);
-    if (result && worker) await deliverNotifications(worker, signal);
   } finally {
     if (worker && serving) await drain(worker, serving, signal);
   }

@@ -5,14 +5,12 @@ import type { Notification, Subject, Wait } from '../../core/run/notification.js
 import { unlessNotFound } from '../../history/events.js';
 import { readStatus, statusOf } from '../../history/status.js';
 
-/** The run's whole status while the wait lasts. If it is over already, the run's own account of it. */
+/** The run's whole status while any of the wait lasts. Once it is over, the run's own account of it. */
 export async function describeWait(client: Client, { timestamp, status, calls }: Wait): Promise<Notification> {
   const now = await readStatus(client, status.id).catch(unlessNotFound);
   const lasts =
     now?.status === 'waiting' &&
-    now.reason === status.reason &&
-    now.approvals.length === calls.length &&
-    now.approvals.every(({ id }) => calls.includes(id));
+    (calls.length > 0 ? now.approvals.some(({ id }) => calls.includes(id)) : now.reason === status.reason);
   return { type: 'run.waiting', timestamp, data: lasts ? { ...now, served: true } : status };
 }
 
