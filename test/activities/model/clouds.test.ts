@@ -25,7 +25,6 @@ const HAIKU = 'claude-haiku-5-5';
 const aliases = {
   [`global.anthropic.${SONNET}`]: { model: SONNET },
   [`us.anthropic.${SONNET}`]: { model: SONNET, regional: true },
-  [`us.anthropic.${HAIKU}`]: { model: HAIKU, regional: true },
   'eu.anthropic.claude-haiku-4-5-20251001-v1:0': { model: 'claude-haiku-4-5', regional: true },
   'claude-haiku-4-5@20251001': { model: 'claude-haiku-4-5', regional: true },
 };
@@ -162,11 +161,16 @@ test.each([
   expect(await ask({ model })).toMatchObject({ status: 'failed', usd: 0, detail: expect.stringContaining(words) });
 });
 
-test("on Bedrock, the helper model has an id of Bedrock's too", async () => {
+test.each([
+  ['Bedrock', PLACES.Bedrock[1], false],
+  ['Vertex', HAIKU, true],
+])('on %s the helper model is %s, and web search is offered: %s', async (name, helper, canSearch) => {
+  const [cloud, id] = PLACES[name];
   const answer = 'The shop <cite src="S1">takes payments through a single gateway</cite>.';
   const script = ({ kind, depth }) =>
     kind === 'review' ? '1: supported' : depth === 0 ? call('read_file', { path: 'README.md' }) : answer;
-  const { ask, ids } = await startOn(BEDROCK, script);
-  await ask({ model: PLACES.Bedrock[1], review: true });
-  expect(ids.at(-1)).toBe(`us.anthropic.${HAIKU}`);
+  const { ask, ids, model } = await startOn(cloud, script);
+  await ask({ model: id, review: true });
+  expect(ids).toEqual([id, id, helper]);
+  expect(model.requests[0].body.tools.some((tool) => tool.name === 'web_search')).toBe(canSearch);
 });
