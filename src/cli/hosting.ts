@@ -6,6 +6,7 @@ import { DefaultLogger, type LogEntry } from '@temporalio/worker';
 import { messageOf } from '../activities/causes.js';
 import { providerSecrets, requireProviderCredentials } from '../activities/model/providers/index.js';
 import { redact } from '../activities/model/redact.js';
+import { sendNoticesTo } from '../activities/monitoring/notices.js';
 import { installRuntimeUnlessPresent } from '../activities/monitoring/runtime.js';
 import { readSetting } from '../temporal/environment.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
@@ -36,6 +37,7 @@ export async function installRuntime(options: WorkerOptions, log?: WorkerLog): P
   // Each request leaves copies of the conversation behind, and V8 would let the heap grow fourfold before collecting.
   setFlagsFromString('--heap-growing-percent=100');
   surviveStrayErrors(options, log);
+  if (log) sendNoticesTo((message, level) => (level === 'info' ? log.notice(message) : log.problem(level, message)));
   const warn = (entry: LogEntry) =>
     log?.problem(entry.level.toLowerCase(), describeEntry(entry, providerSecrets(options)));
   await installRuntimeUnlessPresent(

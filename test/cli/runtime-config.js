@@ -1,8 +1,10 @@
 import { DefaultLogger, Runtime } from '@temporalio/worker';
 
+const bindAddress = process.env.EXPORTER_ADDRESS;
+
 Runtime.install({
   logger: new DefaultLogger('INFO', ({ message }) => console.error(`my logger: ${message}`)),
-  telemetryOptions: { metrics: { metricPrefix: 'mine_', prometheus: { bindAddress: process.env.EXPORTER_ADDRESS } } },
+  telemetryOptions: { metrics: bindAddress ? { metricPrefix: 'mine_', prometheus: { bindAddress } } : undefined },
 });
 
 export default { metricsPort: 0 };

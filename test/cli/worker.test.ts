@@ -4,9 +4,12 @@ import { createServer } from 'node:net';
 import { join as joinPath } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect, test } from '@jest/globals';
+import { Client, Connection } from '@temporalio/client';
 import { scrape } from '../activities/monitoring/support.js';
+import { startServer } from '../activities/tools/mcp/http-server.js';
 import { closedAddress, join, listen, portIn, startProxy } from '../network/support.js';
-import { gate, until } from '../support/agent.js';
+import { call, gate, until } from '../support/agent.js';
+import { historiesOf } from '../support/history.js';
 import { expectOneLine, fileAt, never, newUser, scratch, uniqueId } from './support.js';
 
 async function startWorker(user, flags, env) {
@@ -68,6 +71,34 @@ test("a config installs Temporal's Runtime, and health follows the server", asyn
   await until(async () => (await worker.health()) === '200 ok\n');
   const run = await user.json(['run', 'Why?', ...config], { env: { EXPORTER_ADDRESS: await closedAddress() } });
   expect(run.answer).toBe('Done.');
+});
+
+test("a Runtime with no exporter leaves dogged's own metrics, and a warning", async () => {
+  const worker = await startWorker(await newUser(), ['--config', fileAt('runtime-config.js')]);
+  await worker.shows("my logger: /metrics lacks Temporal's metrics");
+  expect((await scrape(worker.metricsUrl))('dogged_usd_total')).toBe(0);
+});
+
+test("an MCP server's sign-in and warnings are lines of the log, and its tokens stay out of history", async () => {
+  const { url, state } = await startServer({ oauth: true });
+  const odd = { command: process.execPath, args: [fileAt('../activities/tools/mcp/odd-server.js')] };
+  const mcpServers = { s: { url }, odd: { ...odd, env: { MODE: 'invalid' } } };
+  const user = await newUser([call('s__who', {}), 'Done.'], { files: { 'mcp.json': JSON.stringify({ mcpServers }) } });
+  const [id, queue] = [uniqueId('mcp'), ['--task-queue', user.home]];
+  const worker = user.begin(['worker', '--json', '--mcp', 'mcp.json', ...queue]);
+  const lines = () => worker.seen.stderr.trim().split('\n').map(JSON.parse);
+  await worker.shows('needs you to sign in');
+  await fetch(lines()[0].message.split('\n')[1]);
+  await user.json(['start', 'Who am I?', '--id', id, ...queue]);
+  await worker.shows('run.ended');
+  expect(lines()[1]).toMatchObject({ level: 'warn', message: expect.stringContaining('odd__bad is left out') });
+
+  const connection = await Connection.connect({ address: user.env.TEMPORAL_ADDRESS });
+  const histories = await historiesOf(new Client({ connection }), id).finally(() => connection.close());
+  const stored = JSON.stringify(histories, (name, value) => (name === 'data' ? atob(value) : value));
+  expect(stored).toContain('Bearer [hidden]');
+  expect(state.issued).toHaveLength(2);
+  for (const token of state.issued) expect(stored + worker.seen.stderr).not.toContain(token);
 });
 
 test('a run reaches the model and Temporal through a proxy alone, and pays nothing while it is refused', async () => {

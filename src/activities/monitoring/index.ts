@@ -5,7 +5,7 @@ import { z } from 'zod';
 import type { MonitorSinks, RunLogEntry } from '../../core/run/log.js';
 import { describeRunEntry } from './lines.js';
 import type { Metrics } from './metrics.js';
-import { installRuntimeUnlessPresent } from './runtime.js';
+import { installRuntimeUnlessPresent, warnIfNoMetrics } from './runtime.js';
 import type { Served } from './server.js';
 
 export type { Metrics };
@@ -67,6 +67,7 @@ export async function openMonitoring(options: MonitoringOptions): Promise<Monito
   const [{ Metrics }, { serveMetrics }] = await Promise.all([import('./metrics.js'), import('./server.js')]);
   const metrics = new Metrics();
   await installRuntimeUnlessPresent({}, { withMetrics: true });
+  warnIfNoMetrics();
   const server = await serveMetrics(metrics, metricsHost.trim(), metricsPort);
   return { ...server, metrics, sinks: sinksFor(metrics, options) };
 }

@@ -26,9 +26,17 @@ export async function installRuntimeUnlessPresent(options: RuntimeOptions, { wit
   }
 }
 
+const exporterOf = (runtime: Runtime) => runtime.options.runtimeOptions.metricsExporter;
+
+export function warnIfNoMetrics(): void {
+  const runtime = Runtime.instance();
+  if (exporterOf(runtime)) return;
+  runtime.logger.warn("/metrics lacks Temporal's metrics, as its Runtime was installed with no prometheus exporter.");
+}
+
 /** In Prometheus's format. Nothing, if the runtime sends its metrics elsewhere or nowhere. */
 export async function temporalMetrics(): Promise<string> {
-  const exporter = Runtime.instance().options.runtimeOptions.metricsExporter;
+  const exporter = exporterOf(Runtime.instance());
   if (exporter?.type !== 'prometheus') return '';
   const request = get(`http://${exporter.socketAddr}/metrics`, {
     agent: false,

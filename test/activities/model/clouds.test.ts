@@ -172,5 +172,5 @@ test.each([
   const { ask, ids, model } = await startOn(cloud, script);
   await ask({ model: id, review: true });
   expect(ids).toEqual([id, id, helper]);
-  expect(model.requests[0].body.tools.some((tool) => tool.name === 'web_search')).toBe(canSearch);
+  expect(model.requests[0].tools.some((tool) => tool.name === 'web_search')).toBe(canSearch);
 });

@@ -6,7 +6,7 @@ import { AnthropicBedrock } from '@anthropic-ai/bedrock-sdk';
 import { AnthropicVertex } from '@anthropic-ai/vertex-sdk';
 import { listen } from '../../network/support.js';
 
-export const SECRETS = { aws: 'not-a-real-aws-secret', google: 'not-a-real-google-token' };
+const SECRETS = { aws: 'not-a-real-aws-secret', google: 'not-a-real-google-token' };
 
 function uint32(value) {
   const bytes = Buffer.alloc(4);

@@ -1,5 +1,6 @@
 import { DoggedError } from '../../../core/errors.js';
 import { oneLine, printable } from '../../../core/text.js';
+import { notice, type OnNotice } from '../../monitoring/notices.js';
 import type { Tool } from '../define.js';
 import { checkServers, type McpServers } from './config.js';
 import { Connection } from './connection.js';
@@ -12,11 +13,12 @@ export { type McpServer, type McpServers, readMcpConfig } from './config.js';
 interface McpOptions {
   takenNames: string[];
   /** Told of a tool that is left out, and of a sign-in that is needed. Default: standard error. */
-  onNotice?: (notice: string) => void;
+  onNotice?: OnNotice;
 }
 
-async function openServer(connection: Connection, onNotice: (notice: string) => void) {
-  const { tools, instructions } = await connection.open(onNotice).catch((error: Error) => {
+async function openServer(connection: Connection, onNotice: OnNotice) {
+  const show = (message: string) => onNotice(message, 'info');
+  const { tools, instructions } = await connection.open(show).catch((error: Error) => {
     throw new DoggedError('unavailable', `${error.message} To go on without it, add "disabled": true to its settings.`);
   });
   const callable = tools
@@ -31,7 +33,7 @@ const byName = (a: Tool, b: Tool) => (a.name < b.name ? -1 : 1);
 /** Connects to every enabled server. If one cannot be reached, it closes the others and throws. */
 export async function connectMcp(
   servers: McpServers,
-  { takenNames, onNotice = (notice) => process.stderr.write(`${notice}\n`) }: McpOptions,
+  { takenNames, onNotice = notice }: McpOptions,
 ): Promise<{ tools: Tool[]; close(): Promise<void> }> {
   const connections = Object.entries(checkServers(servers)).map(([name, server]) => new Connection(name, server));
   const close = async () => {
@@ -39,11 +41,10 @@ export async function connectMcp(
   };
   const isUsable = ({ name, inputSchema }: Tool) => {
     const problem = schemaProblem(inputSchema);
-    if (problem)
-      onNotice(
-        `warn: The MCP tool ${name} is left out, as its schema is not valid: ${printable(oneLine(problem, 300))}.`,
-      );
-    return !problem;
+    if (!problem) return true;
+    const cause = printable(oneLine(problem, 300));
+    onNotice(`The MCP tool ${name} is left out, as its schema is not valid: ${cause}.`, 'warn');
+    return false;
   };
   try {
     const opened = await Promise.all(connections.map((connection) => openServer(connection, onNotice)));
