@@ -1,7 +1,11 @@
 import base from '../../jest.config.js';
+import { liveChoices } from './choices.js';
 
-if (!process.env.ANTHROPIC_API_KEY?.trim()) {
-  console.error('Set ANTHROPIC_API_KEY to run the live tests: they call the real API and cost a few cents.');
+const choices = liveChoices();
+if (choices.length === 0) {
+  console.error(
+    'Set ANTHROPIC_API_KEY or OPENAI_API_KEY, or OPENAI_BASE_URL and LIVE_MODEL, to run the live tests: they call the real API and cost a few cents.',
+  );
   process.exit(1);
 }
 
@@ -12,6 +16,6 @@ export default {
   extensionsToTreatAsEsm,
   moduleNameMapper,
   transform,
-  testMatch: ['**/*.live.ts'],
+  testMatch: choices.map(({ provider }) => (provider === 'anthropic' ? '**/anthropic.live.ts' : '**/openai.live.ts')),
   testTimeout: 180_000,
 };

@@ -25,14 +25,25 @@ function obliging({ request, opening }) {
 
 test('the scripted model meets all that the live tests assume of the real API', async () => {
   const { model } = await start(obliging, { bytesPerToken: 1 });
-  await runLiveTests(model.env);
+  await runLiveTests({ ...model.env, OPENAI_API_KEY: '' });
   expect(model.rejections).toEqual([expect.stringContaining('bound to a different conversation')]);
   expect(model.bill).toMatchObject({ requests: 14, searches: 1 });
 });
 
+test.each([
+  ['openai', {}],
+  ['openai-compatible', { LIVE_MODEL: 'gpt-6-luna' }],
+])('and all that they assume of %s', async (provider, env) => {
+  const asked = new Set();
+  const { model } = await start((turn) => asked.add(turn.provider) && obliging(turn), { bytesPerToken: 1 });
+  await runLiveTests({ ...model.env, ANTHROPIC_API_KEY: '', ...env });
+  expect([...asked, ...model.rejections]).toEqual([provider]);
+  expect(model.bill.requests).toBe(7);
+});
+
 test('without a key, the live tests fail with one line', async () => {
   const { model } = await start([]);
-  await expect(runLiveTests({ ...model.env, ANTHROPIC_API_KEY: '' })).rejects.toMatchObject({
+  await expect(runLiveTests({ ...model.env, ANTHROPIC_API_KEY: '', OPENAI_API_KEY: '' })).rejects.toMatchObject({
     code: 1,
     stderr: expect.stringMatching(/^Set ANTHROPIC_API_KEY .*\n$/),
   });
