@@ -88,8 +88,8 @@ function SignIn({ run }: { run: string | null }) {
     <main class="sign-in">
       <h1>Sign in to dogged</h1>
       <p>
-        Open the link that <code>dogged serve</code> printed, or paste its token here. If you were signed in, the token
-        is wrong or has changed.
+        Open the link that <code>dogged serve</code> printed, or paste the token here: it is in that link, or in{' '}
+        <code>DOGGED_TOKEN</code>. If you have done so already, the token is wrong or has changed.
       </p>
       <form class="row" action="/">
         {run && <input type="hidden" name="run" value={run} />}

@@ -12,7 +12,7 @@ import { MoreOptions, NO_OPTIONS, toRunOptions } from './options.js';
 
 const PRESETS: Record<Preset, [name: string, purpose: string]> = {
   research: ['Research', 'Searches, reads and answers'],
-  plan: ['Plan', 'Writes a plan, then follows it'],
+  plan: ['Plan', 'Writes a plan and works through it'],
   deep: ['Deep', 'Sub-agents and a reviewed report'],
   code: ['Code', 'Reads code and its history'],
 };
@@ -79,7 +79,7 @@ export function AskPage({ server, asked, isFirst, titled, onStart }: Props) {
             onValue={setUsd}
           />
           <Field
-            label="Most steps"
+            label="Step limit"
             step="1"
             min="1"
             placeholder={String(defaults?.steps)}
@@ -118,7 +118,7 @@ function WorstCase({ usd, steps }: { usd: number | undefined; steps: number }) {
   return (
     <>
       <b>Costs at most {formatUsd(usd)}</b>
-      <small>At that, or after {plural(steps, 'step')}, it reports what it has.</small>
+      <small>At that cost, or after {plural(steps, 'step')}, it reports what it has found.</small>
     </>
   );
 }

@@ -19,7 +19,7 @@ const MAX_TAGS = 4;
 const NO_FILTER = { search: '', status: '', tags: [] as string[] };
 const STATUSES = {
   'All runs': '',
-  'Need you': 'waiting,paused',
+  Waiting: 'waiting,paused',
   Running: 'running',
   Done: 'done',
   Partial: 'exhausted,stuck,stopped',

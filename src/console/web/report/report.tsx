@@ -19,7 +19,7 @@ interface Props {
 export function ReportView({ id, round, onRound }: Props) {
   const url = runUrl(id, '/report', { format: 'fragment', round });
   const { data: markup, error } = useResource(url, { read: (response) => response.text() });
-  const [footnote, setFootnote] = useState<number>();
+  const [footnote, setFootnote] = useState<{ number: number; link: Element }>();
   const [rounds, setRounds] = useState(1);
   const body = useRef<HTMLDivElement>(null);
 
@@ -34,14 +34,19 @@ export function ReportView({ id, round, onRound }: Props) {
       const href = link?.getAttribute('href') ?? '';
       if (link && !href.startsWith('#')) link.target = '_blank';
       const number = /^#quote-(\d+)$/.exec(href)?.[1];
-      if (!number) return;
+      if (!link || !number) return;
       event.preventDefault();
-      setFootnote(Number(number));
+      setFootnote({ number: Number(number), link });
     };
     const element = body.current;
     element?.addEventListener('click', followLink);
     return () => element?.removeEventListener('click', followLink);
   }, []);
+
+  useEffect(() => {
+    footnote?.link.setAttribute('aria-expanded', 'true');
+    return () => footnote?.link.removeAttribute('aria-expanded');
+  }, [footnote]);
 
   return (
     <>
@@ -66,7 +71,7 @@ export function ReportView({ id, round, onRound }: Props) {
       )}
       <div class="report" ref={body} dangerouslySetInnerHTML={{ __html: markup ?? '' }} />
       {footnote && (
-        <Passage key={footnote} id={id} round={round} number={footnote} onClose={() => setFootnote(undefined)} />
+        <Passage id={id} round={round} number={footnote.number} onClose={() => setFootnote(undefined)} />
       )}
     </>
   );

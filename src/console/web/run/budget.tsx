@@ -30,18 +30,17 @@ export function Meters({ used, budget }: { used: Used; budget: Budget }) {
         const limit = budget[name];
         const left = Math.max(0, (limit ?? 0) - used[name]);
         return (
-          <div>
+          <div class={limit === null ? 'unlimited' : undefined}>
             <dt>{label}</dt>
             <dd>
               {format(used[name])}
-              <small>{limit === null ? 'no limit' : `of ${format(limit)}`}</small>
               {limit !== null && (
-                <progress
-                  class={left < limit * LOW_SHARE ? 'low' : undefined}
-                  aria-label={`${label}: ${format(left)} left`}
-                  max={limit}
-                  value={left}
-                />
+                <label>
+                  <progress class={left < limit * LOW_SHARE ? 'low' : undefined} max={limit} value={left} />
+                  <small>
+                    {format(left)} left of {format(limit)}
+                  </small>
+                </label>
               )}
             </dd>
           </div>

@@ -74,7 +74,7 @@ function AmountFields({ run, adds, amounts, onChange }: AmountProps) {
     const ceiling = budget[limit];
     const now =
       ceiling !== null && (adds ? `${format(Math.max(0, ceiling - run[limit]))} left` : `Now ${format(ceiling)}`);
-    return { label: `${adds ? 'Add' : 'Most'} ${noun}`, hint: now || 'No limit now', ...bind(name) };
+    return { label: `${adds ? 'Add' : 'Limit on'} ${noun}`, hint: now || 'No limit now', ...bind(name) };
   };
   const bind = (name: keyof Amounts) => ({
     value: amounts[name],

@@ -116,8 +116,9 @@ export function Trouble({ run, server, onChange }: Props & { server: ServerInfo 
     <div class="callout attention">
       <h2>The run cannot go on</h2>
       <p>
-        <Message text={detail ?? ''} /> Fix that, and it goes on by itself. Nothing is lost meanwhile.
+        <Message text={detail ?? ''} />
       </p>
+      <p>Once that is fixed, it goes on by itself. Nothing is lost meanwhile.</p>
       <Failure message={error} />
       <button type="button" aria-disabled={busy} onClick={perform(() => order(id, 'resume').then(onChange))}>
         Try again now

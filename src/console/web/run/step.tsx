@@ -3,7 +3,7 @@ import { useState } from 'preact/hooks';
 import { describeCall } from '../../../core/conversation/messages.js';
 import { formatDuration, formatUsd } from '../../../core/format.js';
 import { DELEGATE, subAgentId } from '../../../core/run/protocol.js';
-import type { StepCall } from '../../../core/run/report.js';
+import type { Step, StepCall } from '../../../core/run/report.js';
 import type { PendingApproval } from '../../../core/run/result.js';
 import { head, plural, printable } from '../../../core/text.js';
 import { stepName, withoutTags } from '../../../report/steps.js';
@@ -16,6 +16,13 @@ import type { Entry } from './story.js';
 
 const PROSE_CHARS = 400;
 const CALL_CHARS = 240;
+const WRITINGS: Record<Step['kind'], string> = {
+  step: 'Wrote an answer',
+  wrap_up: 'Wrote up what it had found',
+  compaction: 'Summarised its work so far',
+  review: 'Reviewed the report',
+  format: 'Wrote the structured output',
+};
 
 export const isDelegation = ({ tool }: StepCall) => tool === DELEGATE;
 
@@ -66,7 +73,15 @@ export class StepView extends Component<Props> {
           )}
         </div>
         <Prose class="thinking" text={step.thinking} />
-        <Prose text={withoutTags(said)} />
+        {step.calls.length === 0 && said ? (
+          <Fold class="call-row" summary={<span>{WRITINGS[step.kind]}</span>}>
+            <p class="prose" dir="auto">
+              {printable(withoutTags(said))}
+            </p>
+          </Fold>
+        ) : (
+          <Prose text={withoutTags(said)} />
+        )}
         {plan && (
           <Fold class="call-row" summary={<span>Wrote a plan of {plural(plan.length, 'part')}</span>}>
             <PlanList plan={plan} />
