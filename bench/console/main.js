@@ -48,7 +48,12 @@ async function addPage(figure, page, { hasTarget = true } = {}) {
 async function addSharing(figure, measure) {
   const cost = await timed(figure, measure);
   const ratio = cost.viewers / cost.reader;
-  addRow(figure, `${ratio.toFixed(2)} of one reader's ${(cost.reader / 1e6).toFixed(1)} MB`, 'at most 1.5', ratio <= 1.5);
+  addRow(
+    figure,
+    `${ratio.toFixed(2)} of one reader's ${(cost.reader / 1e6).toFixed(1)} MB`,
+    'at most 1.5',
+    ratio <= 1.5,
+  );
 }
 
 const home = values.keep ? resolve(values.keep, `${runs}-${steps}`) : mkdtempSync(join(tmpdir(), 'dogged-bench-'));

@@ -16,7 +16,10 @@ export const PAGES = {
   async list(get) {
     const runs = await readJson(get, LIST);
     assert.equal(runs.length, 50);
-    assert.equal(runs.findIndex(({ status }) => status !== 'waiting'), WAITING_RUNS);
+    assert.equal(
+      runs.findIndex(({ status }) => status !== 'waiting'),
+      WAITING_RUNS,
+    );
   },
   async search(get) {
     assert.deepEqual(await readJson(get, `${LIST}&words=nowhere`), []);

@@ -42,15 +42,20 @@ async function storeCopies(stage, original, count) {
   const { input } = events[0].workflowExecutionStartedEventAttributes;
   const { result } = events.at(-1).workflowExecutionCompletedEventAttributes;
   const limit = pLimit(COPIES_AT_ONCE);
-  await Promise.all(Array.from({ length: count }, (_, index) => limit(storeCopy, stage, { memo, input, result }, index)));
+  await Promise.all(
+    Array.from({ length: count }, (_, index) => limit(storeCopy, stage, { memo, input, result }, index)),
+  );
   // Temporal's list catches up later.
-  const isListed = async () => (await stage.client.workflow.count("WorkflowId STARTS_WITH 'stored-' AND ExecutionStatus = 'Completed'")).count === count;
+  const isListed = async () =>
+    (await stage.client.workflow.count("WorkflowId STARTS_WITH 'stored-' AND ExecutionStatus = 'Completed'")).count ===
+    count;
   while (!(await isListed())) await sleep(1000);
 }
 
 /** The runs that wait are the oldest, so the list has to find them. A worker must be serving. */
 export async function fillStore(stage, { runs, steps }, timed) {
-  for (let index = 0; index < WAITING_RUNS; index++) await startRun(stage, `waiting-${index}`, 1, { approve: ['slice'] });
+  for (let index = 0; index < WAITING_RUNS; index++)
+    await startRun(stage, `waiting-${index}`, 1, { approve: ['slice'] });
   const original = await startRun(stage, 'short', 2);
   await original.result();
   await timed(`Storing ${runs} runs`, () => storeCopies(stage, original, runs));

@@ -55,7 +55,11 @@ describe('a Chat Completions stream', () => {
   test.each([
     [
       'interleaved',
-      [piece({ index: 0, id: 'x' }, 'a', '{"n"'), piece({ index: 1, id: 'y' }, 'b', '{"n":2}'), piece({ index: 0 }, null, ':1}')],
+      [
+        piece({ index: 0, id: 'x' }, 'a', '{"n"'),
+        piece({ index: 1, id: 'y' }, 'b', '{"n":2}'),
+        piece({ index: 0 }, null, ':1}'),
+      ],
     ],
     ['all at index 0', [piece({ index: 0, id: 'x' }, 'a', '{"n":1}'), piece({ index: 0, id: 'y' }, 'b', '{"n":2}')]],
     ['without ids or indexes', [piece({}, 'a', '{"n"'), piece({}, undefined, ':1}'), piece({}, 'b', '{"n":2}')]],

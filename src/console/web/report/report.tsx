@@ -70,9 +70,7 @@ export function ReportView({ id, round, onRound }: Props) {
         </select>
       )}
       <div class="report" ref={body} dangerouslySetInnerHTML={{ __html: markup ?? '' }} />
-      {footnote && (
-        <Passage id={id} round={round} number={footnote.number} onClose={() => setFootnote(undefined)} />
-      )}
+      {footnote && <Passage id={id} round={round} number={footnote.number} onClose={() => setFootnote(undefined)} />}
     </>
   );
 }
