@@ -5,6 +5,7 @@ export { DoggedError } from './core/errors.js';
 export type { Note } from './core/run/memory.js';
 export type { Notification } from './core/run/notification.js';
 export type { Duration, RunInput, RunOptions } from './core/run/options.js';
+export type { SourcePassage } from './core/run/passage.js';
 export type {
   Report,
   RunEvent,
