@@ -6,7 +6,7 @@ export const MARKER = '\u0001';
 const CLOSERS = String.raw`["'”’»)\]*_」』）]{0,6}`;
 const FOOTNOTES = String.raw`(?:\s{0,3}${MARKER}+(?!${MARKER})[,;]?|\^?\[\^?\w{1,3}\]|\^\d{1,3})*`;
 const STOP = new RegExp(
-  String.raw`(?:(?<![.!?])[.!?]{1,4}|[।؟])${CLOSERS}(${FOOTNOTES})\.?[*_]{0,3}(?=\s)|[。！？]${CLOSERS}${FOOTNOTES}`,
+  String.raw`(?:(?<![.!?])[.!?]{1,4}|[।؟])${CLOSERS}(${FOOTNOTES})\.?[*_]{0,3}(?=\s)(?!\s{0,3}${MARKER})|[。！？]${CLOSERS}${FOOTNOTES}`,
   'gu',
 );
 const ABBREVIATION = new RegExp(

@@ -8,6 +8,13 @@ const sky = ref('The sky is blue');
 const outline = (raw) =>
   check(raw, [source]).statements.map(({ text, citations, check }) => [text, ...citations, check]);
 
+test.each(['', '\n\nNext.', ')', '**'])('a whole quoted sentence keeps its footnote before %j', (rest) => {
+  const [first, second, ...others] = outline(`See this. ${cite('The sky is blue.')}${rest}`);
+  expect(first).toEqual(['See this.', 'unquoted']);
+  expect(second).toEqual([expect.stringContaining('“The sky is blue.”'), 1, 'quoted']);
+  expect(others.flat()).not.toContain(1);
+});
+
 test('each sentence, list item and row has a standing, and a footnote belongs to what it follows', () => {
   const raw = `# Findings
 
