@@ -80,6 +80,8 @@ export function createApp({ dogged, token, host, hostname, publicUrls, maxStream
     const error = describeError(cause);
     if (error.code === 'internal' && !c.req.raw.signal.aborted) onError?.(cause);
     if (error.code === 'unavailable' || error.code === 'too_many') c.header('Retry-After', '2');
+    // The rest of the body is not read, so the connection can carry no other request.
+    if (error.code === 'too_large') c.header('Connection', 'close');
     return c.json({ error }, HTTP_STATUS[error.code]);
   });
 

@@ -6,7 +6,7 @@ import type { Host } from '../../console/host.js';
 import { startConsole } from '../../console/server.js';
 import { loadToken } from '../../console/token.js';
 import { DoggedError } from '../../core/errors.js';
-import { parseWith, whole } from '../../core/run/options.js';
+import { parseWith, type RunOptions, whole } from '../../core/run/options.js';
 import { drain } from '../attend.js';
 import { describeFailure } from '../failure.js';
 import type { RunFlags, WorkerFlags } from '../flags.js';
@@ -24,7 +24,10 @@ interface ServeFlags extends WorkerFlags, RunFlags {
 }
 
 /** With no key there is no worker, and stored runs can still be read. */
-async function chooseWorker(settings: Settings): Promise<Pick<Host, 'worker' | 'advice'>> {
+async function chooseWorker(
+  settings: Settings,
+  { provider = 'anthropic' }: RunOptions,
+): Promise<Pick<Host, 'worker' | 'advice'>> {
   const { taskQueue, config } = settings;
   if (!hostsOn(settings, taskQueue)) {
     const command = workerCommand(settings, taskQueue);
@@ -34,7 +37,7 @@ async function chooseWorker(settings: Settings): Promise<Pick<Host, 'worker' | '
     };
   }
   try {
-    await requireProviderCredentials(config);
+    await requireProviderCredentials(config, provider);
     return { worker: 'hosted' };
   } catch (error) {
     if (!(error instanceof DoggedError)) throw error;
@@ -53,7 +56,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const { schema: _schema, ...defaults } = await readRunOptions(flags);
   const expected = await expectedOffer(settings);
   checkRun({ ...defaults, question: '?' }, expected);
-  const hosting = await chooseWorker(settings);
+  const hosting = await chooseWorker(settings, defaults);
   const makeWorker = hosting.worker === 'hosted' ? await planWorker(settings) : undefined;
 
   const dogged = await connectWith(settings);

@@ -42,9 +42,9 @@ describeInBrowser('the console of `dogged serve`', () => {
     await button('Approve').waitFor();
     await outage.waitFor({ state: 'detached' });
 
-    await user.json(['server', 'down']);
+    await user.json(['down']);
     await outage.waitFor();
-    await user.json(['server', 'up']);
+    await user.json(['up']);
     await outage.waitFor({ state: 'detached' });
     expect(await page.getByLabel('Steer the run').inputValue()).toBe('Not yet sent');
     await button('Approve').click();

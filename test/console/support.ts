@@ -1,0 +1,40 @@
+import { randomUUID } from 'node:crypto';
+import { request } from 'node:http';
+import { text } from 'node:stream/consumers';
+import { afterEach } from '@jest/globals';
+import { startConsole } from '../../src/console/server.js';
+import { useAgents } from '../support/agent.js';
+
+export const pathOf = ({ id }) => `/api/runs/${encodeURIComponent(id)}`;
+
+export const eventsIn = (stream) =>
+  [...stream.matchAll(/^(?:id: (.*)\n)?data: (.*)$/gm)].map(([, id, data]) => ({ id, event: JSON.parse(data) }));
+
+/** Call once in a test file. The returned function starts an agent, and a server in front of it. */
+export function useServers() {
+  const servers = [];
+  afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
+  const startAgent = useAgents({ shareWorker: true });
+
+  return async function serve(script = [], options = {}) {
+    const agent = await startAgent(script);
+    const token = randomUUID();
+    const host = { root: agent.root, worker: 'hosted' };
+    const server = await startConsole({ dogged: agent.dogged, token, port: 0, host, ...options });
+    servers.push(server);
+
+    const open = (path, init = {}) =>
+      fetch(server.url + path, { ...init, headers: { authorization: `Bearer ${token}`, ...init.headers } });
+    const answer = async (response) => ({ status: response.status, body: await response.json() });
+    const get = async (path) => answer(await open(path));
+    const post = async (path, body) => answer(await open(path, { method: 'POST', body: JSON.stringify(body) }));
+    /** With no token, and with the path and headers as given, which `fetch` would correct. */
+    const plain = (path, { method, ...headers } = {}) =>
+      new Promise((resolve, reject) => {
+        const onReply = async (reply) =>
+          resolve({ status: reply.statusCode, headers: reply.headers, body: await text(reply) });
+        request(server.url, { path, method, headers }, onReply).on('error', reject).end();
+      });
+    return { ...agent, server, token, open, get, post, plain };
+  };
+}
