@@ -11,14 +11,15 @@ const INCOMPLETE: Record<string, string> = {
   refusal: 'content_filter',
 };
 
-/** An item, how it first appears, and the event for each piece of it. */
+/** An item, how it first appears, the part of it that is streamed, and the event for each piece. */
 function toItem({ id, output }: Answer, written: Written, index: number) {
   const { block } = written;
   const named = (kind: string) => `${kind}_${id.slice('msg_'.length)}_${index}`;
   if (block.type === 'thinking') {
     const summary = block.thinking ? [{ type: 'summary_text', text: block.thinking }] : [];
     const item = { id: named('rs'), type: 'reasoning', summary, encrypted_content: seal(block) };
-    return { item, start: { summary: [], encrypted_content: 'partial' }, delta: 'reasoning_summary_text' };
+    const part = { event: 'reasoning_summary_part', at: { summary_index: 0 }, whole: summary[0] };
+    return { item, start: { summary: [], encrypted_content: 'partial' }, part, delta: 'reasoning_summary_text' };
   }
   if (block.type === 'tool_use') {
     const call = { call_id: callId(block), name: block.name, arguments: argumentsOf(written) };
@@ -28,7 +29,8 @@ function toItem({ id, output }: Answer, written: Written, index: number) {
   const phase = output.content.some((each) => each.block.type === 'tool_use') ? 'commentary' : 'final_answer';
   const content = [{ type: 'output_text', text: 'text' in block ? block.text : '', annotations: [] }];
   const item = { id: named('msg'), type: 'message', role: 'assistant', status: 'completed', phase, content };
-  return { item, start: { status: 'in_progress', content: [] }, delta: 'output_text' };
+  const part = { event: 'content_part', at: { content_index: 0 }, whole: content[0] };
+  return { item, start: { status: 'in_progress', content: [] }, part, delta: 'output_text' };
 }
 
 function toResponse(answer: Answer, reply: MessageReply) {
@@ -59,11 +61,16 @@ export function responsesWire(answer: Answer, reply: MessageReply, streams: bool
   if (!streams) return wholeWire(response, reply);
   const begun = { ...response, status: 'in_progress', incomplete_details: null, output: [], usage: null };
   const content = streamedBlocks(answer.output, reply).flatMap(({ index, pieces, isDone, ...written }): Event[] => {
-    const { item, start, delta } = toItem(answer, written, index);
+    const { item, start, part, delta } = toItem(answer, written, index);
     const at = { output_index: index };
+    const within = { ...at, item_id: item.id, ...part?.at };
+    const partEvent = (stage: string, fields = {}) =>
+      part?.whole ? [{ type: `response.${part.event}.${stage}`, ...within, part: { ...part.whole, ...fields } }] : [];
     return [
       { type: 'response.output_item.added', ...at, item: { ...item, ...start } },
-      ...pieces.map((piece) => ({ type: `response.${delta}.delta`, ...at, item_id: item.id, delta: piece })),
+      ...partEvent('added', { text: '' }),
+      ...pieces.map((piece) => ({ type: `response.${delta}.delta`, ...within, delta: piece })),
+      ...(isDone ? partEvent('done') : []),
       ...(isDone ? [{ type: 'response.output_item.done', ...at, item }] : []),
     ];
   });
