@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { DoggedError } from '../core/errors.js';
 import { parseWith, whole } from '../core/run/options.js';
 import { isOpen, type RunSummary, type Status } from '../core/run/result.js';
-import { hasTags, type Tags } from '../core/run/tags.js';
+import { hasTags, type Tags, tagsSchema } from '../core/run/tags.js';
 import { unlessNotFound } from './events.js';
 import { isQueueServed } from './liveness.js';
 import { type RunRecord, readRecords } from './records.js';
@@ -80,7 +80,8 @@ const fold = (text: string) =>
     .toUpperCase()
     .normalize();
 
-function filterFor({ status, tags, words = '', subAgents = false }: ListOptions) {
+function filterFor({ status, words = '', subAgents = false, ...options }: ListOptions) {
+  const tags = parseWith(tagsSchema.optional(), options.tags, 'tags');
   const wanted = fold(words).split(/\s+/).filter(Boolean);
   return ({ run, isSubAgent }: RunRecord) => {
     if ((isSubAgent && !subAgents) || (status && !status.includes(run.status)) || !hasTags(run.tags, tags))

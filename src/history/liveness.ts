@@ -3,9 +3,14 @@
 import type { Client, WorkflowExecutionDescription } from '@temporalio/client';
 import { NO_SPEND, type Spend } from '../core/budget/ledger.js';
 import { diedInCall } from '../core/conversation/reply.js';
-import { isToolActivity, MODEL_ACTIVITIES, type ModelBeat, type ModelRequest } from '../core/run/protocol.js';
+import {
+  CONVERSATION_QUERY,
+  isToolActivity,
+  MODEL_ACTIVITIES,
+  type ModelBeat,
+  type ModelRequest,
+} from '../core/run/protocol.js';
 import { oneLine } from '../core/text.js';
-import { conversationQuery } from '../temporal/messages.js';
 import { decode, type Execution, timeOf, unlessNotFound } from './events.js';
 
 const FRESH_HEARTBEAT_MS = 2000;
@@ -28,7 +33,7 @@ export async function isServed(client: Client, description: WorkflowExecutionDes
   const beats = pendingOf(description).map((activity) => timeOf(activity.lastHeartbeatTime));
   if (beats.some((at) => Math.abs(Date.now() - at) < FRESH_HEARTBEAT_MS)) return true;
   if ((await findPollers(client, description.taskQueue)).length === 0) return false;
-  const ping = () => client.workflow.getHandle(description.workflowId).query(conversationQuery, 1, 1);
+  const ping = () => client.workflow.getHandle(description.workflowId).query(CONVERSATION_QUERY, 1, 1);
   return client.withDeadline(Date.now() + PING_MS, ping).then(
     () => true,
     // A worker that has yet to prepare the run answers that it does not know the query.

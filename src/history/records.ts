@@ -46,7 +46,8 @@ function recordOf(id: string, info: Info, { about, progress }: Memo): RunRecord 
     steps: progress?.steps ?? 0,
     tokens: progress?.tokens ?? 0,
     usd: progress?.usd ?? 0,
-    startedAt: about?.startedAt ?? new Date(timeOf(info.startTime)).toISOString(),
+    // A schedule cannot know its runs' times.
+    startedAt: about?.startedAt || new Date(timeOf(info.startTime)).toISOString(),
     lastAction: progress?.action ?? null,
     ...(about?.tags && { tags: about.tags }),
   };

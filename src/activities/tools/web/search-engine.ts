@@ -7,6 +7,7 @@ export interface SearchResult {
   snippet: string;
 }
 
+/** @internal */
 export interface SearchEngine {
   helperUse?: HelperUse;
   /** `domains` is passed on as a wish. The caller enforces it. */
