@@ -29,8 +29,10 @@ const NOTHING = { usd: 0, tokens: 0, steps: 0 };
  * A closed tree against what its model saw. `used` is the bill, with the steps whose replies came back in a later
  * request. `caps` is all that the operator has granted, and `inherited` is what a fork began with.
  */
-export function brokenAccounts({ result, used, caps, inherited = NOTHING }) {
-  const accounts = Object.keys(NOTHING).flatMap((unit) => {
+export function brokenAccounts({ result, used, caps, inherited = NOTHING, lostHistory = false }) {
+  // A deleted sub-agent is charged its share, and with no cap on tokens it had no share of them.
+  const units = Object.keys(NOTHING).filter((unit) => !lostHistory || unit in caps);
+  const accounts = units.flatMap((unit) => {
     const [spent, cap = Infinity, booked] = [used[unit] + inherited[unit], caps[unit], result?.[unit]];
     const always = [[spent <= cap + ROUNDING_USD, `it used ${spent} ${unit}, past the cap of ${cap}`]];
     // A run that was deleted has no ledger, but its sub-agents must still keep its caps.

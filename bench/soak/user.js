@@ -99,7 +99,7 @@ export class User {
     const result = await this.status(run);
     if (result && isOpen(result.status)) return result;
     this.metCap ||= result?.status === 'exhausted';
-    const broken = brokenAccounts({ ...this.subject, result, used });
+    const broken = brokenAccounts({ ...this.subject, result, used, lostHistory: this.deleted.size > 0 });
     if (broken.length > 0) this.note(`audit: ${broken.join('; ')}`);
     this.violations.push(...broken);
     return result;

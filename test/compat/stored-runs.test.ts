@@ -70,6 +70,8 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
         }
         stored.cacheShare = expect.any(Number);
       }
+      // Release 0.1 showed the action of the step before, if the worker had died within a second of it.
+      if (['child-unheard', 'failing-quote-unheard'].includes(name)) stored.lastAction = 'answered';
       expect(report).toMatchObject(stored);
       for (const format of ['md', 'html']) expect(renderReport(report, format)).toContain('how are payments taken?');
     });

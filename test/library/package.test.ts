@@ -94,9 +94,9 @@ test('the package exports only its public names', async () => {
   const { stdout } = await node(['--input-type=module', '-e', program], { cwd }).ended;
   expect(stdout.trim().split('\n')).toEqual([
     'DoggedError connect renderDocx renderReport',
-    'RetryableToolError ToolError createWorker defineTool toolOutput',
+    'RetryableToolError ToolError createWorker defineTool proxyFetch toolOutput',
     'startScriptedModel',
-    'approveSignal cancelSignal conversationQuery denySignal doggedMemory pauseSignal research resumeSignal steerSignal wrapUpSignal',
+    'approveSignal cancelSignal conversationQuery denySignal doggedMemory doggedNotify pauseSignal research resumeSignal steerSignal wrapUpSignal',
   ]);
 });
 

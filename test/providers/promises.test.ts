@@ -46,7 +46,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
       const { ask } = await startAgent((turn) =>
         turn.index === 0 ? { ...README, stopReason: 'max_tokens' } : `Results: ${turn.allResults.map(Object.keys)}`,
       );
-      expect(await ask()).toMatchObject({ status: 'done', answer: 'Results:' });
+      expect(await ask()).toMatchObject({ status: 'done', answer: 'Results: ' });
     });
 
     test('ends at a refusal, without its partial output', async () => {
@@ -84,7 +84,7 @@ describe.each(PROVIDERS)('%s', (provider) => {
       const { ask, model } = await startAgent(({ kind, opening, depth }) => {
         if (kind === 'review') return '1: supported';
         if (kind === 'format') return '{"gateways": 1}';
-        if (depth > 0) return `There is one gateway. ${QUOTE}`;
+        if (depth > 0) return `There is one gateway: ${QUOTE}`;
         return opening.startsWith('Sub') ? README : call('delegate', { question: 'Sub' });
       });
       const schema = { type: 'object', properties: { gateways: { type: 'integer' } } };

@@ -101,7 +101,7 @@ describe.each([
     });
     const args = { at: [1, 'x'], shape: { kind: 'b' }, tags: { n: 1 } };
     const tools = [defineTool({ name: 'odd', description: 'Odd.', schema, run: (given) => given })];
-    const script = (turn) => (turn.depth === 0 ? call('odd', args) : turn.results[0].text);
+    const script = (turn) => (turn.depth === 0 ? call('odd', args) : turn.allResults[0].text);
     const { ask } = await startAgent(script, { server: { chatServer: 'gemini' }, worker: { tools } });
     expect((await ask()).rawAnswer).toContain(JSON.stringify(args));
   });
@@ -126,7 +126,7 @@ test("a prompt over 272,000 tokens is booked at OpenAI's higher rates", async ()
 test.each([
   [{ model: undefined }, /no default model/],
   [{ contextWindow: undefined }, new RegExp(`context the server gives ${LOCAL}`)],
-  [{ contextWindow: 1024 }, /too small.*at least \d+/],
+  [{ contextWindow: 1024 }, /contextWindow .*at least \d+/],
   [{ prices: undefined, maxUsd: 1 }, /No price/],
 ])('%j is refused before any call', async (options, cause) => {
   const { ask } = await onChat([]);

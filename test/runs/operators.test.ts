@@ -326,7 +326,13 @@ describe('caps and steering', () => {
     const run = await start({ approve: ['hash'] });
     await until(async () => (await run.status()).approvals.length === 1);
     const handle = client.workflow.getHandle(run.id);
+    const { runId } = await handle.describe();
     for (let sent = 0; sent < 15; sent++) await handle.signal('noise', 'x'.repeat(1_400_000));
+    // Temporal tells a workflow its history's size one batch of signals late.
+    await until(async () => {
+      await handle.signal('noise').catch(() => {});
+      return (await handle.describe()).runId !== runId;
+    });
     expect((await run.result()).answer).toContain('Make the call again');
   });
 });

@@ -118,7 +118,7 @@ export function useAgents({ shareWorker = false } = {}) {
     const model = await startScriptedModel(script, server);
     const clientsWith = (apiKey = model.apiKey) => ({
       anthropic: new Anthropic({ apiKey, baseURL: model.url }),
-      openai: new OpenAI({ apiKey, baseURL: model.env.OPENAI_BASE_URL }),
+      openai: new OpenAI({ apiKey: apiKey || 'none', baseURL: model.env.OPENAI_BASE_URL }),
     });
     const shares = shareWorker && Object.keys(options).length === 0;
     const { root, taskQueue } = shares ? await sharedPlace(clientsWith()) : ownPlace(files);

@@ -73,7 +73,7 @@ test("a chain is found once and keeps a user's own attributes, also when a plain
   const last = await first.describe();
   expect(last.runId).not.toBe(first.firstExecutionRunId);
   expect(last.searchAttributes).toMatchObject({ DoggedStatus: ['done'], Team: ['blue'] });
-  expect(await statusOf(client, 'plain', first.firstExecutionRunId)).toBeUndefined();
+  expect(await statusOf(client, 'plain', first.firstExecutionRunId)).toBeNull();
   expect(await statusOf(client, 'plain~1.1')).toBe('done');
 });
 
@@ -81,10 +81,10 @@ test('on a server without the attribute, every way of starting a run works', asy
   const { home, client, taskQueue, dogged } = await startElsewhere(longScript);
   expect(await checkStatusAttribute(client)).toMatchObject({ status: 'warn' });
   const run = await dogged.start({ ...LONG, id: 'ours' });
-  await expect(dogged.start({ ...LONG, id: 'ours' })).rejects.toThrow(/ours/);
+  await expect(dogged.start({ question: 'Another?', id: 'ours' })).rejects.toThrow(/ours/);
   await run.result();
-  await run.extend({ question: 'And then?' });
-  const fork = await run.fork({ step: 1 });
+  await run.extend({ text: 'And then?' });
+  const fork = await run.fork({ at: 1 });
   await client.workflow.start('research', { workflowId: 'plain', taskQueue, args: [LONG] });
 
   await home.startWorker();

@@ -12,14 +12,21 @@ async function textOf(page) {
 
 const shows = (page, text) => until(async () => (await textOf(page)).includes(text), text);
 
-async function sendSignal(page, name, data?) {
+/** With a worker, the form lists the run's signals. Without one, the name is typed. */
+async function sendSignal(page, name, data, { isListed = false } = {}) {
+  await page.reload();
   await page.getByRole('button', { name: 'More Actions' }).click();
   await page.getByRole('menuitem', { name: 'Send a Signal' }).click();
   const form = page.getByRole('dialog', { name: 'Send a Signal' });
-  await form.getByRole('textbox').first().fill(name);
-  if (data) await form.getByRole('textbox').last().fill(data);
+  if (isListed) await form.getByTestId('signal-select-button').click();
+  await (isListed
+    ? form.getByRole('option', { name, exact: true }).click()
+    : form.getByTestId('signal-name').fill(name));
+  await form.getByRole('textbox').last().fill(data);
+  // Leaving the editor lays the JSON out, which moves the button.
+  await form.getByText('Encoding').click();
   await form.getByRole('button', { name: 'Submit' }).click();
-  await form.waitFor({ state: 'hidden' });
+  await page.getByText('Workflow signaled.').waitFor();
 }
 
 describeInBrowser('the Temporal UI', () => {
@@ -50,7 +57,8 @@ describeInBrowser('the Temporal UI', () => {
     await open(client, run, 'timeline');
     await shows(page, 'approve or deny "3.1": hash "*a*"');
     await shows(page, 'grep • "dispatch" in src');
-    await page.getByText('read_file • a_b.ts').click({ force: true });
+    // An open run's timeline never stands still, which a plain click would wait for.
+    await page.getByText('read_file • a_b.ts').dispatchEvent('click');
     await shows(page, 'Activity Task Failed');
     await shows(page, 'does not exist');
 
@@ -59,7 +67,7 @@ describeInBrowser('the Temporal UI', () => {
     await until(async () => (await textOf(page)).split(question).length === 4);
     const details = await textOf(page);
     expect(details).toMatch(/waiting: hash .\*a\*. waits for approval\..*3 of 50 steps .* of \$2\.00/s);
-    await sendSignal(page, ...(/Send (approve) with (\S+),/.exec(details).slice(1) as [string, string]));
+    await sendSignal(page, 'approve', /Send approve with (\S+),/.exec(details)[1], { isListed: true });
     expect(await run.result()).toMatchObject({ status: 'done' });
   });
 

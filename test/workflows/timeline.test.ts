@@ -72,6 +72,15 @@ test('plain steps start no timer, set no status, and write the memo once in ten 
   expect(memos.length).toBeLessThanOrEqual(2 + seconds / 10);
 });
 
+test("a worker's `heartbeatTimeout` is that of its runs' model calls and tools", async () => {
+  const script = (turn) => (turn.depth === 0 ? readOn(turn) : 'Done.');
+  const { ask, client, startWorker } = await startAgent(script, { worker: { heartbeatTimeout: '1m' } });
+  const scheduled = attributesIn(await eventsOf(client, await ask()), 'activityTaskScheduled');
+  const paid = scheduled.filter(({ activityType }) => ['think', 'read_file'].includes(activityType.name));
+  expect(paid.map(({ heartbeatTimeout }) => +heartbeatTimeout.seconds)).toEqual([60, 60, 60]);
+  await expect(startWorker({ heartbeatTimeout: '1s' })).rejects.toThrow(/heartbeatTimeout.*from 5s to 10m/);
+});
+
 test('a failed call fails its activity, and is still told to the model, to a follower and to a fork', async () => {
   let attempts = 0;
   const busy = defineTool({
@@ -111,7 +120,7 @@ test('a failed call fails its activity, and is still told to the model, to a fol
   const observed = (await collect(run)).flatMap((event) => (event.type === 'observation' ? event.call : []));
   const errors = Object.fromEntries(observed.map(({ tool, result }) => [tool, result.isError]));
   expect(errors).toEqual({ read_file: true, busy: true, hash: false });
-  expect((await (await run.fork({ step: 1 })).result()).rawAnswer).toBe(rawAnswer);
+  expect((await (await run.fork({ at: 1 })).result()).rawAnswer).toBe(rawAnswer);
   expect(attempts).toBe(2);
 });
 
