@@ -11,18 +11,18 @@ import { SCENARIOS, WORKER } from './scenarios.js';
 const startAgent = useAgents();
 
 async function runsOf(client, workflowId) {
-  const isMemory = workflowId.startsWith('dogged-memory');
+  const isRun = !/^dogged-(memory|notify)~/.test(workflowId);
   const record = async (link) => ({
     workflowId,
     history: { events: await collect(eventsOf(client, link)) },
-    state: isMemory ? undefined : (await readExecution(client, link)).state,
+    state: isRun ? (await readExecution(client, link)).state : undefined,
   });
-  return Promise.all((isMemory ? [{ workflowId }] : await readChain(client, workflowId)).map(record));
+  return Promise.all((isRun ? await readChain(client, workflowId) : [{ workflowId }]).map(record));
 }
 
-for (const [name, { script, options, play }] of Object.entries(SCENARIOS)) {
+for (const [name, { script, options, worker, play }] of Object.entries(SCENARIOS)) {
   (existsSync(fileOf(name)) ? test.skip : test)(name, async () => {
-    const agent = await startAgent(script, { worker: WORKER });
+    const agent = await startAgent(script, { worker: { ...WORKER, ...(await worker?.()) } });
     const run = await agent.start({ id: name, ...options });
     const others = (await play?.(run, agent)) ?? [];
     await run.result();

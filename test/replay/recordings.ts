@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import proto from '@temporalio/proto';
 
 const { History } = proto.temporal.api.history.v1;
@@ -22,9 +22,11 @@ export function loadRecording(name) {
   return runs.map((run) => ({ ...run, history: History.fromObject(run.history) }));
 }
 
-/** A client whose only history is the recorded one. It never connects. */
+/** A client whose only history is the recorded one. It has no connection. */
 export function clientOver(history) {
-  const connection = Connection.lazy();
-  connection.workflowService.getWorkflowExecutionHistory = async () => ({ history, nextPageToken: [] });
-  return new Client({ connection });
+  const workflowService = {
+    getWorkflowExecutionHistory: async () => ({ history, nextPageToken: [] }),
+    listWorkflowExecutions: async () => ({ executions: [], nextPageToken: [] }),
+  };
+  return new Client({ connection: { workflowService, plugins: [], withAbortSignal: (_signal, call) => call() } });
 }

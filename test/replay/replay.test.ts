@@ -25,7 +25,7 @@ beforeAll(async () => {
     logger,
   });
   const saw = ({ runId }, json) => {
-    replayed[runId] = [...(replayed[runId] ?? []), JSON.parse(json)];
+    replayed[runId] = [...(replayed[runId] ?? []), JSON.parse(json).value];
   };
   const sinks = { witness: { saw: { fn: saw, callDuringReplay: true } } };
   for await (const { runId, error } of Worker.runReplayHistories({ workflowBundle, sinks }, runs))

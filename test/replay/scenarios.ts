@@ -2,10 +2,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
+import { notifiersOf, startReceiver, untilAllSent } from '../activities/notify/support.js';
 import { call, readOn, until } from '../support/agent.js';
+import { remove, resetTo, schedules } from '../support/operator.js';
 
 const TRUE = '<cite src="S1">The shop takes payments through a single gateway.</cite>';
 const FALSE = '<cite src="S1">The shop takes no payments at all.</cite>';
+const REF = '<ref src="S1">through a single gateway</ref>';
+const OVERLOADED = { status: 529, headers: { 'retry-after-ms': '10' } };
 const readme = call('read_file', { path: 'README.md' });
 const many = (...calls) => ({ calls: calls.flatMap((one) => one.calls) });
 const hang = (turn) => sleep(600_000, '', { signal: turn.signal });
@@ -29,7 +33,13 @@ const tools = [
   }),
 ];
 
-/** `play` drives the run. It may return the ids of other workflows to record. */
+const refuseFirst =
+  (statuses = [500]) =>
+  () =>
+    statuses.shift() ?? 204;
+const notifierIds = async (agent) => (await notifiersOf(agent)).map(({ workflowId }) => workflowId);
+
+/** `worker` gives the worker's options. `play` drives the run, and may return the ids of other workflows to record. */
 export const SCENARIOS = {
   'answer-and-repair': {
     script: [many(readme, call('nope', {}), call('grep', {}), call('calculate', { expression: '2**64' })), FALSE, TRUE],
@@ -155,6 +165,110 @@ export const SCENARIOS = {
     options: { memory: 'recorded' },
     script: ['Worth keeping.'],
     play: (run) => run.result().then(() => ['dogged-memory~recorded']),
+  },
+  'footnotes-review-and-output': {
+    options: { review: true, schema: { type: 'object', required: ['gateways'] }, tags: { team: 'pay' } },
+    script: [
+      readme,
+      `There are 7 gateways.${REF}`,
+      `There is one gateway.${REF}`,
+      '{}',
+      '{"gateways": 1}',
+      '1: supported',
+    ],
+  },
+  'patient-summary-and-wrap-up': {
+    options: { contextTokens: 1000, maxSteps: 2 },
+    script: [readme, OVERLOADED, TRUE, readme, OVERLOADED, { status: 402 }, '', TRUE],
+    play: async (run) => {
+      await until(async () => (await run.status()).reason === 'credit');
+      await run.resume();
+    },
+  },
+  'room-and-lost-calls': {
+    worker: () => ({ heartbeatTimeout: '10s' }),
+    script: (turn) =>
+      [{ text: 'Cut', stopReason: 'max_tokens' }, readme, { text: 'Dropped halfway.', fault: 'drop' }][turn.index] ??
+      hang(turn),
+    play: (run, { model }) => asked(model, 4).then(() => run.cancel()),
+  },
+  'waits-and-failed-calls': {
+    options: { approve: ['hash'] },
+    script: [many(call('read_file', { path: 'missing' }), call('hash', { text: 'a' })), 'Done.'],
+    play: async (run) => {
+      await waitsFor(run, '1.2');
+      await run.pause();
+      await until(async () => (await run.status()).status === 'paused');
+      await run.approve('1.2');
+      await run.resume();
+    },
+  },
+  'long-pause': {
+    script: (turn) => (turn.index === 0 ? sleep(2000, { text: 'Cut', stopReason: 'max_tokens' }) : 'Done.'),
+    play: async (run, { client, model }) => {
+      await asked(model, 1);
+      await run.pause();
+      await sleep(3000);
+      const handle = client.workflow.getHandle(run.id);
+      const { runId } = await handle.describe();
+      await until(async () => {
+        await handle.signal('noise', 'x'.repeat(400_000));
+        return (await handle.describe()).runId !== runId;
+      });
+      await run.resume();
+    },
+  },
+  reset: {
+    script: (turn) => (turn.index === 2 ? hang(turn) : turn.depth < 2 ? readOn(turn) : 'Done.'),
+    play: (run, { model, client }) =>
+      asked(model, 3).then(() => resetTo(client, run.id, schedules('think'), { nth: 1 })),
+  },
+  'deleted-sub-agent': {
+    script: (turn) => {
+      if (turn.opening.startsWith('Sub')) return hang(turn);
+      return turn.depth === 0 ? call('delegate', { question: 'Sub' }) : 'Done.';
+    },
+    play: (run, { model, client }) => asked(model, 2).then(() => remove(client, `${run.id}~1.1`)),
+  },
+  notifications: {
+    worker: async () => ({ notify: (await startReceiver(refuseFirst())).url }),
+    options: { approve: ['read_file'] },
+    script: [readme, TRUE],
+    play: async (run, agent) => {
+      await waitsFor(run, '1.1');
+      await run.approve('1.1');
+      return untilAllSent(agent).then(() => notifierIds(agent));
+    },
+  },
+  'notifications-from-mid-run': {
+    options: { approve: ['read_file'] },
+    script: [readme, TRUE],
+    play: async (run, agent) => {
+      await waitsFor(run, '1.1');
+      await agent.stopWorker();
+      await agent.startWorker({ notify: (await startReceiver()).url });
+      await run.approve('1.1');
+      return untilAllSent(agent).then(() => notifierIds(agent));
+    },
+  },
+  'scheduled-with-memory': {
+    options: { memory: 'scheduled' },
+    script: ['Worth keeping. '.repeat(100), 'Nothing new.'],
+    play: async (run, { dogged }) => {
+      await run.result();
+      await dogged.schedules.add({ name: 'recorded', cron: '@yearly', question: 'And now?', memory: 'scheduled' });
+      const { id } = await (await dogged.schedules.run('recorded')).result();
+      return [id, 'dogged-memory~scheduled'];
+    },
+  },
+  'other-providers': {
+    options: { provider: 'openai' },
+    script: [{ thinking: 'Notes first.', ...readme }, TRUE, TRUE],
+    play: async (run) => {
+      await run.result();
+      const fork = await run.fork({ at: 1, provider: 'openai-compatible', model: 'claude-haiku-5-5' });
+      return [(await fork.result()).id];
+    },
   },
 };
 

@@ -8,7 +8,7 @@ export const interceptors = () => ({
     {
       async execute(input, next) {
         const result = await next(input);
-        witness.saw(JSON.stringify(result));
+        witness.saw(JSON.stringify({ value: result }));
         return result;
       },
     },
@@ -16,7 +16,7 @@ export const interceptors = () => ({
   outbound: [
     {
       scheduleActivity(input, next) {
-        witness.saw(JSON.stringify(input.args[0]));
+        if (input.args.length > 0) witness.saw(JSON.stringify({ value: input.args[0] }));
         return next(input);
       },
     },
