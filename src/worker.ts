@@ -1,8 +1,5 @@
 // `dogged/worker`: serves runs. It wires the activities to the prebuilt workflow bundle.
 import { setMaxListeners } from 'node:events';
-import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { fileURLToPath } from 'node:url';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
 import { z } from 'zod';
 import { createActivities } from './activities/index.js';
@@ -16,6 +13,7 @@ import {
 import { openNotifications } from './activities/notify/index.js';
 import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
 import { openTracing } from './activities/tracing/index.js';
+import { activitySlots, workerDefaults, workflowCode } from './activities/worker-options.js';
 import type { PriceTable } from './core/budget/models.js';
 import { DoggedError } from './core/errors.js';
 import {
@@ -99,51 +97,7 @@ const settingsSchema = z.strictObject({
     .optional(),
 } satisfies Record<keyof WorkerOptions, z.ZodType>);
 
-const TEMPORAL_DEFAULTS = {
-  shutdownGraceTime: '60s',
-  // How long a dead worker's cached runs wait before another worker may take them.
-  stickyQueueScheduleToStartTimeout: '1s',
-  // Heartbeats carry the model's text to those who follow, and bring cancellation back.
-  maxHeartbeatThrottleInterval: '1s',
-  // The SDK's watchdog counts the time that a process is frozen, and takes the worker down when it fires.
-  isolateExecutionTimeout: '4294967295ms',
-  maxCachedWorkflows: 200,
-} as const;
-
-/** Model calls may keep half. Not more slots, since a call that waits in one sends heartbeats. */
-const ACTIVITY_SLOTS = 128;
-
 const toMs = (duration: Duration) => Math.ceil(durationSeconds(duration) * 1000);
-
-const built = (path: string) => fileURLToPath(new URL(`../dist/${path}`, import.meta.url));
-
-/** Temporal refuses a bundle from any other version of its SDK, and a user's install can have a newer one. */
-function bundleFitsSdk(): boolean {
-  const { version } = createRequire(import.meta.url)('@temporalio/worker/package.json');
-  const [banner = ''] = readFileSync(built('workflow-bundle.js'), 'latin1').split('\n', 1);
-  return banner.includes(`"${version}"`);
-}
-
-/** Converters and workflow interceptors run inside the sandbox, so with any of those the bundle is built afresh. */
-function workflowCode(temporal: NonNullable<WorkerOptions['temporal']>): Partial<TemporalWorkerOptions> {
-  const { workflowBundle, workflowsPath, dataConverter, interceptors, bundlerOptions, plugins } = temporal;
-  if (workflowBundle) return {};
-  const needs = [
-    workflowsPath,
-    dataConverter?.payloadConverterPath,
-    dataConverter?.failureConverterPath,
-    bundlerOptions,
-    interceptors?.workflowModules?.length,
-    plugins?.length,
-  ];
-  if (!needs.some(Boolean) && bundleFitsSdk()) return { workflowBundle: { codePath: built('workflow-bundle.js') } };
-  // Our interceptor knows only the default converter's encodings.
-  const ours = dataConverter?.payloadConverterPath ? [] : [built('workflows/interceptors.js')];
-  return {
-    workflowsPath: workflowsPath ?? built('workflows/index.js'),
-    interceptors: { ...interceptors, workflowModules: [...ours, ...(interceptors?.workflowModules ?? [])] },
-  };
-}
 
 async function ownConnection() {
   const target = await resolveTarget();
@@ -161,8 +115,7 @@ function withUsersActivities(ours: object, theirs: object = {}): object {
 export async function createWorker(options: WorkerOptions = {}): Promise<DoggedWorker> {
   const { root = '.', temporal = {} } = options;
   const { taskQueue = privateTaskQueue(root), ...settings } = parseWith(settingsSchema, options, 'the options');
-  const { maxConcurrentActivityTaskExecutions: slots = Math.max(ACTIVITY_SLOTS, 2 * settings.maxModelCalls) } =
-    temporal;
+  const slots = activitySlots(temporal, settings.maxModelCalls);
   // A proxy variable that is not valid stops the worker now, not a run later.
   proxiesInUse();
   const notifications = await openNotifications(options.notify);
@@ -194,8 +147,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     const { metrics } = monitoring;
     const ours = createActivities({ toolbox, offer, gateway, shutdown, metrics, notifications, tracing });
     worker = await Worker.create({
-      ...TEMPORAL_DEFAULTS,
-      maxConcurrentActivityTaskExecutions: slots,
+      ...workerDefaults(temporal, slots),
       ...own,
       ...temporal,
       ...workflowCode(temporal),

@@ -1,12 +1,18 @@
+// Making a formatter is slow, and the workflow formats its budget at every step.
+const dollars = (maximumFractionDigits: number) =>
+  new Intl.NumberFormat('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits });
+const [CENTS, SMALL_SUMS] = [dollars(2), dollars(4)];
+const COMPACT = new Intl.NumberFormat('en-US', { notation: 'compact', maximumSignificantDigits: 3 });
+
 /** `$1,234.50`, `$0.21`, `$0.0042`. Money that was spent never shows as nothing. */
 export function formatUsd(usd: number): string {
   if (usd > 0 && usd < 0.0001) return '<$0.0001';
-  return usd.toLocaleString('en-US', { style: 'currency', currency: 'USD', maximumFractionDigits: usd < 0.1 ? 4 : 2 });
+  return (usd < 0.1 ? SMALL_SUMS : CENTS).format(usd);
 }
 
 /** `950`, `61.2k`, `1.25M`. */
 export function formatTokens(tokens: number): string {
-  return tokens.toLocaleString('en-US', { notation: 'compact', maximumSignificantDigits: 3 }).replace('K', 'k');
+  return COMPACT.format(tokens).replace('K', 'k');
 }
 
 /** `0.4s`, `42s`, `3m 05s`, `26h 10m`. */

@@ -46,6 +46,14 @@ test("a user's own Anthropic client is used, and their Temporal client stays ope
   expect((await client.workflow.getHandle(id).describe()).type).toBe('research');
 });
 
+test("a worker takes the user's own tuner, and its history names the release", async () => {
+  const tuner = { tunerOptions: { targetMemoryUsage: 0.99, targetCpuUsage: 1 } };
+  const { ask, client } = await startAgent(['Tuned.'], { worker: { temporal: { tuner } } });
+  const { id, answer } = await ask();
+  expect(answer).toBe('Tuned.');
+  expect(JSON.stringify(await client.workflow.getHandle(id).fetchHistory())).toMatch(/"buildId":"dogged@\d/);
+});
+
 test('a run is pinned to the deployment version of its worker', async () => {
   const { ask, client, taskQueue, startWorker } = await startAgent(['Pinned.'], { serve: false });
   const version = { deploymentName: taskQueue, buildId: 'build-7' };

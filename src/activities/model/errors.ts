@@ -70,7 +70,8 @@ const RULES: Rule[] = [
   { meaning: 'permission', status: is(403) },
   {
     meaning: 'wrong_api',
-    status: (facts) => is(200, 404, 405, 501)(facts) && !/\bmodel|No endpoints found/i.test(facts.message),
+    status: (facts) =>
+      is(200, 301, 302, 303, 404, 405, 501)(facts) && !/\bmodel|No endpoints found/i.test(facts.message),
   },
   {
     meaning: 'transient',

@@ -6,14 +6,21 @@ const BREAKPOINT = { cache_control: { type: 'ephemeral' } } as const;
 
 type WireMessage = { role: Message['role']; content: object[] };
 
-/** Drops our own fields, and joins turns of one role for servers that insist on alternation. */
+/** A block gives the same object at every step, by which the client finds its encoding. */
+const wireBlocks = new WeakMap<object, object>();
+
+function withoutOurFields(block: object): object {
+  const { meta: _meta, ...rest } = { meta: undefined, ...block };
+  const wire = wireBlocks.get(block) ?? rest;
+  wireBlocks.set(block, wire);
+  return wire;
+}
+
+/** Joins turns of one role, for servers that insist on alternation. */
 function toWire(messages: Message[]): WireMessage[] {
   const wire: WireMessage[] = [];
   for (const { role, content } of messages) {
-    const blocks = content.map((block) => {
-      const { meta: _meta, ...rest } = { meta: undefined, ...block };
-      return rest;
-    });
+    const blocks = content.map(withoutOurFields);
     const last = wire.at(-1);
     if (last?.role === role) last.content.push(...blocks);
     else wire.push({ role, content: blocks });
@@ -27,7 +34,7 @@ function toWire(messages: Message[]): WireMessage[] {
  */
 function markBreakpoints(wire: WireMessage[]): void {
   for (const { content } of wire.filter(({ role }) => role === 'user').slice(-2)) {
-    Object.assign(content.at(-1) ?? {}, BREAKPOINT);
+    if (content.length > 0) content.push({ ...content.pop(), ...BREAKPOINT });
   }
 }
 
