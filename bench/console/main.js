@@ -1,4 +1,5 @@
-// `npm run bench:console [-- --runs N --steps N --viewers N --samples N --keep FOLDER]`. docs/api.md has the method.
+// `npm run bench:console [-- --runs N --steps N --viewers N --samples N --keep FOLDER]`.
+// docs/performance.md has the method.
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';

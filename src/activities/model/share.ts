@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
-const PATIENCE_MS = 5000;
+/** A burst of new runs can hold every call up for seconds, while each fetches its conversation. */
+const PATIENCE_MS = 15_000;
 const LOOK_MS = 100;
 
 /**

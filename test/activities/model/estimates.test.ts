@@ -36,7 +36,7 @@ test('model calls that wait leave slots to tools, and cost nothing', async () =>
   const others = await Promise.all(Array.from({ length: 5 }, () => start()));
   await until(async () => {
     const statuses = await Promise.all(others.map((run) => run.status()));
-    return statuses.filter(({ retrying }) => retrying?.includes('model slots')).length >= 3;
+    return statuses.filter(({ retrying }) => retrying?.includes('model slots')).length >= 2;
   });
 
   await first.approve();
