@@ -1,4 +1,5 @@
 // The package as a new user gets it: packed, installed into an empty project, and used as docs/library.md says.
+import { once } from 'node:events';
 import { cpSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
@@ -52,6 +53,16 @@ test('the command researches a folder with a tool from a config', async () => {
     status: 'done',
     citations: [{ location: 'notes.txt:1', verified: true }],
   });
+});
+
+test('the console serves its page and all that the page loads', async () => {
+  const { env } = await modelCalling('list_dir', {}, '');
+  const { child } = launch(join(cwd, 'node_modules/.bin/dogged'), ['serve', '--port', '0'], { cwd, env });
+  const link = new URL(String(await once(child.stdout, 'data')).trim());
+  const headers = { authorization: `Bearer ${link.searchParams.get('token')}` };
+  const get = (path) => fetch(new URL(path, link), { headers });
+  const assets = [...(await (await get('/')).text()).matchAll(/(?:src|href)="([^"]+\.(?:js|css|svg))"/g)];
+  expect(await Promise.all(assets.map(async ([, path]) => (await get(path)).status))).toEqual([200, 200, 200]);
 });
 
 test("the manual's first program prints a report, even if another Temporal SDK built the bundle", async () => {

@@ -40,10 +40,12 @@ afterAll(() => {
 });
 
 async function run(provider, options) {
-  const { start } = await startAgent([], { worker: clients });
+  const { start, client } = await startAgent([], { worker: clients });
   const prices = { tiny: { input: 1, output: 1 } };
   const handle = await start({ provider, model: 'tiny', contextWindow: WINDOW, prices, ...options });
-  return { result: await handle.result(), report: await handle.report(), trace: await collect(handle.trace()) };
+  const result = await handle.result();
+  const { ledger } = (await client.workflow.result(handle.id)).checkpoint;
+  return { result, ledger, report: await handle.report(), trace: await collect(handle.trace()) };
 }
 
 /** The tokens that the server has read, outside its cache, and written. */
@@ -56,7 +58,7 @@ async function counters() {
 describe.each(PROVIDERS)('%s', (provider) => {
   test('a run with every tool makes a call and answers, and counts what the server counted', async () => {
     const [before, logged] = [await counters(), log.length];
-    const { result, report, trace } = await run(provider);
+    const { result, report, trace, ledger } = await run(provider);
     const after = await counters();
     expect(result).toMatchObject({ status: 'done', answer: ANSWER, steps: 2, estimatedUsd: 0 });
     expect(report.timeline[0].calls).toMatchObject([
@@ -64,8 +66,9 @@ describe.each(PROVIDERS)('%s', (provider) => {
     ]);
     expect(log.slice(logged)).not.toContain(GRAMMAR_FAILURE);
     expect(trace).toHaveLength(2);
-    const uncached = result.tokens - (after.output - before.output) - (after.input - before.input);
-    console.log(provider, JSON.stringify({ result, before, after, uncached, trace }));
+    expect(ledger.output).toBe(after.output - before.output);
+    expect(ledger.input + ledger.cacheWrite).toBe(after.input - before.input);
+    expect(ledger.cacheRead).toBeGreaterThan(0);
   });
 
   test('a step budget ends in a wrap-up', async () => {
@@ -75,7 +78,8 @@ describe.each(PROVIDERS)('%s', (provider) => {
 
   test("a prompt over the server's window is understood as such", async () => {
     const { result } = await run(provider, { question: 'x'.repeat(WINDOW), contextWindow: 4 * WINDOW });
-    expect(result).toMatchObject({ status: 'failed', reason: 'context', usd: 0 });
+    // It pays for summaries of a shortened copy, and nothing for the refusals.
+    expect(result).toMatchObject({ status: 'failed', reason: 'context', estimatedUsd: 0 });
   });
 });
 
