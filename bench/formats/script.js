@@ -29,7 +29,8 @@ const STAGES = [
   {
     name: 'search',
     next(path, result) {
-      const hit = richest(numberedLines(result, `${path}:`));
+      const hits = numberedLines(result, `${path}:`);
+      const hit = richest(hits) ?? hits[0];
       return hit && { tool: 'read_file', args: { path, offset: hit.number, limit: 1 } };
     },
   },
