@@ -12,7 +12,7 @@ import { type Heartbeat, withHeartbeat } from '../heartbeat.js';
 import type { Shutdown } from '../model/activity.js';
 import type { Gateway } from '../model/gateway.js';
 import { HelperAccount } from '../model/helper.js';
-import { inTurn, MAX_STRIKES, SHARED_CRASHES } from './crash-guard.js';
+import { GIVEN_UP, inTurn, MAX_STRIKES, SHARED_CRASHES } from './crash-guard.js';
 import type { BuiltInContext, Tool } from './define.js';
 
 /** The heartbeat details of a tool call: what its attempts so far add up to. */
@@ -70,10 +70,7 @@ function refuse(tool: Tool, request: ToolRequest, attempt: number, before: ToolB
       return { error: 'the worker died during this call.', passing: true, lost: true, spend: { ...spend, ms } };
   }
   if (strikes < MAX_STRIKES) return undefined;
-  return {
-    error: 'the worker died each time that it ran this call, so it was given up. Do not repeat it.',
-    spend: { ms },
-  };
+  return { error: GIVEN_UP, spend: { ms } };
 }
 
 /** Makes a tool an activity. Whatever the tool does, the outcome is small, and a final failure is an outcome too. */

@@ -7,6 +7,7 @@ import pLimit from 'p-limit';
 export const SHARED_CRASHES = 2;
 /** After this many more in its own turn, it is given up. */
 export const MAX_STRIKES = 2;
+export const GIVEN_UP = 'the worker died each time that it ran this call, so it was given up. Do not repeat it.';
 /** A slow call must not hold the others past the slack that the workflow adds to a tool's time limit. */
 const LONGEST_WAIT_MS = 20_000;
 
