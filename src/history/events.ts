@@ -31,6 +31,9 @@ const POLL_MS = 50;
 const RETRY_MS = 1000;
 /** About five steps. A page that is too large is slow to fail, because the SDK tries it again several times. */
 const PAGE_SIZE = 32;
+const LARGEST_PAGE_SIZE = 256;
+/** Pages double while the history grows by less than this in one. */
+const SMALL_PAGE_BYTES = 300_000;
 
 /** The run, or its history, has been deleted or has expired. */
 export function isNotFound(error: unknown): boolean {
@@ -55,6 +58,12 @@ async function abortable<Result>(client: Client, signal: AbortSignal, call: () =
   return client.withAbortSignal(own.signal, call).finally(() => signal.removeEventListener('abort', abort));
 }
 
+/** Each workflow task records the size of the history before it. */
+function isSmall(events: HistoryEvent[]): boolean {
+  const sizes = events.flatMap((event) => event.workflowTaskStartedEventAttributes?.historySizeBytes ?? []).map(Number);
+  return sizes.length > 1 && Math.max(...sizes) - Math.min(...sizes) < SMALL_PAGE_BYTES;
+}
+
 export async function* eventsOf(
   client: Client,
   execution: Execution,
@@ -63,11 +72,13 @@ export async function* eventsOf(
   const { wait = false, signal = new AbortController().signal } = options;
   const request = { namespace: client.options.namespace, execution, waitNewEvent: wait };
   let maximumPageSize = options.pageSize ?? PAGE_SIZE;
+  let mayGrow = options.pageSize === undefined;
   let nextPageToken: Uint8Array | undefined;
 
   async function recover(error: unknown): Promise<undefined> {
     if (!isGrpcServiceError(error)) throw error;
     if (isNotFound(error)) throw noSuchRun(execution.workflowId);
+    mayGrow = false;
     // Pages are counted in events, and a client takes 4 MB at a time unless it was told otherwise.
     if (error.details.includes('larger than max') && maximumPageSize > 1)
       maximumPageSize = Math.ceil(maximumPageSize / 4);
@@ -80,7 +91,9 @@ export async function* eventsOf(
       client.workflowService.getWorkflowExecutionHistory({ ...request, maximumPageSize, nextPageToken }),
     ).catch(recover);
     if (!page) continue;
-    yield* page.history?.events ?? [];
+    const events = page.history?.events ?? [];
+    if (mayGrow && isSmall(events)) maximumPageSize = Math.min(2 * maximumPageSize, LARGEST_PAGE_SIZE);
+    yield* events;
     if (page.nextPageToken.length === 0) return;
     nextPageToken = page.nextPageToken;
   }
