@@ -1,5 +1,14 @@
 import { largestThat } from '../../bisect.js';
-import { type Gap, gapBefore, gapsAgree, matchEnd, matchStart, startsSuperscript, UNSPACED } from './gaps.js';
+import {
+  type Gap,
+  gapBefore,
+  gapsAgree,
+  isCellEdge,
+  matchEnd,
+  matchStart,
+  startsSuperscript,
+  UNSPACED,
+} from './gaps.js';
 import type { Passage } from './passages.js';
 import type { Spelling } from './spellings.js';
 import type { View } from './view.js';
@@ -89,8 +98,7 @@ export class Attempt {
         continue;
       }
       const match = { passage, view, from: start, to: end };
-      const isEdge = (gap: Gap, letter: string) => gap.hasBar || !letter || gap.seen.includes('\n');
-      if (this.#isShort && isEdge(before, before.before) && isEdge(after, after.after)) this.cells.push(match);
+      if (this.#isShort && isCellEdge(view, first) && isCellEdge(view, first + count)) this.cells.push(match);
       if (!this.#isShort || /\p{Nd}/u.test(typed.letters)) this.matches.push(match);
     }
   }

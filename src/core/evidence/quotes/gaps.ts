@@ -62,6 +62,16 @@ export function gapBefore(view: View, index: number, reach = Infinity, side: 'st
   return gap;
 }
 
+/** Whether a cell, a line or the text ends in the gap before letter `index`. Padding makes such a gap any length. */
+export function isCellEdge({ text, roles, letters, starts, ends }: View, index: number): boolean {
+  if (index === 0 || index === letters.length) return true;
+  for (let at = ends[index - 1] ?? 0; at < (starts[index] ?? 0); at++) {
+    const endsLine = (text[at] === '\n' || text[at] === '\f') && roles[at] !== Role.inline;
+    if (endsLine || roles[at] === Role.bar) return true;
+  }
+  return false;
+}
+
 export function startsSuperscript(text: string, at: number): boolean {
   return text.charCodeAt(at) > 0xb0 && SUPERSCRIPT.test(text[at] ?? '') && !SUPERSCRIPT.test(text[at - 1] ?? '');
 }

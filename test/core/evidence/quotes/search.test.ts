@@ -85,6 +85,15 @@ describe('honest quotes', () => {
     expect(verified('450', 'Acme,"120,450"')).toBe(false);
     expect(verified('450', 'Acme;120,450')).toBe(false);
   });
+
+  test.each([1, 60, 500])('a short cell or line is whole with %i spaces of padding on either side', (width) => {
+    const pad = ' '.repeat(width);
+    const verified = (text) => checkQuote('None', file(text, 'a.md')).verified;
+    const table = (cell) => `| Signal | Payload | Since |\n| --- | --- | --- |\n| pause |${cell}| today |`;
+    expect(verified(table(`${pad}None${pad}`))).toBe(true);
+    expect(verified(`Payload\n${pad}None${pad}\nSince`)).toBe(true);
+    expect(verified(table(`${pad}None${pad}yet `))).toBe(false);
+  });
 });
 
 describe('false quotes', () => {
