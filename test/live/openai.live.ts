@@ -1,5 +1,6 @@
 // What budgets and recovery assume of OpenAI's protocols, checked through dogged's own provider.
 import { describe, expect, test } from '@jest/globals';
+import { createClient } from '../../src/activities/model/providers/anthropic/index.js';
 import { openGateway } from '../../src/activities/model/providers/index.js';
 import { promptTokens, worstCase } from '../../src/core/budget/ledger.js';
 import { blocksOf } from '../../src/core/conversation/messages.js';
@@ -10,6 +11,8 @@ import { liveChoices } from './choices.js';
 const inputSchema = { type: 'object', properties: { pattern: { type: 'string' } }, required: ['pattern'] };
 const tools = [{ name: 'grep', description: 'Search files.', inputSchema }];
 const user = (text) => ({ role: 'user', content: [{ type: 'text', text }] });
+// A client with no key looks for one in the background, which can outlast the tests and fail them.
+const anthropic = createClient({ apiKey: 'never-sent' });
 
 describe.each(liveChoices().filter(({ provider }) => provider !== 'anthropic'))('$provider', (choice) => {
   const model = chooseModel(choice);
@@ -18,7 +21,7 @@ describe.each(liveChoices().filter(({ provider }) => provider !== 'anthropic'))(
   async function ask(prompt) {
     const { maxTokens = 2000 } = prompt;
     const input = jsonBytes(prompt) + 1000;
-    const gateway = await openGateway({}, { maxCalls: 1, stallMs: 120_000 });
+    const gateway = await openGateway({ anthropic }, { maxCalls: 1, stallMs: 120_000 });
     const sent = await gateway.send({
       prompt: { model, maxTokens, showThinking: model.efforts.length > 0, ...prompt },
       worst: worstCase(model, { input, output: maxTokens }),
