@@ -201,16 +201,23 @@ test.concurrent('SIGTERM lets paid calls and side effects finish, and begins no 
 
 test.concurrent('two and three workers, with their caches off or on, share runs as if they were one', () =>
   withRig(async (rig) => {
-    const shared = plan('shared', Array(5).fill(['lookup', 'lookup']), COMPACTING);
-    const moving = { maxCachedWorkflows: 0, maxEagerActivityReservationsPerWorkflowTask: 0 };
-    await rig.startWorker({ temporal: moving });
+    const shared = plan('shared', Array(5).fill(['lookup', 'lookup', 'lookup']), COMPACTING);
+    // Temporal may give one worker a whole run. With one slot each, a step's held calls have to go to them all.
+    const caching = { maxConcurrentActivityTaskExecutions: 1 };
+    const moving = { ...caching, maxCachedWorkflows: 0, maxEagerActivityReservationsPerWorkflowTask: 0 };
+    const workers = [await rig.startWorker({ temporal: moving })];
     const twin = await twinOf(rig, { plan: shared });
-    for (const temporal of [moving, {}]) {
-      const { pid } = await rig.startWorker({ temporal });
-      const subjects = await Promise.all([1, 2, 3].map(() => rig.startRun(shared).then(finished)));
-      for (const subject of subjects) expectLikeTwin(subject, twin, { repeats: 0 });
-      const pids = subjects.map(({ calls }) => new Set(calls.map((call) => call.pid)));
-      expect(pids.some((served) => served.has(pid) && served.size > 1)).toBe(true);
+    for (const temporal of [moving, caching]) {
+      workers.push(await rig.startWorker({ temporal }));
+      const [spread, ...others] = await Promise.all([
+        startHeld(rig, shared, atPages('3.1', '3.2', '3.3')),
+        rig.startRun(shared),
+        rig.startRun(shared),
+      ]);
+      const holdsACall = ({ pid }) => spread.calls.some((call) => call.pid === pid && call.page.startsWith('3.'));
+      await until(() => workers.every(holdsACall), 'every worker to hold a call of the third step');
+      spread.release();
+      for (const subject of [spread, ...others]) expectLikeTwin(await finished(subject), twin, { repeats: 0 });
     }
   }));
 
