@@ -2,13 +2,18 @@
 export interface Place {
   /** The page or slide, counted from 1 as a viewer counts. */
   page?: number;
+  /** The sheet and the row, as the spreadsheet program shows them. */
+  sheet?: string;
+  row?: number;
+  /** The nearest heading above, in a document that has no pages. */
+  heading?: string;
   /** The text was read from a picture, and may be misread. */
   ocr?: true;
   /** The git commit that the text is from. */
   commit?: string;
 }
 
-/** A place that holds from `line` until the next region of the same path. */
+/** A place that holds from `line` until the next region of the same path. Its `row` counts on with the lines. */
 export interface Region extends Place {
   /** Only in `matches`. */
   path?: string;
@@ -16,7 +21,42 @@ export interface Region extends Place {
   line: number;
 }
 
-/** Where a tool's text came from, so that a quote of it can be given a location. */
+/** A file under the root, as it was when it was read. */
+export interface FileVersion {
+  path: string;
+  /** From `contentHash`. Results of releases before 0.3 have none. */
+  hash?: string;
+}
+
+/** A file that a value was worked out from. */
+export interface FileInput extends FileVersion {
+  /** What the query calls it. */
+  as?: string;
+  /** The part that the call asked for, as in `sheet Q1, header at 3`. */
+  part?: string;
+  /** The file holds more than was read: other sheets, or the text around a table. */
+  partial?: true;
+  /** For the footnote: what was skipped or assumed in reading it, a sentence each. */
+  notes?: string[];
+}
+
+/** A value that a tool worked out. History holds this twice for each call, so leave out what is empty. */
+export interface Computed {
+  kind: 'computed';
+  /** For people: the location reads `TOOL "ASKED" on FILES`. No rule may depend on it. */
+  tool: string;
+  /** The expression, query or pattern, whole. */
+  asked: string;
+  /**
+   * Each literal of `asked` that can flow into the result, and so needs a source of its own: a number as in `-12.5`,
+   * or a text without its quote marks. Not among them are those that only choose, order or round rows.
+   */
+  inputs?: string[];
+  /** Absent when the value comes from `inputs` alone. */
+  files?: FileInput[];
+}
+
+/** Where a tool's text came from. Stored runs hold these, so they can gain optional fields but never change. */
 export type Origin =
   /** Every line of the text is `NUMBER<tab>content`. */
   | { kind: 'file'; path: string; regions?: Region[] }
@@ -26,14 +66,26 @@ export type Origin =
   | { kind: 'page'; url: string; fetchedAt: string; regions?: Region[] }
   /** A sub-agent's report: only its checked quotes can be cited. */
   | { kind: 'quotes'; quotes: HandedQuote[] }
-  /** Any other tool. `call` describes the call, as in `calculate "2 + 2"`. */
+  | Computed
+  /** Any other tool. `call` describes the call, as in `weather "Oslo"`. */
   | { kind: 'tool'; call: string; commit?: string };
 
+/** What a quote keeps of its origin, so that it can be checked and shown after its source has left the conversation. */
+export interface Provenance extends Place {
+  /** When the page was fetched, for a quote from the web. */
+  fetchedAt?: string;
+  /** The file that holds the quote, or those that its value was worked out from. */
+  files?: FileVersion[];
+  /** Present, if empty, on every quote of a computed value: the literals that flowed into it. */
+  inputs?: string[];
+  /** For a query: what was skipped or assumed in reading its tables. */
+  notes?: string[];
+}
+
 /** A quote that a sub-agent's own check verified. */
-export interface HandedQuote extends Place {
+export interface HandedQuote extends Provenance {
   quote: string;
   location: string;
-  fetchedAt?: string;
   context?: string;
 }
 

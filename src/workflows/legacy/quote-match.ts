@@ -1,3 +1,4 @@
+import { callOf } from '../../core/tools/origin.js';
 import { PASSAGE_BREAK, type Source } from '../../core/tools/output.js';
 import { findPhrases } from './phrase-search.js';
 import { decodeEntities, isLongEnough, joinWords, splitWords, type Words, withoutMarkup } from './quote-words.js';
@@ -55,8 +56,9 @@ export function passagesOf({ origin, text }: Source): Passage[] {
         fetchedAt,
         markdown: isUrl(location),
       }));
+    case 'computed':
     case 'tool':
-      return text.split(PASSAGE_BREAK).map((part) => ({ text: part, place: origin.call }));
+      return text.split(PASSAGE_BREAK).map((part) => ({ text: part, place: callOf(origin) }));
   }
 }
 

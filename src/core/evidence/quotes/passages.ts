@@ -1,3 +1,4 @@
+import { callOf } from '../../tools/origin.js';
 import type { Place, Region, Source } from '../../tools/output.js';
 
 /** Decides which signs are markup, which a quote may leave out. */
@@ -55,6 +56,8 @@ export function splitPassages({ origin, text }: Source): Passage[] {
     }
     case 'quotes':
       return [];
+    case 'computed':
+      return [{ text, format: 'prose', place: callOf(origin) }];
     case 'tool': {
       const format = /^@@ -\d/m.test(text) ? 'diff' : 'prose';
       return [{ text, format, place: origin.call, regions: [{ line: 1, commit: origin.commit }] }];

@@ -1,4 +1,5 @@
 import type { Citation } from '../../run/result.js';
+import { callOf } from '../../tools/origin.js';
 import type { Source } from '../../tools/output.js';
 import { isComputed, readEvidence, readPassage, readResult } from '../figures/evidence.js';
 import type { Figure } from '../figures/read.js';
@@ -37,10 +38,11 @@ export class Grounds {
       .filter(({ location }) => isComputed(location ?? ''))
       .map((citation) => ({ call: citation.location ?? '', figures: this.#figures(citation) }));
     for (const { id, origin, text } of sources) {
-      if (!cited.has(id) || origin.kind !== 'tool' || !isComputed(origin.call)) continue;
-      const figures = readResult(text, origin.call);
+      const call = origin.kind === 'tool' || origin.kind === 'computed' ? callOf(origin) : '';
+      if (!cited.has(id) || !(origin.kind === 'computed' || isComputed(call))) continue;
+      const figures = readResult(text, call);
       this.#results.set(id, new FigurePool(figures));
-      results.push({ call: origin.call, figures });
+      results.push({ call, figures });
     }
     this.#computed = new FigurePool(results.flatMap(({ figures }) => figures));
     this.#calculated = new FigurePool(results.flatMap(({ call, figures }) => (call.startsWith('sql') ? [] : figures)));
