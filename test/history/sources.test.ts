@@ -20,6 +20,7 @@ test('a file that an early search went without is no longer listed once the whol
 test('a file that was blamed counts as read', () => {
   const tally = new SourceTally();
   const text = 'commit 0123456789:1:Add a\nfiles of 0123456789:1:added a.ts\na.ts:1:let a;';
-  tally.addOutput({ tool: 'git_blame', args: { path: 'a.ts' } }, matches(text));
+  const regions = [{ path: 'a.ts', line: 1, commit: '0123456789'.repeat(4) }];
+  tally.addOutput({ tool: 'git_blame', args: { path: 'a.ts' } }, { text, origin: { kind: 'matches', regions } });
   expect(tally.list().sources.map(({ kind, source }) => `${kind} ${source}`)).toEqual(['file a.ts', 'tool git_blame']);
 });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Usage } from '../../core/budget/ledger.js';
 import type { StopReason } from '../../core/run/protocol.js';
-import type { HelperUse } from '../../core/run/state.js';
+import type { HelperUse, ToolSpec } from '../../core/run/state.js';
 import type { ToolOutput } from '../../core/tools/output.js';
 import { coerceArguments } from './coerce.js';
 import type { SearchResult } from './web/search-engine.js';
@@ -66,6 +66,8 @@ export interface ToolSettings {
   sideEffects?: boolean;
   /** Calling it again and again with an unchanged result is normal, so the loop detector ignores it. */
   polling?: boolean;
+  /** @internal */
+  reads?: ToolSpec['reads'];
 }
 
 export interface ToolDefinition<Schema extends z.ZodType, Context = ToolContext> extends ToolSettings {
@@ -121,6 +123,7 @@ const definitionSchema = z.strictObject({
   approval: z.boolean().optional(),
   sideEffects: z.boolean().optional(),
   polling: z.boolean().optional(),
+  reads: z.enum(['path', 'url']).optional(),
 });
 
 function describeIssues(error: z.ZodError): string {

@@ -1,12 +1,14 @@
 import { head, oneLine } from '../text.js';
+import { pickProvenance } from '../tools/origin.js';
 import type { HandedQuote, Source } from '../tools/output.js';
 import { type Cite, citeKey, MALFORMED, parseAnswer } from './cite-tags.js';
 import type { CheckedCitation, Evidence } from './evidence.js';
+import { upgrade, upgradeQuote } from './older-origins.js';
 import { isLongEnough, lineAt, type Match } from './quotes/attempt.js';
 import { type Context, findContext } from './quotes/context.js';
 import { Role } from './quotes/markup.js';
 import { findNearest } from './quotes/nearest.js';
-import { formatOfPath, isUrl, locate, type Passage, pickPlace, splitPassages } from './quotes/passages.js';
+import { formatOfPath, isUrl, locate, type Passage, splitPassages } from './quotes/passages.js';
 import { QuoteSearch } from './quotes/search.js';
 import { splitLineNumbers } from './quotes/spellings.js';
 
@@ -53,9 +55,8 @@ export class QuoteChecker {
   name(label: string): string | undefined {
     const { source, search } = this.#citable(label);
     if (source?.origin.kind === 'quotes') return "a sub-agent's report";
-    if (source?.origin.kind === 'file') return oneLine(source.origin.path, MAX_NAME_CHARS);
     const [first, ...others] = new Set(search.passages.map(({ place }) => place));
-    if (first === undefined) return source && 'a search of files';
+    if (first === undefined) return source && (openedFile(source) ?? 'a search of files');
     return oneLine(first, MAX_NAME_CHARS) + (others.length ? ` and ${others.length} more` : '');
   }
 
@@ -72,7 +73,7 @@ export class QuoteChecker {
     if (known) return known;
     const source = this.sources.find(({ id }) => id === label);
     const handed = source?.origin.kind === 'quotes' ? source.origin.quotes.map(withSourceWords) : [];
-    const kept: Kept[] = [...handed, ...this.evidence.filter((item) => item.source === label)];
+    const kept: Kept[] = [...handed, ...this.evidence.filter((item) => item.source === label)].map(upgradeQuote);
     const citable = {
       source,
       kept: new Map(kept.toReversed().map((item) => [oneLine(item.quote, Infinity), item])),
@@ -86,8 +87,8 @@ export class QuoteChecker {
     const citable = this.#citable(cite.source);
     const whole = citable.kept.get(oneLine(cite.quote, Infinity));
     if (whole) {
-      const { location, fetchedAt, context = whole.quote, lines } = whole;
-      const place = { location, ...(fetchedAt && { fetchedAt }), ...pickPlace(whole) };
+      const { location, context = whole.quote, lines } = whole;
+      const place = { location, ...pickProvenance(whole) };
       return { ...cite, verified: true, ...place, ...highlightIn(context, cite.quote), ...(lines && { lines }) };
     }
     const match = closestTo(claim, citable.search.find(cite.quote));
@@ -112,6 +113,12 @@ export class QuoteChecker {
   }
 }
 
+/** The path of a file that was opened and showed no line. */
+function openedFile(source: Source): string | undefined {
+  const { origin } = upgrade(source);
+  return origin.kind === 'lines' && origin.numbered ? oneLine(`${origin.files[0]?.[0]}`, MAX_NAME_CHARS) : undefined;
+}
+
 /** A sub-agent's quote is as its model typed it, where `non - toxic` would pass for two words. Its context is not. */
 function withSourceWords(handed: HandedQuote): Kept {
   const { context, highlight } = highlightIn(handed.context ?? '', handed.quote);
@@ -120,7 +127,7 @@ function withSourceWords(handed: HandedQuote): Kept {
 
 /** A kept quote as text to match against, so that a part of it can be cited too. */
 function keptPassage(item: Kept): Passage {
-  const { quote, location, fetchedAt, context, lines } = item;
+  const { quote, location, context, lines } = item;
   const [, path, number] = (!isUrl(location) && /^(.*):(\d+)$/s.exec(location)) || [];
   const line = number === undefined ? undefined : Number(number);
   const rows = splitLineNumbers(quote, new Set([path ?? '']));
@@ -131,8 +138,7 @@ function keptPassage(item: Kept): Passage {
     format: format === 'csv' ? 'prose' : format,
     place: path ?? location,
     line,
-    fetchedAt,
-    regions: [{ line: 0, ...pickPlace(item) }],
+    regions: [{ line: line ?? 1, ...pickProvenance(item) }],
     kept: { context },
   };
 }

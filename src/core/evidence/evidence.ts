@@ -1,8 +1,8 @@
 import type { Citation } from '../run/result.js';
 import { headBytes, lastWithin, oneLine } from '../text.js';
+import { pickProvenance } from '../tools/origin.js';
 import type { HandedQuote } from '../tools/output.js';
 import { citeKey } from './cite-tags.js';
-import { pickPlace } from './quotes/passages.js';
 
 /** A checked quote, kept so that it can be cited after its source has left the conversation. */
 export interface Evidence extends HandedQuote {
@@ -36,7 +36,7 @@ export function keepEvidence(evidence: Evidence[], citations: CheckedCitation[])
 }
 
 function toEvidence(citation: CheckedCitation): Evidence | undefined {
-  const { source, location, verified, fetchedAt, context } = citation;
+  const { source, location, verified, context } = citation;
   if (!verified || location === null) return undefined;
   const lines = citation.lines ?? citation.quote;
   const isWhole = opening(citation.quote) === citation.quote && opening(lines) === lines;
@@ -46,8 +46,7 @@ function toEvidence(citation: CheckedCitation): Evidence | undefined {
     source,
     quote,
     location,
-    ...(fetchedAt && { fetchedAt }),
-    ...pickPlace(citation),
+    ...pickProvenance(citation),
     ...(isWhole && lines !== quote && { lines }),
     ...(isWhole && context && context !== quote && { context }),
   };

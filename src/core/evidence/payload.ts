@@ -71,8 +71,10 @@ const STEPS: Step[] = [
   },
   (result) => {
     const citations = result.citations.map(
-      ({ context: _context, highlight: _highlight, nearest: _nearest, ...rest }) => ({
+      ({ context: _context, highlight: _highlight, nearest: _nearest, files: _files, ...rest }) => ({
         ...rest,
+        inputs: rest.inputs && [],
+        notes: rest.notes && [headBytes(rest.notes.join(' '), SHORT_CHARS)],
         location:
           rest.location && (jsonBytes(rest.location) > 600 ? `${headBytes(rest.location, 500)}…` : rest.location),
         quote: headBytes(rest.quote, SHORT_CHARS),

@@ -1,4 +1,4 @@
-import type { Place } from '../tools/output.js';
+import type { Provenance } from '../tools/output.js';
 import type { Tags } from './tags.js';
 
 export type OpenStatus = 'running' | 'paused' | 'waiting';
@@ -11,15 +11,13 @@ export interface Range {
   to: number;
 }
 
-export interface Citation extends Place {
+export interface Citation extends Provenance {
   /** The label of the observation that was quoted, as in `S3`. */
   source: string;
   /** `src/tools.ts:31`, a URL, or a tool call. Null when the quote is not verified. */
   location: string | null;
   quote: string;
   verified: boolean;
-  /** When the page was fetched, for a quote from the web. */
-  fetchedAt?: string;
   /** Why the quote is not verified. */
   problem?: string;
   /** The source's whole sentence or row around a verified quote. */

@@ -31,6 +31,8 @@ export interface ToolSpec {
   polling?: boolean;
   /** A run whose budget is very small goes without it, unless it names it. */
   optional?: boolean;
+  /** The argument that names the one source that it reads. If the call fails, the report lists that as unread. */
+  reads?: 'path' | 'url';
   helperUse?: HelperUse;
 }
 

@@ -3,6 +3,7 @@ import type { Call } from '../conversation/messages.js';
 import { describeBudget } from '../conversation/system-prompt.js';
 import { jsonBytes, lastWithin, oneLine } from '../text.js';
 import { fitOutput } from '../tools/observation.js';
+import { pickProvenance } from '../tools/origin.js';
 import { DELEGATE, type ToolOutcome } from './protocol.js';
 import type { Budget, RunResult } from './result.js';
 import { childSpan, MAX_STEERING_BYTES, newState, type RunState, type Setup } from './state.js';
@@ -73,8 +74,8 @@ function withQuotesShown({ answer, citations }: RunResult): string {
 
 /** A sub-agent's result as its parent's observation. */
 export function subAgentOutcome(result: RunResult, maxChars: number): ToolOutcome {
-  const quotes = result.citations.flatMap(({ verified, quote, location, fetchedAt, context, page, ocr, commit }) =>
-    verified && location ? { quote, location, fetchedAt, context, page, ocr, commit } : [],
+  const quotes = result.citations.flatMap(({ verified, quote, location, context, ...rest }) =>
+    verified && location ? { quote, location, context, ...pickProvenance(rest) } : [],
   );
   const room = result.statements ? QUOTE_AND_CONTEXT_BYTES : QUOTE_BYTES;
   const note = result.status === 'done' ? undefined : `The sub-agent ended as ${result.status}, so this is partial.`;

@@ -11,6 +11,8 @@ export interface Place {
   ocr?: true;
   /** The git commit that the text is from. */
   commit?: string;
+  /** On a commit's message: its date and author. */
+  byline?: string;
 }
 
 /** A place that holds from `line` until the next region of the same path. Its `row` counts on with the lines. */
@@ -54,16 +56,44 @@ export interface Computed {
   inputs?: string[];
   /** Absent when the value comes from `inputs` alone. */
   files?: FileInput[];
+  /** The location, where it cannot be put together as above. */
+  call?: string;
+}
+
+/**
+ * The lines of one file, in the order of their rows. History holds this twice for each file of each search, hence the
+ * short form, which `linesOrigin` writes and `readLines` reads.
+ */
+export type ShownFile = [
+  /** The path, or its length if each row starts with it. */
+  path: string | number,
+  /** Empty if unknown. Null for what is no file, such as a commit's message. */
+  hash: string | null,
+  /** A line's number, a run of them, or the place of those that follow. */
+  ...(number | [first: number, last: number] | Place)[],
+];
+
+/** Rows of the form `PATH:NUMBER:content`, which can be quoted. Any other row is a heading or a separator. */
+export interface Lines {
+  kind: 'lines';
+  files: ShownFile[];
+  /** One file was opened, and the rows are `NUMBER<tab>content`. */
+  numbered?: true;
+  /** The number of that file's lines, if it is known. */
+  total?: number;
+  /** Its one row is a piece of a line. The end is exclusive, and absent if it is the line's. */
+  columns?: [from: number, to?: number];
 }
 
 /** Where a tool's text came from. Stored runs hold these, so they can gain optional fields but never change. */
 export type Origin =
+  | Lines
   /** Every line of the text is `NUMBER<tab>content`. */
   | { kind: 'file'; path: string; regions?: Region[] }
   /** Lines of the form `PATH:NUMBER:content` can be quoted. Any other line is a heading or a separator. */
   | { kind: 'matches'; regions?: Region[] }
   /** The text is Markdown or plain text. Passages that are apart in the page are joined by `PASSAGE_BREAK`. */
-  | { kind: 'page'; url: string; fetchedAt: string; regions?: Region[] }
+  | { kind: 'page'; url: string; fetchedAt: string; hash?: string; regions?: Region[] }
   /** A sub-agent's report: only its checked quotes can be cited. */
   | { kind: 'quotes'; quotes: HandedQuote[] }
   | Computed
@@ -133,6 +163,8 @@ export interface ToolOutput {
   empty?: boolean;
   /** For the report. The note tells the model. */
   unread?: Unread[];
+  /** It searched the whole root, so what an earlier search was too soon for is made up for or is in `unread`. */
+  searchedAll?: true;
 }
 
 /** A successful observation that the model can cite. */

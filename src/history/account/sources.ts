@@ -1,41 +1,15 @@
 import { posix } from 'node:path';
 import { sourcesOf } from '../../core/conversation/conversation.js';
+import { upgrade } from '../../core/evidence/older-origins.js';
 import type { Report, SourceRead, StepCall } from '../../core/run/report.js';
 import type { RunState } from '../../core/run/state.js';
 import { oneLine } from '../../core/text.js';
+import { readLines } from '../../core/tools/origin.js';
 import type { Origin, ToolOutput, Unread } from '../../core/tools/output.js';
 import { NOT_READY } from '../../core/tools/unread.js';
+import { OLDER_READERS, upgradeOutput } from './older-calls.js';
 
-/** The tools that read one source, and the argument that names it. */
-const READERS = new Map([
-  ['read_file', 'path'],
-  ['web_fetch', 'url'],
-]);
-const MATCHED_PATH = /^(.+?):\d+:/gm;
-/** These give a file's lines in the form of matches. */
-const GIT_READERS = ['git_show', 'git_blame'];
-const SEARCHES = ['grep', 'search_files'];
-/** How git's tools name a commit's message, its list of files and a removed line. None is a file. */
-const IN_GIT_ONLY = /(?:^commit |^files of |@)[\da-f]{10}$/;
 const REASON_CHARS = 300;
-
-function askedFor({ tool, args }: StepCall): string | undefined {
-  const argument = READERS.get(tool);
-  const source = argument && Reflect.get(Object(args), argument);
-  if (typeof source !== 'string' || !source.trim()) return undefined;
-  return argument === 'path' ? posix.normalize(source) : source;
-}
-
-function tablesOf({ tool, args }: StepCall): string[] {
-  const { tables } = Object(args);
-  const paths: unknown[] = tool === 'sql' && Array.isArray(tables) ? tables.map((table) => table?.path) : [];
-  return paths.filter((path) => typeof path === 'string').map((path) => posix.normalize(path));
-}
-
-function searchesEverything({ tool, args }: StepCall): boolean {
-  const { path, glob } = Object(args);
-  return SEARCHES.includes(tool) && !glob && posix.resolve('/', String(path ?? '')) === '/';
-}
 
 /** What a run read, and what it could not. */
 export class SourceTally {
@@ -44,30 +18,31 @@ export class SourceTally {
   private readonly failed = new Map<string, Unread & { inPart?: boolean }>();
   /** The names under which a read succeeded. */
   private readonly opened = new Set<string>();
+  private readers = OLDER_READERS;
 
   /** What a fork, or a run whose early history is gone, had read before its first event. */
-  inherit({ conversation }: RunState): void {
-    for (const { origin, text } of sourcesOf(conversation)) this.addOrigin(origin, text);
+  inherit({ conversation, setup }: RunState): void {
+    this.readers = [...setup.tools.filter(({ reads }) => reads), ...OLDER_READERS];
+    for (const source of sourcesOf(conversation)) this.addOrigin(source);
   }
 
-  addOutput(call: StepCall, { origin, text, unread = [] }: ToolOutput): void {
-    const asked = askedFor(call);
-    const tables = tablesOf(call);
-    if (origin) this.addOrigin(origin, text, asked, GIT_READERS.includes(call.tool) ? 'file' : 'match');
+  addOutput(call: StepCall, output: ToolOutput): void {
+    const { origin, text, unread = [], searchedAll } = upgradeOutput(call, output);
+    const asked = this.askedFor(call);
+    const isOneSource = origin && this.addOrigin({ origin, text }, asked);
     if (asked) this.opened.add(asked);
-    for (const source of new Set(tables)) this.add({ kind: 'file', source, calls: 1 });
-    if (origin?.kind !== 'file' && origin?.kind !== 'page') {
+    if (!isOneSource) {
       const { url } = Object(call.args);
       this.add({ kind: 'tool', source: call.tool, calls: 1, aliases: typeof url === 'string' ? [url] : [] });
     }
-    if (searchesEverything(call)) {
+    if (searchedAll) {
       for (const [source, { reason }] of this.failed) if (reason.endsWith(NOT_READY)) this.failed.delete(source);
     }
     for (const item of unread) this.failed.set(item.source, { ...item, inPart: asked !== undefined });
   }
 
   addFailure(call: StepCall, error: string): void {
-    const source = askedFor(call);
+    const source = this.askedFor(call);
     if (!source || this.failed.get(source)?.inPart) return;
     this.failed.set(source, { source, reason: oneLine(error.replace(/^error: /, ''), REASON_CHARS) });
   }
@@ -89,15 +64,32 @@ export class SourceTally {
     };
   }
 
-  private addOrigin(origin: Origin, text: string, asked?: string, kind: 'file' | 'match' = 'match'): void {
-    if (origin.kind === 'file') this.add({ kind: 'file', source: origin.path, calls: 1 });
+  private askedFor({ tool, args }: StepCall): string | undefined {
+    const argument = this.readers.find(({ name }) => name === tool)?.reads;
+    const source = argument && Reflect.get(Object(args), argument);
+    if (typeof source !== 'string' || !source.trim()) return undefined;
+    return argument === 'path' ? posix.normalize(source) : source;
+  }
+
+  /** Returns whether the text is that of one file or page. */
+  private addOrigin(result: { origin: Origin; text: string }, asked?: string): boolean {
+    const { origin, text } = upgrade(result);
     if (origin.kind === 'page') {
       this.add({ kind: 'page', source: origin.url, calls: 1, aliases: asked && asked !== origin.url ? [asked] : [] });
+      return true;
     }
-    if (origin.kind !== 'matches') return;
+    const files = new Map<string, 'file' | 'match'>();
+    if (origin.kind === 'computed') for (const { path } of origin.files ?? []) files.set(path, 'file');
+    const isOpened = origin.kind === 'lines' && origin.numbered === true;
+    if (isOpened) files.set(`${origin.files[0]?.[0]}`, 'file');
+    else if (origin.kind === 'lines') {
+      for (const { file, regions } of readLines(origin, text)) {
+        if (file) files.set(file.path, regions[0]?.commit ? 'file' : 'match');
+      }
+    }
     // A path is copied, since a slice would keep the whole result in memory.
-    const paths = new Set(Array.from(text.matchAll(MATCHED_PATH), ([, path = '']) => structuredClone(path)));
-    for (const source of paths) if (!IN_GIT_ONLY.test(source)) this.add({ kind, source, calls: 1 });
+    for (const [path, kind] of files) this.add({ kind, source: structuredClone(path), calls: 1 });
+    return isOpened;
   }
 
   private add({ kind, source, calls, aliases = [] }: SourceRead): void {

@@ -1,4 +1,4 @@
-import { callOf } from '../../core/tools/origin.js';
+import { callOf, readLines } from '../../core/tools/origin.js';
 import { PASSAGE_BREAK, type Source } from '../../core/tools/output.js';
 import { findPhrases } from './phrase-search.js';
 import { decodeEntities, isLongEnough, joinWords, splitWords, type Words, withoutMarkup } from './quote-words.js';
@@ -41,6 +41,8 @@ const GAP = '';
 
 export function passagesOf({ origin, text }: Source): Passage[] {
   switch (origin.kind) {
+    case 'lines':
+      return readLines(origin, text).map(({ name, line, lines }) => ({ text: lines.join('\n'), place: name, line }));
     case 'file':
       return adjacentLines(text, (row) => [origin.path, ...(FILE_LINE.exec(row)?.slice(1) ?? [])]);
     case 'matches':

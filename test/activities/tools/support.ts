@@ -4,6 +4,7 @@ import { afterAll, expect } from '@jest/globals';
 import { calculateTool } from '../../../src/activities/tools/calculate/tool.js';
 import { openFileTools } from '../../../src/activities/tools/files/index.js';
 import { Root } from '../../../src/activities/tools/files/root.js';
+import { readLines } from '../../../src/core/tools/origin.js';
 import { scratchFolders } from '../../temporal/scratch.js';
 
 const opened = [];
@@ -57,3 +58,5 @@ export const SAVED_AS = {
   'UTF-16LE with CRLF': (text) => Buffer.from(`\ufeff${text.replaceAll('\n', '\r\n')}`, 'utf16le'),
   'UTF-16BE': (text) => Buffer.from(`\ufeff${text}`, 'utf16le').swap16(),
 };
+
+export const stretchesOf = ({ origin, text }) => readLines(origin, text);

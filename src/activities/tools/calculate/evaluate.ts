@@ -36,8 +36,10 @@ function parse(source: string): SyntaxNode {
 class Evaluation {
   readonly #source: string;
   readonly #signal: AbortSignal;
+  readonly #inputs: Set<string>;
 
-  constructor(source: string, signal: AbortSignal) {
+  constructor(source: string, signal: AbortSignal, inputs: Set<string>) {
+    this.#inputs = inputs;
     this.#source = source;
     this.#signal = signal;
   }
@@ -57,6 +59,7 @@ class Evaluation {
 
   #number(node: SyntaxNode): Rational {
     const literal = this.#text(node).replaceAll('_', '');
+    this.#inputs.add(/^0[box]./i.test(literal) ? `${BigInt(literal)}` : literal);
     if (/^0[box]./i.test(literal)) return ratio(BigInt(literal));
     // In `max(1,050)` the comma was meant as a thousands separator.
     if (/^0(\d+|[box])$|j$/i.test(literal))
@@ -84,7 +87,11 @@ class Evaluation {
       throw new ToolError(`${name} was given ${nodes.length} arguments and takes ${expected}.`);
     }
     const args: Rational[] = [];
-    for (const node of nodes) args.push(await this.valueAt(node));
+    for (const [index, node] of nodes.entries()) {
+      // The number of digits to round to does not flow into the result.
+      const evaluation = name === 'round' && index > 0 ? new Evaluation(this.#source, this.#signal, new Set()) : this;
+      args.push(await evaluation.valueAt(node));
+    }
     await this.#giveWay();
     return apply(...args);
   }
@@ -108,12 +115,13 @@ class Evaluation {
   }
 }
 
-export async function evaluate(expression: string, signal: AbortSignal): Promise<Rational> {
+/** The numbers that flow into the result are added to `inputs`. */
+export async function evaluate(expression: string, signal: AbortSignal, inputs = new Set<string>()): Promise<Rational> {
   const source = expression
     .replace(/#.*/g, '')
     .replace(/[×÷−π]/g, (sign) => TYPESET_SIGNS[sign] ?? sign)
     .replace(/(?<=\d)\.(?!\d)/g, '.0') // The parser does not know `2.`, which Python does.
     .replace(/\s+/g, ' ')
     .trim();
-  return new Evaluation(source, signal).valueAt(parse(source));
+  return new Evaluation(source, signal, inputs).valueAt(parse(source));
 }

@@ -1,12 +1,9 @@
 import { z } from 'zod';
-import { oneLine, plural } from '../../../core/text.js';
-import { CUT } from '../../../core/tools/output.js';
+import { plural } from '../../../core/text.js';
+import { type Computed, CUT } from '../../../core/tools/output.js';
 import { defineTool, toolOutput } from '../define.js';
 import { evaluate } from './evaluate.js';
 import { format, scientific } from './rational.js';
-
-/** The call is a quote's location, and the checker reads its numbers. */
-const MAX_CALL_CHARS = 500;
 
 export const calculateTool = defineTool({
   name: 'calculate',
@@ -15,9 +12,10 @@ export const calculateTool = defineTool({
     'Integers and decimals are exact. Call it instead of working a number out yourself.',
   schema: z.object({ expression: z.string().trim().min(1).max(4000) }),
   async run({ expression }, { signal, maxChars }) {
-    const value = await evaluate(expression, signal);
+    const inputs = new Set<string>();
+    const value = await evaluate(expression, signal, inputs);
     const text = format(value);
-    const origin = { kind: 'tool', call: `calculate "${oneLine(expression, MAX_CALL_CHARS)}"` } as const;
+    const origin: Computed = { kind: 'computed', tool: 'calculate', asked: expression, inputs: [...inputs] };
     if (text.length < maxChars) return toolOutput({ text, origin });
     const digits = plural(text.replace('-', '').length, 'digit');
     const note = `The result has ${digits}. Use // and % to get any of them.`;

@@ -1,32 +1,31 @@
-// What grep and search_files have in common: results that are lines of several files.
-import type { Origin, Region } from '../../../core/tools/output.js';
-import { regionsBetween } from '../../documents/index.js';
+// What the file tools have in common: results whose rows are lines of files.
+import { largestThat } from '../../../core/bisect.js';
+import { gutter, linesOrigin, placeIn } from '../../../core/tools/origin.js';
+import type { Lines, Place, Region } from '../../../core/tools/output.js';
 import { nameSome } from './skipped.js';
 
-export interface ShownLine {
+export interface FileLine {
   path: string;
+  hash?: string;
   line: number;
   content: string;
   /** Those of the whole file. */
   regions: Region[];
 }
 
-export const formatLine = ({ path, line, content }: ShownLine) => `${path}:${line}:${content}`;
+export const formatLine = ({ path, line, content }: FileLine) => gutter(path, line) + content;
 
-const regionOf = ({ regions, line }: ShownLine): Region | undefined => regionsBetween(regions, line)[0];
-
-export function matchesOrigin(lines: ShownLine[]): Origin {
-  const regions = new Map<string, Region>();
-  for (const shown of lines) {
-    const region = regionOf(shown);
-    if (region) regions.set(`${region.line} ${shown.path}`, { path: shown.path, ...region });
-  }
-  const inOrder = [...regions.values()].sort((a, b) => a.line - b.line);
-  return { kind: 'matches', ...(inOrder.length > 0 && { regions: inOrder }) };
+export function placeAt(regions: Region[], line: number): Place | undefined {
+  const region = regions[largestThat(0, regions.length - 1, (index) => (regions[index]?.line ?? 0) <= line)];
+  return region && region.line <= line ? placeIn(region, line) : undefined;
 }
 
-export function ocrNote(lines: ShownLine[], maxChars: number): string | undefined {
-  const paths = [...new Set(lines.filter((shown) => regionOf(shown)?.ocr).map(({ path }) => path))];
+export function hitsOrigin(lines: FileLine[]): Lines {
+  return linesOrigin(lines.map((shown) => ({ ...shown, place: placeAt(shown.regions, shown.line) })));
+}
+
+export function ocrNote(lines: FileLine[], maxChars: number): string | undefined {
+  const paths = [...new Set(lines.filter(({ regions, line }) => placeAt(regions, line)?.ocr).map(({ path }) => path))];
   if (paths.length === 0) return undefined;
   const names = [paths.length, 3].map((most) => nameSome(paths, most)).find(({ length }) => length <= maxChars);
   return `Read by OCR, so it may hold errors: ${names ?? nameSome(paths, 0)}.`;

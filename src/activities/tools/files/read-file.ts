@@ -1,12 +1,15 @@
 import { z } from 'zod';
 import { head, plural } from '../../../core/text.js';
-import type { Region, ToolOutput } from '../../../core/tools/output.js';
+import { linesOrigin } from '../../../core/tools/origin.js';
+import type { Lines, Region, ToolOutput } from '../../../core/tools/output.js';
+import { contentHash } from '../../../platform/content-hash.js';
 import { regionsBetween } from '../../documents/index.js';
 import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../define.js';
 import { decode, firstBytes, isConverted } from './content.js';
 import { MARKS_CHARS, markCuts, markRestOfWord, wordEnd } from './cut.js';
 import { type Excerpt, excerptAt, type Position } from './excerpt.js';
 import { openText, versionOf } from './file-text.js';
+import { placeAt } from './hits.js';
 import { fitLines, joinNotes } from './page.js';
 import { type Entry, explainingFaults, type Root } from './root.js';
 
@@ -16,6 +19,7 @@ const CONVERSION_WAIT_MS = 240_000;
 
 interface Reading extends Excerpt {
   file: Entry;
+  hash: string | undefined;
   regions: Region[];
   from: Position;
   maxChars: number;
@@ -29,9 +33,10 @@ function ocrNote({ regions, from }: Reading, last: number): string | false {
   return regionsBetween(regions, from.line, last).some(({ ocr }) => ocr) && 'Read by OCR, so it may hold errors.';
 }
 
-function origin({ file, regions, from }: Reading, last: number): ToolOutput['origin'] {
-  const shown = regionsBetween(regions, from.line, last);
-  return { kind: 'file', path: file.path, ...(shown.length > 0 && { regions: shown }) };
+function origin({ file: { path }, hash, regions, from, totalLines }: Reading, last: number): Lines {
+  const lines = Array.from({ length: last + 1 - from.line }, (_, index) => from.line + index);
+  const shown = lines.map((line) => ({ path, hash, line, place: placeAt(regions, line) }));
+  return linesOrigin(shown, { numbered: true, total: totalLines });
 }
 
 function nextLineNote(lastShown: number, { totalLines }: Reading): string | false {
@@ -81,14 +86,17 @@ function pieceOfLine(text: string, reading: Reading): ToolOutput {
     text: label + (reading.startsMidWord ? markRestOfWord(piece) : piece),
     note: noteFor(to),
     span,
-    origin: origin(reading, line),
+    origin: { ...origin(reading, line), columns: to < text.length ? [span.from, span.to] : [span.from] },
   };
 }
 
 function present(reading: Reading, limit: number | undefined): ToolOutput {
   const { file, from, totalLines = Number.POSITIVE_INFINITY } = reading;
-  if (totalLines === 0)
-    return { text: '', note: file.kind === 'text' ? 'The file is empty.' : 'The file holds no text.', empty: true };
+  if (totalLines === 0) {
+    const origin: Lines = { kind: 'lines', files: [[file.path, reading.hash ?? '']], numbered: true, total: 0 };
+    const note = file.kind === 'text' ? 'The file is empty.' : 'The file holds no text.';
+    return { text: '', note, origin, empty: true };
+  }
   if (from.line > totalLines) {
     throw new ToolError(`offset ${from.line} is past the end: "${file.path}" has ${plural(totalLines, 'line')}.`);
   }
@@ -116,6 +124,7 @@ export function readFileTool(root: Root, conversionWaitMs = CONVERSION_WAIT_MS):
       column: z.int().min(1).optional().describe('Where to start within a very long line'),
       raw: z.boolean().optional().describe('The source of an HTML page, notebook or mail, not its text'),
     }),
+    reads: 'path',
     timeoutMs: conversionWaitMs + 60_000,
     async run({ path, offset, limit, column = 1, raw }, { signal, maxChars, progress }) {
       const found = await root.findFile(path, signal);
@@ -125,7 +134,8 @@ export function readFileTool(root: Root, conversionWaitMs = CONVERSION_WAIT_MS):
       const from = { line: offset || 1, column };
       const start = { ...from, column: Math.max(1, column - LOOK_BEHIND) };
       const excerpt = await explainingFaults(file.path, () => excerptAt(chunks, start, maxChars + LOOK_BEHIND));
-      return toolOutput(present({ ...excerpt, file, regions, from, maxChars }, limit));
+      const hash = await contentHash(file.absolute);
+      return toolOutput(present({ ...excerpt, file, hash, regions, from, maxChars }, limit));
     },
   });
 }

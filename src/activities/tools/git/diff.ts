@@ -16,6 +16,7 @@ export interface Comparison {
 /** What the lines of one version are cited as. */
 interface Side {
   path: string;
+  hash?: null;
   commit: string;
 }
 
@@ -96,7 +97,7 @@ export async function* diffRows(repository: Repository, changes: Change[], { bas
     yield `--- ${describeChange(change)}${reason ? `: ${reason}` : ''}` as Row;
     if (reason) continue;
     // Removed lines go by another name than the lines that stay, so that no quote can run from the one to the other.
-    const old = { path: `${before?.path}@${shortId(base)}`, commit: base };
+    const old = { path: `${before?.path}@${shortId(base)}`, hash: null, commit: base };
     const current = { path: after?.path ?? '', commit: id };
     if (before && after) {
       for await (const hunk of readHunks(repository, before, after)) yield* hunkRows(hunk, old, current);

@@ -1,10 +1,12 @@
 import { LRUCache } from 'lru-cache';
 import { plural } from '../../../core/text.js';
+import { linesOrigin } from '../../../core/tools/origin.js';
 import { CUT, type ToolOutput } from '../../../core/tools/output.js';
 import { type Converted, convertBytes, documentFormat, regionsBetween } from '../../documents/index.js';
 import { clip } from '../clip.js';
 import { ToolError, toolOutput } from '../define.js';
 import { decode } from '../files/content.js';
+import { placeAt } from '../files/hits.js';
 import { fitLines, joinNotes } from '../files/page.js';
 import { shortId, type Version } from './commits.js';
 import type { Repository } from './repository.js';
@@ -92,11 +94,12 @@ export async function showVersion(
   );
   const whole = column === 1 ? fitLines(numbered, maxChars, noteFor) : undefined;
   const { count, ...page } = whole ?? pieceOfLine(wanted[0] ?? '', lines[first - 2], reading);
-  const shown = places(count);
-  const fromTop = (shown[0]?.line ?? Infinity) <= first ? shown : [{ line: first }, ...shown];
+  const shown = wanted
+    .slice(0, count)
+    .map((_, index) => ({ path, line: first + index, place: { ...placeAt(regions, first + index), commit: id } }));
   return toolOutput({
     ...page,
-    origin: { kind: 'file', path, regions: fromTop.map((region) => ({ ...region, commit: id })) },
+    origin: linesOrigin(shown, { numbered: true }),
     span: whole && { resource: `${path} ${version.blob} ${id}`, from: first, to: first + count },
   });
 }

@@ -1,12 +1,14 @@
 import { plural, printable } from '../../../core/text.js';
-import { CUT, type Region, type ToolOutput } from '../../../core/tools/output.js';
+import { linesOrigin, type ShownLine } from '../../../core/tools/origin.js';
+import { CUT, type ToolOutput } from '../../../core/tools/output.js';
 import { clip } from '../clip.js';
 import { toolOutput } from '../define.js';
 import { endsMidWord, markRestOfWord } from '../files/cut.js';
 import { type Commit, shortId } from './commits.js';
 
-/** A line that can be quoted, or a heading. */
-export type Row = { path: string; line: number; content: string; commit: string } | string;
+/** A line that can be quoted, or a heading. The hash is null where the path is not a file's. */
+export type Row =
+  { path: string; hash?: null; line: number; content: string; commit: string; byline?: string } | string;
 
 const MAX_LINE_CHARS = 1000;
 
@@ -34,26 +36,26 @@ export function renderedLength(rows: Row[]): number {
 /** A commit's message as numbered lines under the commit's name. The first also holds the date and the author. */
 export function messageRows({ id, date, author, message }: Pick<Commit, 'id' | 'date' | 'author' | 'message'>): Row[] {
   const lines = printable(`${date}, ${author}: ${message}`).trimEnd().split('\n');
-  return lines.map((content, index) => ({ path: `commit ${shortId(id)}`, line: index + 1, content, commit: id }));
+  const byline = `${date.slice(0, 'YYYY-MM-DD hh:mm'.length)}, ${author}`;
+  const shared = { path: `commit ${shortId(id)}`, hash: null, commit: id, byline };
+  return lines.map((content, index) => ({ ...shared, line: index + 1, content }));
 }
 
 /** What a commit did to its files, under a name of its own, so that no quote runs into it from the message. */
 export function fileRows(id: string, lines: string[]): Row[] {
   return lines.map((line, index) => ({
     path: `files of ${shortId(id)}`,
+    hash: null,
     line: index + 1,
     content: inert(line),
     commit: id,
   }));
 }
 
-function regions(rows: Row[]): Region[] {
-  const commits = new Map<string, string>();
-  return rows.flatMap((row) => {
-    if (typeof row === 'string' || commits.get(row.path) === row.commit) return [];
-    commits.set(row.path, row.commit);
-    return [{ path: inert(row.path), line: row.line, commit: row.commit }];
-  });
+function shownLine(row: Row): ShownLine | [] {
+  if (typeof row === 'string') return [];
+  const { path, hash, line, commit, byline } = row;
+  return { path: inert(path), hash, line, place: { commit, byline } };
 }
 
 /**
@@ -82,7 +84,7 @@ export function pageOfRows(
     room -= line.length + 1;
     if (line.length + 1 < renderedLength([row])) break;
   }
-  return toolOutput({ text: lines.join('\n'), note: shownNote, origin: { kind: 'matches', regions: regions(rows) } });
+  return toolOutput({ text: lines.join('\n'), note: shownNote, origin: linesOrigin(rows.flatMap(shownLine)) });
 }
 
 /** The first few of a list, and the number of the others. */

@@ -1,10 +1,11 @@
 import { plural } from '../../../core/text.js';
 import type { Region, ToolOutput } from '../../../core/tools/output.js';
+import { contentHash } from '../../../platform/content-hash.js';
 import { ToolError } from '../define.js';
 import { endsMidWord, MARKS_CHARS } from '../files/cut.js';
 import { excerptAt } from '../files/excerpt.js';
 import { openText } from '../files/file-text.js';
-import { formatLine, matchesOrigin, ocrNote } from '../files/hits.js';
+import { formatLine, hitsOrigin, ocrNote } from '../files/hits.js';
 import { fileVersion } from '../files/inspect.js';
 import { fitLines, joinNotes } from '../files/page.js';
 import { explainingFaults, type Root } from '../files/root.js';
@@ -20,6 +21,7 @@ const CONVERSION_WAIT_MS = 60_000;
 export interface ReadHit extends Hit {
   lines: Line[];
   regions: Region[];
+  hash?: string;
 }
 
 /** Passages are shown from the files, under the root's rules. Gives nothing for a file that is no longer as indexed. */
@@ -46,16 +48,16 @@ export async function readHit(root: Root, hit: Hit, signal: AbortSignal): Promis
     });
     left -= content.length + 1;
   }
-  return { ...hit, lines, regions };
+  return { ...hit, lines, regions, hash: await contentHash(file.absolute) };
 }
 
 export function presentHits(hits: ReadHit[], caveat: string | undefined, maxChars: number): ToolOutput {
   const share = (maxChars - (caveat?.length ?? 0) - maxChars / 20) / hits.length - MARKS_CHARS;
-  const passages = hits.map(({ path, regions, lines, line, words }) => {
+  const passages = hits.map(({ path, hash, regions, lines, line, words }) => {
     const label = `${path}:${line}:\n`.length;
     const snippet = bestSnippet(lines, words, Math.min(share, SNIPPET_CHARS + 4 * label), label);
     // A file of blank lines is found by its name.
-    return (snippet.length > 0 ? snippet : [{ line, content: '' }]).map((shown) => ({ ...shown, path, regions }));
+    return (snippet.length > 0 ? snippet : [{ line, content: '' }]).map((shown) => ({ ...shown, path, hash, regions }));
   });
   // A blank line stands between passages.
   const blocks = passages.map((lines, index) => (index ? '\n' : '') + lines.map(formatLine).join('\n'));
@@ -67,5 +69,5 @@ export function presentHits(hits: ReadHit[], caveat: string | undefined, maxChar
     ),
   );
   if (!page) throw new ToolError('There are matches, but too little room to show one. Make fewer calls at once.');
-  return { text: page.text, note: page.note, origin: matchesOrigin(passages.slice(0, page.count).flat()) };
+  return { text: page.text, note: page.note, origin: hitsOrigin(passages.slice(0, page.count).flat()) };
 }

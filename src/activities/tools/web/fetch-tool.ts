@@ -30,6 +30,7 @@ export function webFetch(policy: Policy): Tool {
         'Reads a URL: a web page, PDF, Office document, picture of text, JSON or text. Call it to read a source before you rely on it. ' +
         'A long page comes in parts: go on with offset, or set focus to get only the passages on a topic.',
       schema,
+      reads: 'url',
       // Most of it is for the OCR of a scan.
       timeoutMs: 300_000,
       async run({ url, offset, focus }, context) {
@@ -46,6 +47,7 @@ export function webFetch(policy: Policy): Tool {
           kind: 'page',
           url: page.url,
           fetchedAt: page.fetchedAt,
+          hash: page.hash,
           ...(regions.length > 0 && { regions }),
         } as const;
         return toolOutput({ ...output, origin, empty: !total });

@@ -1,5 +1,6 @@
-import { callOf } from '../../tools/origin.js';
-import type { Place, Region, Source } from '../../tools/output.js';
+import { callOf, pickProvenance, placeIn, readLines } from '../../tools/origin.js';
+import type { Computed, Provenance, Region, Source } from '../../tools/output.js';
+import { upgrade } from '../older-origins.js';
 
 /** Decides which signs are markup, which a quote may leave out. */
 export type Format = 'prose' | 'html' | 'code' | 'csv' | 'diff';
@@ -12,19 +13,17 @@ export interface Passage {
   /** A path when `line` is set. Otherwise the whole location. */
   place: string;
   line?: number;
-  fetchedAt?: string;
+  /** What holds for all of it. */
+  provenance?: Provenance;
+  /** In order. */
   regions?: Region[];
   /** Set when the text is an earlier quote, whose source is no longer at hand. */
   kept?: { context?: string };
 }
 
-export interface Located extends Place {
+export interface Located extends Provenance {
   location: string;
-  fetchedAt?: string;
 }
-
-const FILE_LINE = /^ *(\d+)\t(.*)$/s;
-export const MATCH_LINE = /^(.*?):(\d+):(.*)$/s;
 
 const FORMATS: [Format, RegExp][] = [
   ['html', /\.(?:x?html?|mhtml?|xml|svg|vue|svelte)$/i],
@@ -44,57 +43,51 @@ export function formatOfPath(path: string): Format {
   return FORMATS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'code';
 }
 
-export function splitPassages({ origin, text }: Source): Passage[] {
+function ofComputed({ inputs = [], files }: Computed): Provenance {
+  if (!files) return { inputs };
+  const notes = files.flatMap(({ path, notes = [] }) =>
+    notes.map((note) => (files.length > 1 ? `${path}: ${note}` : note)),
+  );
+  return { inputs, files: files.map(({ path, hash }) => ({ path, hash })), ...(notes.length > 0 && { notes }) };
+}
+
+export function splitPassages(source: Source): Passage[] {
+  const { origin, text } = upgrade(source);
   switch (origin.kind) {
-    case 'file':
-      return adjacentLines(text, origin.regions, (row) => [origin.path, ...(FILE_LINE.exec(row)?.slice(1) ?? [])]);
-    case 'matches':
-      return adjacentLines(text, origin.regions, (row) => MATCH_LINE.exec(row)?.slice(1) ?? []);
+    case 'lines':
+      return readLines(origin, text).map(({ name, file, line, lines, regions }) => ({
+        text: lines.join('\n'),
+        format: formatOfPath(name),
+        isPdf: /\.pdf$/i.test(name),
+        place: name,
+        line,
+        provenance: file?.hash ? { files: [file] } : undefined,
+        regions,
+      }));
     case 'page': {
       const { url, fetchedAt, regions } = origin;
-      return [{ text, format: 'html', isPdf: regions?.some(({ page }) => page), place: url, fetchedAt, regions }];
+      const isPdf = regions?.some(({ page }) => page);
+      return [{ text, format: 'html', isPdf, place: url, provenance: { fetchedAt }, regions }];
     }
     case 'quotes':
       return [];
     case 'computed':
-      return [{ text, format: 'prose', place: callOf(origin) }];
+      return [{ text, format: 'prose', place: callOf(origin), provenance: ofComputed(origin) }];
     case 'tool': {
       const format = /^@@ -\d/m.test(text) ? 'diff' : 'prose';
-      return [{ text, format, place: origin.call, regions: [{ line: 1, commit: origin.commit }] }];
+      return [{ text, format, place: origin.call, provenance: { commit: origin.commit } }];
     }
   }
 }
 
-function adjacentLines(text: string, regions: Region[] = [], parse: (row: string) => string[]): Passage[] {
-  const passages: Passage[] = [];
-  let nextLine = -1;
-  for (const row of text.split('\n')) {
-    const [place, number, content] = parse(row);
-    if (place === undefined || content === undefined) continue;
-    const line = Number(number);
-    const last = passages.at(-1);
-    if (last?.place === place && line === nextLine) last.text += `\n${content}`;
-    else
-      passages.push({ text: content, format: formatOfPath(place), isPdf: /\.pdf$/i.test(place), place, line, regions });
-    nextLine = line + 1;
-  }
-  return passages;
-}
-
-export function pickPlace({ page, ocr, commit }: Place): Place {
-  return { ...(page !== undefined && { page }), ...(ocr && { ocr }), ...(commit && { commit }) };
-}
-
 /** Where a quote stands that runs over these lines of a passage, counted from 0. */
 export function locate(passage: Passage, firstLine: number, lastLine: number): Located {
-  const { place, line, fetchedAt, regions = [] } = passage;
+  const { place, line, provenance, regions = [] } = passage;
   const [first, last] = [(line ?? 1) + firstLine, (line ?? 1) + lastLine];
-  const own = regions.filter(({ path = place }) => path === place).sort((a, b) => a.line - b.line);
-  const region = own.findLast((region) => region.line <= first);
-  const ocr = region?.ocr ?? own.find((later) => later.ocr && later.line > first && later.line <= last)?.ocr;
+  const region = regions.findLast((region) => region.line <= first);
+  const ocr = region?.ocr ?? regions.find((later) => later.ocr && later.line > first && later.line <= last)?.ocr;
   return {
     location: line === undefined ? place : `${place}:${first}`,
-    ...(fetchedAt && { fetchedAt }),
-    ...pickPlace({ ...region, ocr }),
+    ...pickProvenance({ ...provenance, ...(region && placeIn(region, first)), ...(ocr && { ocr }) }),
   };
 }

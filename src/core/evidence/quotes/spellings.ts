@@ -1,5 +1,5 @@
+import { MATCH_LINE } from '../older-origins.js';
 import { decodeEntities } from './markup.js';
-import { MATCH_LINE } from './passages.js';
 import { buildView, type View } from './view.js';
 
 /** One way to read what the model typed. */

@@ -1,9 +1,11 @@
 // What the git tools showed of each commit, which a statement that quotes the commit may repeat.
+
 import type { Citation } from '../../run/result.js';
+import { readLines } from '../../tools/origin.js';
 import type { Source } from '../../tools/output.js';
+import { upgrade } from '../older-origins.js';
 
 const SHORT_ID = 10;
-const HEADER = /^commit ([\da-f]{10}):1:(\d{4}-\d\d-\d\d \d\d:\d\d) \S+, (.{0,200}?): /gm;
 
 /** Seven or more hexadecimal digits, with both a letter and a numeral among them. */
 export const COMMIT_ID = String.raw`\b(?=\d{0,39}[a-f])(?=[a-f]{0,39}\d)[\da-f]{7,40}\b`;
@@ -18,9 +20,10 @@ export class Commits {
     private readonly citations: Citation[],
     private readonly asked: string[],
   ) {
-    for (const { origin, text } of sources) {
-      if (origin.kind !== 'matches' || !origin.regions?.some(({ commit }) => commit)) continue;
-      for (const [, id = '', date, author] of text.matchAll(HEADER)) this.#headers.set(id, `${date}, ${author}`);
+    for (const { origin, text } of sources.map(upgrade)) {
+      const regions = origin.kind === 'lines' ? readLines(origin, text).flatMap(({ regions }) => regions) : [];
+      for (const { commit, byline } of regions)
+        if (commit && byline) this.#headers.set(commit.slice(0, SHORT_ID), byline);
     }
   }
 

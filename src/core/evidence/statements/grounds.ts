@@ -1,10 +1,10 @@
 import type { Citation } from '../../run/result.js';
-import { callOf } from '../../tools/origin.js';
 import type { Source } from '../../tools/output.js';
-import { isComputed, readEvidence, readPassage, readResult } from '../figures/evidence.js';
+import { readEvidence, readPassage, readResult } from '../figures/evidence.js';
 import type { Figure } from '../figures/read.js';
 import { FigurePool } from '../figures/support.js';
 import { applyUnits, findUnits } from '../figures/units.js';
+import { upgrade } from '../older-origins.js';
 import { remember } from '../remember.js';
 import type { Marker, Rendered } from '../render-answer.js';
 import { Commits } from './commits.js';
@@ -35,17 +35,17 @@ export class Grounds {
     const verified = citations.filter(({ verified }) => verified);
     const cited = new Set([...verified.map(({ source }) => source), ...mentions.flatMap(({ labels }) => labels)]);
     const results = verified
-      .filter(({ location }) => isComputed(location ?? ''))
-      .map((citation) => ({ call: citation.location ?? '', figures: this.#figures(citation) }));
-    for (const { id, origin, text } of sources) {
-      const call = origin.kind === 'tool' || origin.kind === 'computed' ? callOf(origin) : '';
-      if (!cited.has(id) || !(origin.kind === 'computed' || isComputed(call))) continue;
-      const figures = readResult(text, call);
-      this.#results.set(id, new FigurePool(figures));
-      results.push({ call, figures });
+      .filter(({ inputs }) => inputs)
+      .map((citation) => ({ files: citation.files, figures: this.#figures(citation) }));
+    for (const source of sources.filter(({ id }) => cited.has(id))) {
+      const { origin, text } = upgrade(source);
+      if (origin.kind !== 'computed') continue;
+      const figures = readResult(text, origin.inputs ?? []);
+      this.#results.set(source.id, new FigurePool(figures));
+      results.push({ files: origin.files, figures });
     }
     this.#computed = new FigurePool(results.flatMap(({ figures }) => figures));
-    this.#calculated = new FigurePool(results.flatMap(({ call, figures }) => (call.startsWith('sql') ? [] : figures)));
+    this.#calculated = new FigurePool(results.flatMap(({ files, figures }) => (files ? [] : figures)));
   }
 
   /** The claims that have no ground. A heading, which carries no footnotes, may rest on `all` the answer's evidence. */
@@ -84,7 +84,7 @@ export class Grounds {
     if (marker?.quoteFrom === undefined || claim.from < marker.quoteFrom || claim.to > marker.from) return false;
     const citation = this.citations[(marker.number ?? 0) - 1];
     if (!citation?.verified) return true;
-    if (isComputed(citation.location ?? '')) return false;
+    if (citation.inputs) return false;
     const { from: start = -1, to: end = -1 } = citation.highlight ?? {};
     const splits = (edge: number) => this.#figures(citation).some(({ from, to }) => from < edge && edge < to);
     const isFirst = claim.from <= marker.quoteFrom + '“'.length;

@@ -82,7 +82,7 @@ test('a sum too long to parse is refused with a way that works', async () => {
 test('a result longer than the room is given by its leading digits and its length', async () => {
   expect(await calculate({ expression: '2**1000' }, { maxChars: 200 })).toMatchObject({
     text: '1.071508607186267320948425e+301 […]',
-    origin: { kind: 'tool', call: 'calculate "2**1000"' },
+    origin: { kind: 'computed', tool: 'calculate', asked: '2**1000', inputs: ['2', '1000'] },
     note: expect.stringContaining('302 digits'),
   });
 });

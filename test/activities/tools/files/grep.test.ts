@@ -7,7 +7,7 @@ import { grepTool } from '../../../../src/activities/tools/files/grep/tool.js';
 import { Root } from '../../../../src/activities/tools/files/root.js';
 import { CUT } from '../../../../src/core/tools/output.js';
 import { makePdf } from '../../../support/pdf.js';
-import { contextWith, folderWith, SAVED_AS, toolError, toolsAt } from '../support.js';
+import { contextWith, folderWith, SAVED_AS, stretchesOf, toolError, toolsAt } from '../support.js';
 
 const searcher = (files) => toolsAt(folderWith(files)).grep;
 const pathsOf = ({ text }) => text.split('\n').map((line) => line.split(':')[0]);
@@ -16,7 +16,7 @@ test.each(Object.keys(SAVED_AS))('searches a file saved as %s', async (form) => 
   const grep = searcher({ 'été.txt': SAVED_AS[form]('café 😀\nno\nun café\n') });
   expect(await grep({ pattern: '^café|café$' })).toMatchObject({
     text: 'été.txt:1:café 😀\nété.txt:3:un café',
-    origin: { kind: 'matches' },
+    origin: { kind: 'lines' },
     note: undefined,
   });
   expect((await grep({ pattern: '$', path: 'été.txt' })).text).toBe(
@@ -190,16 +190,9 @@ test('accents match however they are stored or typed', async () => {
 
 test('documents are searched with the text files, in order of path, and each hit has its page', async () => {
   const grep = searcher({ 'a.pdf': makePdf([['none'], ['a cluster']]), 'b.txt': 'cluster', c: makePdf([['cluster']]) });
-  expect(await grep({ pattern: 'cluster' })).toMatchObject({
-    text: 'a.pdf:5:a cluster\nb.txt:1:cluster\nc:2:cluster',
-    note: undefined,
-    origin: {
-      regions: [
-        { path: 'c', line: 1, page: 1 },
-        { path: 'a.pdf', line: 4, page: 2 },
-      ],
-    },
-  });
+  const output = await grep({ pattern: 'cluster' });
+  expect(output).toMatchObject({ text: 'a.pdf:5:a cluster\nb.txt:1:cluster\nc:2:cluster', note: undefined });
+  expect(stretchesOf(output).map(({ regions }) => regions[0].page)).toEqual([2, undefined, 1]);
 });
 
 test('a search names what it did not cover, whether or not something matched', async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { createCanvas, GlobalFonts } from '@napi-rs/canvas';
-import { folderWith, toolsAt } from '../support.js';
+import { folderWith, stretchesOf, toolsAt } from '../support.js';
 
 // The machine may have no fonts of its own.
 GlobalFonts.registerFromPath('node_modules/pdfjs-dist/standard_fonts/LiberationSans-Regular.ttf', 'Print');
@@ -22,10 +22,8 @@ test('every tool marks text that OCR read, and a picture without text is no unre
   const found = [await tools.grep({ pattern: 'harbour' }), await tools.search_files({ query: 'harbour' })];
   for (const output of [read, ...found]) {
     expect(output.text).toContain('The harbour was closed in winter');
-    expect(output).toMatchObject({
-      note: expect.stringContaining('Read by OCR'),
-      origin: { regions: [{ ocr: true }] },
-    });
+    expect(output.note).toContain('Read by OCR');
+    expect(stretchesOf(output)).toMatchObject([{ regions: [{ ocr: true }] }]);
     expect(output.unread).toBeUndefined();
   }
   for (const { note } of found) expect(note).toContain('logo.png (pictures without text)');

@@ -5,7 +5,7 @@ import fc from 'fast-check';
 import { excerptAt } from '../../../../src/activities/tools/files/excerpt.js';
 import { CUT } from '../../../../src/core/tools/output.js';
 import { makePdf } from '../../../support/pdf.js';
-import { folderWith, SAVED_AS, toolError, toolsAt } from '../support.js';
+import { folderWith, SAVED_AS, stretchesOf, toolError, toolsAt } from '../support.js';
 
 const reader = (files) => toolsAt(folderWith(files)).read_file;
 
@@ -14,7 +14,7 @@ test.each(Object.keys(SAVED_AS))('reads a file saved as %s', async (form) => {
   const { text, note, origin } = await read({ path: './b/../a.txt' });
   expect(text).toBe('1\t<meta charset="shift_jis">\n2\t\n3\tcafé 😀');
   expect(note).toBeUndefined();
-  expect(origin).toEqual({ kind: 'file', path: 'a.txt' });
+  expect(stretchesOf({ origin, text })).toMatchObject([{ file: { path: 'a.txt', hash: expect.any(String) }, line: 1 }]);
 });
 
 test('pages by offset and limit, and says how to go on', async () => {
@@ -113,7 +113,7 @@ test('a PDF is read and searched by the same line numbers, and read afresh once 
   const { read_file, grep } = toolsAt(root);
   expect((await read_file({ path: 'paper.pdf', offset: 4 })).text).toBe('4\t--- page 2 of 2 ---\n5\tRevenue rose');
   expect((await grep({ pattern: 'Revenue', path: 'paper.pdf' })).text).toBe('paper.pdf:5:Revenue rose');
-  expect((await read_file({ path: 'paper.pdf', offset: 5 })).origin.regions).toEqual([{ line: 4, page: 2 }]);
+  expect(stretchesOf(await read_file({ path: 'paper.pdf', offset: 5 }))[0].regions).toEqual([{ line: 5, page: 2 }]);
   writeFileSync(join(root, 'paper.pdf'), makePdf([['Withdrawn']]));
   expect((await read_file({ path: 'paper.pdf' })).text).toContain('2\tWithdrawn');
 });

@@ -37,7 +37,7 @@ describe('the root', () => {
     await expectRefusedByAll(tools, join(root, 'missing'), /^"missing" does not exist[^/]*$/);
     const throughLink = toolsAt(join(outer, 'shortcut'));
     for (const path of [join(root, 'a'), join(outer, 'shortcut/a'), 'alias']) {
-      expect((await throughLink.read_file({ path })).origin.path).toBe('a');
+      expect((await throughLink.read_file({ path })).origin.files[0][0]).toBe('a');
     }
   });
 
@@ -78,7 +78,7 @@ test('a name is found however its accents and separators are spelled', async () 
 test('a name typed in plain ASCII finds the one file that it can mean', async () => {
   const onDisk = 'Q1\u00a0– drafts/Ann’s shot at 9.41\u202fAM.txt';
   const { read_file } = toolsAt(folderWith({ [onDisk]: 'found', 'a\u00a0b': '', 'a\u202fb': '' }));
-  expect((await read_file({ path: "Q1 - drafts/Ann's shot at 9.41 AM.txt" })).origin.path).toBe(onDisk);
+  expect((await read_file({ path: "Q1 - drafts/Ann's shot at 9.41 AM.txt" })).origin.files[0][0]).toBe(onDisk);
   await expect(read_file({ path: 'a b' })).rejects.toMatchObject(toolError(/can mean "a\u00a0b" or "a\u202fb"/));
 });
 

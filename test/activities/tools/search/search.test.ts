@@ -4,7 +4,7 @@ import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { CUT } from '../../../../src/core/tools/output.js';
 import { makePdf } from '../../../support/pdf.js';
-import { folderWith, SAVED_AS, toolError, toolsAt } from '../support.js';
+import { folderWith, SAVED_AS, stretchesOf, toolError, toolsAt } from '../support.js';
 
 const searcher = (files) => toolsAt(folderWith(files)).search_files;
 const pathsOf = ({ text }) => text.split('\n\n').map((passage) => passage.split(':')[0]);
@@ -19,7 +19,7 @@ test('gives the best passage of each file, best first, from the line of the matc
   const output = await search({ query: 'Why did the glacier retreat in Peru?', limit: 2 });
   expect(pathsOf(output)).toEqual(['both.md', 'one.md']);
   expect(output.text).toMatch(/^both\.md:301:Glaciers retreated in Patagonia\.\n/);
-  expect(output).toMatchObject({ origin: { kind: 'matches' }, note: 'No passage has: Peru.' });
+  expect(output).toMatchObject({ origin: { kind: 'lines' }, note: 'No passage has: Peru.' });
   expect(pathsOf(await search({ query: 'glacier' })).sort()).toEqual(['both.md', 'both.md', 'one.md']);
   expect(await search({ query: 'volcano' })).toMatchObject({ empty: true, note: 'No matches in 3 indexed files.' });
 });
@@ -117,7 +117,7 @@ test('a passage of a document has the line that read_file shows, and its page', 
   const { search_files, read_file } = toolsAt(folderWith({ 'a.pdf': makePdf([['Title'], ['Revenue rose']]) }));
   const { text, origin } = await search_files({ query: 'revenue' });
   expect(text).toBe('a.pdf:5:Revenue rose');
-  expect(origin.regions).toEqual([{ path: 'a.pdf', line: 4, page: 2 }]);
+  expect(stretchesOf({ origin, text })).toMatchObject([{ name: 'a.pdf', regions: [{ page: 2 }] }]);
   expect((await read_file({ path: 'a.pdf', offset: 5 })).text).toBe('5\tRevenue rose');
 });
 

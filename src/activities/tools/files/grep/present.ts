@@ -1,12 +1,13 @@
 import { largestThat } from '../../../../core/bisect.js';
 import type { ToolOutput } from '../../../../core/tools/output.js';
+import { contentHash } from '../../../../platform/content-hash.js';
 import { ToolError } from '../../define.js';
 import { textChunks, withLineFeeds } from '../content.js';
 import { markRestOfWord } from '../cut.js';
 import { type Excerpt, pickLines } from '../excerpt.js';
-import { formatLine, matchesOrigin, ocrNote, type ShownLine } from '../hits.js';
+import { type FileLine, formatLine, hitsOrigin, ocrNote } from '../hits.js';
 import { fitLines, joinNotes } from '../page.js';
-import { explainingFaults } from '../root.js';
+import { explainingFaults, type Root } from '../root.js';
 import { aroundMatch, KEPT_CHARS, MATCH_CHARS } from './matches.js';
 import type { Hit } from './ripgrep.js';
 
@@ -45,8 +46,8 @@ async function readNearby(hits: Hit[], context: number, signal: AbortSignal): Pr
   return nearby;
 }
 
-function layOut(hits: Hit[], nearby: NearbyLines, context: number, width: number): (ShownLine & { cutAt?: number })[] {
-  const lines = new Map<string, ShownLine>();
+function layOut(hits: Hit[], nearby: NearbyLines, context: number, width: number): (FileLine & { cutAt?: number })[] {
+  const lines = new Map<string, FileLine>();
   for (const hit of hits) {
     const { path, regions } = hit.file;
     for (const line of linesAround(hit.line, context)) {
@@ -84,10 +85,21 @@ function render(results: Results, count: number, nearby: NearbyLines, context: n
     ocrNote(lines, maxChars / 10),
     caveat,
   );
-  return { text: text.join('\n'), note, origin: matchesOrigin(lines) };
+  return { text: text.join('\n'), note, lines };
 }
 
-export async function presentLines(results: Results, wantedContext: number, signal: AbortSignal): Promise<ToolOutput> {
+async function withHashes(root: Root, lines: FileLine[]): Promise<FileLine[]> {
+  const hashes = new Map<string, string | undefined>();
+  for (const { path } of lines) if (!hashes.has(path)) hashes.set(path, await contentHash(`${root.absolute}/${path}`));
+  return lines.map((shown) => ({ ...shown, hash: hashes.get(shown.path) }));
+}
+
+export async function presentLines(
+  root: Root,
+  results: Results,
+  wantedContext: number,
+  signal: AbortSignal,
+): Promise<ToolOutput> {
   const page = results.hits.slice(0, PAGE_MATCHES);
   const nearby = await readNearby(page, wantedContext, signal);
   const fits = ({ text, note = '' }: ToolOutput) => text.length + 1 + note.length <= results.maxChars;
@@ -95,8 +107,8 @@ export async function presentLines(results: Results, wantedContext: number, sign
   for (let context = wantedContext, width = MATCH_CHARS; width >= MIN_WIDTH; ) {
     const remark = context < wantedContext ? `Only context=${context} fits.` : undefined;
     const first = (count: number) => render(results, count, nearby, context, width, remark);
-    const output = first(largestThat(1, page.length, (count) => fits(first(count))));
-    if (fits(output)) return output;
+    const { lines, ...output } = first(largestThat(1, page.length, (count) => fits(first(count))));
+    if (fits(output)) return { ...output, origin: hitsOrigin(await withHashes(root, lines)) };
     if (context > 0) context = Math.floor(context / 2);
     else width = Math.floor(width * 0.75);
   }

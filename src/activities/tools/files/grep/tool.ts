@@ -97,18 +97,20 @@ export function grepTool(root: Root, limits = LIMITS): Tool {
         skippedNote(skipped, noteRoom(maxChars)),
       );
       const unread = unreadSources(skipped, target.path, pattern);
+      const searchedAll = (target.path === '.' && !glob) || undefined;
       if (hits.length > 0) {
         const results = { hits, offset, caveat, maxChars };
         return toolOutput({
-          ...(filesOnly ? presentFiles(results) : await presentLines(results, context, signal)),
+          ...(filesOnly ? presentFiles(results) : await presentLines(root, results, context, signal)),
           unread,
+          searchedAll,
         });
       }
       if (!finished) throw new ToolError('The search timed out with no match so far. Narrow the path.');
       const total = plural(seen, filesOnly ? 'matching file' : 'matching line');
       if (seen > 0) throw new ToolError(`offset ${offset} is past the end: there are ${total}.`);
       const nothing = glob && selected.files.length === 0 ? 'No file matches the glob.' : 'No matches.';
-      return toolOutput({ text: '', note: joinNotes(nothing, caveat), empty: true, unread });
+      return toolOutput({ text: '', note: joinNotes(nothing, caveat), empty: true, unread, searchedAll });
     },
   });
 }
