@@ -53,7 +53,7 @@ export function describeProblem({ source, sourceName, problem }: Citation): stri
   return named === problem ? `${sourceName}: ${problem}` : named;
 }
 
-interface Excerpt {
+export interface Excerpt {
   before: string;
   quoted: string;
   after: string;

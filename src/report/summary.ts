@@ -19,9 +19,6 @@ const HEADLINES: Record<Status, string> = {
   failed: 'Not answered: the run failed',
 };
 
-export const NO_ANSWER = 'There is no answer yet.';
-export const WHAT_A_CHECK_PROVES = 'A check shows that a quote is real, not that it supports the claim.';
-export const NO_OUTPUT = 'No valid output was produced.';
 export const UNQUOTED_SIGN = '†';
 
 /** A result, or a report with as much of the run's story as is known. */
@@ -68,15 +65,7 @@ export function describeQuotes({ citations, answer }: RunResult): { verdict: str
   return { verdict: found + failures + unchecked, sound: verified > 0 && !failed && !unchecked };
 }
 
-/** How many statements have each standing. Nothing for a run that ended under release 0.1. */
-export function countStatements({ statements }: RunResult) {
-  if (!statements?.length) return undefined;
-  const count = (check: Statement['check']) => statements.filter((statement) => statement.check === check).length;
-  const total = plural(statements.length, 'statement');
-  return { total, quoted: count('quoted'), unquoted: count('unquoted'), flagged: count('flagged') };
-}
-
-export const OPINIONS: Record<Review, string> = {
+const OPINIONS: Record<Review, string> = {
   supported: 'supported',
   partly: 'partly supported',
   unsupported: 'unsupported',
@@ -94,23 +83,14 @@ export function describeReview({ statements = [] }: RunResult): string | undefin
   return `A model's opinion of whether the evidence supports each statement, not a check: ${counts.join(', ')}${rest}.`;
 }
 
-export interface Flag {
-  /** From 1, in the order of the answer. */
-  number: number;
-  statement: Statement;
-  problem: string;
-}
+export const isDoubted = ({ review }: Statement) => review !== undefined && review !== 'supported';
 
-/** The flagged statements, by their index. */
-export function flaggedStatements({ statements = [] }: RunResult): Map<number, Flag> {
-  const flags = new Map<number, Flag>();
-  for (const [index, statement] of statements.entries()) {
-    if (statement.check !== 'flagged') continue;
-    flags.set(index, {
-      number: flags.size + 1,
-      statement,
-      problem: statement.problem ?? 'its evidence fails the check',
-    });
-  }
-  return flags;
+/** The statements with their marks. Flags are numbered from 1, and a model's opinion is shown only if it is a doubt. */
+export function standings({ statements = [] }: RunResult) {
+  let flags = 0;
+  return statements.map((statement) => {
+    const { check, review, problem = 'its evidence fails the check' } = statement;
+    const flag = check === 'flagged' ? { number: ++flags, problem } : undefined;
+    return { ...statement, flag, opinion: review && isDoubted(statement) && OPINIONS[review] };
+  });
 }

@@ -1,5 +1,6 @@
 // Where an answer's footnotes and statements stand in its Markdown.
-import type { Range, RunResult, Statement } from '../../core/run/result.js';
+import type { Range, RunResult } from '../../core/run/result.js';
+import { isDoubted } from '../summary.js';
 
 /** `citation` is a number from 1, or 0 for a quote past the limit of the check. `statement` is an index. */
 export type Mark = Range & ({ kind: 'footnote'; citation: number } | { kind: 'start' | 'end'; statement: number });
@@ -38,8 +39,6 @@ function withoutBlockMarkup(answer: string, { from, to }: Range): Range {
   const end = prose.endsWith('|') && !prose.endsWith('\\|') ? prose.slice(0, -1).trimEnd().length : prose.length;
   return { from: from + start, to: from + end };
 }
-
-export const isDoubted = ({ review }: Statement) => review !== undefined && review !== 'supported';
 
 /** Every footnote, and both ends of each statement that is not simply quoted, in the order of the text. */
 export function answerMarks(result: Answer): Mark[] {

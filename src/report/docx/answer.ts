@@ -8,10 +8,9 @@ import {
   TableRow,
 } from 'docx';
 import type { Report } from '../../core/run/report.js';
-import { isDoubted } from '../answer/marks.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
 import { neverRead } from '../links.js';
-import { type Flag, flaggedStatements, OPINIONS } from '../summary.js';
+import { standings } from '../summary.js';
 import { Footnotes } from './footnotes.js';
 import { COLOURS, LOOKS, link, MONO, runs, TAG } from './text.js';
 
@@ -43,13 +42,13 @@ function columnWidths(rows: Cell[][]): number[] {
 
 /** The answer as Word's paragraphs and tables. */
 export class AnswerWriter {
-  private readonly flags: Map<number, Flag>;
+  private readonly statements: ReturnType<typeof standings>;
   private readonly isUnread: (href: string) => boolean;
   private readonly footnotes: Footnotes;
   private lists = 0;
 
   constructor(private readonly report: Report) {
-    this.flags = flaggedStatements(report);
+    this.statements = standings(report);
     this.isUnread = neverRead(report);
     this.footnotes = new Footnotes(report.citations);
   }
@@ -151,7 +150,7 @@ export class AnswerWriter {
   }
 
   private look({ strong, em, s, code, statement }: TextRun): IRunOptions {
-    const check = statement === undefined ? undefined : this.report.statements?.[statement]?.check;
+    const check = statement === undefined ? undefined : this.statements[statement]?.check;
     return {
       ...(strong && { bold: true }),
       ...(em && { italics: true }),
@@ -162,9 +161,7 @@ export class AnswerWriter {
   }
 
   private standing(index: number): ParagraphChild[] {
-    const statement = this.report.statements?.[index];
-    const flag = this.flags.get(index);
-    const opinion = statement?.review && isDoubted(statement) && OPINIONS[statement.review];
+    const { flag, opinion } = this.statements[index] ?? {};
     return [
       ...(flag ? runs(` [flag\u00a0${flag.number}]`, { ...TAG, bold: true }) : []),
       ...(opinion ? runs(` [model's opinion: ${opinion}]`, { ...TAG, color: COLOURS.opinion }) : []),

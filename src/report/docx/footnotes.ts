@@ -1,25 +1,19 @@
 import { Bookmark, FootnoteReferenceRun, type Paragraph, type ParagraphChild, SimpleField, TextRun } from 'docx';
 import type { Citation } from '../../core/run/result.js';
-import { describePlace, describeProblem, inContext } from '../quotes.js';
-import { LOOKS, link, paragraph, runs, TAG } from './text.js';
-
-const flowing = (text: string) => text.replace(/\s+/g, ' ');
+import { footnote } from '../outline.js';
+import { flowing, LOOKS, paragraph, runs, spans, TAG } from './text.js';
 
 function note(citation: Citation): Paragraph {
-  if (!citation.verified) {
-    const nearest = citation.nearest ? ` Nearest passage in the source: “${flowing(citation.nearest)}”` : '';
-    const problem = ` “${flowing(citation.quote)}” (${describeProblem(citation)}).${nearest}`;
-    return paragraph('FootnoteText', ' ', runs('Unverified:', LOOKS.warning), problem);
-  }
-  const { name, href, details } = describePlace(citation);
-  const { before, quoted, after } = inContext(citation);
-  const context = [
-    ...runs(` “${before}`),
-    ...runs(citation.context ? quoted : flowing(quoted), LOOKS.quote),
-    ...runs(`${after}” — `),
-  ];
-  const rest = `${details.map((detail) => `, ${detail}`).join('')}.`;
-  return paragraph('FootnoteText', context, href ? [link(href, name)] : name, rest);
+  const { problem, excerpt, place, details, remarks } = footnote(citation, 'docx');
+  const evidence =
+    problem === undefined
+      ? [
+          ` “${excerpt.before}`,
+          runs(citation.context ? excerpt.quoted : flowing(excerpt.quoted), LOOKS.quote),
+          spans([`${excerpt.after}” — `, place, `${details.map((detail) => `, ${detail}`).join('')}.`]),
+        ]
+      : [' ', runs('Unverified:', LOOKS.warning), ` “${flowing(citation.quote)}” (${problem}).`];
+  return paragraph('FootnoteText', ...evidence, ...remarks.map(({ label, line }) => spans([` ${label}: `, ...line])));
 }
 
 /** A quote's first use is a footnote, and later ones are cross-references to it, so it has one number in every format. */
@@ -34,14 +28,14 @@ export class Footnotes {
     const warning = citation?.verified ? [] : runs(' [unverified]', TAG);
     if (!citation) return warning;
     const bookmark = `_RefQuote${number}`;
-    const footnote = this.numbers.get(number);
-    if (footnote === undefined) {
+    const first = this.numbers.get(number);
+    if (first === undefined) {
       this.numbers.set(number, this.numbers.size + 1);
       const reference = new FootnoteReferenceRun({ children: [note(citation)] });
       return [new Bookmark({ id: bookmark, children: [reference] }), ...warning];
     }
     const field = new SimpleField(`NOTEREF ${bookmark} \\f \\h`);
-    field.addChildElement(new TextRun({ text: String(footnote), style: 'FootnoteReference' }));
+    field.addChildElement(new TextRun({ text: String(first), style: 'FootnoteReference' }));
     return [field, ...warning];
   }
 }

@@ -1,47 +1,28 @@
-import { Document, Footer, Packer, PageNumber, Paragraph, type ParagraphChild, TextRun } from 'docx';
-import { formatTime } from '../../core/format.js';
+import { Document, Footer, Packer, PageNumber, Paragraph, TextRun } from 'docx';
 import type { Report } from '../../core/run/report.js';
-import { plural, toJson } from '../../core/text.js';
-import { nextSteps, shellCommand } from '../next-steps.js';
-import {
-  countStatements,
-  describeQuestion,
-  describeQuotes,
-  describeReview,
-  describeStatus,
-  flaggedStatements,
-  NO_ANSWER,
-  NO_OUTPUT,
-  WHAT_A_CHECK_PROVES,
-} from '../summary.js';
-import { allSubAgents, describeSpending, describeSubAgent, groupSources, takeFirst, totalsLine } from '../usage.js';
+import { shellCommand } from '../next-steps.js';
+import { credit, dateline, type List, NO_ANSWER, outline, type Part, type Standing } from '../outline.js';
+import { standings } from '../summary.js';
+import { allSubAgents, describeSpending, describeSubAgent, takeFirst, totalsLine } from '../usage.js';
 import { AnswerWriter } from './answer.js';
-import { COLOURS, LOOKS, MONO, paragraph, runs, STYLES, sourceName, xmlSafe } from './text.js';
+import { COLOURS, LOOKS, MONO, paragraph, runs, STYLES, spans, xmlSafe } from './text.js';
 
 const MAX_ROWS = 100;
 
-const section = (title: string, body: Paragraph[], style = 'Heading1') =>
-  body.length > 0 ? [paragraph(style, title), ...body] : [];
-
-function list<Item>(title: string, items: Item[], row: (item: Item) => (string | ParagraphChild[])[]): Paragraph[] {
-  const { shown, more } = takeFirst(items, MAX_ROWS);
-  const rows = [...shown.map(row), ...(more ? [[more]] : [])].map((parts) => paragraph('Note', ...parts));
-  return section(title, rows, 'Heading3');
-}
-
 export function writeDocument(report: Report): Promise<Buffer> {
-  const { output } = report;
-  const value = output === null ? paragraph('Note', NO_OUTPUT) : paragraph('Code', toJson(output, 2));
-  const flags = [...flaggedStatements(report).values()].map(({ number, problem }) =>
-    paragraph(undefined, runs(`Flag ${number}: `, LOOKS.warning), problem),
-  );
+  const { title, rest, earlier, standing, sections } = outline(report, 'docx');
   const children = [
-    ...head(report),
+    paragraph('Note', dateline(report)),
+    paragraph('Title', title),
+    ...(rest ? [paragraph('Note', rest)] : []),
+    ...earlier.map((question) => paragraph('Note', `Earlier question: ${question}`)),
+    ...standing.flatMap(standingLine),
+    new Paragraph({ border: { top: { style: 'single', size: 4, color: COLOURS.rule } }, spacing: { after: 0 } }),
     ...(report.answer === null ? [paragraph(undefined, NO_ANSWER)] : new AnswerWriter(report).write()),
-    ...section('Output', output === undefined ? [] : [value]),
-    ...section('Flagged statements', flags),
-    ...section('Sources', sources(report)),
-    ...section('The run', usage(report)),
+    ...sections.flatMap(({ title, parts }) => [
+      paragraph('Heading1', title),
+      ...parts.flatMap((item) => part(item, report)),
+    ]),
   ];
   const pageNumber = new Paragraph({
     style: 'Note',
@@ -49,7 +30,7 @@ export function writeDocument(report: Report): Promise<Buffer> {
     children: [new TextRun({ children: [PageNumber.CURRENT] })],
   });
   const document = new Document({
-    title: xmlSafe(describeQuestion(report).title),
+    title: xmlSafe(title),
     creator: 'dogged',
     lastModifiedBy: 'dogged',
     styles: STYLES,
@@ -58,67 +39,54 @@ export function writeDocument(report: Report): Promise<Buffer> {
   return Packer.toBuffer(document);
 }
 
-function head(report: Report): Paragraph[] {
-  const { title, rest, earlier } = describeQuestion(report);
-  const { headline, why } = describeStatus(report);
-  const { verdict, sound } = describeQuotes(report);
-  const review = describeReview(report);
-  const unread = report.unread?.length ?? 0;
-  const caveat = report.citations.some(({ verified }) => verified) ? ` ${WHAT_A_CHECK_PROVES}` : '';
-  const when = report.endedAt ? formatTime(report.endedAt) : `started ${formatTime(report.startedAt)}`;
-  const notes = [
-    ...(rest ? [[rest]] : []),
-    ...earlier.map((question) => [`Earlier question: ${question}`]),
-    [runs(`${headline}.`, report.status === 'done' ? { bold: true } : LOOKS.warning), ` ${why}`],
-    ...nextSteps(report).map((step) => [`${step.purpose}: `, runs(shellCommand(step), { font: MONO })]),
-    ...statementCounts(report),
-    ...(report.answer === null ? [] : [[runs(verdict, sound ? {} : { color: COLOURS.warn }), caveat]]),
-    ...(review ? [[review]] : []),
-    ...(unread ? [[runs(`${plural(unread, 'source')} could not be read.`, { color: COLOURS.warn })]] : []),
-    ...report.notices.map((notice) => [`Note: ${notice}`]),
-  ];
+function standingLine({ line, kind, tone, commands = [] }: Standing): Paragraph[] {
   return [
-    paragraph('Note', `Research report · ${when}`),
-    paragraph('Title', title),
-    ...notes.map((parts) => paragraph('Note', ...parts)),
-    new Paragraph({ border: { top: { style: 'single', size: 4, color: COLOURS.rule } }, spacing: { after: 0 } }),
+    paragraph('Note', kind === 'notice' ? 'Note: ' : [], spans(line, tone === 'warn' ? { color: COLOURS.warn } : {})),
+    ...commands.map((step) => paragraph('Note', `${step.purpose}: `, runs(shellCommand(step), { font: MONO }))),
   ];
 }
 
-function statementCounts(report: Report): (string | ParagraphChild[])[][] {
-  const count = countStatements(report);
-  if (!count) return [];
-  const { total, quoted, unquoted, flagged } = count;
-  return [
-    [
-      `${total}: ${quoted} quoted, `,
-      runs(`${unquoted} unquoted`, unquoted ? LOOKS.unquoted : {}),
-      unquoted ? ' (no evidence given), ' : ', ',
-      runs(`${flagged} flagged`, flagged ? { ...LOOKS.flagged, ...LOOKS.warning } : {}),
-      '.',
-    ],
-  ];
+function part(item: Part, report: Report): Paragraph[] {
+  switch (item.kind) {
+    case 'text':
+      return [paragraph('Note', spans(item.line))];
+    case 'json':
+      return [paragraph('Code', item.text)];
+    case 'list':
+      return list(item.title, item.rows, item.warn);
+    case 'flags':
+      return standings(report).flatMap(({ flag }) =>
+        flag ? paragraph(undefined, runs(`Flag ${flag.number}: `, LOOKS.warning), flag.problem) : [],
+      );
+    case 'footnotes':
+      // They are at the foot of each page.
+      return [];
+    case 'usage':
+      return usage(report);
+  }
 }
 
-function sources(report: Report): Paragraph[] {
-  return [
-    ...list('Could not be read', report.unread ?? [], ({ source, reason }) => [sourceName(source), `: ${reason}`]),
-    ...groupSources(report).flatMap(({ title, items }) =>
-      list(title, items, ({ source, quotes }) => [sourceName(source), quotes ? ` (${plural(quotes, 'quote')})` : '']),
-    ),
-  ];
+function list(title: string, rows: List['rows'], warn = false): Paragraph[] {
+  if (rows.length === 0) return [];
+  const { shown, more } = takeFirst(rows, MAX_ROWS);
+  const items = shown.map(({ name, remark = '' }) =>
+    paragraph('Note', spans([name, remark && (warn ? `: ${remark}` : ` (${remark})`)])),
+  );
+  return [paragraph('Heading3', title), ...items, ...(more ? [paragraph('Note', more)] : [])];
 }
 
 function usage(report: Report): Paragraph[] {
-  const { id, model, round, subAgents, told = [] } = report;
-  const steering = told.filter(({ by }) => by === 'user');
+  const rows = (names: string[]) => names.map((name) => ({ name }));
+  const spending = (describeSpending(report)?.rows ?? []).map(({ label, amount }) => `${label}: ${amount}`);
+  const agents = allSubAgents(report.subAgents).map((agent) => `${agent.question} — ${describeSubAgent(agent)}`);
+  const told = (report.told ?? []).flatMap(({ by, step, text }) =>
+    by === 'user' ? `After step ${step}: ${text}` : [],
+  );
   return [
     paragraph('Note', totalsLine(report)),
-    paragraph('Note', `Researched with dogged · ${model} · run ${id}${round > 1 ? `, round ${round}` : ''}`),
-    ...list('Where the money went', describeSpending(report)?.rows ?? [], ({ label, amount }) => [
-      `${label}: ${amount}`,
-    ]),
-    ...list('Sub-agents', allSubAgents(subAgents), (agent) => [`${agent.question} — ${describeSubAgent(agent)}`]),
-    ...list('What the user told the model', steering, ({ step, text }) => [`After step ${step}: ${text}`]),
+    paragraph('Note', credit(report)),
+    ...list('Where the money went', rows(spending)),
+    ...list('Sub-agents', rows(agents)),
+    ...list('What the user told the model', rows(told)),
   ];
 }

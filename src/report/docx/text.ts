@@ -9,7 +9,7 @@ import {
   TextRun,
 } from 'docx';
 import { printable } from '../../core/text.js';
-import { isWebAddress } from '../links.js';
+import type { Line, Look } from '../outline.js';
 
 export const COLOURS = { soft: '676258', rule: 'CFC9BC', panel: 'F4F1EA', warn: 'A1400C', opinion: '55489B' };
 /** A remark in square brackets, inside the answer. */
@@ -66,7 +66,25 @@ export function link(href: string, text: string, options: IRunOptions = {}): Ext
   return new ExternalHyperlink({ link: new URL(href).href, children: runs(text, { ...options, style: 'Hyperlink' }) });
 }
 
-export const sourceName = (source: string) => (isWebAddress(source) ? [link(source, source)] : runs(source));
+export const flowing = (text: string) => text.replace(/\s+/g, ' ');
+
+const SPAN_LOOKS: Partial<Record<Look, IRunOptions>> = {
+  strong: { bold: true },
+  warning: LOOKS.warning,
+  unquoted: LOOKS.unquoted,
+  flagged: { ...LOOKS.flagged, ...LOOKS.warning },
+};
+
+/** `pointer` is the look of a span that would lead to a section, which is no link here. */
+export function spans(line: Line, pointer: IRunOptions = {}): ParagraphChild[] {
+  return line.flatMap((span): ParagraphChild[] => {
+    if (typeof span === 'string') return runs(span);
+    const { text, look, href } = span;
+    if (href && !href.startsWith('#')) return [link(href, text)];
+    if (look === 'passage') return runs(`“${flowing(text)}”`);
+    return runs(text, look ? SPAN_LOOKS[look] : href ? pointer : {});
+  });
+}
 
 export function paragraph(style: string | undefined, ...parts: (string | ParagraphChild[])[]): Paragraph {
   return new Paragraph({ style, children: parts.flatMap((part) => (typeof part === 'string' ? runs(part) : part)) });

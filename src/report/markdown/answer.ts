@@ -2,9 +2,9 @@ import MarkdownIt from 'markdown-it';
 import { splitCode } from '../../core/evidence/markdown-code.js';
 import type { Range } from '../../core/run/result.js';
 import { printable } from '../../core/text.js';
-import { answerMarks, isData, isDoubted, splice } from '../answer/marks.js';
+import { answerMarks, isData, splice } from '../answer/marks.js';
 import { neverRead } from '../links.js';
-import { flaggedStatements, OPINIONS, type Reportable, UNQUOTED_SIGN } from '../summary.js';
+import { type Reportable, standings, UNQUOTED_SIGN } from '../summary.js';
 import { closeFence, codeBlock } from './inert.js';
 
 type Insertion = Range & { text: string };
@@ -37,15 +37,15 @@ function unreadLinks(answer: string, isUnread: (href: string) => boolean): Inser
 }
 
 function statementMarks(result: Reportable): Insertion[] {
-  const flags = flaggedStatements(result);
+  const statements = standings(result);
   return answerMarks(result).flatMap((mark) => {
-    const statement = mark.kind === 'end' && result.statements?.[mark.statement];
+    const statement = mark.kind === 'end' && statements[mark.statement];
     if (!statement) return [];
-    const { check, review } = statement;
+    const { check, flag, opinion } = statement;
     const signs = [
       check === 'unquoted' && UNQUOTED_SIGN,
-      check === 'flagged' && `[flag ${flags.get(mark.statement)?.number}]`,
-      review && isDoubted(statement) && `[model's opinion: ${OPINIONS[review]}]`,
+      flag && `[flag ${flag.number}]`,
+      opinion && `[model's opinion: ${opinion}]`,
     ];
     return insertion(mark.to, signs.filter(Boolean).join(' '));
   });

@@ -1,104 +1,89 @@
 import { escapeLine } from '../../core/evidence/render-answer.js';
 import type { Citation } from '../../core/run/result.js';
-import { oneLine, plural, printable, toJson } from '../../core/text.js';
-import { nextSteps, shellCommand } from '../next-steps.js';
-import { describePlace, describeProblem, inContext } from '../quotes.js';
-import {
-  countStatements,
-  describeQuestion,
-  describeQuotes,
-  describeReview,
-  describeStatus,
-  flaggedStatements,
-  NO_ANSWER,
-  NO_OUTPUT,
-  type Reportable,
-  UNQUOTED_SIGN,
-  WHAT_A_CHECK_PROVES,
-} from '../summary.js';
-import { groupSources, takeFirst, totalsLine } from '../usage.js';
+import { oneLine, printable } from '../../core/text.js';
+import { shellCommand } from '../next-steps.js';
+import { footnote, type Line, type List, NO_ANSWER, outline, type Part, type Span } from '../outline.js';
+import { type Reportable, standings } from '../summary.js';
+import { takeFirst, totalsLine } from '../usage.js';
 import { markedAnswer } from './answer.js';
 import { codeBlock, inertMarkdown } from './inert.js';
 
-const MAX_SOURCES = 20;
+const MAX_ROWS = 20;
 /** Two spaces at the end of a line are a line break. */
 const NEXT_LINE = '  \n  ';
 
 const plain = (text: string) => escapeLine(oneLine(text, Infinity));
-const address = (text: string) => (/^https?:\/\/[^\s<>\\![]*$/.test(text) ? `<${text}>` : plain(text));
-const section = (title: string, blocks: string[]) => (blocks.some(Boolean) ? [`## ${title}`, ...blocks] : []);
+
+function span(item: string | Span): string {
+  const { text, look }: Span = typeof item === 'string' ? { text: item } : item;
+  if (look === 'source' && /^https?:\/\/[^\s<>\\![]*$/.test(text)) return `<${text}>`;
+  if (look === 'passage') return `“${plain(text)}”`;
+  if (look === 'strong' || look === 'warning' || look === 'flagged') return `**${plain(text)}**`;
+  // The space at either end parts a span from its neighbours.
+  return (/^\s/.exec(text)?.[0] ?? '') + plain(text) + (/\S\s+$/.test(text) ? ' ' : '');
+}
+
+const line = (spans: Line) => spans.map(span).join('').trim();
 
 /** A run's result, to be read raw in a terminal or in a Markdown viewer. */
 export function renderMarkdown(result: Reportable, { commands = true } = {}): string {
-  const { title, rest, earlier } = describeQuestion(result);
-  const { headline, why } = describeStatus(result);
-  const steps = commands ? nextSteps(result) : [];
-  const review = describeReview(result);
+  const { title, rest, earlier, standing, sections } = outline(result, 'md');
   const blocks = [
     `# ${plain(title)}`,
     rest && `> ${plain(rest)}`,
     ...earlier.map((question) => `Earlier question: ${plain(question)}`),
-    `**${headline}.** ${plain(why)}`.trimEnd(),
-    ...steps.map((step) => `${plain(step.purpose)}:\n\n${codeBlock(oneLine(shellCommand(step), Infinity), 'sh')}`),
-    counts(result),
-    review && plain(review),
-    ...result.notices.map((notice) => `Note: ${plain(notice)}`),
-    ...(result.answer === null ? [NO_ANSWER] : [markedAnswer(result, result.answer), ...evidence(result)]),
-    ...section('Sources', sources(result)),
-    '---',
-    totalsLine(result),
-    `Run ${plain(result.id)} · ${plain(result.model)}`,
+    ...standing.flatMap((item) => [
+      (item.kind === 'notice' ? 'Note: ' : '') + line(item.line),
+      ...((commands && item.commands) || []).map(
+        (step) => `${plain(step.purpose)}:\n\n${codeBlock(oneLine(shellCommand(step), Infinity), 'sh')}`,
+      ),
+    ]),
+    result.answer === null ? NO_ANSWER : markedAnswer(result, result.answer),
+    ...sections.flatMap(({ id, title, parts }) => [
+      id === 'run' ? '---' : `## ${title}`,
+      ...parts.map((item) => part(item, result)),
+    ]),
   ];
   return inertMarkdown(printable(`${blocks.filter(Boolean).join('\n\n')}\n`));
 }
 
-function counts(result: Reportable): string | undefined {
-  const count = countStatements(result);
-  if (!count) return undefined;
-  const unquoted = `${count.unquoted} unquoted${count.unquoted ? ` (marked ${UNQUOTED_SIGN})` : ''}`;
-  const flagged = count.flagged ? `**${count.flagged} flagged**` : '0 flagged';
-  return `${count.total}: ${count.quoted} quoted, ${unquoted}, ${flagged}.`;
+function part(item: Part, result: Reportable): string {
+  switch (item.kind) {
+    case 'text':
+      return line(item.line);
+    case 'json':
+      return codeBlock(item.text, 'json');
+    case 'list':
+      return list(item);
+    case 'flags':
+      return standings(result)
+        .flatMap(({ flag }) => (flag ? `- [flag ${flag.number}] ${plain(flag.problem)}` : []))
+        .join('\n');
+    case 'footnotes':
+      return result.citations.map(quote).join('\n');
+    case 'usage':
+      return `${totalsLine(result)}\n\nRun ${plain(result.id)} · ${plain(result.model)}`;
+  }
 }
 
-function evidence(result: Reportable): string[] {
-  const { output, citations } = result;
-  const { verdict, sound } = describeQuotes(result);
-  const caveat = citations.some(({ verified }) => verified) ? `\n${WHAT_A_CHECK_PROVES}` : '';
-  const flags = [...flaggedStatements(result).values()].map(
-    ({ number, problem }) => `- [flag ${number}] ${plain(problem)}`,
-  );
-  const value = output === null ? NO_OUTPUT : codeBlock(toJson(output, 2), 'json');
-  return [
-    ...section('Output', output === undefined ? [] : [value]),
-    ...section('Flagged statements', [flags.join('\n')]),
-    ...section('Quotes', [(sound ? verdict : `**${verdict}**`) + caveat, citations.map(quote).join('\n')]),
-  ];
+function list({ title, rows, warn }: List): string {
+  const { shown, more = '' } = takeFirst(rows, MAX_ROWS);
+  if (!warn) return `${plain(title)}: ${shown.map(({ name }) => line([name])).join(', ')}. ${more}`.trimEnd();
+  const items = shown.map(({ name, remark }) => `- ${line([name])}${remark ? `: ${plain(remark)}` : ''}`);
+  return `**${plain(title)}:**\n\n${items.join('\n')}\n\n${more}`.trimEnd();
 }
 
 function quote(citation: Citation, index: number): string {
+  const { problem, excerpt, place, details, remarks } = footnote(citation, 'md');
   const lines = [`- [${index + 1}] “${plain(citation.quote)}”`];
-  if (citation.verified) {
-    const { name, details } = describePlace(citation);
-    const { before, quoted, after } = inContext(citation);
+  if (problem === undefined) {
+    const { before, quoted, after } = excerpt;
     const context = (before + quoted + after).trim().replace(/\n+/g, ' ↵ ');
     const isLabelled = citation.context?.includes(quoted) === false;
     if (isLabelled || /[\p{L}\p{N}]/u.test(before + after)) lines.push(`In context: “${plain(context)}”`);
-    lines.push(`— ${[address(name), ...details.map(plain)].join(', ')}`);
+    lines.push(`— ${[line([place]), ...details.map(plain)].join(', ')}`);
   } else {
-    lines.push(`**Unverified:** ${plain(describeProblem(citation))}`);
-    if (citation.nearest) lines.push(`Nearest passage: “${plain(citation.nearest)}”`);
+    lines.push(`**Unverified:** ${plain(problem)}`);
   }
-  return lines.join(NEXT_LINE);
-}
-
-function sources(result: Reportable): string[] {
-  const read = groupSources(result).map(({ title, items }) => {
-    const { shown, more = '' } = takeFirst(items, MAX_SOURCES);
-    return `${title}: ${shown.map(({ source }) => address(source)).join(', ')}. ${more}`.trimEnd();
-  });
-  const { unread = [] } = result;
-  if (unread.length === 0) return read;
-  const { shown, more = '' } = takeFirst(unread, MAX_SOURCES);
-  const items = shown.map(({ source, reason }) => `- ${address(source)}: ${plain(reason)}`);
-  return [...read, `**${plural(unread.length, 'source')} could not be read:**`, items.join('\n'), more];
+  return [...lines, ...remarks.map((remark) => `${plain(remark.label)}: ${line(remark.line)}`)].join(NEXT_LINE);
 }

@@ -1,9 +1,8 @@
 import type { Report } from '../../core/run/report.js';
-import { isDoubted } from '../answer/marks.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
 import { neverRead } from '../links.js';
 import { describePlace, describeProblem } from '../quotes.js';
-import { type Flag, flaggedStatements, OPINIONS } from '../summary.js';
+import { standings } from '../summary.js';
 import { element, type Html, html } from './html.js';
 
 export const quoteAnchor = (number: number) => `quote-${number}`;
@@ -26,12 +25,12 @@ export class AnswerView {
   readonly uses = new Map<number, number>();
   /** The words of each marked statement without their Markdown, by its index. */
   readonly words = new Map<number, string>();
-  readonly flags: Map<number, Flag>;
+  readonly statements: ReturnType<typeof standings>;
   readonly body: Html[];
   private readonly isUnread: (href: string) => boolean;
 
   constructor(private readonly report: Report) {
-    this.flags = flaggedStatements(report);
+    this.statements = standings(report);
     this.isUnread = neverRead(report);
     this.body = this.blocks(parseAnswer(report));
   }
@@ -96,7 +95,7 @@ export class AnswerView {
     if (run.statement === undefined) return content;
     const before = this.words.get(run.statement) ?? '';
     this.words.set(run.statement, before + (before && gap) + run.text);
-    const check = this.report.statements?.[run.statement]?.check;
+    const check = this.statements[run.statement]?.check;
     if (check === 'unquoted') return html`<span class="unquoted" title="No evidence is given">${content}</span>`;
     return html`<span class="${check === 'flagged' ? check : 'doubted'}">${content}</span>`;
   }
@@ -119,9 +118,7 @@ export class AnswerView {
   }
 
   private standing(index: number): Html {
-    const statement = this.report.statements?.[index];
-    const flag = this.flags.get(index);
-    const opinion = statement?.review && isDoubted(statement) && OPINIONS[statement.review];
+    const { flag, opinion } = this.statements[index] ?? {};
     return html`${
       flag &&
       html`${JOIN}<a class="ref flag" id="${flaggedAnchor(flag.number)}" href="#${flagAnchor(flag.number)}" title="${flag.problem}">flag ${flag.number}</a>`

@@ -1,4 +1,5 @@
 import { printable } from '../../core/text.js';
+import type { Line } from '../outline.js';
 
 /** Markup that is safe to put in the page as it is. */
 export class Html {
@@ -23,3 +24,14 @@ export function html(parts: TemplateStringsArray, ...values: Content[]): Html {
 }
 
 export const element = (tag: string, content: Content) => html`<${tag}>${content}</${tag}>`;
+
+export function spans(line: Line): Html[] {
+  return line.map((span) => {
+    if (typeof span === 'string') return html`${span}`;
+    const { text, look, href } = span;
+    if (href) return html`<a class="${look}" href="${href}">${text}</a>`;
+    if (look === 'strong' || look === 'warning') return element('b', text);
+    if (look === 'source') return element('code', text);
+    return look && look !== 'passage' ? html`<span class="${look}">${text}</span>` : html`${text}`;
+  });
+}

@@ -1,27 +1,20 @@
 import { createHash } from 'node:crypto';
-import { formatTime } from '../../core/format.js';
 import type { Report } from '../../core/run/report.js';
-import { plural, toJson } from '../../core/text.js';
-import { type NextStep, nextSteps, shellCommand } from '../next-steps.js';
-import {
-  countStatements,
-  describeQuestion,
-  describeQuotes,
-  describeReview,
-  describeStatus,
-  NO_ANSWER,
-  NO_OUTPUT,
-} from '../summary.js';
+import { type NextStep, shellCommand } from '../next-steps.js';
+import { credit, dateline, type List, NO_ANSWER, outline, type Part, type Standing } from '../outline.js';
+import { describeQuestion } from '../summary.js';
+import { takeFirst } from '../usage.js';
 import { AnswerView } from './answer.js';
-import { Html, html } from './html.js';
+import { Html, html, spans } from './html.js';
 import { renderFlags, renderQuotes } from './notes.js';
 import { renderRun } from './run.js';
-import { renderSources } from './sources.js';
 import { STYLE } from './style.js';
 
 export { STYLE } from './style.js';
 
 const LONG_TITLE_CHARS = 90;
+const MAX_ROWS = 300;
+const UNFOLDED_ROWS = 12;
 const STYLE_HASH = createHash('sha256').update(STYLE).digest('base64');
 const POLICY = `default-src 'none'; style-src 'sha256-${STYLE_HASH}'; img-src data:; base-uri 'none'; form-action 'none'`;
 
@@ -48,13 +41,20 @@ ${renderBody(report)}
 
 /** What the page's body holds. It needs `STYLE`, and no script. */
 export function renderBody(report: Report): Html {
-  return html`${header(report)}
+  const { title, rest, earlier, standing, sections } = outline(report, 'html');
+  const view = new AnswerView(report);
+  return html`<header>
+<p class="eyebrow">${dateline(report)}</p>
+<h1 dir="auto" class="${title.length > LONG_TITLE_CHARS && 'long'}">${title}</h1>
+${rest && html`<p class="question" dir="auto">${rest}</p>`}
+${earlier.map((question) => html`<p class="question"><b>Earlier question:</b> ${question}</p>`)}
+<ul class="standing">
+${standing.map(standingLine)}</ul>
+</header>
 <main>
-${report.answer === null ? html`<article><p>${NO_ANSWER}</p></article>` : answerAndEvidence(report)}
-${renderSources(report)}
-${renderRun(report)}
-</main>
-<footer data-round="${report.round}">Researched with dogged · ${report.model} · run ${report.id}${report.round > 1 && `, round ${report.round}`}</footer>`;
+<article dir="auto">${report.answer === null ? html`<p>${NO_ANSWER}</p>` : view.body}</article>
+${sections.map(({ id, title, parts }) => html`<section id="${id}"><h2>${title}</h2>${parts.map((item) => part(item, report, view))}</section>\n`)}</main>
+<footer data-round="${report.round}">${credit(report)}</footer>`;
 }
 
 /** A line may break between a command's words, but not at the hyphens in them. */
@@ -63,44 +63,35 @@ function command(step: NextStep): Html {
   return html`<code>${words.map((word, index) => html`${index > 0 && ' '}<span>${word}</span>`)}</code>`;
 }
 
-function header(report: Report): Html {
-  const { title, rest, earlier } = describeQuestion(report);
-  const { headline, why } = describeStatus(report);
-  const { verdict, sound } = describeQuotes(report);
-  const review = describeReview(report);
-  const unread = report.unread?.length ?? 0;
-  const when = report.endedAt ? formatTime(report.endedAt) : `started ${formatTime(report.startedAt)}`;
-  const commands = nextSteps(report).map((step) => html`<p>${step.purpose}: ${command(step)}</p>`);
-  return html`<header>
-<p class="eyebrow">Research report · ${when}</p>
-<h1 dir="auto" class="${title.length > LONG_TITLE_CHARS && 'long'}">${title}</h1>
-${rest && html`<p class="question" dir="auto">${rest}</p>`}
-${earlier.map((question) => html`<p class="question"><b>Earlier question:</b> ${question}</p>`)}
-<ul class="standing">
-<li class="${report.status === 'done' ? 'good' : 'warn'}"><b>${headline}.</b> ${why}${commands}</li>
-${statementCounts(report)}
-${report.answer !== null && html`<li class="${sound ? 'good' : 'warn'}"><a href="#quotes">${verdict}</a></li>`}
-${review && html`<li>${review}</li>`}
-${unread > 0 && html`<li class="warn"><a href="#sources">${plural(unread, 'source')} could not be read.</a></li>`}
-${report.notices.map((notice) => html`<li>${notice}</li>`)}
-</ul>
-</header>`;
+function standingLine({ line, kind, tone, commands = [] }: Standing): Html {
+  const steps = commands.map((step) => html`<p>${step.purpose}: ${command(step)}</p>`);
+  return html`<li class="${kind === 'counts' && 'counts '}${tone}">${spans(line)}${steps}</li>\n`;
 }
 
-/** Each count looks as its statements do in the answer, so the line is also the key. */
-function statementCounts(report: Report): Html | undefined {
-  const count = countStatements(report);
-  if (!count) return undefined;
-  const { total, quoted, unquoted, flagged } = count;
-  return html`<li class="counts ${flagged || !quoted ? 'warn' : 'good'}">${total}: ${quoted} quoted, <span class="${unquoted > 0 && 'unquoted'}">${unquoted} unquoted</span>${unquoted > 0 && ' (no evidence given)'}, ${flagged ? html`<a class="flagged" href="#flags">${flagged} flagged</a>` : '0 flagged'}.</li>`;
+function part(item: Part, report: Report, view: AnswerView): Html {
+  switch (item.kind) {
+    case 'text':
+      return html`<p class="small">${spans(item.line)}</p>`;
+    case 'json':
+      return html`<pre>${item.text}</pre>`;
+    case 'list':
+      return list(item);
+    case 'flags':
+      return renderFlags(report, view);
+    case 'footnotes':
+      return renderQuotes(report, view);
+    case 'usage':
+      return renderRun(report);
+  }
 }
 
-function answerAndEvidence(report: Report): Html {
-  const { output } = report;
-  const view = new AnswerView(report);
-  const value = output === null ? html`<p class="small">${NO_OUTPUT}</p>` : html`<pre>${toJson(output, 2)}</pre>`;
-  return html`<article dir="auto">${view.body}</article>
-${output !== undefined && html`<section id="output"><h2>Output</h2>${value}</section>`}
-${renderFlags(report, view)}
-${renderQuotes(report, view)}`;
+/** A long list shows its start, and folds the rest. */
+function list({ title, rows, warn }: List): Html {
+  const { shown, more } = takeFirst(rows, MAX_ROWS);
+  const items = shown.map(({ name, remark }) => html`<li>${spans([name])} <small>${remark}</small></li>`);
+  const folded = items.splice(UNFOLDED_ROWS);
+  return html`<div class="sources ${warn && 'unread'}"><h3>${title} <small>${rows.length.toLocaleString('en-US')}</small></h3><ul>${items}</ul>${
+    folded.length > 0 &&
+    html`<details class="more"><summary>${(rows.length - UNFOLDED_ROWS).toLocaleString('en-US')} more</summary><ul>${folded}</ul>${more && html`<p class="left-out">${more}</p>`}</details>`
+  }</div>`;
 }

@@ -12,7 +12,7 @@ const MAX_TEXT_CHARS = 1500;
 
 export function renderRun(report: Report): Html {
   const { timeline, told = [] } = report;
-  return html`<section id="run"><h2>The run</h2>${totals(report)}${spending(report)}${renderChart(timeline)}${subAgents(report)}${messages(told)}${renderSteps(timeline)}</section>`;
+  return html`${totals(report)}${spending(report)}${renderChart(timeline)}${subAgents(report)}${messages(told)}${renderSteps(timeline)}`;
 }
 
 function totals(report: Report): Html {

@@ -1,0 +1,183 @@
+// What a report says, and in which order. The Markdown, HTML and Word writers only draw it.
+import { formatTime } from '../core/format.js';
+import type { Report } from '../core/run/report.js';
+import type { Citation } from '../core/run/result.js';
+import { plural, toJson } from '../core/text.js';
+import { isWebAddress } from './links.js';
+import { type NextStep, nextSteps } from './next-steps.js';
+import { describePlace, describeProblem, inContext } from './quotes.js';
+import {
+  describeQuestion,
+  describeQuotes,
+  describeReview,
+  describeStatus,
+  type Reportable,
+  UNQUOTED_SIGN,
+} from './summary.js';
+import { groupSources } from './usage.js';
+
+/** Markdown is read in a terminal, so it leaves out what only repeats or explains. Word has its quotes in footnotes. */
+type Format = 'md' | 'html' | 'docx';
+
+/** `source` is a path or an address, and `passage` is a source's own words. */
+export type Look = 'strong' | 'warning' | 'unquoted' | 'flagged' | 'source' | 'passage';
+/** Plain text, which a writer escapes. `href` is a web address, or `#` and a section's id. */
+export type Span = { text: string; look?: Look; href?: string };
+export type Line = (string | Span)[];
+
+export interface List {
+  kind: 'list';
+  title: string;
+  rows: { name: string | Span; remark?: string }[];
+  /** A list of what went wrong. Markdown gives each of its rows a line, and of any other list only the names. */
+  warn?: boolean;
+}
+
+export type Part =
+  | { kind: 'text'; line: Line }
+  | { kind: 'json'; text: string }
+  | List
+  /** What each format draws in its own way. */
+  | { kind: 'flags' | 'footnotes' | 'usage' };
+
+export interface Section {
+  id: string;
+  title: string;
+  parts: Part[];
+}
+
+/** A line between the question and the answer. */
+export interface Standing {
+  line: Line;
+  tone?: 'good' | 'warn';
+  kind?: 'counts' | 'notice';
+  commands?: NextStep[];
+}
+
+export const NO_ANSWER = 'There is no answer yet.';
+const WHAT_A_CHECK_PROVES = 'A check shows that a quote is real, not that it supports the claim.';
+
+const text = (...line: Line): Part => ({ kind: 'text', line });
+const sourceName = (name: string, href = isWebAddress(name) ? name : undefined): Span => ({
+  text: name,
+  look: 'source',
+  href,
+});
+
+export function outline(report: Reportable, format: Format) {
+  const answered = report.answer !== null;
+  const sections: Section[] = [
+    { id: 'output', title: 'Output', parts: output(report) },
+    { id: 'flags', title: 'Flagged statements', parts: flags(report, format) },
+    { id: 'quotes', title: 'Quotes', parts: answered && format !== 'docx' ? quotes(report, format) : [] },
+    { id: 'sources', title: 'Sources', parts: sources(report, format) },
+    { id: 'run', title: 'The run', parts: [{ kind: 'usage' }] },
+  ];
+  return {
+    ...describeQuestion(report),
+    standing: standing(report, format).filter((item) => item !== false),
+    /** They follow the answer. */
+    sections: sections.filter(({ parts }) => parts.length > 0),
+  };
+}
+
+function standing(report: Reportable, format: Format): (Standing | false)[] {
+  const { headline, why } = describeStatus(report);
+  const { verdict, sound } = describeQuotes(report);
+  const review = describeReview(report);
+  const done = report.status === 'done';
+  const unread = report.unread?.length ?? 0;
+  const repeats = format !== 'md';
+  return [
+    {
+      line: [{ text: `${headline}.`, look: done ? 'strong' : 'warning' }, why && ` ${why}`],
+      tone: done ? 'good' : 'warn',
+      commands: nextSteps(report),
+    },
+    counts(report, format),
+    repeats &&
+      report.answer !== null && {
+        line: [{ text: verdict, href: '#quotes' }, format === 'docx' ? caveat(report, ' ') : ''],
+        tone: sound ? 'good' : 'warn',
+      },
+    review !== undefined && { line: [review] },
+    repeats &&
+      unread > 0 && {
+        line: [{ text: `${plural(unread, 'source')} could not be read.`, href: '#sources' }],
+        tone: 'warn',
+      },
+    ...report.notices.map((notice): Standing => ({ line: [notice], kind: 'notice' })),
+  ];
+}
+
+/** Each count looks as its statements do in the answer, so the line is also the key. Release 0.1 counted none. */
+function counts({ statements = [] }: Reportable, format: Format): Standing | false {
+  if (statements.length === 0) return false;
+  const count = (wanted: string) => statements.filter(({ check }) => check === wanted).length;
+  const [quoted, unquoted, flagged] = [count('quoted'), count('unquoted'), count('flagged')];
+  const key = format === 'md' ? `marked ${UNQUOTED_SIGN}` : 'no evidence given';
+  const line: Line = [
+    `${plural(statements.length, 'statement')}: ${quoted} quoted, `,
+    unquoted ? { text: `${unquoted} unquoted`, look: 'unquoted' } : '0 unquoted',
+    unquoted ? ` (${key}), ` : ', ',
+    flagged ? { text: `${flagged} flagged`, look: 'flagged', href: '#flags' } : '0 flagged',
+    '.',
+  ];
+  return { line, kind: 'counts', tone: flagged || !quoted ? 'warn' : 'good' };
+}
+
+function output({ answer, output }: Reportable): Part[] {
+  if (answer === null || output === undefined) return [];
+  return [output === null ? text('No valid output was produced.') : { kind: 'json', text: toJson(output, 2) }];
+}
+
+function flags({ statements = [] }: Reportable, format: Format): Part[] {
+  if (!statements.some(({ check }) => check === 'flagged')) return [];
+  const advice = text('A quote or a figure in each of these fails the check. Do not rely on them.');
+  return [...(format === 'md' ? [] : [advice]), { kind: 'flags' }];
+}
+
+const caveat = ({ citations }: Reportable, gap: string) =>
+  citations.some(({ verified }) => verified) ? gap + WHAT_A_CHECK_PROVES : '';
+
+function quotes(report: Reportable, format: Format): Part[] {
+  const { verdict, sound } = describeQuotes(report);
+  // The other formats have stressed it above the answer.
+  const look = !sound && format === 'md' ? 'strong' : undefined;
+  return [text({ text: verdict, look }, caveat(report, '\n')), { kind: 'footnotes' }];
+}
+
+function sources(report: Reportable, format: Format): Part[] {
+  const read = groupSources(report).map(({ title, items }): Part => {
+    const rows = items.map(({ kind, source, calls, quotes }) => {
+      const facts = [kind === 'tool' && plural(calls, 'call'), quotes > 0 && plural(quotes, 'quote')];
+      return { name: sourceName(source), remark: facts.filter(Boolean).join(' · ') };
+    });
+    return { kind: 'list', title, rows };
+  });
+  const rows = (report.unread ?? []).map(({ source, reason }) => ({ name: sourceName(source), remark: reason }));
+  const unread = (title: string): Part[] => (rows.length > 0 ? [{ kind: 'list', title, rows, warn: true }] : []);
+  if (format === 'md') return [...read, ...unread(`${plural(rows.length, 'source')} could not be read`)];
+  const nothing = report.sources && read.length === 0 ? [text('Nothing was read.')] : [];
+  return [...unread('Could not be read'), ...read, ...nothing];
+}
+
+/** What is said of one quote. It has a `problem` if it failed the check, and otherwise an `excerpt` and a `place`. */
+export function footnote(citation: Citation, format: Format) {
+  const { verified, nearest } = citation;
+  const { name, href, details } = describePlace(citation);
+  /** Each is a further line of the footnote. */
+  const remarks: { label: string; line: Line }[] = [];
+  if (!verified && nearest) {
+    const label = format === 'md' ? 'Nearest passage' : 'Nearest passage in the source';
+    remarks.push({ label, line: [{ text: nearest, look: 'passage' }] });
+  }
+  const problem = verified ? undefined : describeProblem(citation);
+  return { problem, excerpt: inContext(citation), place: sourceName(name, href), details, remarks };
+}
+
+export const dateline = ({ startedAt, endedAt }: Report) =>
+  `Research report · ${endedAt ? formatTime(endedAt) : `started ${formatTime(startedAt)}`}`;
+
+export const credit = ({ model, id, round }: Report) =>
+  `Researched with dogged · ${model} · run ${id}${round > 1 ? `, round ${round}` : ''}`;
