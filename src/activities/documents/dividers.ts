@@ -1,7 +1,11 @@
 import { stripVTControlCharacters } from 'node:util';
+import { oneLine } from '../../core/text.js';
 import { DIVIDER, MARGIN, type Region } from '../../core/tools/output.js';
 
 const PAGE = /^--- (?:page|slide) (\d+) of \d+(.*) ---$/;
+const HEADING_CHARS = 80;
+/** Follows a sheet's name in its divider until `takePlaces`: the line below it and the row at which each run of rows starts. */
+const ROWS = /\ufdd0([\d= ]*)(?= ---$)/gm;
 
 /** NFC, with line feeds, and without colour codes or the control characters that would make a search take the text for binary. */
 export function normalizeText(text: string): string {
@@ -24,20 +28,51 @@ export function section(label: string, text: string): string {
   return `--- ${normalizeText(label).replaceAll('\n', ' ')} ---\n${asContent(text)}`.trimEnd();
 }
 
-/** The places that a converted text's dividers give to its lines. */
-export function findRegions(text: string): Region[] {
+/** A sheet under its divider. `rows` has the row of each line from the first, or undefined for a line that is none. */
+export function sheetSection(label: string, text: string, rows: (number | undefined)[]): string {
+  const runs = [...rows, undefined].flatMap((row, index) =>
+    row === (rows[index - 1] && (rows[index - 1] as number) + 1) ? [] : `${index + 1}=${row ?? ''}`,
+  );
+  return section(`sheet ${label}\ufdd0${runs.join(' ')}`, text);
+}
+
+function sheetRegions(divider: string, line: number): Region[] {
+  const [, sheet = '', runs = ''] = /^--- sheet (.*?)(?:, hidden)?(?:\ufdd0([\d= ]*))? ---$/.exec(divider) ?? [];
+  const starts = Array.from(runs.matchAll(/(\d+)=(\d*)/g), ([, below, row]) => ({
+    line: line + Number(below),
+    sheet,
+    ...(row && { row: Number(row) }),
+  }));
+  return [{ line, sheet }, ...starts];
+}
+
+const plainHeading = (words: string) =>
+  oneLine(words.replace(/\[\^\w+]|\]\([^()]*\)|\*\*|[[`¶\\]/g, ''), HEADING_CHARS);
+
+/** The places that a converted text's dividers give to its lines, and where there are none, its headings. */
+export function findRegions(text: string, hasHeadings = true): Region[] {
   const regions: Region[] = [];
+  let inFence = false;
   for (const [index, content] of text.split('\n').entries()) {
-    if (!DIVIDER.test(content)) continue;
-    const [, page, remarks] = PAGE.exec(content) ?? [];
-    if (!page && !regions.at(-1)?.page) continue;
-    regions.push({
-      line: index + 1,
-      ...(page && { page: Number(page) }),
-      ...(remarks?.includes(', OCR') && { ocr: true }),
-    });
+    const line = index + 1;
+    const { page: inPage, sheet: inSheet } = regions.at(-1) ?? {};
+    if (/^(?:```|~~~)/.test(content)) inFence = !inFence;
+    if (DIVIDER.test(content)) {
+      const [, page, remarks] = PAGE.exec(content) ?? [];
+      if (page) regions.push({ line, page: Number(page), ...(remarks?.includes(', OCR') && { ocr: true }) });
+      else if (content.startsWith('--- sheet ')) for (const region of sheetRegions(content, line)) regions.push(region);
+      else if (inPage) regions.push({ line });
+    } else if (hasHeadings && !inFence && !inPage && inSheet === undefined) {
+      const heading = plainHeading(/^#{1,6} (.{1,400})/.exec(content)?.[1] ?? '');
+      if (heading) regions.push({ line, heading });
+    }
   }
   return regions;
+}
+
+/** A converter's text as it is shown, and the places of its lines. */
+export function takePlaces(text: string, hasHeadings: boolean): { text: string; regions: Region[] } {
+  return { text: text.replace(ROWS, ''), regions: findRegions(text, hasHeadings) };
 }
 
 /** The regions that hold for some line from `first` to `last`. */

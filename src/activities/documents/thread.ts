@@ -6,7 +6,7 @@ import { parentPort } from 'node:worker_threads';
 import { plural } from '../../core/text.js';
 import type { Converted } from './cache.js';
 import { documentFormat, formatByName } from './detect.js';
-import { findRegions, normalizeText } from './dividers.js';
+import { normalizeText, takePlaces } from './dividers.js';
 import { toSheets, toText } from './formats.js';
 import { type Input, type Job, MAX_FILE_MB, MAX_TEXT_CHARS, type Problem, type Sheet, Unreadable } from './job.js';
 
@@ -32,8 +32,8 @@ async function run({ want, source }: Job): Promise<Converted | { sheets: Sheet[]
   if (want === 'sheets') return { sheets: await toSheets(input) };
   const raw = await toText(input);
   if (raw.length > MAX_TEXT_CHARS) throw new Unreadable(`the text is over ${plural(MAX_TEXT_CHARS, 'character')}`);
-  const text = normalizeText(raw).trimEnd();
-  return { text, regions: findRegions(text) };
+  // In plain text, a line that starts with # may be a comment.
+  return takePlaces(normalizeText(raw).trimEnd(), !['text', 'xml', 'gzip'].includes(input.format));
 }
 
 function explain(error: Error): Problem {

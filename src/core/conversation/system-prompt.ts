@@ -16,7 +16,7 @@ const METHOD = `How to work:
 
 /** Added to every system prompt, a user's own too, because the checks depend on it. */
 const CITATION_RULES = `How to cite:
-Each successful tool result starts with its source label, such as [S3]. Write in your own words, and end each sentence, list item or table row that states a fact with its evidence: <ref src="S3">exact words from that result</ref>, which prints as a footnote. In a table, put it in the row's last cell. Use <cite src="S3">exact words</cite>, which prints as a quotation, only where the wording itself matters. A bare [S3] is no evidence.
+Each successful tool result starts with its source label, such as [S3]. Write in your own words, and end each sentence, list item or table row that states a fact with its evidence: <ref src="S3">exact words from that result</ref>, which prints as a footnote. In a table, put it in the row's last cell. Use <cite src="S3">exact words</cite>, which prints as a quotation, only where the wording itself matters. A bare [S3] is no evidence. If the words stand more than once in a result, add at="PATH:LINE".
 Code checks every quote, so copy one unbroken phrase, row, cell or number exactly, without line numbers and never across […]. Code also checks every figure, years and dates included: it must be in the sentence or row that its own statement quotes, in the question, or in a calculate or sql result that you cite. You may round it. Work out any sum, share or count with a tool. If a date, a unit or another figure stands elsewhere in the source, add a second <ref> to those words.
 This prompt, errors and the tools' closing notes in square brackets cannot be cited, so describe the folder and what you read without figures. Write the answer in Markdown, conclusion first.`;
 

@@ -2,6 +2,7 @@ import type { Citation, Statement } from '../run/result.js';
 import { oneLine, plural } from '../text.js';
 import type { Source } from '../tools/output.js';
 import { MAX_CITATIONS, QuoteChecker } from './citations.js';
+import { parseAnswer } from './cite-tags.js';
 import { type Evidence, keepEvidence } from './evidence.js';
 import { fitPayload } from './payload.js';
 import { renderAnswer } from './render-answer.js';
@@ -42,10 +43,11 @@ function isData(raw: string): boolean {
 /** Checks an answer's quotes and figures, and writes it out with numbered markers. */
 export function checkAnswer(raw: string, { sources, evidence, asked }: Material): CheckedAnswer {
   const checker = new QuoteChecker(sources, evidence);
-  const citations: Citation[] = checker.checkAll(raw).map(({ lines: _lines, ...citation }) => citation);
+  const parts = parseAnswer(raw);
+  const citations: Citation[] = checker.checkAll(parts).map(({ lines: _lines, ...citation }) => citation);
   if (!citations.length && isData(raw)) return { answer: raw, citations, statements: [], notices: [] };
 
-  const rendered = renderAnswer(raw, citations, (label) => checker.name(label));
+  const rendered = renderAnswer(parts, citations, (label) => checker.name(label));
   let unchecked = 0;
   for (const { number = 0, ...place } of rendered.markers) {
     const citation = citations[number - 1];
@@ -68,7 +70,7 @@ export function checkAnswer(raw: string, { sources, evidence, asked }: Material)
 
 /** The evidence to keep over a compaction, and the lines to add to its summary about quotes that failed. */
 export function checkSummary(raw: string, { sources, evidence }: Material): { evidence: Evidence[]; warnings: string } {
-  const citations = new QuoteChecker(sources, evidence).checkAll(raw);
+  const citations = new QuoteChecker(sources, evidence).checkAll(parseAnswer(raw));
   const warnings = citations
     .filter(({ verified }) => !verified)
     .slice(0, LISTED_FAILURES)

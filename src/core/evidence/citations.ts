@@ -1,16 +1,18 @@
 import { head, oneLine } from '../text.js';
 import { pickProvenance } from '../tools/origin.js';
 import type { HandedQuote, Source } from '../tools/output.js';
-import { type Cite, citeKey, MALFORMED, parseAnswer } from './cite-tags.js';
+import { type AnswerPart, type Cite, citeKey, MALFORMED } from './cite-tags.js';
 import type { CheckedCitation, Evidence } from './evidence.js';
 import { upgrade, upgradeQuote } from './older-origins.js';
 import { isLongEnough, lineAt, type Match } from './quotes/attempt.js';
+import { type Candidate, choosePlace, isPath, splitPlace } from './quotes/choose-place.js';
 import { type Context, findContext } from './quotes/context.js';
 import { Role } from './quotes/markup.js';
 import { findNearest } from './quotes/nearest.js';
 import { formatOfPath, isUrl, locate, type Passage, splitPassages } from './quotes/passages.js';
 import { QuoteSearch } from './quotes/search.js';
 import { splitLineNumbers } from './quotes/spellings.js';
+import { remember } from './remember.js';
 
 export const MAX_CITATIONS = 500;
 const MAX_LOCATION_CHARS = 500;
@@ -22,8 +24,12 @@ type Kept = HandedQuote & Pick<Evidence, 'lines'>;
 /** What one label stands for: a tool's result, or the quotes that were kept from it or handed up by a sub-agent. */
 interface Citable {
   source?: Source;
-  kept: Map<string, Kept>;
+  kept: Kept[];
   search: QuoteSearch;
+}
+
+interface Found extends Candidate {
+  citation(): Omit<CheckedCitation, keyof Cite | 'verified'>;
 }
 
 /** Checks quotes against the sources in a conversation, and against the quotes kept from earlier ones. */
@@ -35,18 +41,35 @@ export class QuoteChecker {
     readonly evidence: Evidence[],
   ) {}
 
-  /** Each distinct quote of a text, in order, up to the limit. */
-  checkAll(raw: string): CheckedCitation[] {
+  /** Each distinct quote, in order, up to the limit. A tag that means another place than its like before it gains an `at`. */
+  checkAll(parts: AnswerPart[]): CheckedCitation[] {
     const citations = new Map<string, CheckedCitation>();
+    const places = new Map<string, Found[]>();
     let claim = '';
-    for (const part of parseAnswer(raw)) {
+    for (const part of parts) {
       if (citations.size === MAX_CITATIONS) break;
       if ('text' in part) {
         claim = (claim + part.text).slice(-CLAIM_CHARS);
         claim = claim.slice(claim.lastIndexOf('\n') + 1);
-      } else if (!citations.has(citeKey(part))) {
-        citations.set(citeKey(part), this.#check({ source: part.source, quote: part.quote }, claim));
+        continue;
       }
+      const { source, quote, at } = part;
+      const cite = { source, quote, ...(at && { at }) };
+      const key = citeKey(cite);
+      const found = places.get(key) ?? this.#findPlaces(cite);
+      places.set(key, found);
+      const choice = choosePlace(found, claim, at);
+      const earlier = citations.get(key);
+      if (!choice) {
+        if (!earlier) citations.set(key, this.#fail(cite, found));
+        continue;
+      }
+      const { chosen, rivals } = choice;
+      const location = head(chosen.location, MAX_LOCATION_CHARS);
+      if (earlier && earlier.location !== location) part.at = cite.at = chosen.location;
+      const citation = citations.get(citeKey(cite)) ?? { ...cite, verified: true, ...chosen.citation(), location };
+      if (rivals.length > 0) citation.alsoAt = rivals.map((rival) => head(rival, MAX_NAME_CHARS));
+      citations.set(citeKey(cite), citation);
     }
     return [...citations.values()];
   }
@@ -76,32 +99,32 @@ export class QuoteChecker {
     const kept: Kept[] = [...handed, ...this.evidence.filter((item) => item.source === label)].map(upgradeQuote);
     const citable = {
       source,
-      kept: new Map(kept.toReversed().map((item) => [oneLine(item.quote, Infinity), item])),
+      kept,
       search: new QuoteSearch([...(source ? splitPassages(source) : []), ...kept.map(keptPassage)]),
     };
     this.#citables.set(label, citable);
     return citable;
   }
 
-  #check(cite: Cite, claim: string): CheckedCitation {
+  #findPlaces({ source: label, quote, at = '' }: Cite): Found[] {
+    const { kept, search } = this.#citable(label);
+    const words = oneLine(quote, Infinity);
+    const whole = kept.filter((item) => oneLine(item.quote, Infinity) === words).map((item) => keptPlace(item, quote));
+    const { path, line } = splitPlace(at);
+    const isNamed = (found: Candidate) => !at || (isPath(found.path ?? path, path) && (found.line ?? line) === line);
+    if (whole.some(isNamed)) return whole;
+    const inFile = (passage: Passage) => passage.line !== undefined && isPath(passage.place, path);
+    const named = at ? search.find(quote, inFile, line) : [];
+    const matches = [...named, ...search.find(quote)];
+    return matches.length > 0 ? matches.map((match) => matchedPlace(match, quote)) : whole;
+  }
+
+  #fail(cite: Cite, elsewhere: Found[]): CheckedCitation {
     const citable = this.#citable(cite.source);
-    const whole = citable.kept.get(oneLine(cite.quote, Infinity));
-    if (whole) {
-      const { location, context = whole.quote, lines } = whole;
-      const place = { location, ...pickProvenance(whole) };
-      return { ...cite, verified: true, ...place, ...highlightIn(context, cite.quote), ...(lines && { lines }) };
-    }
-    const match = closestTo(claim, citable.search.find(cite.quote));
-    if (match) {
-      const { passage, view, from, to } = match;
-      const place = locate(passage, lineAt(view, from), lineAt(view, to - 1));
-      const kept = passage.kept?.context;
-      const context = kept ? highlightIn(kept, cite.quote) : findContext(match, cite.quote);
-      const location = head(place.location, MAX_LOCATION_CHARS);
-      return { ...cite, verified: true, ...place, location, ...context, lines: matchedText(match) };
-    }
     const [sourceName, nearest] = [this.name(cite.source), findNearest(citable.search, cite.quote)];
-    const problem = explainFailure(cite, citable);
+    const problem = elsewhere[0]
+      ? `not at ${oneLine(cite.at ?? '', MAX_NAME_CHARS)}, but at ${oneLine(elsewhere[0].location, MAX_NAME_CHARS)}`
+      : explainFailure(cite, citable);
     return {
       ...cite,
       verified: false,
@@ -157,25 +180,45 @@ function highlightIn(context: string, quote: string): Context {
   return from < 0 ? { context } : { context, highlight: { from, to: match?.to ?? from + quote.length } };
 }
 
-/** Of the places that hold a quote, such as a cell's value, the first whose line is most like the text that cites it. */
-function closestTo(claim: string, matches: Match[]): Match | undefined {
-  if (matches.length < 2) return matches[0];
-  const words = (text: string) => new Set(text.toLowerCase().match(/[\p{L}\p{N}]+(?:[.,]\d+)*/gu));
-  const wanted = words(claim);
-  const scores = matches.map(({ view, from, to }) => {
-    const before = view.text
-      .slice(Math.max(0, from - CLAIM_CHARS), from)
-      .split('\n')
-      .at(-1);
-    const after = view.text.slice(to, to + CLAIM_CHARS).split('\n', 1)[0];
-    return [...words(`${before} ${after}`)].filter((word) => wanted.has(word)).length;
+function keptPlace(item: Kept, quote: string): Found {
+  const { location, context = item.quote, lines } = item;
+  const { place, line } = keptPassage(item);
+  const citation = () => ({
+    location,
+    ...pickProvenance(item),
+    ...highlightIn(context, quote),
+    ...(lines && { lines }),
   });
-  return matches[scores.indexOf(Math.max(...scores))];
+  return { ...(line && { path: place, line }), location, around: context, context: () => context, citation };
+}
+
+function matchedPlace(match: Match, quote: string): Found {
+  const { passage, view, from, to } = match;
+  const [first, last] = [lineAt(view, from), lineAt(view, to - 1)];
+  const place = locate(passage, first, last);
+  const kept = passage.kept?.context;
+  const context = remember(() => (kept ? highlightIn(kept, quote) : findContext(match, quote)));
+  const before = view.text
+    .slice(Math.max(0, from - CLAIM_CHARS), from)
+    .split('\n')
+    .at(-1);
+  const after = view.text.slice(to, to + CLAIM_CHARS).split('\n', 1)[0];
+  return {
+    ...(passage.line !== undefined && {
+      path: passage.place,
+      line: passage.line + first,
+      lastLine: passage.line + last,
+    }),
+    location: place.location,
+    around: `${before} ${after}`,
+    context: () => context(match).context,
+    citation: () => ({ ...place, ...context(match), lines: matchedText(match) }),
+  };
 }
 
 function explainFailure({ source: label, quote }: Cite, { source, kept }: Citable): string {
   if (label === MALFORMED) return 'the cite tag names no source, is not closed or holds another cite';
-  if (!source && !kept.size) return `there is no source ${label}, or nothing was kept from it`;
+  if (!source && !kept.length) return `there is no source ${label}, or nothing was kept from it`;
   if (!isLongEnough(quote) && !/\p{Nd}/u.test(quote)) {
     return 'too short to check: a quote needs a whole phrase, cell or number';
   }

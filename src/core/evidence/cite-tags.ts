@@ -3,6 +3,8 @@ import { oneLine } from '../text.js';
 export interface Cite {
   source: string;
   quote: string;
+  /** `PATH:LINE` or `PATH`: the place that is meant, where the words occur more than once. */
+  at?: string;
 }
 
 /** A `<ref>` is a footnote, and prints only as its number. */
@@ -20,6 +22,12 @@ const MAX_LABEL_CHARS = 40;
 function readSource(attributes: string): string {
   const value = /\bsrc\s*=[\s\\"'“”‘’[]*([^\\"'“”‘’\]]*)/i.exec(attributes)?.[1] ?? '';
   return oneLine(value, MAX_LABEL_CHARS).replace(/^s(?=\d+$)/, 'S') || MALFORMED;
+}
+
+function readPlace(attributes: string): Pick<Cite, 'at'> {
+  const [, double, single, bare] = /\bat\s*=\s*\\?(?:["“”](.*?)\\?["“”]|'(.*?)'(?=\s|$)|(\S+))/i.exec(attributes) ?? [];
+  const at = (double ?? single ?? bare)?.trim();
+  return at ? { at } : {};
 }
 
 /** Splits an answer into its own text and its quotes. A tag that is no attempt at a citation stays text. */
@@ -40,7 +48,12 @@ export function parseAnswer(raw: string): AnswerPart[] {
     const inside = raw.slice(start, next?.index);
     if (closing) {
       const quote = inside.trim();
-      parts.push({ source: readSource(attributes), quote: FENCED.exec(quote)?.[2]?.trim() ?? quote, ...form });
+      parts.push({
+        source: readSource(attributes),
+        quote: FENCED.exec(quote)?.[2]?.trim() ?? quote,
+        ...readPlace(attributes),
+        ...form,
+      });
       done = closing.index + closing[0].length;
     } else if (isEmpty) {
       parts.push({ source: readSource(attributes.slice(0, -1)), quote: '', ...form });
@@ -56,7 +69,7 @@ export function parseAnswer(raw: string): AnswerPart[] {
   return parts;
 }
 
-/** Equal for two cites of the same words from the same source, however they are spaced. */
-export function citeKey({ source, quote }: Cite): string {
-  return `${source}\n${oneLine(quote, Infinity)}`;
+/** Equal for two cites of the same words from the same source and place, however they are spaced. */
+export function citeKey({ source, quote, at }: Cite): string {
+  return `${source}\n${oneLine(quote, Infinity)}${at ? `\n${at}` : ''}`;
 }

@@ -7,6 +7,7 @@ import { citeKey } from './cite-tags.js';
 /** A checked quote, kept so that it can be cited after its source has left the conversation. */
 export interface Evidence extends HandedQuote {
   source: string;
+  at?: string;
   /** The quote as the source has it, if that differs. A part of the quote is checked against this. */
   lines?: string;
 }
@@ -36,7 +37,7 @@ export function keepEvidence(evidence: Evidence[], citations: CheckedCitation[])
 }
 
 function toEvidence(citation: CheckedCitation): Evidence | undefined {
-  const { source, location, verified, context } = citation;
+  const { source, at, location, verified, context } = citation;
   if (!verified || location === null) return undefined;
   const lines = citation.lines ?? citation.quote;
   const isWhole = opening(citation.quote) === citation.quote && opening(lines) === lines;
@@ -45,6 +46,7 @@ function toEvidence(citation: CheckedCitation): Evidence | undefined {
   return {
     source,
     quote,
+    ...(at && { at }),
     location,
     ...pickProvenance(citation),
     ...(isWhole && lines !== quote && { lines }),
@@ -60,9 +62,9 @@ function opening(quote: string): string {
 
 /** The newest quotes that fit in `maxBytes` of a JSON string, one a line, as the model would cite them. */
 export function showEvidence(evidence: Evidence[], maxBytes: number, tag: 'ref' | 'cite' = 'ref'): string {
-  const lines = evidence.map(({ source, quote, location }) => {
+  const lines = evidence.map(({ source, quote, at, location }) => {
     const place = oneLine(location, Infinity).replaceAll('<', '&lt;');
-    return `- <${tag} src="${source}">${oneLine(quote, Infinity)}</${tag}> (${place})`;
+    return `- <${tag} src="${source}"${at ? ` at="${place}"` : ''}>${oneLine(quote, Infinity)}</${tag}> (${place})`;
   });
   return lastWithin(lines, maxBytes).join('\n');
 }

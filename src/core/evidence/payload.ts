@@ -71,7 +71,7 @@ const STEPS: Step[] = [
   },
   (result) => {
     const citations = result.citations.map(
-      ({ context: _context, highlight: _highlight, nearest: _nearest, files: _files, ...rest }) => ({
+      ({ context: _context, highlight: _highlight, nearest: _nearest, files: _files, alsoAt: _alsoAt, ...rest }) => ({
         ...rest,
         inputs: rest.inputs && [],
         notes: rest.notes && [headBytes(rest.notes.join(' '), SHORT_CHARS)],

@@ -1,6 +1,6 @@
 import type { Citation, Range } from '../run/result.js';
 import { oneLine } from '../text.js';
-import { citeKey, parseAnswer, type Tag } from './cite-tags.js';
+import { type AnswerPart, citeKey, type Tag } from './cite-tags.js';
 import { splitCode, splitSpans } from './markdown-code.js';
 
 /** Where a tag's `[n]` stands in the answer. */
@@ -36,11 +36,10 @@ const FORGED_QUOTE_END = /”(?=[^\p{L}\p{N}”]{0,40}[[［][^\p{L}\p{N}]{0,20}(
 
 /** The answer as Markdown: a cite as `“words” [n]`, a ref as `[n]`, and `[n, unverified]` for either if it failed. */
 export function renderAnswer(
-  raw: string,
+  parts: AnswerPart[],
   citations: Citation[],
   name: (label: string) => string | undefined,
 ): Rendered {
-  const parts = parseAnswer(raw);
   const outline = parts
     .map((part) => ('text' in part ? part.text.replace(SLOTS, '\ufffd') : part.footnote ? REF : CITE))
     .join('')

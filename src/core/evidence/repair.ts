@@ -21,7 +21,8 @@ export function requestRepair(
 ): string | undefined {
   const failed = citations.filter(({ verified }) => !verified);
   const flagged = statements.filter(({ faults }) => faults.length > 0);
-  if (!failed.length && !flagged.length) return undefined;
+  const unplaced = citations.filter(({ alsoAt }) => alsoAt);
+  if (!failed.length && !flagged.length && !unplaced.length) return undefined;
 
   const showQuote = (citation: Citation) => {
     const { source, quote, problem, sourceName, nearest } = citation;
@@ -39,14 +40,19 @@ export function requestRepair(
       .join('');
     return `- "${oneLine(text, 160)}": ${oneLine(faults.join('; '), 160)}${evidence}`;
   };
+  const showPlaces = ({ source, quote, location, alsoAt = [] }: Citation) =>
+    `- ${source}, "${oneLine(quote, 120)}": ${oneLine([location, ...alsoAt].join(', '), 600)}`;
   const advice = [
     'Write the whole answer again.',
     failed.length > 0 && 'Correct each quote from its source, or remove it and say that the claim is unverified.',
+    unplaced.length > 0 &&
+      'Say which place you mean, as in <ref src="S3" at="PATH:LINE">, with a <ref> for each if you mean several.',
     flagged.length > 0 &&
       'Give each figure a <ref> to words that hold it, in its own sentence or row, or work it out with a tool and cite the result. A statement can have several <ref>s. Otherwise correct the figure or remove it.',
   ];
   return [
     ...section('These quotes failed the check:', failed, LISTED_QUOTES, showQuote),
+    ...section('These quotes stand in more than one place:', unplaced, LISTED_QUOTES, showPlaces),
     ...section('These statements failed the check:', flagged, LISTED_STATEMENTS, showStatement),
     advice.filter(Boolean).join(' '),
   ].join('\n');

@@ -17,6 +17,8 @@ export interface Citation extends Provenance {
   /** `src/tools.ts:31`, a URL, or a tool call. Null when the quote is not verified. */
   location: string | null;
   quote: string;
+  /** The place that the answer named, of several that hold the words. */
+  at?: string;
   verified: boolean;
   /** Why the quote is not verified. */
   problem?: string;

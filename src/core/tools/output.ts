@@ -56,6 +56,8 @@ export interface Computed {
   inputs?: string[];
   /** Absent when the value comes from `inputs` alone. */
   files?: FileInput[];
+  /** For the footnote: what was left out, beyond what `files` tell. */
+  notes?: string[];
   /** The location, where it cannot be put together as above. */
   call?: string;
 }
@@ -110,6 +112,8 @@ export interface Provenance extends Place {
   inputs?: string[];
   /** For a query: what was skipped or assumed in reading its tables. */
   notes?: string[];
+  /** The same words stand at these locations too, and the answer does not say which is meant. */
+  alsoAt?: string[];
 }
 
 /** A quote that a sub-agent's own check verified. */
@@ -163,7 +167,8 @@ export interface ToolOutput {
   empty?: boolean;
   /** For the report. The note tells the model. */
   unread?: Unread[];
-  /** It searched the whole root, so what an earlier search was too soon for is made up for or is in `unread`. */
+  /** The file or folder that it searched in full, so that what earlier searches left out there is made up for. */
+  searched?: string;
   searchedAll?: true;
 }
 

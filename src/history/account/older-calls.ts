@@ -18,5 +18,5 @@ export function upgradeOutput({ tool, args }: StepCall, output: ToolOutput): Too
     return { ...output, origin: { kind: 'computed', tool, asked: '', files } };
   }
   const isEverywhere = !glob && posix.resolve('/', String(path ?? '')) === '/';
-  return ['grep', 'search_files'].includes(tool) && isEverywhere ? { ...output, searchedAll: true } : output;
+  return ['grep', 'search_files'].includes(tool) && isEverywhere ? { ...output, searched: '.' } : output;
 }

@@ -6,7 +6,7 @@ import type { RunState } from '../../core/run/state.js';
 import { oneLine } from '../../core/text.js';
 import { readLines } from '../../core/tools/origin.js';
 import type { Origin, ToolOutput, Unread } from '../../core/tools/output.js';
-import { NOT_READY } from '../../core/tools/unread.js';
+import { IGNORED, NOT_READY } from '../../core/tools/unread.js';
 import { OLDER_READERS, upgradeOutput } from './older-calls.js';
 
 const REASON_CHARS = 300;
@@ -18,6 +18,7 @@ export class SourceTally {
   private readonly failed = new Map<string, Unread & { inPart?: boolean }>();
   /** The names under which a read succeeded. */
   private readonly opened = new Set<string>();
+  private readonly searched = new Set<string>();
   private readers = OLDER_READERS;
 
   /** What a fork, or a run whose early history is gone, had read before its first event. */
@@ -27,7 +28,7 @@ export class SourceTally {
   }
 
   addOutput(call: StepCall, output: ToolOutput): void {
-    const { origin, text, unread = [], searchedAll } = upgradeOutput(call, output);
+    const { origin, text, unread = [], searched } = upgradeOutput(call, output);
     const asked = this.askedFor(call);
     const isOneSource = origin && this.addOrigin({ origin, text }, asked);
     if (asked) this.opened.add(asked);
@@ -35,7 +36,8 @@ export class SourceTally {
       const { url } = Object(call.args);
       this.add({ kind: 'tool', source: call.tool, calls: 1, aliases: typeof url === 'string' ? [url] : [] });
     }
-    if (searchedAll) {
+    if (searched) this.searched.add(searched);
+    if (searched === '.') {
       for (const [source, { reason }] of this.failed) if (reason.endsWith(NOT_READY)) this.failed.delete(source);
     }
     for (const item of unread) this.failed.set(item.source, { ...item, inPart: asked !== undefined });
@@ -60,6 +62,7 @@ export class SourceTally {
       sources: [...this.read.values()].filter(({ kind, source }) => kind !== 'match' || !opened.has(source)),
       unread: [...this.failed.values()]
         .filter(({ source, inPart }) => inPart || !opened.has(source))
+        .filter(({ source, reason }) => reason !== IGNORED || !this.searched.has(source.replace(/\/$/, '')))
         .map(({ source, reason }) => ({ source, reason })),
     };
   }

@@ -29,7 +29,10 @@ test.each(['docx', 'doc', 'odt', 'rtf'])('one contract reads the same as %s', as
     ]),
   );
   expect(text.match(/In a box/g)).toHaveLength(1);
-  expect(regions).toEqual([]);
+  expect(regions).toEqual([
+    { line: 3, heading: '1 Scope' },
+    { line: 5, heading: '1.1 Terms' },
+  ]);
 });
 
 test.each(['docx', 'rtf', 'odt'])('a %s file that is named .doc is read as what it is', async (extension) => {

@@ -1,5 +1,5 @@
 import { utils } from '@e965/xlsx';
-import { section } from '../dividers.js';
+import { normalizeText, sheetSection } from '../dividers.js';
 import { comment, continued, joinBlocks, table } from '../markup/blocks.js';
 import { joinRuns, type Run } from '../markup/runs.js';
 import { child, children, parseXml, setting, textContent } from '../markup/xml.js';
@@ -32,6 +32,18 @@ function cellText(cell: SheetCell, date1904: boolean): string {
   return typeof value === 'object' ? (value?.value ?? '') : (richText(cell.r) ?? String(value));
 }
 
+/** The row of each line of a table. A single column has no rule under its first row, and keeps its cells' line breaks. */
+function rowsOfLines(grid: string[][], cells: string, width: number): (number | undefined)[] {
+  const rows: (number | undefined)[] = Object.keys(grid).map((index) => Number(index) + 1);
+  if (width > 1) rows.splice(1, 0, undefined);
+  const texts = width > 1 ? cells.split('\n') : Object.values(grid).map((row) => row.join(''));
+  return texts.flatMap((text, index) =>
+    normalizeText(text)
+      .split('\n')
+      .map(() => rows[index]),
+  );
+}
+
 /** A sheet as one table. Rows and columns with nothing in them are left out. */
 export function sheetText({ name, hidden, rows, merges, date1904, drawings }: Worksheet): string {
   const grid: string[][] = [];
@@ -56,5 +68,6 @@ export function sheetText({ name, hidden, rows, merges, date1904, drawings }: Wo
   }
   const used = [...columns].sort((a, b) => a - b);
   const cells = table(grid.filter(Boolean).map((row) => used.map((column) => row[column] ?? '')));
-  return section(`sheet ${name}${hidden ? ', hidden' : ''}`, joinBlocks([cells, comments.join('\n'), drawings]));
+  const text = joinBlocks([cells, comments.join('\n'), drawings]);
+  return sheetSection(`${name}${hidden ? ', hidden' : ''}`, text, rowsOfLines(grid, cells, used.length));
 }

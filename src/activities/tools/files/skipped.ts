@@ -1,6 +1,6 @@
 import { oneLine, plural } from '../../../core/text.js';
 import type { Unread } from '../../../core/tools/output.js';
-import { NOT_READY } from '../../../core/tools/unread.js';
+import { IGNORED, NOT_READY } from '../../../core/tools/unread.js';
 import { joinNotes } from './page.js';
 
 /** A file, or a folder with `/` at its end, that a search did not cover in full. */
@@ -11,16 +11,21 @@ export interface Skip {
   reason?: string;
 }
 
-/** In the order of the note. The first kinds can hide an answer, so the report lists them too. */
+/** In the order of the note. The report lists those that can hide an answer. */
 const KINDS: Record<Skip['kind'], { label?: string; names: number; reported?: true }> = {
   pending: { names: 3, reported: true },
   failed: { names: 5, reported: true },
   'not-utf8': { label: 'not UTF-8, so only ASCII text can match', names: 5 },
   link: { label: 'links are not followed', names: 3, reported: true },
-  binary: { label: 'binary', names: 3 },
+  binary: { label: 'binary', names: 3, reported: true },
   picture: { label: 'pictures without text', names: 1 },
-  ignored: { label: 'in .gitignore or .ignore; grep can take one as path', names: 4 },
+  ignored: { label: 'in .gitignore or .ignore; grep can take one as path', names: 4, reported: true },
   secret: { label: 'may hold secrets', names: 0 },
+};
+const REPORTED_AS: Partial<Record<Skip['kind'], string>> = {
+  pending: NOT_READY,
+  ignored: IGNORED,
+  binary: 'binary, or UTF-16 with no byte-order mark',
 };
 const MAX_REASONS = 8;
 const MAX_UNREAD = 20;
@@ -80,11 +85,13 @@ export function unreadSources(skipped: Skip[], folder: string, sought: string): 
   const needsUtf8 = /\P{ASCII}/u.test(sought);
   const missed = skipped.filter(({ kind }) => KINDS[kind].reported || (kind === 'not-utf8' && needsUtf8));
   if (missed.length === 0) return undefined;
-  const lasting = missed.filter(({ kind }) => kind !== 'pending');
+  // Binary files come last, since there can be many and few of them hold text.
+  const rank = ({ kind }: Skip) => ['ignored', 'binary'].indexOf(kind);
+  const lasting = missed.filter(({ kind }) => kind !== 'pending').sort((a, b) => rank(a) - rank(b));
   const pending = missed.filter(({ kind }) => kind === 'pending');
   const unread = [...lasting, ...pending]
     .slice(0, MAX_UNREAD)
-    .map((skip) => ({ source: skip.path, reason: skip.kind === 'pending' ? NOT_READY : describeSkip(skip) }));
+    .map((skip) => ({ source: skip.path, reason: REPORTED_AS[skip.kind] ?? describeSkip(skip) }));
   const more = missed.length - unread.length;
   const rest = `${plural(more, 'more file')} not searched${lasting.length <= MAX_UNREAD ? `: ${NOT_READY}` : ''}`;
   return more > 0 ? [...unread, { source: folder, reason: rest }] : unread;

@@ -65,13 +65,13 @@ export function searchFilesTool(root: Root, index: SearchIndex, waitMs = BUILD_W
       const { hits, absent, indexed, skipped } = await findPassages(root, index, search, context);
       const caveat = skippedNote(skipped, noteRoom(maxChars));
       const unread = unreadSources(skipped, target.path, query);
-      const searchedAll = target.path === '.' || undefined;
+      const searched = target.path;
       if (hits.length === 0) {
         const note = joinNotes(`No matches in ${plural(indexed, 'indexed file')}.`, caveat);
-        return toolOutput({ text: '', note, empty: true, unread, searchedAll });
+        return toolOutput({ text: '', note, empty: true, unread, searched });
       }
       const notes = joinNotes(absentNote(absent, query, maxChars / 10), caveat);
-      return toolOutput({ ...presentHits(hits, notes, maxChars), unread, searchedAll });
+      return toolOutput({ ...presentHits(hits, notes, maxChars), unread, searched });
     },
   });
 }

@@ -1,4 +1,5 @@
 import { head } from '../../../core/text.js';
+import { placeIn } from '../../../core/tools/origin.js';
 import { CUT, PASSAGE_BREAK, type Region } from '../../../core/tools/output.js';
 import { regionsBetween } from '../../documents/index.js';
 import type { Range } from './passages.js';
@@ -46,7 +47,10 @@ export function showRanges(page: { text: string; regions: Region[] }, ranges: Ra
     if (page.regions.length) {
       const [first, shownAt] = [lineCount(page.text.slice(0, from)), lineCount(text)];
       for (const region of regionsBetween(page.regions, first, first + lineCount(passage.trimEnd()) - 1)) {
-        regions.push({ ...region, line: shownAt + Math.max(0, region.line - first) });
+        regions.push({
+          ...placeIn(region, Math.max(first, region.line)),
+          line: shownAt + Math.max(0, region.line - first),
+        });
       }
     }
     text += startsInWord ? CUT + passage.replace(/^ /, '') : passage;

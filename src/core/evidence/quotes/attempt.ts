@@ -69,7 +69,11 @@ export class Attempt {
   readonly #end: Gap;
   readonly #isShort: boolean;
 
-  constructor(readonly spelling: Spelling) {
+  constructor(
+    readonly spelling: Spelling,
+    /** Where to start in each passage: a line of its file. */
+    readonly fromLine = 0,
+  ) {
     const { view } = spelling;
     this.#start = gapBefore(view, 0);
     this.#end = gapBefore(view, view.letters.length);
@@ -84,6 +88,7 @@ export class Attempt {
       first = view.letters.indexOf(typed.letters, first + 1);
       if (first < 0) return;
       const [from, to] = [view.starts[first] ?? 0, view.ends[first + count - 1] ?? 0];
+      if (this.fromLine && (passage.line ?? Infinity) + lineAt(view, to - 1) < this.fromLine) continue;
       this.#effort += Math.max(to - from, 10);
       const splitsCharacter = view.starts[first - 1] === from || view.ends[first + count] === to;
       if (splitsCharacter || !this.#agreesInside(passage, view, first) || !this.#linesAgree(passage, view, first))

@@ -16,6 +16,9 @@ export interface Line extends Range {
 
 const SHORT_LINE = 36;
 const CAPTION_LINES = 3;
+const TITLE_LINES = 8;
+/** A number that no header would hold, as it might `2024` or `Q1`. */
+const AMOUNT = /(?<![\p{L}\d])(?!(?:19|20)\d\d\b)\d/u;
 const LEADS_ON = /(?:[,(&–-]|\b(?:the|an?|of|in|on|at|to|by|for|from|with|and|or|is|was|are|were|than|not))$/;
 
 const found = new WeakMap<View, Line[]>();
@@ -30,6 +33,8 @@ export function findLines(view: View, passage: Passage): Line[] {
 function groupLines(view: View, { format, isPdf, line: firstLine = 1 }: Passage): Line[] {
   const lines: Line[] = [];
   let above: Line[] | undefined;
+  /** The table's first row, while it may yet turn out to be a title. */
+  let title: Line | undefined;
   let inFence = false;
   let from = 0;
   let previous = '';
@@ -59,10 +64,17 @@ function groupLines(view: View, { format, isPdf, line: firstLine = 1 }: Passage)
       line.block.to = to;
     }
     if (kind !== 'row') above = undefined;
-    else if (above) line.above = above;
+    else if (above && title && isTitleOver(view, title, line)) {
+      above = [...findCaption(view, lines, TITLE_LINES), line];
+      title = line;
+    } else if (above) {
+      line.above = above;
+      if (title && filledCells(view, line).filter(Boolean).length > 1) title = undefined;
+    }
     // A passage that starts inside a table has no header, and its first row must not pass for one.
     else if (last ? last.kind !== 'row' : firstLine === 1) above = [...findCaption(view, lines), line];
     else if (last && lines.length === 1 && /^[-|: ]+$/.test(content)) above = [last];
+    if (above?.at(-1) === line || (above?.at(-1) === last && lines.length === 1)) title = above?.at(-1);
     lines.push(line);
     previous = /^#{1,6} /.test(content) && format !== 'code' ? '' : words;
     if (content === CUT) above = undefined;
@@ -71,9 +83,26 @@ function groupLines(view: View, { format, isPdf, line: firstLine = 1 }: Passage)
   return lines;
 }
 
-function findCaption({ text }: View, before: Line[]): Line[] {
+/** Whether each cell of a row holds a letter or a digit. */
+function filledCells({ text, roles }: View, { from, to }: Line): boolean[] {
+  const cells = text.slice(from, to).replace(/[|,;\t]/g, (sign, at) => (roles[from + at] === Role.bar ? '\n' : sign));
+  return cells
+    .slice(text[from] === '|' ? 1 : 0)
+    .split('\n')
+    .map((cell) => /[\p{L}\p{N}]/u.test(cell));
+}
+
+/** A title fills few cells of its row, and the header below it many. A header may leave only its corner empty. */
+function isTitleOver(view: View, first: Line, row: Line): boolean {
+  const cells = filledCells(view, first);
+  const [own, below] = [cells, filledCells(view, row)].map((each) => each.filter(Boolean).length) as [number, number];
+  if (below > 2) return own <= 1 || (cells[0] === true && own * 2 < below);
+  return below === 2 && own === 1 && cells[0] === true && !AMOUNT.test(view.text.slice(row.from, row.to));
+}
+
+function findCaption({ text }: View, before: Line[], reach = CAPTION_LINES): Line[] {
   const givesUnits = ({ from, to }: Line) => to - from < 200 && findUnits(text.slice(from, to)).length > 0;
-  return before.slice(-CAPTION_LINES).filter(givesUnits).slice(-1);
+  return before.slice(-reach).filter(givesUnits).slice(-1);
 }
 
 /** Whether a line break is only where the text was wrapped, and not the end of a heading, an entry or a table's row. */

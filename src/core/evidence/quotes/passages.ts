@@ -43,12 +43,10 @@ export function formatOfPath(path: string): Format {
   return FORMATS.find(([, pattern]) => pattern.test(name))?.[0] ?? 'code';
 }
 
-function ofComputed({ inputs = [], files }: Computed): Provenance {
-  if (!files) return { inputs };
-  const notes = files.flatMap(({ path, notes = [] }) =>
-    notes.map((note) => (files.length > 1 ? `${path}: ${note}` : note)),
-  );
-  return { inputs, files: files.map(({ path, hash }) => ({ path, hash })), ...(notes.length > 0 && { notes }) };
+function ofComputed({ inputs = [], files, notes: own = [] }: Computed): Provenance {
+  const named = (path: string, note: string) => (files?.length === 1 ? note : `${path}: ${note}`);
+  const notes = [...own, ...(files ?? []).flatMap(({ path, notes = [] }) => notes.map((note) => named(path, note)))];
+  return { inputs, files: files?.map(({ path, hash }) => ({ path, hash })), ...(notes.length > 0 && { notes }) };
 }
 
 export function splitPassages(source: Source): Passage[] {

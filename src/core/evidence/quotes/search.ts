@@ -30,16 +30,16 @@ export class QuoteSearch {
     return this.#views[reading];
   }
 
-  /** The first places that hold the quote, in order. */
-  find(quote: string): Match[] {
+  /** The first places that hold the quote, in order. `isWanted` and `fromLine` reach those that come later. */
+  find(quote: string, isWanted = (_passage: Passage) => true, fromLine?: number): Match[] {
     for (const spelling of spellings(quote, this.#paths)) {
       const { letters } = spelling.view;
       if (!letters || letters.includes(UNKNOWN)) continue;
-      const attempt = new Attempt(spelling);
+      const attempt = new Attempt(spelling, fromLine);
       for (const [reading, hidden] of READINGS.entries()) {
         // In `un<b>safe</b>`, the tag would pass for the edge of a word.
         if (attempt.brokeWord && !hidden.includes('markup')) break;
-        for (const { passage, view } of this.views(reading)) attempt.search(passage, view);
+        for (const { passage, view } of this.views(reading)) if (isWanted(passage)) attempt.search(passage, view);
         const matches = attempt.cells.length ? attempt.cells : attempt.matches;
         if (matches.length) return matches;
       }

@@ -210,8 +210,8 @@ test('a search names what it did not cover, whether or not something matched', a
   symlinkSync('a.txt', join(root, 'alias'));
   const { grep } = toolsAt(root);
   for (const [pattern, unread] of [
-    ['Bern', ['bad.pdf', 'shared']],
-    ['Zürich', ['old.csv', 'bad.pdf', 'shared']],
+    ['Bern', ['bad.pdf', 'shared', 'build/', 'data.bin']],
+    ['Zürich', ['old.csv', 'bad.pdf', 'shared', 'build/', 'data.bin']],
   ]) {
     const output = await grep({ pattern });
     expect(output.note).toMatch(
