@@ -1,10 +1,11 @@
-// `node test/compat/record-runs.js CHECKOUT FOLDER` plays the scenarios on a release and stores its server's database.
+// `node test/compat/record-runs.js CHECKOUT FOLDER HOST` plays the scenarios on a release and stores its server's database.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import os, { homedir, tmpdir } from 'node:os';
+import { homedir, tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
+import { startReceiver, WEBHOOK_SECRET } from './receiver.js';
 import { openRelease, until } from './release.js';
 import { FILES, questionOf, replyTo, SCENARIOS, scenarioOf, stockTool, TASK_QUEUE } from './scenarios.js';
 
@@ -12,24 +13,20 @@ import { FILES, questionOf, replyTo, SCENARIOS, scenarioOf, stockTool, TASK_QUEU
 const RETENTION = { seconds: 100 * 365 * 86_400 };
 const POLLS_END_MS = 3000;
 
-// Temporal stores each client's host name and each failure's stack.
-const hostname = os.hostname();
-os.hostname = () => 'recorder';
+// Temporal stores each failure's stack.
 Error.stackTraceLimit = 0;
 
-/** Removes the server's own workflows and queues, which name its host. It makes them again when it starts. */
+/** Removes the server's own workflows. It makes them again when it starts. */
 const SYSTEM = "namespace_id = (SELECT id FROM namespaces WHERE name = 'temporal-system')";
 const SCRUB = `
   DELETE FROM executions WHERE ${SYSTEM};
   DELETE FROM current_executions WHERE ${SYSTEM};
   DELETE FROM history_node WHERE tree_id NOT IN (SELECT run_id FROM executions);
   DELETE FROM history_tree WHERE tree_id NOT IN (SELECT run_id FROM executions);
-  DELETE FROM task_queues WHERE instr(task_queue_id, CAST('${hostname}:' AS BLOB));
-  DELETE FROM task_queues_v2 WHERE instr(task_queue_id, CAST('${hostname}:' AS BLOB));
   DELETE FROM cluster_membership;
   VACUUM`;
 
-const [checkout, folder] = process.argv.slice(2);
+const [checkout, folder, hostname] = process.argv.slice(2);
 const release = openRelease(checkout);
 const [client, worker, testing] = await Promise.all(['client', 'worker', 'testing'].map(release.load));
 const { Client, Connection } = release.dependency('@temporalio/client');
@@ -47,11 +44,14 @@ function hold(scenario) {
 
 const model = await testing.startScriptedModel(async (turn) => {
   const scenario = scenarioOf(turn);
-  if (scenario.rejects?.(turn)) return { status: 401 };
+  if (scenario.rejects?.(turn)) return { status: scenario.status ?? 401 };
   if ((scenario.hangs ?? scenario.lands)?.(turn)) await hold(scenario);
   return replyTo(turn);
 });
-Object.assign(process.env, model.env, { DOGGED_HOME: home });
+Object.assign(process.env, model.env, { DOGGED_HOME: home, DOGGED_WEBHOOK_SECRET: WEBHOOK_SECRET });
+const isUndelivered = ({ data }) => SCENARIOS[data.id]?.undelivered;
+const receiver = await startReceiver(isUndelivered);
+const ids = {};
 
 async function startServer() {
   const { address } = (await release.json(['up'])).value;
@@ -64,31 +64,39 @@ async function startServer() {
   return new Client({ connection: restarted });
 }
 
-async function play(dogged, [name, scenario]) {
-  const { subAgent, options, prepare, closed, waitsFor, hangs, lands, inTool } = scenario;
+async function play(dogged, temporal, [name, scenario]) {
+  const { subAgent, options, begin, prepare, closed, waitsFor, hangs, lands, inTool } = scenario;
   const run = subAgent
     ? dogged.get(subAgent)
-    : await dogged.start({ id: name, question: questionOf(name), ...options });
+    : await (begin?.(dogged) ?? dogged.start({ id: name, question: questionOf(name), ...options }));
+  ids[name] = run.id;
   const reaches = (reason) => until(async () => (await run.report()).reason === reason);
-  await prepare?.(run, reaches);
+  await prepare?.(run, reaches, temporal);
   if (hangs || lands || inTool) await until(() => held.has(scenario));
   if (waitsFor) await reaches(waitsFor);
   if (subAgent) await until(() => run.report().catch(() => false));
   if (closed) await run.result();
+  if (scenario.undelivered) await until(() => receiver.messages.some(isUndelivered));
 }
 
 async function playAll(temporal) {
   const dogged = await client.connect({ client: temporal, taskQueue: TASK_QUEUE });
   const tools = [stockTool(worker, release.dependency('zod').z, () => hold(SCENARIOS['in-tool-call']))];
   const settings = { shutdownGraceTime: '1h' };
-  const serving = await worker.createWorker({ root, tools, taskQueue: TASK_QUEUE, temporal: settings });
+  const serving = await worker.createWorker({
+    root,
+    tools,
+    taskQueue: TASK_QUEUE,
+    notify: receiver.url,
+    temporal: settings,
+  });
   void serving.run();
   const scenarios = Object.entries(SCENARIOS);
   const playThose = (chosen) =>
-    Promise.all(scenarios.filter(([, each]) => chosen(each)).map((each) => play(dogged, each)));
+    Promise.all(scenarios.filter(([, each]) => chosen(each)).map((each) => play(dogged, temporal, each)));
   await playThose(({ queued }) => !queued);
   const describe = async (id) => (await temporal.workflow.getHandle(id).describe()).raw;
-  const idsOf = (chosen) => scenarios.flatMap(([name, each]) => (chosen(each) ? (each.subAgent ?? name) : []));
+  const idsOf = (chosen) => scenarios.flatMap(([name, each]) => (chosen(each) ? ids[name] : []));
   for (const id of idsOf(({ queued }) => !queued)) await until(async () => !(await describe(id)).pendingWorkflowTask);
 
   serving.shutdown();
@@ -97,8 +105,7 @@ async function playAll(temporal) {
   for (const id of idsOf(({ lands }) => lands)) await until(async () => (await describe(id)).pendingWorkflowTask);
   await playThose(({ queued }) => queued);
 
-  const reports = scenarios.map(async ([name, { subAgent }]) => [name, await dogged.get(subAgent ?? name).report()]);
-  return Object.fromEntries(await Promise.all(reports));
+  return { schedules: await dogged.schedules.list(), webhook: receiver.messages.find(isUndelivered) };
 }
 
 function compactDatabase() {
@@ -114,10 +121,10 @@ function compactDatabase() {
 }
 
 try {
-  const reports = await playAll(await startServer()).finally(() => release.json(['down']));
+  const pending = await playAll(await startServer()).finally(() => release.json(['down']));
   if (model.rejections.length > 0) throw new Error(model.rejections.join('\n'));
   writeFileSync(join(folder, 'temporal.db.gz'), gzipSync(compactDatabase(), { level: 9 }));
-  writeFileSync(join(folder, 'reports.json.gz'), gzipSync(JSON.stringify(reports)));
+  writeFileSync(join(folder, 'pending.json.gz'), gzipSync(JSON.stringify(pending)));
 } finally {
   for (const path of [home, root]) rmSync(path, { recursive: true });
 }

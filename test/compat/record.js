@@ -1,7 +1,8 @@
 // `node test/compat/record.js CHECKOUT` records a release, from its built checkout, in test/fixtures/releases/VERSION.
-// It needs the `sqlite3` program.
+// It needs the `sqlite3` and `unshare` programs.
 import { execFileSync } from 'node:child_process';
 import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { openRelease } from './release.js';
@@ -14,13 +15,19 @@ if (existsSync(folder))
   throw new Error(`${folder} exists. It stands for what users have, so it is never recorded again.`);
 
 const env = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|TEMPORAL|OTEL)_/.test(name)),
+  Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|OPENAI|TEMPORAL|OTEL)_/.test(name)),
 );
+/** Temporal stores the host name of each client, and of the server's own worker for schedules. */
+const RENAMED = ['--map-root-user', '--uts', 'sh', '-c', 'hostname recorder && exec "$@"', 'sh'];
 const node = (script, out) =>
-  execFileSync(process.execPath, [fileAt(script), checkout, out], { env, stdio: 'inherit' });
+  execFileSync('unshare', [...RENAMED, process.execPath, fileAt(script), checkout, out, hostname()], {
+    env,
+    stdio: 'inherit',
+  });
 mkdirSync(folder, { recursive: true });
 try {
   node('record-runs.js', folder);
+  node('record-reports.js', folder);
   node('surface/main.js', join(folder, 'surface.json.gz'));
 } catch (error) {
   rmSync(folder, { recursive: true });

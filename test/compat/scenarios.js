@@ -1,10 +1,17 @@
 // The runs that are recorded from each release, and that today's code must finish. A run's id is its scenario's name.
 // Recordings depend on the replies that they have had, so add scenarios and leave these as they are.
+import { until } from './release.js';
 
 export const TASK_QUEUE = 'compat';
 export const FOLLOW_UP = 'And now?';
 export const QUOTE = 'The shop takes payments through a single gateway.';
-export const FILES = { 'README.md': `# Shop\n\n${QUOTE}\n`, 'REFUNDS.md': '# Refunds\n\nA refund takes five days.\n' };
+export const FILES = {
+  'README.md': `# Shop\n\n${QUOTE}\n`,
+  'REFUNDS.md': '# Refunds\n\nA refund takes five days.\n',
+  'sales.csv': 'Region,Sales\nNorth,120\nSouth,450\n',
+};
+/** It seldom comes due, so that a test starts its runs. */
+export const SCHEDULE = { name: 'leap-day', cron: '0 9 29 2 *', timezone: 'Europe/Berlin', memory: 'leap', maxUsd: 1 };
 
 const TRUE = `<cite src="S1">${QUOTE}</cite>`;
 const FALSE = '<cite src="S1">The shop takes no payments at all.</cite>';
@@ -17,10 +24,32 @@ const delegate = (...names) => ({
 const repairs = ({ depth }) => [readme, FALSE][depth] ?? TRUE;
 const readsThenAnswers = ({ depth }) => (depth === 0 ? readme : TRUE);
 const compacts = ({ kind, opening }) => (kind === 'step' && !opening.includes('Noted') ? readme : `Noted: ${TRUE}`);
+const searchesAndSums = {
+  calls: [
+    { tool: 'grep', args: { pattern: 'refund takes' } },
+    { tool: 'sql', args: { tables: [{ name: 'sales', path: 'sales.csv' }], query: 'select sum(Sales) from sales' } },
+    { tool: 'calculate', args: { expression: '570 / 12' } },
+  ],
+};
+const OF_EACH_KIND = `${TRUE} Refunds are slow.<ref src="S2">A refund takes five days.</ref>
+Sales were 570.<ref src="S3">570</ref> That is 47.5 a month.<ref src="S4">47.5</ref>`;
+const citesEachKind = ({ depth, userText }) =>
+  userText.includes(FOLLOW_UP) ? TRUE : ([readme, searchesAndSums][depth] ?? OF_EACH_KIND);
+const waitsForStock = ({ depth, kind, userText }) =>
+  kind === 'wrap_up' || userText.includes(FOLLOW_UP) ? TRUE : [readme, call('stock')][depth];
+/** A review's request holds nothing of the question, so the answer names its scenario. */
+const isReviewed = (name) => (turn) =>
+  ({ review: '1: supported', format: '{"gateways":1}' })[turn.kind] ??
+  (turn.depth === 0 ? readme : `Scenario ${name}: ${TRUE}`);
+const REVIEW_AND_OUTPUT = {
+  review: true,
+  schema: { type: 'object', properties: { gateways: { type: 'integer' } }, required: ['gateways'] },
+};
 const secondCall = ({ depth }) => depth === 1;
 
 export const questionOf = (name) => `Scenario ${name}: how are payments taken?`;
-export const scenarioOf = ({ opening }) => SCENARIOS[/Scenario ([\w-]+):/.exec(opening)[1]];
+export const scenarioNameIn = (text) => /Scenario ([\w-]+):/.exec(text)[1];
+export const scenarioOf = ({ opening }) => SCENARIOS[scenarioNameIn(opening)];
 export const replyTo = (turn) => (scenarioOf(turn).reply ?? readsThenAnswers)(turn);
 
 export const stockTool = ({ defineTool }, z, run) =>
@@ -28,9 +57,10 @@ export const stockTool = ({ defineTool }, z, run) =>
 
 /**
  * While recording, the model call that `hangs` picks never returns, the one that `lands` picks returns once the worker
- * has stopped taking workflow tasks, and the one that `rejects` picks gets a 401. `waitsFor` is the run's `reason` when
- * it is ready to be stored, and `closed` says that it has ended by then. `prepare` drives it there, and `resume` is what
- * its user does on a later release. `calls` counts the model calls that are left, and `ends` is the final status.
+ * has stopped taking workflow tasks, and the one that `rejects` picks gets a 401, or its `status`. A run is started with
+ * `options`, or by `begin`. `waitsFor` is its `reason` when it is ready to be stored, and `closed` says that it has ended
+ * by then. `prepare` drives it there, and `resume` is what its user does on a later release. `calls` counts the model
+ * calls that are left, and `ends` is the final status. The receiver refuses the webhook of one that is `undelivered`.
  */
 export const SCENARIOS = {
   'not-begun': { queued: true, calls: 2 },
@@ -93,6 +123,24 @@ export const SCENARIOS = {
     calls: 1,
   },
   'with-memory': { options: { memory: 'shop' }, hangs: secondCall, calls: 1 },
+  'each-kind-unanswered': {
+    reply: citesEachKind,
+    hangs: ({ depth }) => depth === 2,
+    citations: [
+      'README.md:3',
+      'REFUNDS.md:3',
+      'sql "select sum(Sales) from sales" on sales.csv as sales',
+      'calculate "570 / 12"',
+    ].map((location) => ({ location, verified: true })),
+    calls: 1,
+  },
+  'in-format': {
+    options: REVIEW_AND_OUTPUT,
+    reply: isReviewed('in-format'),
+    hangs: ({ kind }) => kind === 'format',
+    calls: 2,
+  },
+  'on-openai': { options: { provider: 'openai' }, hangs: secondCall, calls: 1 },
 
   done: { options: { memory: 'shop' }, closed: true },
   'done-unverified': { reply: ({ depth }) => [readme, FALSE, `${TRUE} ${FALSE}`][depth] ?? TRUE, closed: true },
@@ -109,6 +157,47 @@ export const SCENARIOS = {
     closed: true,
   },
   extended: { prepare: (run) => run.result().then(() => run.extend({ text: 'Are you sure?' })), closed: true },
+  'each-kind': { options: { tags: { client: 'acme' } }, reply: citesEachKind, closed: true },
+  reviewed: { options: REVIEW_AND_OUTPUT, reply: isReviewed('reviewed'), closed: true },
+  stopped: {
+    options: { approve: ['stock'] },
+    reply: waitsForStock,
+    prepare: (run, reaches) => reaches('approval').then(() => run.wrapUp()),
+    closed: true,
+  },
+  terminated: {
+    options: { approve: ['stock'] },
+    reply: waitsForStock,
+    prepare: (run, reaches, temporal) =>
+      reaches('approval').then(() => temporal.workflow.getHandle(run.id).terminate()),
+    closed: true,
+  },
+  stuck: {
+    reply: ({ kind, userText }) => (kind === 'wrap_up' || userText.includes(FOLLOW_UP) ? TRUE : readme),
+    closed: true,
+  },
+  failed: { rejects: secondCall, status: 404, closed: true },
+  forked: {
+    async begin(dogged) {
+      await until(() =>
+        dogged
+          .get('each-kind')
+          .result()
+          .catch(() => false),
+      );
+      return dogged.get('each-kind').fork({ id: 'forked', at: 2, text: FOLLOW_UP });
+    },
+    forksAt: 3,
+    closed: true,
+  },
+  scheduled: {
+    async begin(dogged) {
+      await dogged.schedules.add({ ...SCHEDULE, question: questionOf('scheduled') });
+      return dogged.schedules.run(SCHEDULE.name);
+    },
+    closed: true,
+  },
+  'webhook-pending': { undelivered: true, closed: true },
 };
 
 /** A parked run probes by itself, and may have finished before it is told to. */

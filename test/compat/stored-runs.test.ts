@@ -5,14 +5,27 @@ import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import OpenAI from 'openai';
 import { z } from 'zod';
 import { connect, renderReport } from '../../src/client.js';
 import { startServer, stopServer } from '../../src/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker, defineTool } from '../../src/worker.js';
 import { makeFolder } from '../support/agent.js';
+import { startReceiver, WEBHOOK_SECRET } from './receiver.js';
 import { RELEASES, readRecording } from './recordings.js';
-import { FILES, FOLLOW_UP, QUOTE, replyTo, SCENARIOS, scenarioOf, stockTool, TASK_QUEUE } from './scenarios.js';
+import { until } from './release.js';
+import {
+  FILES,
+  FOLLOW_UP,
+  QUOTE,
+  replyTo,
+  SCENARIOS,
+  SCHEDULE,
+  scenarioOf,
+  stockTool,
+  TASK_QUEUE,
+} from './scenarios.js';
 
 const VERIFIED = { source: 'S1', quote: QUOTE, location: 'README.md:3', verified: true };
 
@@ -60,36 +73,43 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
       const report = today[name];
       // `detail` is a sentence for people, which may be reworded, and `served` is about the present.
       const { detail: _detail, served: _served, ...stored } = reports[name];
-      if (report.status === 'running' && report.subAgents.length > 0) {
-        // Release 0.1 left out what working sub-agents had spent.
+      if (release === '0.1.0' && name === 'sub-agents') {
+        // Release 0.1 left out what the sub-agents of an unfinished step had spent.
+        const children = ['child-done', 'child-working', 'child-unheard'].map((child) => reports[child]);
         for (const total of ['steps', 'tokens', 'usd']) {
           stored[total] = expect.closeTo(
-            report.subAgents.reduce((sum, { run }) => sum + run[total], stored[total]),
+            children.reduce((sum, run) => sum + run[total], stored[total]),
             9,
           );
         }
         stored.cacheShare = expect.any(Number);
       }
       // Release 0.1 showed the action of the step before, if the worker had died within a second of it.
-      if (['child-unheard', 'failing-quote-unheard'].includes(name)) stored.lastAction = 'answered';
+      if (release === '0.1.0' && ['child-unheard', 'failing-quote-unheard'].includes(name))
+        stored.lastAction = 'answered';
       expect(report).toMatchObject(stored);
       for (const format of ['md', 'html']) expect(renderReport(report, format)).toContain('how are payments taken?');
     });
 
     test('they are listed', async () => {
       const listed = await dogged.list({ subAgents: true });
-      expect(listed.map(({ id }) => id).sort()).toEqual(recorded.map(({ name }) => reports[name].id).sort());
+      // A stored schedule may have come due, and started another run.
+      const stored = listed.filter(({ id }) => !id.startsWith(SCHEDULE.name) || id === reports.scheduled.id);
+      expect(stored.map(({ id }) => id).sort()).toEqual(recorded.map(({ name }) => reports[name].id).sort());
     });
   });
 
   describe('on a worker of today', () => {
     let model;
+    let receiver;
 
     beforeAll(async () => {
       model = await startScriptedModel((turn) => {
         asked.push(scenarioOf(turn));
         return replyTo(turn);
       });
+      receiver = await startReceiver();
+      process.env.DOGGED_WEBHOOK_SECRET = WEBHOOK_SECRET;
       const root = makeFolder(FILES);
       const connection = await NativeConnection.connect({ address });
       const worker = await createWorker({
@@ -97,38 +117,62 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
         taskQueue: TASK_QUEUE,
         tools: [stockTool({ defineTool }, z, () => 'Twelve kettles.')],
         anthropic: new Anthropic({ apiKey: model.apiKey, baseURL: model.url }),
+        openai: new OpenAI({ apiKey: model.apiKey, baseURL: model.env.OPENAI_BASE_URL }),
+        notify: receiver.url,
         temporal: { connection },
       });
       const running = worker.run();
       cleanups.push(async () => {
         worker.shutdown({ graceMs: 0 });
         await running;
-        await Promise.all([connection.close(), model.close()]);
+        await Promise.all([connection.close(), model.close(), receiver.close()]);
         rmSync(root, { recursive: true });
       });
     });
 
-    test.each(open)('$name finishes, and repeats no finished call', async ({ name, resume, calls, ends = 'done' }) => {
-      const run = runOf(name);
-      await resume?.(run);
-      const result = await resultOf(run);
-      expect(result).toMatchObject({ status: ends, citations: [VERIFIED] });
-      expect(asked.filter((each) => each === SCENARIOS[name])).toHaveLength(calls);
-      expect(result.usd).toBeGreaterThan(reports[name].usd);
-      expect(result.usd).toBeLessThanOrEqual(result.budget.usd);
-      const before = reports[name].timeline.map(({ ts, text }) => ({ ts, text }));
-      expect((await run.report()).timeline.slice(0, before.length)).toMatchObject(before);
-    });
+    test.each(open)(
+      '$name finishes, and repeats no finished call',
+      async ({ name, resume, calls, ends = 'done', citations = [VERIFIED] }) => {
+        const run = runOf(name);
+        await resume?.(run);
+        const result = await resultOf(run);
+        expect(result).toMatchObject({ status: ends, citations });
+        expect(asked.filter((each) => each === SCENARIOS[name])).toHaveLength(calls);
+        expect(result.usd).toBeGreaterThan(reports[name].usd);
+        expect(result.usd).toBeLessThanOrEqual(result.budget.usd);
+        const before = reports[name].timeline.map(({ ts, text }) => ({ ts, text }));
+        expect((await run.report()).timeline.slice(0, before.length)).toMatchObject(before);
+      },
+    );
 
     test('a memory keeps its notes and takes new ones', async () => {
       await resultOf(runOf('with-memory'));
       expect((await dogged.readMemory('shop')).map(({ runId }) => runId)).toEqual(['done', 'with-memory']);
     });
 
-    test.each(closed)('$name forks and extends, with its evidence', async ({ name }) => {
+    if ('scheduled' in reports) {
+      const { schedules, webhook } = JSON.parse(readRecording(release, 'pending.json.gz'));
+
+      test('a webhook that was refused is delivered, as it was written', async () => {
+        await until(() => receiver.messages.some(({ id }) => id === webhook.id));
+        expect(receiver.messages).toContainEqual(webhook);
+      });
+
+      test('a schedule goes on, with its memory', async () => {
+        const [{ next: _next, recent, skipped: _skipped, running: _running, ...schedule }] = schedules;
+        await until(async () => !(await dogged.schedules.get(schedule.name)).running);
+        expect(await dogged.schedules.list()).toMatchObject([schedule]);
+        const run = await dogged.schedules.run(schedule.name);
+        expect(await resultOf(run)).toMatchObject({ status: 'done', citations: [VERIFIED] });
+        const noted = (await dogged.readMemory(schedule.options.memory)).map(({ runId }) => runId);
+        expect([noted[0], noted.at(-1)]).toEqual([recent[0], run.id]);
+      });
+    }
+
+    test.each(closed)('$name forks and extends, with its evidence', async ({ name, forksAt = 1 }) => {
       const run = runOf(name);
       const { steps, round, answer } = reports[name];
-      const fork = await run.fork({ at: 1, text: FOLLOW_UP, maxSteps: 9 });
+      const fork = await run.fork({ at: forksAt, text: FOLLOW_UP, maxSteps: 9 });
       await run.extend({ text: FOLLOW_UP, maxSteps: 5 });
       expect(await resultOf(fork)).toMatchObject({
         status: 'done',
