@@ -1,6 +1,7 @@
 // Loads undici, so it is imported only once a proxy is set.
 import { type buildConnector, Dispatcher, fetch, getGlobalDispatcher, Pool, ProxyAgent } from 'undici';
 import { ProxyError } from './errors.js';
+import { Patient } from './patient.js';
 import { type ProxyServer, proxyFor, proxyHeaders } from './proxy.js';
 
 const TUNNEL_TIMEOUT_MS = 20_000;
@@ -51,5 +52,6 @@ export async function routedFetch(input: string | URL | Request, init?: RequestI
   const { url, method, headers, redirect } = request;
   const body = request.body && (await request.arrayBuffer());
   const options = { method, headers: [...headers], redirect, body, signal: init?.signal ?? request.signal };
-  return fetch(url, { ...options, dispatcher: router }) as Promise<unknown> as Promise<Response>;
+  const dispatcher = Object(init).dispatcher instanceof Patient ? new Patient(router) : router;
+  return fetch(url, { ...options, dispatcher }) as Promise<unknown> as Promise<Response>;
 }

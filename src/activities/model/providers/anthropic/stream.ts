@@ -1,5 +1,6 @@
 import type Anthropic from '@anthropic-ai/sdk';
 import type { APIError, Middleware } from '@anthropic-ai/sdk';
+import { allowingSilence } from '../../../../network/fetch.js';
 import { causesOf, messageOf, wasNeverSent } from '../../../causes.js';
 import { parseBody } from '../../api-error.js';
 import type { ApiError, Breakdown, Completion, Prompt, StreamOptions } from '../../provider.js';
@@ -37,7 +38,7 @@ class Exchange {
   ) {}
 
   readonly watch: Middleware = async (request, next, context) => {
-    const response = await next(request).catch((error) => {
+    const response = await next(await allowingSilence(this.options.stallMs, request)).catch((error) => {
       // The SDK reports a failure to connect in time without its cause, just as it reports a reply that never came.
       if (wasNeverSent(error)) this.connectError = error;
       throw error;

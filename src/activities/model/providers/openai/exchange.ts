@@ -1,5 +1,6 @@
 import type OpenAI from 'openai';
 import { Stream } from 'openai/streaming';
+import { allowingSilence } from '../../../../network/fetch.js';
 import { messageOf, wasNeverSent } from '../../../causes.js';
 import { parseBody } from '../../api-error.js';
 import type { ApiError, Breakdown, Completion, StreamOptions, UsageReport } from '../../provider.js';
@@ -66,8 +67,9 @@ export class Exchange {
   private readonly watch: typeof fetch = async (url, init) => {
     const send: typeof fetch = Reflect.get(this.client, 'fetch');
     const signal = AbortSignal.any([this.options.signal, this.stalled.signal]);
+    const patiently = await allowingSilence(this.options.stallMs, { ...init, signal });
     this.wasSent = true;
-    const response = await send(url, { ...init, signal }).catch((error) => {
+    const response = await send(url, patiently).catch((error) => {
       this.fetchError = error;
       throw error;
     });
