@@ -23,14 +23,14 @@ export const providerSettings = {
   openai: z.custom((client) => Object(client).responses, 'must be a client, such as new OpenAI({ ... })').optional(),
 } satisfies Record<keyof ProviderOptions, z.ZodType>;
 
-/** Sends each prompt to its model's provider. OpenAI's SDK is loaded by the first prompt that needs it. */
+/** Sends each prompt to its model's provider. A provider's client is made by the first prompt that needs it. */
 function allProviders(options: ProviderOptions): Provider {
   const anthropic = anthropicProvider(options.anthropic);
   const endpoint = readEndpoint(options.openai);
+  const { apiKey } = readEndpoint();
   let openai: Promise<Provider['stream']> | undefined;
   return {
-    secrets: () =>
-      [...anthropic.secrets(), endpoint.apiKey ?? options.openai?.apiKey].filter((key) => typeof key === 'string'),
+    secrets: () => [...anthropic.secrets(), apiKey, options.openai?.apiKey].filter((key) => typeof key === 'string'),
     async stream(prompt, streamOptions) {
       const { provider } = prompt.model;
       if (!provider) return anthropic.stream(prompt, streamOptions);
@@ -58,8 +58,11 @@ function otherProvider(options: ProviderOptions): ProviderName | undefined {
 
 /** Fails without the network if the worker could not call this provider or, if none is named, any provider. */
 export async function requireProviderCredentials(options: ProviderOptions, provider?: ProviderName): Promise<void> {
-  const wanted = provider ?? (await firstProvider(options));
-  if (wanted === 'anthropic') return options.anthropic ? undefined : requireCredentials(otherProvider(options));
+  const other = otherProvider(options);
+  // Anthropic's credentials can be in files, so they are looked for only if nothing else would do.
+  const wanted =
+    provider ?? (other && !endpointProblem(readEndpoint(options.openai), other) ? other : await firstProvider(options));
+  if (wanted === 'anthropic') return options.anthropic ? undefined : requireCredentials(other);
   const problem = endpointProblem(readEndpoint(options.openai), wanted);
   if (problem) throw new DoggedError('usage', `${problem}.`);
 }

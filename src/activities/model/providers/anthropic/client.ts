@@ -42,7 +42,7 @@ class BytesClient extends Anthropic {
 }
 
 /** What is not given comes from the SDK's variables. */
-export function createClient(options: { baseURL?: string; apiKey?: string } = {}): Anthropic {
+export function createClient(options: { baseURL?: string; apiKey?: string; authToken?: string } = {}): Anthropic {
   const defaultHeaders = { 'content-type': 'application/json' };
   return new BytesClient({ ...options, defaultHeaders, fetch: fetchWithBytes, openTelemetry: false });
 }
