@@ -4,6 +4,7 @@ import { journalOf } from '../../dist/history/journal.js';
 
 function causeOf({ type, request, outcome: { detail = '', spend } }) {
   if (type === 'tool') return 'lost web search';
+  if (/^The API answered \d/.test(detail)) return "gateway's error";
   if (detail.startsWith('The API answered')) return 'error event';
   if (!detail.startsWith('The worker died')) return 'broken stream';
   return spend.usd === request.plan.worst.usd ? 'worker lost before the reply began' : 'worker lost in mid-reply';

@@ -1,5 +1,7 @@
 // What an API, a gateway or a tool does wrong, by name.
 
+const afterBilling = (status, body) => (reply) => ({ ...reply, outputTokens: 'max', gatewayError: { status, body } });
+
 /** Each turns a good reply into a bad one. */
 export const API_FAULTS = {
   429: () => ({ status: 429, headers: { 'retry-after': '1' } }),
@@ -9,6 +11,11 @@ export const API_FAULTS = {
   'dropped socket': (reply) => ({ ...reply, fault: 'drop', outputTokens: 'max' }),
   'stalled stream': (reply) => ({ ...reply, fault: 'stall' }),
   'early end': (reply) => ({ ...reply, fault: 'end' }),
+  '504 after billing': afterBilling(504),
+  "500 in the API's shape after billing": afterBilling(500, {
+    type: 'error',
+    error: { type: 'api_error', message: 'Failed.' },
+  }),
 };
 
 const withUsage = (usage) => (reply) => ({ ...reply, usage });
@@ -29,6 +36,8 @@ export const GATEWAY_FAULTS = {
     at: 'first',
   }),
   '502 as a page': () => ({ status: 502, body: '<html><h1>Bad Gateway</h1></html>' }),
+  '503 after billing': afterBilling(503),
+  '524 after billing': afterBilling(524, 'error code: 524'),
   budget_exceeded: () => ({ status: 400, body: { error: { type: 'budget_exceeded', message: 'Over budget.' } } }),
 };
 

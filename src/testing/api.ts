@@ -4,14 +4,14 @@ import { charge, emptyBill } from './bill.js';
 import { PromptCache } from './cache.js';
 import { HttpError, Rejection } from './errors.js';
 import { outputBeforeError } from './events.js';
-import { describeModel, findModel, isGpt } from './models.js';
+import { describeModel, findModel, isGpt, isHostedClaude } from './models.js';
 import { type Prompt, readPrompt } from './prompt.js';
 import { makeProtocols, type Protocol } from './protocols.js';
 import { isFreeRefusal, writeReply } from './reply.js';
 import { checkShape, type MessageRequest, type PromptRequest, parseBody, promptSchema } from './request.js';
 import { describeTurn } from './turn.js';
 import type { Reply, Script, ScriptedModelOptions, Turn } from './types.js';
-import { jsonWire, type Wire } from './wire.js';
+import { gatewayWire, jsonWire, type Wire } from './wire.js';
 
 /** An authenticated HTTP request. */
 export interface Call {
@@ -110,10 +110,11 @@ export class ScriptedApi {
       if (output.stopReason === 'pause_turn') this.#paused.set(prompt.prefix.digest(), true);
       const breakpoints = isFree ? [] : prompt.breakpoints;
       const cached = this.#cache.use(breakpoints, prompt.positions, prompt.model.cacheMinimum, startedAt);
-      // Compatible servers neither count nor bill what they write to their cache.
-      if (openai && !isGpt(prompt.model)) cached.written['5m'] = 0;
+      // Other models' servers neither count nor bill what they write to their cache.
+      if (openai && !isGpt(prompt.model) && !isHostedClaude(prompt.model)) cached.written['5m'] = 0;
       const billed = error ? outputBeforeError(output, reply, this.#bytesPerToken) : output;
       const usage = charge(isFree ? emptyBill() : this.bill, prompt, cached, billed, request.inference_geo ?? null);
+      if (reply.gatewayError) return gatewayWire(reply.gatewayError);
       const answer = { id, model: request.model, output, usage };
       return call.protocol.reply(answer, reply, { id: call.id, sent: turn.request, streams });
     });

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { ChatServer } from './chat-servers.js';
 import { HttpError, Rejection } from './errors.js';
-import { isGpt, type Model } from './models.js';
+import { isGpt, isHostedClaude, type Model } from './models.js';
 import {
   callBlock,
   effort,
@@ -33,9 +33,17 @@ const assistant = z.strictObject({
   reasoning_details: z.array(z.looseObject({ text: z.string().default(''), signature: z.string() })).optional(),
 });
 
+const markedText = z.tuple([
+  z.strictObject({
+    type: z.literal('text'),
+    text: z.string().min(1),
+    cache_control: z.strictObject({ type: z.literal('ephemeral') }),
+  }),
+]);
+
 const message = z.discriminatedUnion('role', [
-  z.strictObject({ role: z.enum(['system', 'user']), content: z.string().min(1) }),
-  z.strictObject({ role: z.literal('tool'), tool_call_id: z.string(), content: z.string() }),
+  z.strictObject({ role: z.enum(['system', 'user']), content: z.string().min(1).or(markedText) }),
+  z.strictObject({ role: z.literal('tool'), tool_call_id: z.string(), content: z.string().or(markedText) }),
   assistant,
 ]);
 
@@ -52,6 +60,7 @@ const schema = z.strictObject({
   max_tokens: z.int().min(1).optional(),
   max_completion_tokens: z.int().min(1).optional(),
   reasoning_effort: effort.optional(),
+  cache_control: markedText.def.items[0].shape.cache_control.optional(),
   stream: z.boolean().optional(),
   stream_options: z.strictObject({ include_usage: z.boolean() }).optional(),
 });
@@ -80,8 +89,13 @@ function thoughtIn(sent: z.infer<typeof assistant>, path: string, { thinking: pl
 }
 
 function toMessage(sent: Request['messages'][number], path: string, server: ChatServer) {
-  if (sent.role === 'tool') return says('user', resultBlock(sent.tool_call_id, sent.content));
-  if (sent.role !== 'assistant') return says(sent.role, ...sent.content.split(INSTRUCTION).map(textBlock));
+  if (sent.role !== 'assistant') {
+    const { text, ...part } = typeof sent.content === 'string' ? { text: sent.content } : sent.content[0];
+    const blocks =
+      sent.role === 'tool' ? [resultBlock(sent.tool_call_id, text)] : text.split(INSTRUCTION).map(textBlock);
+    if ('cache_control' in part) Object.assign(blocks.at(-1) ?? {}, { cache_control: part.cache_control });
+    return says(sent.role === 'tool' ? 'user' : sent.role, ...blocks);
+  }
   const calls = (sent.tool_calls ?? []).map(({ id, function: given }) => callBlock(id, given.name, given.arguments));
   if (calls.some((block) => typeof Object(block).input !== 'object')) {
     throw new Rejection(`${path}: the arguments of a call must be a JSON object`);
@@ -106,6 +120,9 @@ export function readChatRequest(sent: unknown, server: ChatServer, find: (id: st
   const failing = server.failsOn?.find((keyword) => schemas.some((node) => keyword in node));
   if (failing) throw new Rejection(`tools: a schema with ${failing} cannot be parsed`);
   if (request.tool_choice === 'none' && !request.tools) throw new Rejection("tool_choice is only allowed with 'tools'");
+  const isMarked = request.cache_control || request.messages.some(({ content }) => Array.isArray(content));
+  if (isMarked && !isHostedClaude(model)) throw new Rejection(`cache_control: not supported on ${model.id}`);
+  const automatic = isHostedClaude(model) ? request.cache_control : ({ type: 'ephemeral' } as const);
   const messages = request.messages.map((each, index) => toMessage(each, `messages.${index}`, server));
   const system = messages[0]?.role === 'system' ? messages.shift()?.content : [];
   if (messages.some(({ role }) => role === 'system')) throw new Rejection('messages: the system message must be first');
@@ -118,7 +135,7 @@ export function readChatRequest(sent: unknown, server: ChatServer, find: (id: st
     tool_choice: { type: mayCall ? 'auto' : 'none' },
     thinking: { type: 'adaptive', display: server.thinking ? 'summarized' : 'omitted' },
     output_config: { effort: request.reasoning_effort },
-    cache_control: server.hasNoCache ? null : { type: 'ephemeral' },
+    cache_control: server.hasNoCache ? null : automatic,
     max_tokens: limitOf(request, model, server) ?? model.maxOutput,
     stream: request.stream,
   };

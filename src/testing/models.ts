@@ -142,6 +142,9 @@ const GPT = [
 
 export const isGpt = ({ id }: Model) => GPT.some((model) => model.id === id);
 
+/** As a gateway names it, such as `anthropic/claude-sonnet-5.6`. */
+export const isHostedClaude = ({ id }: Model) => id.includes('claude');
+
 export function listModels(options: ScriptedModelOptions, api: 'anthropic' | 'openai'): Model[] {
   const { models = {}, aliases = {}, contextWindow } = options;
   const traits = api === 'openai' ? { ...OVER_OPENAI, contextWindow: OLDEST.contextWindow } : OLDEST;

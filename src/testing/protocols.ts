@@ -54,7 +54,8 @@ export function makeProtocols(
   const openaiError = (error: ErrorReply, id: string, wrap = (body: object): unknown => body) =>
     errorWire({ body: wrap(errorBody(error)), ...error, headers: { 'x-request-id': id, ...error.headers } }, id);
   const chatError = (error: ErrorReply, id: string) =>
-    openaiError(error, id, (body) => (chatServer === 'gemini' ? [body] : body));
+    // OpenRouter does not pass on the id of a provider's request.
+    openaiError(error, chatServer === 'openrouter' ? 'gen-1' : id, (body) => (chatServer === 'gemini' ? [body] : body));
   /** Without a stream, an error event is an HTTP error. */
   const unstreamed = ({ fault }: MessageReply, streams: boolean) =>
     !streams && typeof fault === 'object' && asHttpError(fault);

@@ -24,6 +24,8 @@ export interface MessageReply {
   chunkDelayMs?: number;
   /** Midway through the content: destroy the socket, go silent, end cleanly, or send an error event. */
   fault?: 'drop' | 'stall' | 'end' | StreamError;
+  /** The reply is written and billed, and a gateway answers with this in its place. By default, its body is a page. */
+  gatewayError?: Pick<ErrorReply, 'status' | 'headers' | 'body'>;
   /** Replaces the option of that name. */
   usage?: ReportedUsage;
   /** False answers a request for a stream with one JSON body, as some gateways do. */
@@ -43,7 +45,7 @@ export interface StreamError extends Pick<ErrorReply, 'message' | 'errorCode' | 
  */
 export type ReportedUsage = 'none' | 'no_start' | 'no_end' | 'zero' | Record<string, unknown>;
 
-/** An HTTP error, which is not billed. */
+/** An HTTP error of the provider's own, which is not billed. */
 export interface ErrorReply {
   status: number;
   type?: string;
@@ -99,7 +101,7 @@ export interface ScriptedModelOptions {
   keepRequests?: boolean;
   /** Whose version of Chat Completions to speak. By default, OpenAI's. */
   chatServer?: 'openai' | 'ollama' | 'llama.cpp' | 'vllm' | 'openrouter' | 'gemini';
-  /** Models other than Claude and GPT, by id, in dollars per million tokens. */
+  /** Other models, by id, in dollars per million tokens. On Chat Completions, `claude` in an id caches as Claude does. */
   models?: Record<string, { input: number; output: number; cacheRead?: number }>;
   /** Other ids for a model, as Bedrock, Vertex and gateways have. A regional one costs 10% more. */
   aliases?: Record<string, { model: string; regional?: boolean }>;

@@ -38,6 +38,11 @@ export function errorWire(error: ErrorReply, requestId: string): Wire {
   return { status, headers: { ...headers, ...error.headers }, chunks };
 }
 
+export function gatewayWire({ status, headers, body }: ErrorReply): Wire {
+  if (body !== undefined) return errorWire({ status, headers, body }, '');
+  return { status, headers: { 'content-type': 'text/html', ...headers }, chunks: [`<html><h1>${status}</h1></html>`] };
+}
+
 /** The usage as a gateway reports it at the start or the end of a reply. */
 export function reported(
   usage: object,

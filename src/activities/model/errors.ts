@@ -4,12 +4,23 @@ import type { BlockedReason } from '../../core/run/protocol.js';
 import { type ErrorFacts, readError } from './api-error.js';
 import type { ApiError, Breakdown } from './provider.js';
 
-export type Failure = { detail: string; requestId?: string } & (
+export type Failure = {
+  detail: string;
+  requestId?: string;
+  /** The API may have written and billed a whole reply. */
+  mayHideReply?: boolean;
+} & (
   | { kind: 'transient'; afterMs?: number }
-  | { kind: 'lost' | 'unusable' | 'rejected' }
+  | { kind: 'lost'; afterMs?: number }
+  | { kind: 'unusable' | 'rejected' }
   | { kind: 'overflow'; window?: number }
   | { kind: 'blocked'; reason: BlockedReason }
 );
+
+/** A provider's safety check stopped the request, and would stop it again. */
+export type Refusal = { kind: 'refused'; category: string };
+
+const REFUSALS = /\b(cyber_policy|bio_policy|\w*policy_violation|content_filter)\b/;
 
 type Meaning = BlockedReason | 'transient' | 'overflow' | 'unusable' | 'rejected' | 'wrong_api';
 
@@ -45,6 +56,8 @@ const RULES: Rule[] = [
     codes: /ExpiredToken|UnrecognizedClient|InvalidSignatureException/i,
     message: /security token included in the request is (invalid|expired)|API key not valid|pass a valid API key/i,
   },
+  // Google's word for a model that the key's tier does not include.
+  { meaning: 'permission', message: /Quota exceeded.*\blimit: 0(?!\.?\d)/is },
   // No wait lets through a request that is larger than a minute's allowance.
   { meaning: 'overflow', message: /Request too large for .*tokens per min/is },
   // A rate limit can speak of tokens and windows too.
@@ -75,7 +88,7 @@ const RULES: Rule[] = [
   },
   {
     meaning: 'transient',
-    status: (facts) => facts.shouldRetry ?? (is(402, 408, 409, 424)(facts) || facts.status >= 500),
+    status: (facts) => facts.shouldRetry ?? (is(402, 408, 409, 424, 499)(facts) || facts.status >= 500),
   },
 ];
 
@@ -105,32 +118,35 @@ function windowIn(message: string): number | undefined {
   return tokens ? Number(tokens) : undefined;
 }
 
-function classifyApiError(error: ApiError, provider: ProviderName): Failure {
+function classifyApiError(error: ApiError, provider: ProviderName): Failure | Refusal {
   const facts = readError(error);
-  const { codes, message, requestId } = facts;
+  const { codes, message, requestId, mayHideReply } = facts;
   const meaning = RULES.find(
     (rule) => rule.codes?.test(codes) || rule.message?.test(message) || rule.status?.(facts),
   )?.meaning;
   const said = `${error.status ?? (codes || 'an error')}: ${message}`;
   const detail = `The API answered ${said}`;
+  const category = REFUSALS.exec(codes)?.[0];
+  if (category) return { kind: 'refused', category };
   switch (meaning) {
     case 'transient':
-      return { kind: 'transient', detail, afterMs: facts.retryAfterMs };
+      return { kind: mayHideReply ? 'lost' : 'transient', detail, afterMs: facts.retryAfterMs, mayHideReply };
     case 'overflow':
       return { kind: 'overflow', detail, window: windowIn(message) };
     case 'unusable':
       return { kind: 'unusable', detail };
     case 'wrong_api':
-      return { kind: 'rejected', detail: `${WRONG_API[provider]} It answered ${said}` };
+      return { kind: 'rejected', detail: `${WRONG_API[provider]} It answered ${said}`, mayHideReply };
     case 'rejected':
-    case undefined:
       return { kind: 'rejected', detail, requestId };
+    case undefined:
+      return { kind: 'rejected', detail, requestId, mayHideReply };
     default:
       return { kind: 'blocked', reason: meaning, detail: `${BLOCKED[meaning]} (${said}).`, requestId };
   }
 }
 
-export function classify(error: ApiError | Breakdown, provider: ProviderName = 'anthropic'): Failure {
+export function classify(error: ApiError | Breakdown, provider: ProviderName = 'anthropic'): Failure | Refusal {
   switch (error.kind) {
     case 'error':
       return classifyApiError(error, provider);
@@ -139,6 +155,6 @@ export function classify(error: ApiError | Breakdown, provider: ProviderName = '
     case 'unauthenticated':
       return { kind: 'blocked', reason: 'credentials', detail: `The worker has no usable API key (${error.message}).` };
     case 'broken':
-      return { kind: 'lost', detail: `The reply was lost: ${error.message}` };
+      return { kind: 'lost', detail: `The reply was lost: ${error.message}`, mayHideReply: true };
   }
 }

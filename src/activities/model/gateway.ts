@@ -86,10 +86,20 @@ export class Gateway {
     });
     if (result.kind === 'reply') return { ...result, ...meter.afterReply(result) };
 
-    const { requestId, ...failure } = classify(result, providerOf(prompt.model));
+    const meaning = classify(result, providerOf(prompt.model));
+    if (meaning.kind === 'refused') {
+      return {
+        kind: 'reply',
+        stopReason: 'refusal',
+        refusal: meaning.category,
+        content: [],
+        spend: meter.afterError(),
+      };
+    }
+    const { requestId, mayHideReply, ...failure } = meaning;
     const trace = requestId ? ` Request id: ${oneLine(requestId, 100)}` : '';
     const detail = (oneLine(this.redact(failure.detail), 400) + trace).toWellFormed();
-    if (result.kind === 'broken') return { ...failure, detail, spend: meter.bound() };
+    if (mayHideReply) return { ...failure, detail, spend: meter.bound() };
     if (!meter.hasBegun) return { ...failure, detail, spend: NO_SPEND };
     return { ...(failure.kind === 'transient' ? { kind: 'lost' } : failure), detail, spend: meter.afterError() };
   }

@@ -28,6 +28,6 @@ export function conversationPrompt(setup: Setup, messages: Message[], request: M
     effort: isWrapUp ? (lowEffort(model) ?? (setup.effort && 'low')) : setup.effort,
     showThinking: model.efforts.length > 0,
     // Nothing reads what a wrap-up would write to the cache.
-    cache: model.caches && !isWrapUp,
+    cache: (model.caches || model.provider !== undefined) && !isWrapUp,
   };
 }

@@ -138,7 +138,6 @@ describe('an error', () => {
     [529, anthropic('overloaded_error', 'Overloaded'), transient],
     [429, anthropic('rate_limit_error', 'Too many input tokens for this context window'), transient],
     [503, anthropic('api_error', 'The key is unreachable', 'cmek_key_unreachable'), transient],
-    [502, '<html>Bad gateway</html>', transient],
     [429, anthropic('throttlingException', 'Too many tokens, please wait'), transient],
     [400, anthropic('serviceQuotaExceededException', 'Over the quota'), transient],
     [...google(429, 'RESOURCE_EXHAUSTED', 'Quota exceeded'), transient],
@@ -192,7 +191,8 @@ describe('an error', () => {
     [200, { error: 'Unexpected endpoint or method. (POST /v1/messages)' }],
     [200, '<html>Welcome</html>'],
   ])('%s %j, from another kind of server, names the settings to change', async (status, body) => {
-    const { kind, detail } = await send({ status, body });
+    const { kind, detail, spend, worst } = await send({ status, body });
+    expect(spend).toEqual(status === 200 ? worst : NO_SPEND);
     expect([kind, detail]).toEqual(['rejected', expect.stringMatching(/ANTHROPIC_BASE_URL.*OpenAI API/)]);
     expect(detail).not.toMatch(/404: 404 404/);
   });

@@ -10,6 +10,7 @@ import { schemaForAnyServer } from './schemas.js';
 export const CHAT_REFUSALS = {
   maxTokens: /(unsupported|not supported|deprecated).*max_completion_tokens/is,
   usage: /stream_options/,
+  cache: /cache_control|content.{0,40}\bstring/is,
 };
 
 type Wire = { role: string; content: string | null } & Record<string, unknown>;
@@ -55,6 +56,23 @@ function buildMessages(prompt: Prompt): Wire[] {
   return wire;
 }
 
+/** Other models cache unasked. Claude's hosts cache only up to a mark. */
+export const marksCache = ({ model, cache }: Prompt, refused: string[]) =>
+  Boolean(cache && claudeName(model.id)) && !refused.includes('cache');
+
+/** Marks the system prompt, the end of this request and the end of the one before, as on Anthropic's own API. */
+function withCacheMarks(wire: Wire[]): object[] {
+  const ends = wire.filter(
+    ({ role }, at) => role !== 'assistant' && (wire[at + 1]?.role ?? 'assistant') === 'assistant',
+  );
+  const marked = [wire.find(({ role }) => role === 'system'), ...ends.slice(-2)];
+  return wire.map((message) =>
+    marked.includes(message) && message.content
+      ? { ...message, content: [{ type: 'text', text: message.content, cache_control: { type: 'ephemeral' } }] }
+      : message,
+  );
+}
+
 /**
  * Ollama ignores `tool_choice`, so tools that may not be called are left out. Claude's hosts obey it, and refuse a
  * conversation that has calls and no tools.
@@ -70,7 +88,8 @@ function buildTools({ model, tools = [], noTools }: Prompt) {
 
 export function chatRequest(prompt: Prompt, refused: string[]): OpenAI.ChatCompletionCreateParamsStreaming {
   const { model, effort } = prompt;
-  const input = { messages: buildMessages(prompt) as OpenAI.ChatCompletionMessageParam[], ...buildTools(prompt) };
+  const messages = marksCache(prompt, refused) ? withCacheMarks(buildMessages(prompt)) : buildMessages(prompt);
+  const input = { messages: messages as OpenAI.ChatCompletionMessageParam[], ...buildTools(prompt) };
   // vLLM refuses a request whose longest reply would not fit the window.
   const room = Math.max(model.window - likelyTokens(jsonBytes(input)), Math.floor(model.window * LEAST_REPLY_SHARE));
   const limit = Math.min(prompt.maxTokens, room);

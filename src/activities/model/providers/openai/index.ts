@@ -4,9 +4,9 @@ import { likelyTokens } from '../../../../core/conversation/context.js';
 import { utf8Bytes } from '../../../../core/text.js';
 import { proxyFetch } from '../../../../network/fetch.js';
 import { readError } from '../../api-error.js';
-import type { ApiError, Prompt, Provider } from '../../provider.js';
+import type { ApiError, Prompt, Provider, StreamOptions } from '../../provider.js';
 import { ChatReader } from './chat-reply.js';
-import { CHAT_REFUSALS, chatRequest } from './chat-request.js';
+import { CHAT_REFUSALS, chatRequest, marksCache } from './chat-request.js';
 import { Exchange } from './exchange.js';
 import type { Protocol } from './protocol.js';
 import { ResponsesReader } from './responses-reply.js';
@@ -38,6 +38,17 @@ function tooLong({ messages, model }: Prompt): ApiError | undefined {
   return { kind: 'error', status: 413, body: `the prompt is too long for a context window of ${model.window} tokens` };
 }
 
+/** A server that is asked to cache, and does not say what it wrote, may have written all that it did not read. */
+function assumingWrites(options: StreamOptions): StreamOptions {
+  return {
+    ...options,
+    onUsage: (report) =>
+      options.onUsage(
+        report.cacheWrite === undefined && report.input ? { ...report, input: 0, cacheWrite: report.input } : report,
+      ),
+  };
+}
+
 export function openaiStream(endpoint: Endpoint): Provider['stream'] {
   const client = clientFor(endpoint);
   /** By model. A refusal is free, so a request is sent again at once without the part that drew it. */
@@ -49,7 +60,7 @@ export function openaiStream(endpoint: Endpoint): Provider['stream'] {
     const unsent = protocol === CHAT && tooLong(prompt);
     if (unsent) return unsent;
     for (let refused = learnt.get(id) ?? []; ; learnt.set(id, refused)) {
-      const exchange = new Exchange(client, protocol, options);
+      const exchange = new Exchange(client, protocol, marksCache(prompt, refused) ? assumingWrites(options) : options);
       const result = await exchange.run((watched) => protocol.send(watched, prompt, refused));
       if (result.kind !== 'error' || (result.status !== 400 && result.status !== 422)) return result;
       const { message } = readError(result);

@@ -53,6 +53,8 @@ export function callBlock(id: unknown, name: unknown, written: string, opaque: C
 /** Their input includes what the cache read and wrote, and ours does not. */
 export function splitUsage(all: unknown, details: unknown, output: unknown): Parameters<Listener['onCounts']>[0] {
   const cacheRead = Object(details).cached_tokens ?? 0;
-  const cacheWrite = Object(details).cache_write_tokens ?? 0;
-  return { input: typeof all === 'number' ? all - cacheRead - cacheWrite : undefined, cacheRead, cacheWrite, output };
+  // The second name is LiteLLM's.
+  const cacheWrite = Object(details).cache_write_tokens ?? Object(details).cache_creation_tokens ?? undefined;
+  const input = typeof all === 'number' ? all - cacheRead - (cacheWrite ?? 0) : undefined;
+  return { input, cacheRead, cacheWrite, output };
 }
