@@ -9,13 +9,14 @@ import { Root } from './files/root.js';
 import { gitTools } from './git/index.js';
 import { mapSchemas } from './mcp/dialect.js';
 import type { McpServers } from './mcp/index.js';
+import { maskingSecrets } from './secrets/tool.js';
 import { openSqlTool } from './sql/tool.js';
 import { type WebOptions, webTools } from './web/index.js';
 
 export interface ToolboxOptions extends WebOptions {
   /** The folder that the file tools can read. Default: the current one. */
   root?: string;
-  /** Lets the file tools read .env files, private keys and the like. */
+  /** Lets the file tools read .env files, private keys and the like, and masks nothing in any tool's result. */
   allowSecrets?: boolean;
   /** Your own, from `defineTool`. */
   tools?: Tool[];
@@ -73,14 +74,21 @@ async function open(
     return files.close();
   };
   try {
-    const builtIn = [...files.tools, ...(await gitTools(folder)), sql.tool, calculateTool, ...webTools(web)].map(
-      (tool) => (FIXED_NAMES.includes(tool.name) ? tool : { ...tool, optional: true }),
-    );
+    const builtIn = [
+      ...files.tools,
+      ...(await gitTools(folder)),
+      sql.tool,
+      calculateTool,
+      ...webTools(web, allowSecrets),
+    ].map((tool) => (FIXED_NAMES.includes(tool.name) ? tool : { ...tool, optional: true }));
     const takenNames = checkNames([...builtIn.filter(({ name }) => FIXED_NAMES.includes(name)), ...checkOwn(own)]);
     const mcp = mcpServers && (await (await import('./mcp/index.js')).connectMcp(mcpServers, { takenNames }));
     const users = [...own, ...(mcp?.tools ?? [])];
     const replaced = [...users.map(({ name }) => name), ...activities.filter((name) => !FIXED_NAMES.includes(name))];
-    const tools = [...builtIn.filter(({ name }) => !replaced.includes(name)).map(withoutLengthLimits), ...users];
+    const ours = builtIn.filter(({ name }) => !replaced.includes(name)).map(withoutLengthLimits);
+    const tools = [...ours, ...users].map((tool) =>
+      allowSecrets ? tool : maskingSecrets(tool, { fillsPage: ours.includes(tool) }),
+    );
     return { root: folder, tools, close: async () => mcp?.close().finally(closeBuiltIn) ?? closeBuiltIn() };
   } catch (error) {
     await closeBuiltIn();

@@ -4,6 +4,7 @@ import { isAbsolute, join, relative, resolve, sep } from 'node:path';
 import { DoggedError } from '../../../core/errors.js';
 import { oneLine } from '../../../core/text.js';
 import { ToolError } from '../define.js';
+import { maskSecrets } from '../secrets/mask.js';
 import { type FileKind, fileKind, firstBytes } from './content.js';
 import { lookAlikes } from './look-alikes.js';
 import { hasSecretName, isPrivateKey, isSecretFile } from './secrets.js';
@@ -15,6 +16,8 @@ export interface Entry {
   absolute: string;
   kind: FileKind | 'folder';
   stats: Stats;
+  /** Its text is shown as it is, with no secret masked. */
+  allowSecrets?: boolean;
 }
 
 const NOT_FOUND = 'does not exist. Find the right path with list_dir or grep';
@@ -95,7 +98,7 @@ export class Root {
       const start = await firstBytes(absolute, signal);
       const secret = hasSecretName(join(this.absolute, named)) || isSecretFile(absolute, start);
       if (secret && !this.allowSecrets) throw refusal(named, 'may hold secrets, so no tool reads it. Go on without it');
-      return { path, absolute, stats, kind: fileKind(absolute, start) };
+      return { path, absolute, stats, kind: fileKind(absolute, start), allowSecrets: this.allowSecrets };
     });
   }
 
@@ -118,6 +121,11 @@ export class Root {
   /** The secrets rule for a text that is not on disk, such as a file's old version. */
   withholds(path: string, startOfText = ''): boolean {
     return !this.allowSecrets && (hasSecretName(join(this.absolute, path)) || isPrivateKey(startOfText));
+  }
+
+  /** A whole text that is not on disk, as it may be shown. */
+  async mask(text: string): Promise<string> {
+    return this.allowSecrets ? text : maskSecrets(text);
   }
 
   /** The path from the root. Decided without touching the disk, so that a refusal does not tell what exists outside. */

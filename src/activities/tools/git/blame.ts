@@ -4,11 +4,11 @@ import { defineTool, type Tool, ToolError, toolOutput } from '../define.js';
 import { byteChunks } from '../files/content.js';
 import { joinNotes } from '../files/page.js';
 import type { Root } from '../files/root.js';
-import { shortId } from './commits.js';
+import { shortId, type Version } from './commits.js';
 import { records } from './process.js';
 import { Repository } from './repository.js';
 import { apartFrom, messageRows, pageOfRows, type Row } from './rows.js';
-import { FOLDER, findVersion, isPlainText, readBytes, resolvePath } from './versions.js';
+import { FOLDER, findVersion, isPlainText, readBytes, resolvePath, secretLines } from './versions.js';
 
 /** No row is shorter, so no page has room for more lines than this allows. */
 const MIN_ROW_CHARS = 12;
@@ -26,7 +26,9 @@ function unquote(name: string): string {
 }
 
 /** One group for each line. Where the commit changes, its own line comes first. */
-async function blameRows(repository: Repository, id: string, path: string, from: number, to: number) {
+async function blameRows(repository: Repository, id: string, version: Version, from: number, to: number) {
+  const { path } = version;
+  const masked = await secretLines(repository, version);
   // The line above is read only to tell whether it ends in mid-word.
   const start = Math.max(1, from - 1);
   const flags = ['--line-porcelain', '--no-textconv', '--no-ignore-revs-file', `-L${start},${to}`];
@@ -46,9 +48,9 @@ async function blameRows(repository: Repository, id: string, path: string, from:
       id: commit,
       date: localTime(fact('author-time'), fact('author-tz')),
       author: fact('author'),
-      message: wasOutside ? '(the file was outside the root then)' : fact('summary'),
+      message: wasOutside ? '(the file was outside the root then)' : await repository.root.mask(fact('summary')),
     });
-    const row = { path, line, content: text.slice(1).replace(/^\ufeff|\r$/g, ''), commit };
+    const row = { path, line, content: (masked.get(line) ?? text.slice(1)).replace(/^\ufeff|\r$/g, ''), commit };
     if (line > from && commit === previous) groups.push([row]);
     else if (line >= from) groups.push([...heading, { ...row, content: apartFrom(above, row.content) }]);
     [previous, above, facts] = [commit, row.content, new Map()];
@@ -101,7 +103,7 @@ export function gitBlameTool(root: Root): Tool {
       }
       const to = Math.min(total, from - 1 + Math.min(limit, Math.ceil(maxChars / MIN_ROW_CHARS)));
       const edited = !revision && (await differsFromWorkingCopy(repository, path, bytes));
-      return pageOfRows(await blameRows(repository, id, path, from, to), maxChars, (count) =>
+      return pageOfRows(await blameRows(repository, id, version, from, to), maxChars, (count) =>
         joinNotes(
           count < total && `Lines ${from}-${from + count - 1} of ${total}.`,
           from + count <= total && `Continue with offset=${from + count}.`,

@@ -80,7 +80,7 @@ export async function* readLog(repository: Repository, args: string[], signal?: 
       author,
       email,
       refs,
-      message,
+      message: await repository.root.mask(message),
       changes: [],
     };
   }

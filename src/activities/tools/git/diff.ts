@@ -2,7 +2,16 @@ import { type Change, describeChange, shortId, type Version } from './commits.js
 import { DIFF_FLAGS, records } from './process.js';
 import type { Repository } from './repository.js';
 import { apartFrom, type Row } from './rows.js';
-import { isPlainText, isTooLarge, isWithheld, MAX_VERSION_MB, readStart, SUBMODULE, sides } from './versions.js';
+import {
+  isPlainText,
+  isTooLarge,
+  isWithheld,
+  MAX_VERSION_MB,
+  readStart,
+  SUBMODULE,
+  secretLines,
+  sides,
+} from './versions.js';
 
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
 const PATCH_FLAGS = [...DIFF_FLAGS, '--text', '--unified=3', '--inter-hunk-context=0', '--diff-algorithm=histogram'];
@@ -25,6 +34,7 @@ function content(line: string): string {
 }
 
 async function* wholeFileRows(repository: Repository, version: Version, side: Side) {
+  const masked = await secretLines(repository, version);
   async function* withFinalBreak() {
     let last: number | undefined = 10;
     for await (const chunk of repository.stream(['cat-file', 'blob', version.blob])) {
@@ -34,7 +44,10 @@ async function* wholeFileRows(repository: Repository, version: Version, side: Si
     if (last !== 10) yield Buffer.from('\n');
   }
   let line = 0;
-  for await (const text of records(withFinalBreak(), '\n')) yield { ...side, line: ++line, content: content(text) };
+  for await (const text of records(withFinalBreak(), '\n')) {
+    line++;
+    yield { ...side, line, content: content(masked.get(line) ?? text) };
+  }
 }
 
 interface Hunk {
@@ -45,13 +58,21 @@ interface Hunk {
 }
 
 async function* readHunks(repository: Repository, before: Version, after: Version): AsyncGenerator<Hunk> {
+  const [oldMasked, newMasked] = [await secretLines(repository, before), await secretLines(repository, after)];
   let hunk: Hunk | undefined;
+  let [oldLine, newLine] = [0, 0];
   for await (const text of records(repository.stream(['diff', ...PATCH_FLAGS, before.blob, after.blob, '--']), '\n')) {
     const start = HUNK.exec(text);
     if (start) {
       if (hunk) yield hunk;
-      hunk = { oldLine: Number(start[1]), newLine: Number(start[2]), lines: [] };
-    } else if (/^[-+ ]/.test(text)) hunk?.lines.push(text);
+      [oldLine, newLine] = [Number(start[1]), Number(start[2])];
+      hunk = { oldLine, newLine, lines: [] };
+    } else if (hunk && /^[-+ ]/.test(text)) {
+      const sign = text.charAt(0);
+      const old = sign === '+' ? undefined : oldMasked.get(oldLine++);
+      const current = sign === '-' ? undefined : newMasked.get(newLine++);
+      hunk.lines.push(sign + (current ?? old ?? text.slice(1)));
+    }
   }
   if (hunk) yield hunk;
 }

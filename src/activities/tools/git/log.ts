@@ -4,10 +4,10 @@ import { CUT } from '../../../core/tools/output.js';
 import { defineTool, type Tool, toolOutput } from '../define.js';
 import { joinNotes } from '../files/page.js';
 import type { Root } from '../files/root.js';
-import { type Change, type Commit, describeChange, readLog } from './commits.js';
+import { type Change, type Commit, describeChange, readLog, type Version } from './commits.js';
 import { Repository } from './repository.js';
 import { fileRows, firstFew, messageRows, pageOfRows, type Row } from './rows.js';
-import { FOLDER, isWithheld, listTree, resolvePath, sides } from './versions.js';
+import { FOLDER, isTooLarge, isWithheld, listTree, readBytes, resolvePath, SUBMODULE, sides } from './versions.js';
 
 const DEFAULT_LIMIT = 20;
 const MESSAGE_LINES = 8;
@@ -55,12 +55,24 @@ function passesFilters(commit: Commit, { message = '', author = '', since = '', 
   );
 }
 
+/** Whether the search also finds this change once secrets are masked. Else it could spell one out, letter by letter. */
+async function matchesInTheOpen(repository: Repository, change: Change, search: string): Promise<boolean> {
+  if (repository.root.allowSecrets) return true;
+  const count = async (version: Version | undefined) => {
+    if (!version || version.mode === SUBMODULE) return 0;
+    if (await isTooLarge(repository, version)) return Number.NaN;
+    return (await repository.root.mask((await readBytes(repository, version)).toString())).split(search).length - 1;
+  };
+  return (await count(change.before)) !== (await count(change.after));
+}
+
 /** That a search matched a file tells what the file held. */
-async function searchableChanges(repository: Repository, changes: Change[]): Promise<Change[]> {
+async function searchableChanges(repository: Repository, changes: Change[], search: string): Promise<Change[]> {
   const found: Change[] = [];
   for (const change of changes) {
     if (found.length > FILES_NAMED) break;
-    if (!change.crossesRoot && !(await isWithheld(repository, sides(change)))) found.push(change);
+    if (change.crossesRoot || (await isWithheld(repository, sides(change)))) continue;
+    if (await matchesInTheOpen(repository, change, search)) found.push(change);
   }
   return found;
 }
@@ -96,7 +108,7 @@ async function scan(repository: Repository, query: Query, path: string, first: n
       const pastPage = result.matched >= first + limit;
       if (pastPage && (search || ++readAhead > COUNT_AHEAD)) return { ...result, ended: 'page' };
       if (!passesFilters(commit, query)) continue;
-      if (search) commit.changes = await searchableChanges(repository, commit.changes);
+      if (search) commit.changes = await searchableChanges(repository, commit.changes, search);
       // Following a file leads on to where it was before it came under the root.
       if ((search || follow) && commit.changes.length === 0) continue;
       if (++result.matched >= first && result.commits.length < limit) result.commits.push(commit);

@@ -72,7 +72,8 @@ export async function showVersion(
 ): Promise<ToolOutput> {
   const { first, limit, column, maxChars } = reading;
   const { path } = version;
-  const { text, regions } = await readText(repository, version);
+  const { text: stored, regions } = await readText(repository, version);
+  const text = await repository.root.mask(stored);
   if (text === '') return toolOutput({ text, note: 'The file is empty.', empty: true });
   const lines = text.replace(/(\r\n?|\n)$/, '').split(/\r\n?|\n/);
   if (first > lines.length) {

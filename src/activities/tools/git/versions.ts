@@ -2,6 +2,7 @@ import { buffer } from 'node:stream/consumers';
 import { oneLine } from '../../../core/text.js';
 import { ToolError } from '../define.js';
 import { decode } from '../files/content.js';
+import { maskedLines } from '../secrets/mask.js';
 import { type Change, shortId, type Version } from './commits.js';
 import { records } from './process.js';
 import type { Repository } from './repository.js';
@@ -28,6 +29,12 @@ export async function isTooLarge(repository: Repository, { blob }: Version): Pro
 
 export function readBytes(repository: Repository, { blob }: Version): Promise<Buffer> {
   return buffer(repository.stream(['cat-file', 'blob', blob]));
+}
+
+/** The lines of a version that hold secrets, masked, by number. git shows only some lines, so all are read for this. */
+export async function secretLines(repository: Repository, version: Version | undefined): Promise<Map<number, string>> {
+  if (!version || repository.root.allowSecrets) return new Map();
+  return maskedLines((await readBytes(repository, version)).toString());
 }
 
 export function sides({ before, after }: Change): Version[] {

@@ -1,4 +1,5 @@
 // Makes a file into what the index stores.
+
 import { isUtf8 } from 'node:buffer';
 import { readFileSync } from 'node:fs';
 import { readFile } from 'node:fs/promises';
@@ -7,6 +8,7 @@ import { decode } from '../files/content.js';
 import { fileVersion, withFile } from '../files/inspect.js';
 import { reasonFor } from '../files/root.js';
 import { failedConversion } from '../files/skipped.js';
+import { maskSecrets } from '../secrets/mask.js';
 import type { FileRecord } from './store.js';
 
 const MAX_TEXT_MB = 50;
@@ -32,7 +34,7 @@ export function extractFile(root: string, path: string): Promise<FileRecord | Do
     if (kind !== 'text') return { ...file, size: stats.size, kind };
     if (stats.size > MAX_TEXT_MB * 1e6) return { ...file, skip: { path, kind: 'failed', reason: TOO_LONG } };
     const bytes = readFileSync(descriptor);
-    const text = decode(bytes).replace(/\r\n?/g, '\n');
+    const text = await maskSecrets(decode(bytes).replace(/\r\n?/g, '\n'));
     return isUtf16 || isUtf8(bytes) ? { ...file, text } : { ...file, text, skip: { path, kind: 'not-utf8' } };
   }).catch((error) => ({ path, version: TRY_AGAIN, skip: { path, kind: 'failed', reason: reasonFor(error, path) } }));
 }
@@ -41,7 +43,7 @@ export async function extractDocument(root: string, { path, version, kind }: Doc
   try {
     const bytes = await readFile((await convertFile(`${root}/${path}`, NEVER)).path);
     if (bytes.length > MAX_TEXT_MB * 1e6) return { path, version, skip: { path, kind: 'failed', reason: TOO_LONG } };
-    return { path, version, text: bytes.toString() };
+    return { path, version, text: await maskSecrets(bytes.toString()) };
   } catch (error) {
     const skip = failedConversion(path, kind, reasonFor(error, path));
     return { path, version: skip.kind === 'failed' ? TRY_AGAIN : version, skip };

@@ -5,7 +5,7 @@ import { cacheFolder } from '../../../temporal/home.js';
 import { converterVersion } from '../../documents/index.js';
 
 /** Raise it with any change to what the index holds for a file: its tables, passages or words, or the secrets rule. */
-const FORMAT = 1;
+const FORMAT = 2;
 const UNUSED_MS = 30 * 24 * 3_600_000;
 
 /** Workers of different versions can serve one root, so each version has an index of its own. */

@@ -28,7 +28,8 @@ export interface ReadHit extends Hit {
 export async function readHit(root: Root, hit: Hit, signal: AbortSignal): Promise<ReadHit | undefined> {
   const file = await root.findIfAllowed(hit.path, signal);
   if (file?.path !== hit.path || fileVersion(file.stats) !== hit.version) return undefined;
-  const { chunks, regions } = await openText(file, signal, CONVERSION_WAIT_MS);
+  // The index, which workers share, counts its columns in the masked text.
+  const { chunks, regions } = await openText({ ...file, allowSecrets: false }, signal, CONVERSION_WAIT_MS);
   const behind = Math.min(MARGIN_CHARS, hit.column - 1);
   const start = { line: hit.line, column: hit.column - behind };
   const { text, startsMidWord } = await explainingFaults(hit.path, () =>

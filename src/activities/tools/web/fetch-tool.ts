@@ -21,8 +21,8 @@ function parseUrl(text: string): URL {
   return url;
 }
 
-export function webFetch(policy: Policy): Tool {
-  const load = createPageLoader();
+export function webFetch(policy: Policy, allowSecrets = false): Tool {
+  const load = createPageLoader(allowSecrets);
   return defineBuiltInTool(
     {
       name: 'web_fetch',

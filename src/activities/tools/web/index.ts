@@ -15,7 +15,7 @@ export interface WebOptions {
 }
 
 /** `web_fetch` and `web_search`. Throws for an option that is not valid. */
-export function webTools({ allowHosts, allowDomains, searxngUrl }: WebOptions): Tool[] {
+export function webTools({ allowHosts, allowDomains, searxngUrl }: WebOptions, allowSecrets = false): Tool[] {
   const policy = createPolicy(allowHosts, allowDomains);
-  return [webFetch(policy), webSearch(policy, searxngUrl ? searxng(searxngUrl) : anthropicSearch)];
+  return [webFetch(policy, allowSecrets), webSearch(policy, searxngUrl ? searxng(searxngUrl) : anthropicSearch)];
 }

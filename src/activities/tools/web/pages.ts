@@ -3,6 +3,7 @@ import { LRUCache } from 'lru-cache';
 import { type Converted, convertBytes } from '../../documents/index.js';
 import { MAX_TEXT_CHARS } from '../../documents/job.js';
 import { RetryableToolError } from '../define.js';
+import { maskSecrets } from '../secrets/mask.js';
 import { actualFormat, declaredFormat } from './content-type.js';
 import { download } from './download.js';
 import { admit, type Policy } from './policy.js';
@@ -22,7 +23,7 @@ const DOWNLOAD_SECONDS = 60;
 const ACCEPT = 'text/html, application/xhtml+xml, text/markdown, text/plain, application/pdf, */*;q=0.8';
 
 /** Loads pages as text, through a cache that all the runs of a worker share. */
-export function createPageLoader(): PageLoader {
+export function createPageLoader(allowSecrets: boolean): PageLoader {
   const cache = new LRUCache<string, { page: Page; hops: URL[] }>({
     ...CACHE,
     sizeCalculation: ({ page }) => page.text.length + 1,
@@ -49,7 +50,8 @@ export function createPageLoader(): PageLoader {
     const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];
     const name = fileName ?? url.pathname;
     const format = actualFormat(contentType, name, bytes);
-    const { text, regions } = await convertBytes({ format, bytes, name, url: url.href, charset }, signal);
+    const { text: whole, regions } = await convertBytes({ format, bytes, name, url: url.href, charset }, signal);
+    const text = allowSecrets ? whole : await maskSecrets(whole);
     const hash = createHash('sha256').update(text).digest('hex').slice(0, 16);
     const page = { url: url.href, fetchedAt, text, regions, hash };
     cache.set(start.href, { page, hops });

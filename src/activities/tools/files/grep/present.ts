@@ -2,9 +2,9 @@ import { largestThat } from '../../../../core/bisect.js';
 import type { ToolOutput } from '../../../../core/tools/output.js';
 import { contentHash } from '../../../../platform/content-hash.js';
 import { ToolError } from '../../define.js';
-import { textChunks, withLineFeeds } from '../content.js';
 import { markRestOfWord } from '../cut.js';
 import { type Excerpt, pickLines } from '../excerpt.js';
+import { shownText } from '../file-text.js';
 import { type FileLine, formatLine, hitsOrigin, ocrNote } from '../hits.js';
 import { fitLines, joinNotes } from '../page.js';
 import { explainingFaults, type Root } from '../root.js';
@@ -38,9 +38,10 @@ const linesAround = (line: number, reach: number) =>
 async function readNearby(hits: Hit[], context: number, signal: AbortSignal): Promise<NearbyLines> {
   const nearby: NearbyLines = new Map();
   const needy = hits.filter(({ line }) => context > 0 || line <= PROSE_LINES);
-  for (const { path, textPath } of new Set(needy.map(({ file }) => file))) {
+  for (const file of new Set(needy.map(({ file }) => file))) {
+    const { path } = file;
     const wanted = new Set(needy.flatMap((hit) => (hit.path === path ? linesAround(hit.line, context) : [])));
-    const chunks = withLineFeeds(textChunks(textPath, signal));
+    const chunks = shownText(file.textPath, file, signal);
     nearby.set(path, await explainingFaults(path, () => pickLines(chunks, wanted, KEPT_CHARS)));
   }
   return nearby;

@@ -1,9 +1,12 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { readFile, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { head } from '../../../../core/text.js';
 import { ToolError } from '../../define.js';
-import { textChunks, withLineFeeds } from '../content.js';
+import { findSecrets } from '../../secrets/find.js';
+import { READ_FLAGS } from '../content.js';
+import { shownText } from '../file-text.js';
 import { type Match, parseMatches } from './matches.js';
 import { withLookAlikes } from './pattern.js';
 import type { Searchable } from './scope.js';
@@ -90,17 +93,42 @@ function* batches(files: Searchable[]): Generator<Searchable[]> {
   if (batch.length > 0) yield batch;
 }
 
+/** A larger file is masked as it is searched, so that its first matches do not wait for its end. */
+const MAX_CHECKED_BYTES = 4e6;
+
+async function mayHoldSecrets({ allowSecrets, textPath }: Searchable): Promise<boolean> {
+  if (allowSecrets) return false;
+  const check = async () =>
+    (await stat(textPath)).size > MAX_CHECKED_BYTES ||
+    (await findSecrets(await readFile(textPath, { encoding: 'utf8', flag: READ_FLAGS }))).length > 0;
+  return check().catch(() => true);
+}
+
+async function* searchShownText(query: Query, file: Searchable, signal: AbortSignal): AsyncGenerator<Hit> {
+  for await (const match of run(query, { text: shownText(file.textPath, file, signal) }, signal)) {
+    yield { ...match, path: file.path, file };
+  }
+}
+
+/** Even that a pattern matches would give a secret away, so a file that holds one is searched again, masked. */
+async function* searchOnDisk(query: Query, files: Searchable[], signal: AbortSignal): AsyncGenerator<Hit> {
+  const byTextPath = new Map(files.map((file) => [file.textPath, file]));
+  let [current, isMasked]: [Searchable | undefined, boolean] = [undefined, false];
+  for await (const match of run(query, { paths: [...byTextPath.keys()] }, signal)) {
+    const file = byTextPath.get(match.path);
+    if (!file) continue;
+    if (file !== current) {
+      [current, isMasked] = [file, await mayHoldSecrets(file)];
+      if (isMasked) yield* searchShownText(query, file, signal);
+    }
+    if (!isMasked) yield { ...match, path: file.path, file };
+  }
+}
+
 /** The matching lines of these files, in order. Leaving the loop stops the search. */
 export async function* ripgrep(query: Query, files: Searchable[], signal: AbortSignal): AsyncGenerator<Hit> {
   for (const batch of batches(files)) {
-    const byTextPath = new Map(batch.map((file) => [file.textPath, file]));
     const piped = batch.find((file) => file.needsDecoding);
-    const input = piped
-      ? { text: withLineFeeds(textChunks(piped.textPath, signal)) }
-      : { paths: [...byTextPath.keys()] };
-    for await (const match of run(query, input, signal)) {
-      const file = piped ?? byTextPath.get(match.path);
-      if (file) yield { ...match, path: file.path, file };
-    }
+    yield* piped ? searchShownText(query, piped, signal) : searchOnDisk(query, batch, signal);
   }
 }

@@ -25,6 +25,7 @@ export interface Searchable {
   /** The file itself, or a document's text in the cache. */
   textPath: string;
   needsDecoding?: boolean;
+  allowSecrets?: boolean;
   regions: Region[];
 }
 
@@ -50,7 +51,8 @@ export class Scope {
 
   /** In the order given. */
   get files(): Searchable[] {
-    return this.#paths.flatMap((path) => this.#ready.get(path) ?? []);
+    const { allowSecrets } = this.#root;
+    return this.#paths.flatMap((path) => this.#ready.get(path) ?? []).map((file) => ({ ...file, allowSecrets }));
   }
 
   /** Files that are not reached before `deadline` count as pending. */
