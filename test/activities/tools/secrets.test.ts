@@ -126,11 +126,15 @@ describe('through the tools', () => {
   let host = '';
 
   beforeAll(async () => {
-    const root = folderWith({ 'notes.md': notes, 'wiki.html': page });
+    const root = folderWith({
+      'notes.md': notes,
+      'long.log': `${'an event\n'.repeat(87_300)}${KEY}${'an event\n'.repeat(99_000)}`,
+      'wiki.html': page,
+    });
     const git = (...args) =>
       execFileSync('git', ['-c', 'user.name=A', '-c', 'user.email=a@example.com', ...args], { cwd: root });
     git('init', '-q');
-    git('add', '.');
+    git('add', 'notes.md');
     git('commit', '-qm', `Add notes\n\n${KEY}`);
     writeFileSync(join(root, 'notes.md'), notes.replace(BODY[12], random(64)));
     git('commit', '-qam', 'Change one line');
@@ -146,6 +150,8 @@ describe('through the tools', () => {
     ['read_file', { path: 'wiki.html' }],
     ['grep', { pattern: 'until May', context: 4 }],
     ['grep', { pattern: '^.{15,64}$', path: 'notes.md', offset: 8 }],
+    ['read_file', { path: 'long.log', offset: 87_320, limit: 2 }],
+    ['grep', { pattern: '^.{15,64}$', path: 'long.log', offset: 15, context: 1 }],
     ['git_show', { revision: 'HEAD' }],
     ['git_show', { revision: 'HEAD^', offset: 8, limit: 50 }],
     ['git_show', { revision: 'HEAD^', path: 'notes.md', offset: 9, limit: 2 }],

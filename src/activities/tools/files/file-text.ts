@@ -2,7 +2,7 @@ import { plural } from '../../../core/text.js';
 import type { Region } from '../../../core/tools/output.js';
 import { convertFile } from '../../documents/index.js';
 import { ToolError } from '../define.js';
-import { maskChunks } from '../secrets/mask.js';
+import { maskChunks, type WillShow } from '../secrets/mask.js';
 import { textChunks, withLineFeeds } from './content.js';
 import { type Entry, reasonFor } from './root.js';
 
@@ -24,19 +24,29 @@ export function refuseBinary(file: Entry): void {
 }
 
 /** A text file, or a document's text in the cache, with line feeds and with its secrets masked. */
-export function shownText(path: string, { allowSecrets }: Pick<Entry, 'allowSecrets'>, signal: AbortSignal) {
+export function shownText(
+  path: string,
+  { allowSecrets }: Pick<Entry, 'allowSecrets'>,
+  signal: AbortSignal,
+  willShow?: WillShow,
+) {
   const chunks = withLineFeeds(textChunks(path, signal));
-  return allowSecrets ? chunks : maskChunks(chunks);
+  return allowSecrets ? chunks : maskChunks(chunks, willShow);
 }
 
 /** The lines that every tool shows for a file. A document is converted first, for at most `waitMs`. */
-export async function openText(file: Entry, signal: AbortSignal, waitMs: number): Promise<FileText> {
+export async function openText(
+  file: Entry,
+  signal: AbortSignal,
+  waitMs: number,
+  willShow?: WillShow,
+): Promise<FileText> {
   refuseBinary(file);
-  if (file.kind === 'text') return { chunks: shownText(file.absolute, file, signal), regions: [] };
+  if (file.kind === 'text') return { chunks: shownText(file.absolute, file, signal, willShow), regions: [] };
   const deadline = AbortSignal.timeout(waitMs);
   try {
     const { path, regions } = await convertFile(file.absolute, AbortSignal.any([signal, deadline]));
-    return { chunks: shownText(path, file, signal), regions };
+    return { chunks: shownText(path, file, signal, willShow), regions };
   } catch (error) {
     signal.throwIfAborted();
     if (deadline.aborted) throw new ToolError(`"${file.path}" is still being converted to text. Ask again later.`);

@@ -130,8 +130,9 @@ export function readFileTool(root: Root, conversionWaitMs = CONVERSION_WAIT_MS):
       const found = await root.findFile(path, signal);
       const file = raw ? await explainingFaults(found.path, () => asSource(found, signal)) : found;
       if (isConverted(file.kind)) progress(`reading ${file.path}`);
-      const { chunks, regions } = await openText(file, signal, conversionWaitMs);
       const from = { line: offset || 1, column };
+      const willShow = (first: number, last: number) => last >= from.line && first <= from.line + maxChars;
+      const { chunks, regions } = await openText(file, signal, conversionWaitMs, willShow);
       const start = { ...from, column: Math.max(1, column - LOOK_BEHIND) };
       const excerpt = await explainingFaults(file.path, () => excerptAt(chunks, start, maxChars + LOOK_BEHIND));
       const hash = await contentHash(file.absolute);

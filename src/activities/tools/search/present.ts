@@ -29,7 +29,8 @@ export async function readHit(root: Root, hit: Hit, signal: AbortSignal): Promis
   const file = await root.findIfAllowed(hit.path, signal);
   if (file?.path !== hit.path || fileVersion(file.stats) !== hit.version) return undefined;
   // The index, which workers share, counts its columns in the masked text.
-  const { chunks, regions } = await openText({ ...file, allowSecrets: false }, signal, CONVERSION_WAIT_MS);
+  const willShow = (first: number, last: number) => last >= hit.line && first <= hit.line + hit.length + MARGIN_CHARS;
+  const { chunks, regions } = await openText({ ...file, allowSecrets: false }, signal, CONVERSION_WAIT_MS, willShow);
   const behind = Math.min(MARGIN_CHARS, hit.column - 1);
   const start = { line: hit.line, column: hit.column - behind };
   const { text, startsMidWord } = await explainingFaults(hit.path, () =>

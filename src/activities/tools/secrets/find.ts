@@ -17,19 +17,16 @@ const looksRandom = (run: string) => run.length >= 40 && /\d/.test(run) && /[a-z
 /** The key between two lines of armour. A tool may have cut it, so one of those lines is enough. */
 function keyWithin(text: string, opened: boolean, closed: boolean): Range | undefined {
   let key: Range | undefined;
+  let isKey = false;
   for (const { 0: run, index } of text.matchAll(KEY_LINE)) {
     const isNear = index - (key?.[1] ?? 0) <= KEY_GAP;
-    if (!isNear && key && opened) break;
-    if (!isNear && !closed) break;
-    if (key && isNear) key[1] = index + run.length;
-    else {
-      const comesFirst = opened && isNear && WRAPPING.test(text.slice(0, index).replace(/\\$/, ''));
-      // The run may have taken in the letter of an escaped line break.
-      const start = index - Number(text[index - 1] === '\\');
-      key = comesFirst || looksRandom(run) ? [start, index + run.length] : undefined;
-    }
+    if (!isNear && (!closed || (opened && isKey))) break;
+    const comesFirst = opened && !key && isNear && WRAPPING.test(text.slice(0, index));
+    isKey = (isKey && isNear) || comesFirst || looksRandom(run);
+    // The run may have taken in the letter of an escaped line break.
+    key = [key && isNear ? key[0] : index - Number(text[index - 1] === '\\'), index + run.length];
   }
-  if (!key) return undefined;
+  if (!key || !isKey) return undefined;
   const rest = text.slice(key[1], key[1] + KEY_GAP + 1);
   if (closed && rest.length <= KEY_GAP) return [key[0], key[1] + rest.replace(/[^A-Za-z0-9+/=]+$/, '').length];
   return opened

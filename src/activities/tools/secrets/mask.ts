@@ -24,13 +24,34 @@ async function maskStart(text: string, isWhole: boolean): Promise<{ masked: stri
   return { masked: masked + text.slice(done, end), rest: text.slice(end) };
 }
 
+export function countBreaks(text: string): number {
+  let count = 0;
+  for (let at = text.indexOf('\n'); at !== -1; at = text.indexOf('\n', at + 1)) count++;
+  return count;
+}
+
+/** Whether any of these lines will be shown. The others are only counted, so a huge file need not be scanned whole. */
+export type WillShow = (first: number, last: number) => boolean;
+
+export const showing = (lines: Iterable<number>): WillShow => {
+  const all = [...lines];
+  return (first, last) => all.some((line) => first <= line && line <= last);
+};
+
 /** The same lines, with `MASK` for each secret, or for each line of one. */
-export async function* maskChunks(chunks: AsyncIterable<string> | Iterable<string>): AsyncGenerator<string> {
-  let text = '';
+export async function* maskChunks(
+  chunks: AsyncIterable<string> | Iterable<string>,
+  willShow: WillShow = () => true,
+): AsyncGenerator<string> {
+  let [text, line] = ['', 1];
   for await (const chunk of chunks) {
     text += chunk;
     if (text.length < PIECE_CHARS) continue;
-    const { masked, rest } = await maskStart(text, false);
+    const last = line + countBreaks(text);
+    const { masked, rest } = willShow(line, last)
+      ? await maskStart(text, false)
+      : { masked: text.slice(0, -HELD_CHARS), rest: text.slice(-HELD_CHARS) };
+    line = last - countBreaks(rest);
     // Half of a surrogate pair would be written to a pipe as a wrong character.
     const whole = masked.length - Number(/[\ud800-\udbff]/.test(masked.slice(-1)));
     yield masked.slice(0, whole);

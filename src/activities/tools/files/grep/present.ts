@@ -2,6 +2,7 @@ import { largestThat } from '../../../../core/bisect.js';
 import type { ToolOutput } from '../../../../core/tools/output.js';
 import { contentHash } from '../../../../platform/content-hash.js';
 import { ToolError } from '../../define.js';
+import { showing } from '../../secrets/mask.js';
 import { markRestOfWord } from '../cut.js';
 import { type Excerpt, pickLines } from '../excerpt.js';
 import { shownText } from '../file-text.js';
@@ -41,7 +42,7 @@ async function readNearby(hits: Hit[], context: number, signal: AbortSignal): Pr
   for (const file of new Set(needy.map(({ file }) => file))) {
     const { path } = file;
     const wanted = new Set(needy.flatMap((hit) => (hit.path === path ? linesAround(hit.line, context) : [])));
-    const chunks = shownText(file.textPath, file, signal);
+    const chunks = shownText(file.textPath, file, signal, showing(wanted));
     nearby.set(path, await explainingFaults(path, () => pickLines(chunks, wanted, KEPT_CHARS)));
   }
   return nearby;

@@ -1,12 +1,11 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFile, stat } from 'node:fs/promises';
 import { pipeline } from 'node:stream/promises';
 import { head } from '../../../../core/text.js';
 import { ToolError } from '../../define.js';
-import { findSecrets } from '../../secrets/find.js';
-import { READ_FLAGS } from '../content.js';
+import { countBreaks, MASK, showing } from '../../secrets/mask.js';
 import { shownText } from '../file-text.js';
+import { explainingFaults } from '../root.js';
 import { type Match, parseMatches } from './matches.js';
 import { withLookAlikes } from './pattern.js';
 import type { Searchable } from './scope.js';
@@ -27,6 +26,7 @@ const FLAGS = [
   '--column',
 ];
 const MAX_ARGUMENT_CHARS = process.platform === 'win32' ? 20_000 : 100_000;
+const FIRST_GROUP = 64;
 
 export interface Query {
   pattern: string;
@@ -93,35 +93,53 @@ function* batches(files: Searchable[]): Generator<Searchable[]> {
   if (batch.length > 0) yield batch;
 }
 
-/** A larger file is masked as it is searched, so that its first matches do not wait for its end. */
-const MAX_CHECKED_BYTES = 4e6;
-
-async function mayHoldSecrets({ allowSecrets, textPath }: Searchable): Promise<boolean> {
-  if (allowSecrets) return false;
-  const check = async () =>
-    (await stat(textPath)).size > MAX_CHECKED_BYTES ||
-    (await findSecrets(await readFile(textPath, { encoding: 'utf8', flag: READ_FLAGS }))).length > 0;
-  return check().catch(() => true);
-}
-
 async function* searchShownText(query: Query, file: Searchable, signal: AbortSignal): AsyncGenerator<Hit> {
   for await (const match of run(query, { text: shownText(file.textPath, file, signal) }, signal)) {
     yield { ...match, path: file.path, file };
   }
 }
 
+/** Hits of one file at a time. A file is read once for each group, so the groups double. */
+async function* inGroups(matches: AsyncIterable<Match>): AsyncGenerator<[Match, ...Match[]]> {
+  let group: [Match, ...Match[]] | undefined;
+  let size = FIRST_GROUP;
+  for await (const match of matches) {
+    if (group && group[0].path !== match.path) {
+      yield group;
+      [group, size] = [undefined, FIRST_GROUP];
+    }
+    if (group) group.push(match);
+    else group = [match];
+    if (group.length < size) continue;
+    yield group;
+    [group, size] = [undefined, 2 * size];
+  }
+  if (group) yield group;
+}
+
+async function hasSecretsNear(lines: number[], file: Searchable, signal: AbortSignal): Promise<boolean> {
+  let line = 1;
+  for await (const chunk of shownText(file.textPath, file, signal, showing(lines))) {
+    if (chunk.includes(MASK)) return true;
+    line += countBreaks(chunk);
+    if (line > (lines.at(-1) ?? 0)) break;
+  }
+  return false;
+}
+
 /** Even that a pattern matches would give a secret away, so a file that holds one is searched again, masked. */
 async function* searchOnDisk(query: Query, files: Searchable[], signal: AbortSignal): AsyncGenerator<Hit> {
   const byTextPath = new Map(files.map((file) => [file.textPath, file]));
-  let [current, isMasked]: [Searchable | undefined, boolean] = [undefined, false];
-  for await (const match of run(query, { paths: [...byTextPath.keys()] }, signal)) {
-    const file = byTextPath.get(match.path);
+  for await (const group of inGroups(run(query, { paths: [...byTextPath.keys()] }, signal))) {
+    const file = byTextPath.get(group[0].path);
     if (!file) continue;
-    if (file !== current) {
-      [current, isMasked] = [file, await mayHoldSecrets(file)];
-      if (isMasked) yield* searchShownText(query, file, signal);
+    const lines = group.map(({ line }) => line);
+    if (file.allowSecrets || !(await explainingFaults(file.path, () => hasSecretsNear(lines, file, signal)))) {
+      for (const match of group) yield { ...match, path: file.path, file };
+      continue;
     }
-    if (!isMasked) yield { ...match, path: file.path, file };
+    byTextPath.delete(file.textPath);
+    for await (const hit of searchShownText(query, file, signal)) if (hit.line >= group[0].line) yield hit;
   }
 }
 
