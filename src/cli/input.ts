@@ -15,6 +15,7 @@ const FILE_FAULTS: Record<string, string> = {
   ENOENT: 'no such file or folder',
   EISDIR: 'it is a folder',
   EACCES: 'permission denied',
+  ENOSPC: 'the disk is full',
 };
 
 export const nameOf = (path: string) => (path === '-' ? 'standard input' : path);

@@ -1,10 +1,10 @@
-import { writeFile } from 'node:fs/promises';
 import { extname } from 'node:path';
 import { DoggedError } from '../../core/errors.js';
 import { parseWith, whole } from '../../core/run/options.js';
 import type { Step } from '../../core/run/report.js';
 import { isOpen } from '../../core/run/result.js';
 import { toJson } from '../../core/text.js';
+import { replaceFile } from '../../platform/replace-file.js';
 import { REPORT_FORMATS, type ReportFormat } from '../../report/formats.js';
 import { renderDocx, renderReport } from '../../report/index.js';
 import type { ClientFlags } from '../flags.js';
@@ -62,7 +62,7 @@ export async function report(id: string, flags: ReportFlags): Promise<void> {
   if (out === '-' && format === 'md') return printReport(flags, found, { commands: true });
   const content = format === 'docx' ? await renderDocx(found) : renderReport(found, format);
   if (out === '-') return typeof content === 'string' ? print(content.trimEnd()) : printBytes(content);
-  await writeFile(out, content).catch((error) => Promise.reject(fileFault('write', out, error)));
+  await replaceFile(out, content).catch((error) => Promise.reject(fileFault('write', out, error)));
   say(`Wrote ${out}`);
   printResult(flags, { id, format, out }, []);
 }
