@@ -12,6 +12,7 @@ export function addSchedules(program: Command): void {
   add('add <name> <question>', 'start a run at each time that matches', [
     new Option('--cron <expression>', 'such as "0 9 * * MON-FRI", "@daily" or "@every 6h"'),
     new Option('--tz, --timezone <name>', "such as Europe/Paris (default: this machine's)"),
+    new Option('--yes', 'add it though it could cost over $100 in 24 hours'),
     ...runOptions().filter((option) => option.name() !== 'id'),
     domainOption().helpGroup('Run options:'),
     ...queueOptions(),

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { DoggedError } from '../core/errors.js';
 import { parseWith } from '../core/run/options.js';
-import { oneLine } from '../core/text.js';
+import { parseCron } from './cron.js';
 import { parseStart, type StartOptions } from './start-options.js';
 
 export interface ScheduleOptions extends Omit<StartOptions, 'id'> {
@@ -11,24 +11,6 @@ export interface ScheduleOptions extends Omit<StartOptions, 'id'> {
   cron: string;
   /** An IANA name. Default: this machine's. */
   timezone?: string;
-}
-
-const FORM = 'Give minute, hour, day of month, month and day of week, in quotes, as in "0 9 * * MON-FRI"';
-
-export const badCron = (cron: string, problem: string) =>
-  new DoggedError('usage', `The cron expression "${oneLine(cron, 100)}" ${problem}. ${FORM}.`);
-
-/** Temporal parses the expression. This refuses what it would take and misread. */
-function parseCron(given: unknown): string {
-  if (typeof given !== 'string') throw new DoggedError('usage', `A schedule needs \`cron\`. ${FORM}.`);
-  const cron = oneLine(given, Infinity);
-  const fields = cron.split(' ');
-  if (/^(CRON_)?TZ=/i.test(cron)) throw badCron(cron, 'names a time zone, which belongs in `timezone`');
-  if (cron.length > 200 || cron.includes('#')) throw badCron(cron, 'must be at most 200 characters, with no "#"');
-  if (cron.startsWith('@')) return cron;
-  // Temporal takes a sixth field for the year. Most other tools take the first for seconds.
-  if (![5, 7].includes(fields.length)) throw badCron(cron, 'does not have five fields');
-  return cron;
 }
 
 function isTimeZone(timeZone: string): boolean {

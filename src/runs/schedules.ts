@@ -16,8 +16,9 @@ import type { Budget } from '../core/run/result.js';
 import { requestedBudget } from '../core/run/setup.js';
 import { oneLine } from '../core/text.js';
 import { undecodable } from '../history/events.js';
+import { badCron, temporalExpressions } from './cron.js';
 import type { RunHandle } from './run-handle.js';
-import { badCron, parseName, parseSchedule, type ScheduleOptions, ZONE_RULE } from './schedule-options.js';
+import { parseName, parseSchedule, type ScheduleOptions, ZONE_RULE } from './schedule-options.js';
 
 export interface Schedule {
   name: string;
@@ -53,7 +54,7 @@ function scheduleIn({ scheduleId, spec, action, state, info }: ScheduleDescripti
   const intervals = (spec.intervals ?? []).map(({ every }) => `@every ${describeInterval(every / 1000)}`);
   return {
     name: scheduleId,
-    cron: [...calendars, ...intervals].join(', '),
+    cron: [...new Set(calendars), ...intervals].join(', '),
     timezone: spec.timezone || 'UTC',
     taskQueue: action.taskQueue,
     question,
@@ -90,7 +91,7 @@ export class Schedules {
       .create({
         scheduleId: name,
         // Temporal compiles the expression, and keeps only its comment as text.
-        spec: { cronExpressions: [`${cron} # ${cron}`], timezone },
+        spec: { cronExpressions: temporalExpressions(cron).map((each) => `${each} # ${cron}`), timezone },
         action: {
           ...start,
           type: 'startWorkflow',

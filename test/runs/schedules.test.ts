@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
+import { mostInADay } from '../../src/runs/cron.js';
 import { afterTest } from '../library/support.js';
 import { gate, until, useAgents } from '../support/agent.js';
 
@@ -99,4 +100,42 @@ test('it fires by itself, and starts nothing while its last run is open', async 
   expect(recent).toEqual([running]);
   held.open('Done.');
   expect((await agent.dogged.get(running).result()).status).toBe('done');
+});
+
+/** The times at which Temporal itself would start the schedule's runs. */
+async function timesOf({ client }, { name }, from, to) {
+  const at = (date) => ({ seconds: Date.parse(date) / 1000 });
+  const request = { namespace: client.options.namespace, scheduleId: name, startTime: at(from), endTime: at(to) };
+  const { startTime } = await client.workflowService.listScheduleMatchingTimes(request);
+  return startTime.map(({ seconds }) => new Date(Number(seconds) * 1000).toISOString().slice(5, 16));
+}
+
+test('days of the month and of the week mean either, once', async () => {
+  const agent = await startAgent([]);
+  const schedule = await add(agent, { cron: '0 9 1,15 * MON', timezone: 'UTC' });
+  expect(schedule.cron).toBe('0 9 1,15 * MON');
+  const times = await timesOf(agent, schedule, '2030-04-01', '2030-05-07');
+  expect(times.map((time) => time.slice(0, 5)).join(' ')).toBe('04-01 04-08 04-15 04-22 04-29 05-01 05-06');
+});
+
+test('a time that the clocks skip starts no run, and one that they repeat can start two', async () => {
+  const agent = await startAgent([]);
+  const schedule = await add(agent, { cron: '30 2 * * *', timezone: 'Europe/Paris' });
+  expect(await timesOf(agent, schedule, '2030-03-30', '2030-04-02')).toEqual(['03-30T01:30', '04-01T00:30']);
+  const west = await add(agent, { cron: '30 1 * * *', timezone: 'America/New_York' });
+  expect(await timesOf(agent, west, '2030-11-02T12:00Z', '2030-11-04')).toEqual(['11-03T05:30', '11-03T06:30']);
+});
+
+test.each([
+  ['* * * * *', 1440],
+  ['*/15 9-17 * * MON-FRI', 36],
+  ['0,0-5 9 1 1 *', 6],
+  ['5/20 * * * *', 72],
+  ['*/10 * * * * * *', 8640],
+  ['@hourly', 24],
+  ['@weekly', 1],
+  ['@every 1h30m/5m', 16],
+  ['@every 2d', 1],
+])('%s fires at most %i times in a day', async (cron, times) => {
+  expect(await mostInADay(cron)).toBe(times);
 });

@@ -1,5 +1,7 @@
+import { DoggedError } from '../../core/errors.js';
 import { formatUsd } from '../../core/format.js';
 import { oneLine, plural } from '../../core/text.js';
+import { mostInADay } from '../../runs/cron.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { parseSchedule } from '../../runs/schedule-options.js';
 import type { Schedule } from '../../runs/schedules.js';
@@ -11,6 +13,9 @@ import { printResult, say, widthOf } from '../terminal/output.js';
 import { type Column, table } from '../terminal/table.js';
 
 const TIMES_SHOWN = 3;
+const UNASKED_DAILY_USD = 100;
+const SUMMER_TIME =
+  'When the clocks change, a time that they skip starts no run, and one that they repeat can start two.';
 
 /** As in `Mon 2026-01-05 09:00`. */
 function localTime(iso: string, timeZone: string): string {
@@ -19,13 +24,18 @@ function localTime(iso: string, timeZone: string): string {
   return `${weekday} ${date.toLocaleString('sv', { timeZone }).replace(/:00$/, '')}`;
 }
 
-/** The pace of the next runs, which is where a slip such as "* 9 * * *" shows. */
-function describeCost({ next }: Schedule, usd: number | null): string {
-  if (usd === null) return 'Its runs have no dollar cap.';
-  const inADay = next.filter((time) => Date.parse(time) - Date.parse(next[0] ?? '') < 86_400_000);
-  const pace = `${inADay.length === next.length ? 'at least ' : ''}${plural(inADay.length, 'run')}`;
-  const daily = inADay.length > 1 ? `, with ${pace} in the first 24 hours` : '';
-  return `Worst case: ${formatUsd(usd)} a run${daily}.`;
+/** The pace is where a slip such as "* 9 * * *" shows. */
+function describeCost(runs: number, usd: number | null): string {
+  const pace = `${plural(runs, 'run')} in 24 hours`;
+  if (usd === null) return `Its runs have no dollar cap${runs > 1 ? `, and there can be ${pace}` : ''}.`;
+  const daily = (runs * usd).toLocaleString('en-US', { style: 'currency', currency: 'USD' });
+  return `Worst case: ${formatUsd(usd)} a run${runs > 1 ? `, and ${daily} for ${pace}` : ''}.`;
+}
+
+function hasSummerTime(timeZone: string): boolean {
+  const offsets = new Intl.DateTimeFormat('en', { timeZone, timeZoneName: 'longOffset', year: 'numeric' });
+  const year = new Date().getFullYear();
+  return offsets.format(Date.UTC(year, 0, 15)) !== offsets.format(Date.UTC(year, 6, 15));
 }
 
 async function warnIfUnserved(dogged: Dogged, settings: Settings, schedules: Schedule[]): Promise<void> {
@@ -42,15 +52,20 @@ async function warnIfUnserved(dogged: Dogged, settings: Settings, schedules: Sch
 export async function add(
   name: string,
   question: string,
-  flags: RunFlags & WorkerFlags & { cron: string; timezone?: string },
+  flags: RunFlags & WorkerFlags & { cron: string; timezone?: string; yes?: boolean },
 ): Promise<void> {
   const { checkRun, expectedOffer, readRunOptions, toolsBeyond } = await import('../run-input.js');
   const settings = await loadSettings(flags);
   const offer = await expectedOffer(settings);
   const input = { ...(await readRunOptions(flags)), question: await readArgument(question) };
   const options = { ...input, name, cron: flags.cron, timezone: flags.timezone };
-  await parseSchedule(options);
+  const { cron } = await parseSchedule(options);
   const { notices, budget } = checkRun(input, offer);
+  const runs = await mostInADay(cron);
+  const cost = describeCost(runs, budget.usd);
+  if (runs * (budget.usd ?? 0) > UNASKED_DAILY_USD && !flags.yes) {
+    throw new DoggedError('usage', `${cost} That is over $${UNASKED_DAILY_USD} a day. If you mean it, add --yes.`);
+  }
   say(notices);
   const trusted = toolsBeyond(offer, input);
   if (trusted.length > 0) say(`Not built in, so the worker must have: ${trusted.join(', ')}.`);
@@ -62,7 +77,8 @@ export async function add(
     `Added the schedule "${schedule.name}". Its next runs, in ${timezone}:`,
     ...next.slice(0, TIMES_SHOWN).map((time) => `  ${localTime(time, timezone)}`),
   ]);
-  say(describeCost(schedule, budget.usd));
+  if (!cron.startsWith('@every') && hasSummerTime(timezone)) say(SUMMER_TIME);
+  say(cost);
   await warnIfUnserved(dogged, settings, [schedule]);
 }
 
