@@ -26,6 +26,7 @@ export type {
   RunSummary,
   Statement,
   Status,
+  Withheld,
 } from './core/run/result.js';
 export type { Tags } from './core/run/tags.js';
 export type { FollowOptions } from './history/follow.js';

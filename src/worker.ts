@@ -40,6 +40,8 @@ export { proxyFetch } from './network/fetch.js';
 export interface WorkerOptions extends ToolboxOptions, ProviderOptions, MonitoringOptions {
   /** Default: the queue that is private to `root`. */
   taskQueue?: string;
+  /** Lets a run that has read private material search, fetch and send text out without approval. */
+  openWeb?: boolean;
   /** Overrides the built-in prices, for runs that begin on this worker. */
   prices?: PriceTable;
   /** The cheap model behind `web_search`, `focus` and the review: one id, or one for each provider. */
@@ -82,6 +84,7 @@ const settingsSchema = z.strictObject({
   allowHosts: checkedWhereUsed,
   allowDomains: checkedWhereUsed,
   allowSecrets: z.boolean().optional(),
+  openWeb: z.boolean().optional(),
   searxngUrl: checkedWhereUsed,
   notify: checkedWhereUsed,
   temporal: checkedWhereUsed,
@@ -126,6 +129,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   });
   const tracing = await openTracing();
   const toolbox = await openToolbox(options, temporal.activities);
+  if (settings.openWeb) toolbox.tools = toolbox.tools.map((tool) => ({ ...tool, sendsOut: false }));
   const offer = {
     tools: toolbox.tools.map(specOf),
     prices: settings.prices,

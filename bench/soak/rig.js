@@ -26,7 +26,7 @@ export async function openRig(connection) {
 
   /** Resolves once the worker is polling. `onContinue` can hold the task that `holdsContinueAsNew` names. */
   async function startWorker({ onContinue, ...settings } = {}) {
-    const argument = JSON.stringify({ address, taskQueue, apiKey: API_KEY, ...settings });
+    const argument = JSON.stringify({ address, taskQueue, apiKey: API_KEY, openWeb: true, ...settings });
     const child = fork(new URL('worker.js', import.meta.url), [argument], { silent: true, execArgv: [] });
     const worker = { pid: child.pid, log: '', signal: (name) => child.kill(name), exited: once(child, 'exit') };
     workers.push(worker);

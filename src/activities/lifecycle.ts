@@ -1,5 +1,4 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import type { Ledger } from '../core/budget/ledger.js';
 import { DoggedError } from '../core/errors.js';
 import { describeNotes } from '../core/run/memory.js';
 import { parseRunInput } from '../core/run/options.js';
@@ -63,10 +62,10 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
       }),
 
     /** What a sub-agent that ended with no result had found and spent. Nothing, if its history is gone. */
-    salvage: (id: string): Promise<(RunResult & { ledger?: Ledger }) | undefined> =>
+    salvage: (id: string): Promise<(RunResult & Partial<Pick<RunState, 'ledger' | 'privacy'>>) | undefined> =>
       withHeartbeat(async () => {
         const reading = await settle(Context.current().client, { workflowId: id }).catch(unlessNotFound);
-        return reading && { ...reading.result, ledger: reading.state?.ledger };
+        return reading && { ...reading.result, ledger: reading.state?.ledger, privacy: reading.state?.privacy };
       }),
   };
 }

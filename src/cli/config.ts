@@ -13,6 +13,7 @@ const SETTINGS = Object.keys({
   allowHosts: true,
   allowDomains: true,
   allowSecrets: true,
+  openWeb: true,
   searxngUrl: true,
   anthropic: true,
   openai: true,

@@ -17,6 +17,7 @@ export interface WorkerFlags extends ClientFlags {
   allowHost?: string[];
   allowDomain?: string[];
   allowSecrets?: boolean;
+  openWeb?: boolean;
   mcp?: string;
   searxngUrl?: string;
   helperModel?: string;
@@ -106,7 +107,7 @@ export function runOptions(): Option[] {
       new Option('--schema <file>', 'a JSON Schema: the result gains an `output` that fits it'),
       list('--tools <a,b>', "the tools that the run may use (default: the preset's)"),
       list('--approve <a,b>', 'tools whose calls wait for approval'),
-      new Option('--approval-timeout <duration>', 'deny a call that waits this long'),
+      new Option('--approval-timeout <duration>', "deny a call that waits this long (a private run's web call: 10m)"),
       new Option('--memory <name>', 'a scratchpad shared with other runs'),
       tagOption('label the run; repeat it for more'),
       count('--context-tokens <n>', 'compact at this size (default: 150000)'),
@@ -138,6 +139,7 @@ export function servingOptions(): Option[] {
     domainOption(),
     list('--allow-host <host[:port]>', 'fetch this host though its address is private'),
     new Option('--allow-secrets', 'let tools read .env files, keys and the like'),
+    new Option('--open-web', 'let a run that has read private material use the web without approval'),
     new Option('--mcp <file>', 'JSON with "mcpServers"'),
     new Option('--searxng-url <url>', 'search with this SearXNG (env: DOGGED_SEARXNG_URL)'),
     new Option('--helper-model <id>', "for searches, focus and review (default: the provider's)"),

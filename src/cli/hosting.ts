@@ -61,6 +61,7 @@ export async function buildWorkerOptions({ flags, config, root }: Settings): Pro
     allowHosts: flags.allowHost ?? config.allowHosts,
     allowDomains: flags.allowDomain ?? config.allowDomains,
     allowSecrets: flags.allowSecrets ?? config.allowSecrets,
+    openWeb: flags.openWeb ?? config.openWeb,
     searxngUrl: flags.searxngUrl ?? config.searxngUrl ?? readSetting(process.env, 'DOGGED_SEARXNG_URL'),
     helperModel: flags.helperModel ?? config.helperModel,
     maxModelCalls: flags.maxModelCalls ?? config.maxModelCalls,

@@ -123,9 +123,9 @@ function addControls(program: Command): void {
       (await controls()).order(name as keyof typeof orders, id, flags),
     );
   }
-  add(program, 'approve <id> [call]', 'let a waiting call run').action(async (id, call, flags) =>
-    (await controls()).approve(id, call, flags),
-  );
+  add(program, 'approve <id> [call]', 'let a waiting call run', [
+    new Option('--always', 'also allow that host, or searching, for the rest of the run'),
+  ]).action(async (id, call, flags) => (await controls()).approve(id, call, flags));
   add(program, 'deny <id> [call]', 'refuse a waiting call', [
     new Option('--reason <text>', 'tell the model why'),
   ]).action(async (id, call, flags) => (await controls()).deny(id, call, flags));

@@ -1,7 +1,8 @@
 // Which worker may serve a run, and what to tell the user when none does.
+
 import type { Client } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
-import type { RunStatus } from '../core/run/result.js';
+import type { PendingApproval, RunStatus } from '../core/run/result.js';
 import { findPollers } from '../history/liveness.js';
 import { configOption, hostOption, queueOptions, servingOptions, toFlagWords } from './flags.js';
 import { commandLine } from './invocation.js';
@@ -78,7 +79,8 @@ export function unservedAdvice(settings: Settings, { id, taskQueue }: Placed): s
   return `No worker is serving this run. Start one with \`${workerCommand(settings, taskQueue)}\`, or use ${here}.`;
 }
 
-export function decisionAdvice(settings: Settings, id: string, call: string): string {
+export function decisionAdvice(settings: Settings, id: string, { id: call, always }: PendingApproval): string {
+  const lasting = always ? ` Approve with \`--always\` to allow ${always} for the rest of the run.` : '';
   const command = (verb: string) => `\`${clientCommand(settings, verb, id, call)}\``;
-  return `Answer with ${command('approve')} or ${command('deny')}.`;
+  return `Answer with ${command('approve')} or ${command('deny')}.${lasting}`;
 }

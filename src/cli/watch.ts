@@ -90,7 +90,7 @@ export class Watcher {
 
   private async showApproval(approval: PendingApproval): Promise<void> {
     const { screen, run, options } = this;
-    const advice = decisionAdvice(options.settings, run.id, approval.id);
+    const advice = decisionAdvice(options.settings, run.id, approval);
     const asks = options.asks && process.stdin.isTTY && process.stderr.isTTY && !process.stdin.readableEnded;
     this.shownCalls.add(approval.id);
     if (options.signal.aborted || (asks && !(await this.stillWaits(approval)))) return;

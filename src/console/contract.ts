@@ -108,7 +108,7 @@ export interface Routes {
   'POST /api/runs/:id/resume': { reply: Receipt };
   'POST /api/runs/:id/wrap-up': { reply: Receipt };
   'POST /api/runs/:id/cancel': { reply: Receipt };
-  'POST /api/runs/:id/approve': { body: { call?: string }; reply: Receipt };
+  'POST /api/runs/:id/approve': { body: { call?: string; always?: boolean }; reply: Receipt };
   'POST /api/runs/:id/deny': { body: { call?: string; reason?: string }; reply: Receipt };
   'POST /api/runs/:id/extend': { body: ReviveOptions; reply: Receipt };
   /** The reply's id is the new run's. */

@@ -43,7 +43,9 @@ async function statusEvent(client: Client, id: string, story: Story, progress: P
   const { status, reason = null, detail = null, approvals: ids = [] } = progress;
   if (!isOpen(status)) return [];
   const calls = ids.flatMap((call) => story.call(call) ?? []);
-  return [{ type: 'status', status, reason, detail, approvals: await readApprovals(client, id, ids, calls) }];
+  return [
+    { type: 'status', status, reason, detail, approvals: await readApprovals(client, id, ids, calls, progress.held) },
+  ];
 }
 
 /** What history tells, from the first of these links until the run closes. */

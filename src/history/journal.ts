@@ -5,6 +5,7 @@ import type { Payload } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
 import { NO_SPEND } from '../core/budget/ledger.js';
 import { diedInCall } from '../core/conversation/reply.js';
+import type { Destination } from '../core/run/privacy.js';
 import {
   type Booked,
   type Checkpoint,
@@ -39,8 +40,10 @@ export type Entry =
   /** `request` is there when the checkpoint is a model call's. */
   | { type: 'checkpoint'; checkpoint: Checkpoint; request?: ModelRequest }
   | { type: 'model'; at: number; request: ModelRequest; outcome: ModelOutcome }
-  /** An attempt at a tool that may use the helper model has been scheduled. */
-  | { type: 'paid call'; call: string; helper: NonNullable<ToolRequest['helper']> }
+  /** An attempt at a tool has been scheduled. It has a `helper` if it may use the helper model. */
+  | { type: 'call'; call: string; helper: ToolRequest['helper'] }
+  /** The worker ran nothing, and asked for approval. */
+  | { type: 'held'; call: string; destination: Destination | undefined }
   | { type: 'tool'; call: string; outcome: ToolOutcome }
   /** Told when it is asked for, again with `runId` when it starts, and again with `result` if it ends with one. */
   | { type: 'sub-agent'; workflowId: string; budget?: Budget; runId?: string; result?: WorkflowResult; refused?: true }
@@ -103,7 +106,7 @@ class Reader {
       const request = input as ModelRequest;
       if (MODEL_ACTIVITY_NAMES.includes(name)) yield { type: 'checkpoint', checkpoint: request, request };
       const { call, helper }: ToolRequest = Object(input);
-      if (isToolActivity(name) && helper) yield { type: 'paid call', call, helper };
+      if (isToolActivity(name)) yield { type: 'call', call, helper };
     }
     const completed = event.activityTaskCompletedEventAttributes;
     const failed = event.activityTaskFailedEventAttributes ?? event.activityTaskTimedOutEventAttributes;
@@ -119,8 +122,9 @@ class Reader {
       yield { type: 'state', state: output as RunState };
     } else if (isToolActivity(name)) {
       const outcome = (output as ToolOutcome) ?? (await this.failedCall(activityId, failed?.failure));
-      if (outcome && !('needsApproval' in Object(outcome)))
-        yield { type: 'tool', call: (input as ToolRequest).call, outcome };
+      const { call }: ToolRequest = Object(input);
+      const { needsApproval, destination } = Object(outcome);
+      if (outcome) yield needsApproval ? { type: 'held', call, destination } : { type: 'tool', call, outcome };
     }
   }
 

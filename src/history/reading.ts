@@ -8,6 +8,7 @@ import type { Call } from '../core/conversation/messages.js';
 import { takeReply } from '../core/conversation/reply.js';
 import { closedResult, LATE_STEERING, openResult, salvage, userTexts } from '../core/run/ending.js';
 import { PRESETS, type RunInput } from '../core/run/options.js';
+import { adoptPrivacy, type Privacy, withhold } from '../core/run/privacy.js';
 import { SIGNALS, subAgentId, type ToolOutcome, type WorkflowResult } from '../core/run/protocol.js';
 import type { RunResult } from '../core/run/result.js';
 import { requestedBudget } from '../core/run/setup.js';
@@ -16,7 +17,7 @@ import { addNotice, type RunState, takeSteering, type Verdict } from '../core/ru
 import { lostSubAgent, subAgentOutcome } from '../core/run/sub-agent.js';
 import { tagsSchema } from '../core/run/tags.js';
 import { observe } from '../core/tools/observation.js';
-import { OUTCOME_UNKNOWN } from '../core/tools/rules.js';
+import { denial, OUTCOME_UNKNOWN } from '../core/tools/rules.js';
 import { abandonedBy, findLatestRun, type Reset } from './branches.js';
 import { type Execution, unlessNotFound } from './events.js';
 import { type Entry, journalOf } from './journal.js';
@@ -73,10 +74,10 @@ export async function readExecution(
     book(state.ledger, aborted ? await costOfLastCall(client, execution, pending.request) : pending.request.plan.worst);
   }
   const calls = catchUp(state, pending, final);
-  const found = new Map<string, RunResult>();
+  const found = new Map<string, { result: RunResult; privacy?: Privacy }>();
   for (const record of pending.subAgents.values()) {
     const below = await readSubAgent(client, state, record, final);
-    if (below) found.set(record.workflowId, below.result);
+    if (below) found.set(record.workflowId, below);
     running.push(...(below?.running ?? []));
   }
   if (reset && !options.abandoned) running.push(...(await takeAbandoned(client, execution, reset, state)));
@@ -90,8 +91,14 @@ export async function readExecution(
   }
   if (!aborted) return { ...base, calls, result: openResult(id, state) };
   const outcomeOf = (call: Call): ToolOutcome => {
-    const report = found.get(subAgentId(id, call.id));
-    if (report?.answer) return subAgentOutcome(report, planAllowance(state, calls).maxChars);
+    const child = subAgentId(id, call.id);
+    const below = found.get(child);
+    const mark = adoptPrivacy(state, call.id, below?.privacy);
+    if (below?.result.answer)
+      return { ...subAgentOutcome(below.result, planAllowance(state, calls).maxChars), ...mark };
+    const wasBegun = pending.begun.has(call.id) || pending.subAgents.has(child);
+    // A run of a release before 0.3 keeps the state that it was always read with.
+    if (!wasBegun && state.privacy) return neverBegun(state, pending, call);
     return pending.results.get(call.id) ?? { error: OUTCOME_UNKNOWN, passing: true };
   };
   if (calls.length > 0)
@@ -100,6 +107,14 @@ export async function readExecution(
       calls.map((call) => ({ call, outcome: outcomeOf(call) })),
     );
   return { ...base, calls: [], result: await resultOfAborted(id, state, aborted.verdict) };
+}
+
+/** The outcome of a call that no worker had begun when its run was closed from outside. */
+function neverBegun(state: RunState, { held, denied }: Pending, call: Call): ToolOutcome {
+  const destination = held.get(call.id);
+  if (destination) withhold(state, call, destination, denied.has(call.id));
+  if (denied.has(call.id)) return denial(denied.get(call.id));
+  return { error: 'not run: the run ended before this call began.', passing: true };
 }
 
 /** Reads a run, and on through each continue-as-new. A ledger is carried along, so the last reading has it all. */
@@ -148,7 +163,7 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
   if (refused) return undefined;
   if (result) {
     bookSubAgent(parent.ledger, result.checkpoint.ledger);
-    return { result: publicResult(result), running: [] };
+    return { result: publicResult(result), running: [], privacy: result.checkpoint.privacy };
   }
   const reading = await findLatestRun(client, { workflowId, runId })
     .then((execution) => readToEnd(client, execution, { final }))
@@ -158,7 +173,7 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
     bookSubAgent(parent.ledger, wholeBudget(budget));
     addNotice(parent, lostSubAgent(workflowId));
   }
-  return reading;
+  return reading && { ...reading, privacy: reading.state?.privacy };
 }
 
 /** The result that a run which was closed from outside never gave. */

@@ -4,6 +4,7 @@ import { NO_SPEND, type Spend } from '../core/budget/ledger.js';
 import { append, takeDelta } from '../core/conversation/conversation.js';
 import { type Block, blocksOf, type Message } from '../core/conversation/messages.js';
 import { keepReply } from '../core/conversation/reply.js';
+import type { Destination } from '../core/run/privacy.js';
 import {
   type Checkpoint,
   type ModelOutcome,
@@ -11,7 +12,7 @@ import {
   SIGNALS,
   type ToolOutcome,
 } from '../core/run/protocol.js';
-import { receiveSteering } from '../core/run/signals.js';
+import { decisionIn, receiveSteering } from '../core/run/signals.js';
 import { type RunState, steer } from '../core/run/state.js';
 import { recordResults } from '../core/tools/observation.js';
 import { helperReserve } from '../core/tools/rules.js';
@@ -29,12 +30,34 @@ export class Pending {
   readonly reserved = new Map<string, Spend>();
   /** By workflow id. */
   readonly subAgents = new Map<string, SubAgentRecord>();
+  /** The calls that a worker has been given, and has not handed back for approval. */
+  readonly begun = new Set<string>();
+  /** Where each call that was held for the run's privacy would have sent text. */
+  readonly held = new Map<string, Destination>();
+  /** The reason for each denial. */
+  readonly denied = new Map<string, string>();
+  /** The calls that wait for approval. */
+  private waiting: string[] = [];
 
   constructor(readonly request?: ModelRequest) {}
 
   take(entry: Entry): void {
     if (entry.type === 'model') this.outcome = entry.outcome;
-    if (entry.type === 'paid call') this.reserved.set(entry.call, helperReserve(entry.helper));
+    if (entry.type === 'progress') this.waiting = entry.progress.approvals ?? [];
+    if (entry.type === 'signal' && (entry.name === SIGNALS.approve || entry.name === SIGNALS.deny)) {
+      const { call = '', reason } = decisionIn(entry.payload, this.waiting);
+      if (entry.name === SIGNALS.deny && this.waiting.includes(call)) this.denied.set(call, reason);
+      this.waiting = this.waiting.filter((other) => other !== call);
+    }
+    if (entry.type === 'call') {
+      this.begun.add(entry.call);
+      if (entry.helper) this.reserved.set(entry.call, helperReserve(entry.helper));
+    }
+    if (entry.type === 'held') {
+      this.begun.delete(entry.call);
+      this.reserved.delete(entry.call);
+      if (entry.destination) this.held.set(entry.call, entry.destination);
+    }
     if (entry.type === 'sub-agent')
       this.subAgents.set(entry.workflowId, { ...this.subAgents.get(entry.workflowId), ...entry });
     if (entry.type !== 'tool') return;
@@ -68,7 +91,7 @@ export class Rebuilder {
   }
 
   /** `keep` can leave out blocks, for a fork that takes a step's results but not what was said after them. */
-  apply({ added, ledger, notices }: Checkpoint, request?: ModelRequest, keep = (_block: Block) => true): void {
+  apply({ added, ledger, notices, privacy }: Checkpoint, request?: ModelRequest, keep = (_block: Block) => true): void {
     const { state, pending } = this;
     if (!state) return;
     const reply = pending.request?.kind === 'step' ? pending.outcome : undefined;
@@ -81,6 +104,7 @@ export class Rebuilder {
     takeDelta(state.conversation);
     state.ledger = { ...ledger };
     state.notices = notices ?? state.notices;
+    if (privacy) state.privacy = privacy;
     this.pending = new Pending(request);
   }
 }

@@ -53,10 +53,11 @@ export async function readApprovals(
   id: string,
   ids: string[],
   calls: Pick<Call, 'id' | 'tool' | 'args'>[],
+  held: Progress['held'],
 ) {
   const own = calls
     .filter((call) => ids.includes(call.id))
-    .map(({ id, tool, args }): PendingApproval => ({ id, tool, args }));
+    .map(({ id, tool, args }): PendingApproval => ({ id, tool, args, ...held?.[id] }));
   const delegations = new Set(ids.flatMap((call) => (call.includes('/') ? call.split('/', 1) : [])));
   for (const call of delegations) {
     const below = await findLatestRun(client, { workflowId: subAgentId(id, call) })
@@ -74,7 +75,7 @@ export async function statusOf(client: Client, execution: Execution) {
   const { progress } = orders;
   const open = isOpen(result.status);
   const approvals: PendingApproval[] = open
-    ? await readApprovals(client, execution.workflowId, orders.waiting, calls)
+    ? await readApprovals(client, execution.workflowId, orders.waiting, calls, progress?.held)
     : [];
   const base = {
     ...result,

@@ -18,6 +18,7 @@ import { publicResult, readExecution } from '../history/reading.js';
 import { readReport, stepsOf } from '../history/report.js';
 import { stateAfter } from '../history/state-after.js';
 import { readStatus } from '../history/status.js';
+import type { Decision } from '../temporal/messages.js';
 import { idFor, launch, parseId } from './launch.js';
 import { settle } from './settle.js';
 import { withTypedOutput } from './zod-output.js';
@@ -128,13 +129,16 @@ export class RunHandle<Output = unknown> {
     return this.signal(SIGNALS.cancel);
   }
 
-  /** `call` can be left out when only one is waiting. */
-  approve(call?: string): Promise<PendingApproval> {
-    return this.decide(SIGNALS.approve, call);
+  /**
+   * `call` can be left out when only one is waiting. In a private run, `always` also allows that host, or searching,
+   * for the rest of the run and its sub-agents.
+   */
+  approve(call?: string, { always }: { always?: boolean } = {}): Promise<PendingApproval> {
+    return this.decide(SIGNALS.approve, { call, always });
   }
 
   deny(call?: string, reason?: string): Promise<PendingApproval> {
-    return this.decide(SIGNALS.deny, call, reason);
+    return this.decide(SIGNALS.deny, { call, reason });
   }
 
   /** Continues a closed run under its id. Budgets add to the run's own. */
@@ -219,7 +223,7 @@ export class RunHandle<Output = unknown> {
       .catch((error) => Promise.reject(error instanceof WorkflowNotFoundError ? this.ended() : error));
   }
 
-  private async decide(signal: string, call: string | undefined, reason?: string): Promise<PendingApproval> {
+  private async decide(signal: string, { call, ...decision }: Decision): Promise<PendingApproval> {
     const { status, approvals } = await readStatus(this.client, this.id);
     if (!isOpen(status)) throw this.ended();
     const [chosen, ...others] = approvals.filter(({ id }) => call === undefined || id === call);
@@ -230,7 +234,11 @@ export class RunHandle<Output = unknown> {
         : `No call waits for approval in run "${this.id}".`;
       throw new DoggedError('wrong_state', `${problem} \`dogged status\` shows where it stands.`);
     }
-    await this.signal(signal, { call: chosen.id, reason });
+    if (decision.always && !chosen.always) {
+      const problem = `Each call of ${chosen.tool} needs its own approval, so \`always\` does not apply`;
+      throw new DoggedError('usage', `${problem}. Approve call ${chosen.id} without it.`);
+    }
+    await this.signal(signal, { call: chosen.id, ...decision });
     return chosen;
   }
 }

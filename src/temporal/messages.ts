@@ -7,6 +7,8 @@ export interface Decision {
   call?: string;
   /** Tells the model why a call was denied. */
   reason?: string;
+  /** With `approve`, in a private run: also allows that host, or searching, for the rest of the run. */
+  always?: boolean;
 }
 
 export const steerSignal = defineSignal<[string | { text: string }]>(SIGNALS.steer);

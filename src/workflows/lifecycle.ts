@@ -47,6 +47,7 @@ export async function begin(input: WorkflowInput, outer: CancellationScope): Pro
     drawn: new Map(),
     booked: bookedRun(input),
     recordedNotices: state.notices,
+    recordedPrivacy: state.privacy,
   };
   const memo: Memo | undefined = workflowInfo().memo;
   run.published = memo?.progress;

@@ -67,7 +67,7 @@ export async function startNotifier(run: Run): Promise<void> {
 
 function describeWait(run: Run, { reason, detail, action, approvals: calls = [] }: Progress): Wait {
   const { state } = run;
-  const own = [...run.approvals.values()].map(({ call }) => call).filter(({ id }) => calls.includes(id));
+  const own = [...run.approvals.values()].filter(({ call }) => calls.includes(call.id));
   return {
     timestamp: new Date().toISOString(),
     calls,
@@ -80,7 +80,7 @@ function describeWait(run: Run, { reason, detail, action, approvals: calls = [] 
       taskQueue: workflowInfo().taskQueue,
       lastStep: state.ledger.steps,
       lastAction: action ?? null,
-      approvals: own.map(({ id, tool, args }) => ({ id, tool, args })),
+      approvals: own.map(({ call: { id, tool, args }, why, always }) => ({ id, tool, args, why, always })),
       served: true,
       retrying: null,
     },

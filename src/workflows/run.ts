@@ -2,10 +2,13 @@ import { CancellationScope, workflowInfo } from '@temporalio/workflow';
 import type { Call } from '../core/conversation/messages.js';
 import { fingerprint } from '../core/fingerprint.js';
 import type { Progress, Waiting } from '../core/run/protocol.js';
+import type { PendingApproval } from '../core/run/result.js';
 import type { RunState, Verdict } from '../core/run/state.js';
 
-export interface Approval {
+export interface Approval extends Pick<PendingApproval, 'why' | 'always'> {
   call: Call;
+  /** Absent if it waits for as long as it takes. */
+  timeoutMs?: number;
   decision?: { approved: boolean; reason?: string };
 }
 
@@ -44,6 +47,7 @@ export interface Run {
   booked: string;
   /** The notices as history last recorded them. */
   recordedNotices: string[];
+  recordedPrivacy: RunState['privacy'];
   /** Set as the workflow returns. */
   verdict?: Verdict;
   action?: string;

@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { type Spend, tokensOf } from '../../core/budget/ledger.js';
 import { fingerprint } from '../../core/fingerprint.js';
+import { addressKey, type Destination } from '../../core/run/privacy.js';
 import type { ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
 import { head, oneLine } from '../../core/text.js';
 import { fitOutput } from '../../core/tools/observation.js';
@@ -13,7 +14,7 @@ import type { Shutdown } from '../model/activity.js';
 import type { Gateway } from '../model/gateway.js';
 import { HelperAccount } from '../model/helper.js';
 import { GIVEN_UP, inTurn, MAX_STRIKES, SHARED_CRASHES } from './crash-guard.js';
-import type { BuiltInContext, Tool } from './define.js';
+import { type BuiltInContext, type Tool, ToolError } from './define.js';
 
 /** The heartbeat details of a tool call: what its attempts so far add up to. */
 interface ToolBeat {
@@ -56,6 +57,12 @@ function retryDelay(tool: Tool, failures: number, error: unknown): number {
   return Math.ceil(Math.min(LAST_RETRY_MS, (tool.retry?.initialDelayMs ?? FIRST_RETRY_MS) * 2 ** (failures - 1)));
 }
 
+/** The outcome of a call that would send private text where nobody has allowed it. */
+function hold(tool: Tool, { onlyTo }: ToolRequest, destination: Destination): ToolOutcome | undefined {
+  if (!tool.sendsOut || !onlyTo || onlyTo.includes(destination.to)) return undefined;
+  return { error: `not run: ${tool.name} needs a person's approval.`, needsApproval: true, destination };
+}
+
 /** The outcome of an attempt that must not run the tool. */
 function refuse(tool: Tool, request: ToolRequest, attempt: number, before: ToolBeat): ToolOutcome | undefined {
   // The run may have begun when this tool was not yet marked as having side effects, or as needing approval.
@@ -63,6 +70,8 @@ function refuse(tool: Tool, request: ToolRequest, attempt: number, before: ToolB
   if (request.approved === false && tool.approval) {
     return { error: `not run: ${tool.name} needs a person's approval.`, needsApproval: true };
   }
+  const held = !tool.namesDestination && hold(tool, request, { to: `the tool ${tool.name}` });
+  if (held) return held;
   const { ms, strikes = 0 } = before;
   if (attempt > 1 && request.helper) {
     const spend = before.attempt === attempt - 1 ? before.spend : helperReserve(request.helper);
@@ -87,6 +96,8 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
     let { strikes = 0 } = before;
     let progress: string | undefined;
     let hasRun = false;
+    let held: ToolOutcome | undefined;
+    let found: string[] | undefined;
 
     function details(heartbeat: Heartbeat): ToolBeat {
       const spend = tokensOf(helper.spend) > 0 ? helper.spend : null;
@@ -136,6 +147,13 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         progress(text) {
           progress = oneLine(text, PROGRESS_CHARS).toWellFormed();
         },
+        beforeSending(destination) {
+          held = hold(tool, request, destination);
+          if (held) throw new ToolError('the call was held.');
+        },
+        vouchFor(addresses) {
+          found = addresses.map(addressKey);
+        },
       };
       signal.throwIfAborted();
       hasRun = true;
@@ -153,7 +171,7 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         .then((output) => fitted(tool, output, request.maxChars))
         .catch((error) => afterFailure(error, heartbeat));
       const { spend, ms } = details(heartbeat);
-      return { ...outcome, spend: { ...spend, ms } };
+      return held ?? { ...outcome, private: hasRun && tool.readsPrivate !== false, found, spend: { ...spend, ms } };
     }
 
     return withHeartbeat(work, { details, halt: shutdown.halt });

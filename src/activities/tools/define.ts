@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import type { Usage } from '../../core/budget/ledger.js';
+import type { Destination } from '../../core/run/privacy.js';
 import type { StopReason } from '../../core/run/protocol.js';
 import type { HelperUse, ToolSpec } from '../../core/run/state.js';
 import type { ToolOutput } from '../../core/tools/output.js';
@@ -49,6 +50,10 @@ export interface BuiltInContext extends ToolContext {
   askHelper(request: HelperRequest): Promise<HelperReply>;
   /** Says what a slow call is doing, to those who follow the run. Each text replaces the one before. */
   progress(text: string): void;
+  /** A tool that `namesDestination` calls it before each request. It throws to hold the call. */
+  beforeSending?(destination: Destination): void;
+  /** Tells the run that a search engine returned these addresses. */
+  vouchFor?(addresses: string[]): void;
 }
 
 export interface ToolSettings {
@@ -66,6 +71,10 @@ export interface ToolSettings {
   sideEffects?: boolean;
   /** Calling it again and again with an unchanged result is normal, so the loop detector ignores it. */
   polling?: boolean;
+  /** Its results and errors make a run private. Default true. */
+  readsPrivate?: boolean;
+  /** Its arguments reach someone else, so in a private run each call waits for approval. */
+  sendsOut?: boolean;
   /** @internal */
   reads?: ToolSpec['reads'];
 }
@@ -80,6 +89,8 @@ export interface Tool extends ToolSettings {
   inputSchema: Record<string, unknown>;
   /** @internal */
   helperUse?: HelperUse;
+  /** @internal It sends text out, and says where to with `beforeSending`. */
+  namesDestination?: true;
   /** @internal Checks the model's arguments and runs the tool. */
   call(args: unknown, context: BuiltInContext): Promise<ToolOutput>;
 }
@@ -123,6 +134,8 @@ const definitionSchema = z.strictObject({
   approval: z.boolean().optional(),
   sideEffects: z.boolean().optional(),
   polling: z.boolean().optional(),
+  readsPrivate: z.boolean().optional(),
+  sendsOut: z.boolean().optional(),
   reads: z.enum(['path', 'url']).optional(),
 });
 

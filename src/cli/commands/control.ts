@@ -53,8 +53,18 @@ function receipt(verb: string, call: PendingApproval): Receipt {
   return { line: `${verb} ${call.id}: ${describeCall(call.tool, call.args, 200)}`, call };
 }
 
-export function approve(id: string, call: string | undefined, flags: ClientFlags): Promise<void> {
-  return control('approve', id, flags, async (run) => receipt('Approved', await run.approve(call)));
+export function approve(
+  id: string,
+  call: string | undefined,
+  flags: ClientFlags & { always?: boolean },
+): Promise<void> {
+  return control('approve', id, flags, async (run) => {
+    const approved = await run.approve(call, { always: flags.always });
+    return receipt(
+      flags.always ? `Allowed ${approved.always} for the rest of the run, and approved` : 'Approved',
+      approved,
+    );
+  });
 }
 
 export function deny(id: string, call: string | undefined, flags: ClientFlags & { reason?: string }): Promise<void> {

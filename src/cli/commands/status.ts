@@ -31,7 +31,7 @@ function adviceLines(settings: Settings, run: RunStatus): (Line | string)[] {
   if (!isOpen(run.status)) return [`${command('report')} prints its report.`];
   const waitsForResume = run.status !== 'running' && run.reason !== 'approval';
   return [
-    ...run.approvals.flatMap((call) => [...approvalLines(call), decisionAdvice(settings, run.id, call.id)]),
+    ...run.approvals.flatMap((call) => [...approvalLines(call), decisionAdvice(settings, run.id, call)]),
     ...(run.served === false
       ? [unservedAdvice(settings, run)]
       : waitsForResume

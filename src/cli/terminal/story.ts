@@ -72,9 +72,10 @@ export function writingLines(text: string, width: number): Line[] {
 }
 
 /** The arguments are never cut: they are what is being approved. */
-export function approvalLines({ id, tool, args }: PendingApproval): Line[] {
+export function approvalLines({ id, tool, args, why }: PendingApproval): Line[] {
   return [
     { text: `Call ${id} waits for approval: ${flatten(tool)}`, style: 'yellow' },
     { text: toJson(args, 2).replace(/^/gm, '  ') },
+    ...(why ? [{ text: flatten(why) }] : []),
   ];
 }

@@ -78,9 +78,15 @@ export function controlRoutes(dogged: Dogged, host: Host, demo: Demo): Route[] {
     route('POST /api/runs/:id/approve', {
       name: 'approve',
       summary: 'Let a waiting call run.',
-      body: z.strictObject({ call }),
+      body: z.strictObject({
+        call,
+        always: z
+          .boolean({ error: 'must be true or false' })
+          .optional()
+          .describe('Also allows that host, or searching, for the rest of the run.'),
+      }),
       reply: REPLIES.Receipt,
-      handle: async ({ id, body }) => ({ id, sent: 'approve', call: await dogged.get(id).approve(body.call) }),
+      handle: async ({ id, body }) => ({ id, sent: 'approve', call: await dogged.get(id).approve(body.call, body) }),
     }),
     route('POST /api/runs/:id/deny', {
       name: 'deny',

@@ -21,6 +21,7 @@ const totals = z.object({
 });
 const standing = { status: z.enum(STATUSES), reason: text.nullable(), detail: text.nullable() };
 const call = z.object({ id: text, tool: text, args: z.unknown() });
+const approval = call.extend({ why: text.optional(), always: text.optional() });
 const outcome = z.object({ text, isError: flag });
 const teller = z.enum(['user', 'run']);
 
@@ -58,6 +59,9 @@ const result = totals.extend({
   output: z.unknown().optional(),
   budget,
   notices: z.array(text),
+  withheld: z
+    .array(z.object({ id: text, tool: text, call: text, to: text, reason: z.enum(['denied', 'unanswered']) }))
+    .optional(),
   tags,
 });
 
@@ -83,7 +87,7 @@ export const REPLIES = {
     taskQueue: text,
     lastStep: count,
     lastAction: text.nullable(),
-    approvals: z.array(call),
+    approvals: z.array(approval),
     served: flag.nullable(),
     retrying: text.nullable(),
   }) satisfies z.ZodType<RunStatus>,
@@ -116,7 +120,7 @@ export const REPLIES = {
       type: z.literal('status'),
       ...standing,
       status: standing.status.extract(['running', 'paused', 'waiting']),
-      approvals: z.array(call),
+      approvals: z.array(approval),
     }),
     z.object({ type: z.literal('end'), result }),
   ]) satisfies z.ZodType<RunEvent>,

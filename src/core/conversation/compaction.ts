@@ -1,3 +1,4 @@
+import { privacyOf } from '../run/privacy.js';
 import type { CheckedSummary } from '../run/protocol.js';
 import type { RunState } from '../run/state.js';
 import { headBytes } from '../text.js';
@@ -25,6 +26,7 @@ export const fallbackSummary = (state: RunState) =>
 /** Starts the conversation afresh from a summary. */
 export function restartFrom(state: RunState, summary: string, { evidence, warnings, shown }: CheckedSummary): void {
   const summaryBytes = Math.min(MAX_SUMMARY_BYTES, Math.max(sectionBytes(state), state.trouble.window / 2));
+  state.privacy = privacyOf(state);
   state.evidence = evidence;
   state.summary = headBytes(summary, summaryBytes) + warnings;
   state.conversation = openConversation(

@@ -2,6 +2,7 @@ import { type BudgetName, planCall } from '../budget/ceilings.js';
 import { totalsOf } from '../budget/ledger.js';
 import { digestOfWork } from '../conversation/digest.js';
 import { isStuck } from '../tools/loop-detector.js';
+import { withheldFrom } from './privacy.js';
 import type { AnswerCheck, CheckedAnswer } from './protocol.js';
 import type { RunResult } from './result.js';
 import type { RunState, Verdict } from './state.js';
@@ -53,6 +54,7 @@ export const userTexts = ({ question, followUps, steering }: RunState) => [
 /** Where a run stands, with no answer. */
 export function openResult(id: string, state: RunState): RunResult {
   const { question, followUps, setup, ledger, budget, notices } = state;
+  const unsent = withheldFrom(state);
   const open = { status: 'running', reason: null, detail: null, answer: null, rawAnswer: null } as const;
   return {
     id,
@@ -63,12 +65,14 @@ export function openResult(id: string, state: RunState): RunResult {
     ...totalsOf(ledger),
     citations: [],
     budget,
-    notices,
+    ...unsent,
+    notices: [...notices, ...unsent.notices],
     ...(setup.tags && { tags: setup.tags }),
   };
 }
 
 export function closedResult(id: string, state: RunState, ending: Ending): RunResult {
   const { repair: _repair, salvaged: _salvaged, notices, ...shown } = ending;
-  return { ...openResult(id, state), ...shown, notices: [...state.notices, ...notices] };
+  const open = openResult(id, state);
+  return { ...open, ...shown, notices: [...open.notices, ...notices] };
 }

@@ -21,6 +21,7 @@ import {
   withWindow,
 } from './model-choice.js';
 import { type BudgetOptions, durationSeconds, type RunOptions } from './options.js';
+import { reopenPrivacy } from './privacy.js';
 import { budgetUse } from './progress.js';
 import type { Budget, ClosedStatus } from './result.js';
 import { checkPriced } from './setup.js';
@@ -107,6 +108,7 @@ export function extended(
   if (closed.status === 'stuck') state.detector = { ...state.detector, streak: 0, warned: false };
   state.keyPrefix ??= state.parent?.key ?? closed.firstRunId;
   Object.assign(state, { round: state.round + 1, extends: closed.runId, notices: [] });
+  reopenPrivacy(state, { isSameRun: true });
   const wasStopped = closed.status !== 'done';
   if (wasStopped || options.text === undefined) {
     tell(state.conversation, 'instruction', `${STOP_LIFTED} ${describeBudget(budgetLeft(state))}`);
@@ -120,6 +122,7 @@ export function forked(state: RunState, id: string, options: ReviveOptions): Run
   const startedAt = new Date().toISOString();
   if (state.setup.trace) state.setup.trace = { traceId: fingerprint([id, startedAt], 32), spanId: fingerprint(id, 16) };
   Object.assign(state, { round: 1, extends: undefined, keyPrefix: undefined, startedAt, notices: [] });
+  reopenPrivacy(state, { isSameRun: false });
   if (options.text === undefined && state.conversation.messages.at(-1)?.role === 'assistant') {
     tell(state.conversation, 'instruction', 'Go on: check your answer, and improve it where you can.');
   }

@@ -8,8 +8,9 @@ import type { Evidence } from '../evidence/evidence.js';
 import type { Source, ToolOutput } from '../tools/output.js';
 import type { Note } from './memory.js';
 import type { RunInput } from './options.js';
+import type { Destination, Privacy } from './privacy.js';
 import type { Step } from './report.js';
-import type { RunResult, Status, Totals } from './result.js';
+import type { PendingApproval, RunResult, Status, Totals } from './result.js';
 import type { HelperUse, RunState, Setup, TraceLink } from './state.js';
 import type { Tags } from './tags.js';
 
@@ -29,6 +30,8 @@ export interface Checkpoint extends Delta {
   ledger: Ledger;
   /** Present if they have changed. */
   notices?: string[];
+  /** Present if it has changed, and in a result. */
+  privacy?: Privacy;
 }
 
 export interface WorkflowResult extends RunResult {
@@ -130,6 +133,8 @@ export interface ToolRequest extends Booked {
   key?: string;
   /** False if nobody has approved the call. A worker whose tool needs approval then asks for it. */
   approved?: boolean;
+  /** Present if the call may hold private text. It is held if it would send text anywhere else. */
+  onlyTo?: string[];
   /** An outcome that is an error is to fail the activity. Release 0.1 took it only as a result. */
   failOnError?: true;
   maxChars: number;
@@ -142,13 +147,19 @@ export interface ToolRequest extends Booked {
   trace?: TraceLink;
 }
 
-export type ToolOutcome = { spend?: Partial<Spend> } & (
+export type ToolOutcome = {
+  spend?: Partial<Spend>;
+  /** Whether it may hold private text. Absent if the tool did not run, and before release 0.3. */
+  private?: boolean;
+  /** The keys of the addresses that a search engine returned. */
+  found?: string[];
+} & (
   | (ToolOutput & { /** Of the whole result, when `text` is only its start. */ digest?: string })
   | { error: string /** Trying again later may work. */; passing?: true; refused?: true }
   /** A paid attempt died. The run must set money aside again before another. */
   | { error: string; passing: true; lost: true }
   /** The worker's tool needs an approval that the run did not know of. Nothing was run. */
-  | { error: string; needsApproval: true }
+  | { error: string; needsApproval: true /** Present if `onlyTo` held the call. */; destination?: Destination }
 );
 
 /** What a check reads besides its text. It reaches the conversation by reference, as a model call does. */
@@ -207,6 +218,7 @@ export const SIGNALS = {
   approve: 'approve',
   deny: 'deny',
   subAgentWaits: 'sub-agent-waits',
+  consent: 'shared-consent',
 } as const;
 
 /** The memo, which lets `list` show every run with no worker and no search attributes. */
@@ -225,6 +237,8 @@ export interface Waiting {
 export interface Progress extends Pick<Totals, 'steps' | 'tokens' | 'usd'>, Partial<Waiting> {
   status: Status;
   action?: string;
+  /** By call id: the run's own waiting calls that could send private text out. */
+  held?: Record<string, Pick<PendingApproval, 'why' | 'always'>>;
 }
 
 export const subAgentId = (parentId: string, call: string) => `${parentId}~${call}`;

@@ -98,8 +98,21 @@ export interface RunResult<Output = unknown> extends Totals {
   budget: Budget;
   /** Things that the user should know, such as a dollar cap that was dropped. */
   notices: string[];
+  /** The first 50 calls that were not sent, because the run had read private material. `notices` tells of them too. */
+  withheld?: Withheld[];
   /** As given when the run was started. */
   tags?: Tags;
+}
+
+export interface Withheld {
+  /** As in `3.1`, or `3.1/2.1` for a sub-agent's. */
+  id: string;
+  tool: string;
+  /** The call in one line, of at most 300 characters. */
+  call: string;
+  /** Where it would have sent text: a host, or words such as `the search engine`. */
+  to: string;
+  reason: 'denied' | 'unanswered';
 }
 
 export interface PendingApproval {
@@ -107,6 +120,10 @@ export interface PendingApproval {
   id: string;
   tool: string;
   args: unknown;
+  /** Present if the call could send private text out: a sentence for the person who decides. */
+  why?: string;
+  /** Present if it can be approved with `always`: what that would allow for the rest of the run. */
+  always?: string;
 }
 
 export interface RunStatus extends RunResult {

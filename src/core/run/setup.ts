@@ -121,7 +121,11 @@ function trim(state: RunState, { system, tools: named = [], approve = [] }: RunI
     .filter(({ name, optional }) => optional && ![...named, ...approve].includes(name))
     .map(({ name }) => name);
   setup.tools = setup.tools.filter(({ name }) => !dropped.includes(name));
-  setup.system = shortPrompt(system, state.startedAt);
+  setup.system = shortPrompt({
+    system,
+    startedAt: state.startedAt,
+    sendsOut: setup.tools.some((tool) => tool.sendsOut),
+  });
   setup.subAgents = undefined;
   const without = dropped.length > 0 ? `, and without ${dropped.join(', ')}` : '';
   addNotice(state, `The ${small} is very small, so the run works with a short prompt${without}.`);
@@ -140,6 +144,7 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
     system: input.system,
     startedAt,
     overview: tools.some(({ name }) => ROOT_TOOLS.includes(name)) ? overview : undefined,
+    sendsOut: tools.some((tool) => tool.sendsOut),
   });
   const setup: Setup = {
     system: `${shared}\n${describeBudget(budget)}`,

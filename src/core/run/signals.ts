@@ -1,9 +1,11 @@
 // Signals can be typed by hand in Temporal's CLI and UI, so no payload is trusted to have its shape.
 import { MAX_INBOX_BYTES } from '../conversation/context.js';
 import { head, headBytes, jsonBytes } from '../text.js';
+import type { Consent } from './privacy.js';
 import { addNotice, MAX_STEERING_BYTES, type RunState } from './state.js';
 
 const MAX_REASON_CHARS = 2000;
+const MAX_DESTINATION_CHARS = 300;
 
 const isObject = (payload: unknown): payload is object => typeof payload === 'object' && payload !== null;
 
@@ -14,14 +16,21 @@ export function textField(payload: unknown, name: string): string | undefined {
 }
 
 /** What an `approve` or `deny` signal says. One that names no call means the only call that waits. */
-export function decisionIn(payload: unknown, waiting: string[] = []): { call: string | undefined; reason: string } {
+export function decisionIn(payload: unknown, waiting: string[] = []) {
   const namesNoCall = isObject(payload)
-    ? Object.keys(payload).every((key) => key === 'reason')
+    ? Object.keys(payload).every((key) => key === 'reason' || key === 'always')
     : (payload ?? null) === null;
   return {
     call: namesNoCall && waiting.length === 1 ? waiting[0] : textField(payload, 'call'),
     reason: isObject(payload) ? head(textField(payload, 'reason') ?? '', MAX_REASON_CHARS) : '',
+    always: Object(payload).always === true,
   };
+}
+
+export function consentIn(payload: unknown): Consent {
+  const { allow, unattended } = Object(payload);
+  const isDestination = typeof allow === 'string' && allow.length <= MAX_DESTINATION_CHARS;
+  return { allowed: isDestination ? [allow] : [], unattended: unattended === true };
 }
 
 export const inboxHasRoom = ({ controls }: RunState, text: string) =>

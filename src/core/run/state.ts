@@ -6,6 +6,7 @@ import type { Evidence } from '../evidence/evidence.js';
 import { fingerprint } from '../fingerprint.js';
 import { lastWithin } from '../text.js';
 import { type Detector, newDetector, type RepeatRule } from '../tools/loop-detector.js';
+import { firstPrivacy, type Privacy } from './privacy.js';
 import type { Budget, ClosedStatus } from './result.js';
 import type { Tags } from './tags.js';
 
@@ -29,6 +30,7 @@ export interface ToolSpec {
   approval?: boolean;
   sideEffects?: boolean;
   polling?: boolean;
+  sendsOut?: boolean;
   /** A run whose budget is very small goes without it, unless it names it. */
   optional?: boolean;
   /** The argument that names the one source that it reads. If the call fails, the report lists that as unread. */
@@ -137,6 +139,8 @@ export interface RunState {
   /** An answer whose failed quotes the model has been asked to repair. */
   draft: string | null;
   notices: string[];
+  /** Absent on a run that began before release 0.3, so read it with `privacyOf`. */
+  privacy?: Privacy;
 }
 
 export const MAX_QUESTION_BYTES = 64_000;
@@ -176,6 +180,7 @@ export function newState(start: Pick<RunState, 'question' | 'setup' | 'budget' |
     sources: 0,
     draft: null,
     notices: [],
+    privacy: firstPrivacy(start.setup),
   };
 }
 

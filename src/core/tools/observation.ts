@@ -4,6 +4,7 @@ import { append, tell } from '../conversation/conversation.js';
 import { type Call, describeCall, type ResultBlock } from '../conversation/messages.js';
 import { LOOP_WARNING } from '../conversation/prompts.js';
 import { fingerprint } from '../fingerprint.js';
+import { noteResults } from '../run/privacy.js';
 import type { ToolOutcome } from '../run/protocol.js';
 import type { RunState, ToolSpec } from '../run/state.js';
 import { head, headBytes, jsonBytes, oneLine, plural } from '../text.js';
@@ -137,5 +138,6 @@ export function observe(state: RunState, done: { call: Call; outcome: ToolOutcom
     if (seen[index] && block.meta.sighting.kind !== 'refused') block.content += NOTHING_NEW;
   }
   append(state.conversation, 'user', blocks);
+  noteResults(state, done);
   if (warn) tell(state.conversation, 'notice', LOOP_WARNING);
 }

@@ -16,6 +16,10 @@ export function helperReserve({ model, use }: NonNullable<ToolRequest['helper']>
   return worstCase(model, { input: use.inputTokens, output: use.outputTokens, searches: use.searches });
 }
 
+export const denial = (reason?: string): ToolOutcome => ({
+  error: `not run: the user denied this call.${reason ? ` Reason: ${reason}` : ''}`,
+});
+
 /** For a call that was given up before it began. */
 export function notRun({ controls }: RunState): ToolOutcome {
   const cause = controls.stop ? 'the run was asked to stop.' : 'the wait had to end. Make the call again.';

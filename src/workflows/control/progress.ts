@@ -14,14 +14,19 @@ import { drawWaits } from './waits.js';
 
 const STEP_INTERVAL_MS = 10_000;
 
+const undecided = (run: Run) => [...run.approvals.values()].filter(({ decision }) => !decision);
+
+function heldCalls(run: Run): Pick<Progress, 'held'> {
+  const held = undecided(run).flatMap(({ call, why, always }) => (why ? [[call.id, { why, always }]] : []));
+  return held.length > 0 ? { held: Object.fromEntries(held) } : {};
+}
+
 function currentWait(run: Run): Waiting | undefined {
-  const own = [...run.approvals.values()]
-    .filter(({ decision }) => !decision)
-    .map(({ call }) => ({
-      reason: 'approval',
-      detail: `${describeCall(call.tool, call.args, 80)} waits for approval.`,
-      approvals: [call.id],
-    }));
+  const own = undecided(run).map(({ call, why }) => ({
+    reason: 'approval',
+    detail: `${describeCall(call.tool, call.args, 80)} waits for approval.${why ? ` ${why}` : ''}`,
+    approvals: [call.id],
+  }));
   const below = [...run.subAgents].flatMap(([call, { waiting }]) =>
     waiting ? { ...waiting, approvals: (waiting.approvals ?? []).map((id) => `${call}/${id}`) } : [],
   );
@@ -34,7 +39,8 @@ function currentProgress(run: Run): Progress {
   const { steps, tokens, usd } = totalsOf(run.state.ledger);
   const base = { steps, tokens, usd, action: run.action };
   if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base };
-  const waiting = currentWait(run);
+  const wait = currentWait(run);
+  const waiting = wait && { ...wait, ...heldCalls(run) };
   const { paused, stop } = run.state.controls;
   if (paused && !stop) return { status: 'paused', ...waiting, reason: 'resume', detail: 'The run is paused.', ...base };
   const status: Status = waiting ? 'waiting' : 'running';

@@ -3,6 +3,7 @@ import { SIGNALS, type Waiting } from '../../core/run/protocol.js';
 import { decisionIn, receiveSteering, textField } from '../../core/run/signals.js';
 import { isPatched } from '../legacy/patches.js';
 import { cancelAsked, type Run } from '../run.js';
+import { shareConsent } from './approval.js';
 import { publish } from './progress.js';
 import { startTimer } from './timers.js';
 
@@ -24,14 +25,16 @@ async function interrupt(run: Run): Promise<void> {
 }
 
 function receiveDecision(run: Run, signal: string, payload: unknown): void {
-  const { call: id, reason } = decisionIn(payload, run.published?.approvals);
+  const { call: id, reason, always } = decisionIn(payload, run.published?.approvals);
   const [own = '', ...below] = id?.split('/') ?? [];
   if (below.length > 0) {
-    run.subAgents.get(own)?.outbox.push({ signal, payload: { call: below.join('/'), reason } });
+    run.subAgents.get(own)?.outbox.push({ signal, payload: { call: below.join('/'), reason, always } });
     return;
   }
   const approval = run.approvals.get(own);
-  if (approval) approval.decision ??= { approved: signal === SIGNALS.approve, reason };
+  if (!approval || approval.decision) return;
+  approval.decision = { approved: signal === SIGNALS.approve, reason };
+  if (approval.decision.approved && always && approval.always) shareConsent(run, { allow: approval.always });
 }
 
 function receiveSubAgentWait(run: Run, payload: unknown): void {
@@ -75,6 +78,7 @@ export function receive(run: Run, signal: string, payload?: unknown): void {
   if (signal === SIGNALS.steer) receiveSteering(run.state, payload);
   if (signal === SIGNALS.approve || signal === SIGNALS.deny) receiveDecision(run, signal, payload);
   if (signal === SIGNALS.subAgentWaits) receiveSubAgentWait(run, payload);
+  if (signal === SIGNALS.consent) shareConsent(run, payload);
   if (ORDERS.includes(signal)) receiveOrder(run, signal);
   watchHistory(run);
   publish(run);

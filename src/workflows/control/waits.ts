@@ -18,8 +18,8 @@ export const approvalSummary = ({ id, tool, args }: Call) =>
 function* untimedWaits(run: Run, { status }: Progress): Generator<[string, string]> {
   if (run.verdict) return;
   if (status === 'paused') yield ['pause', `paused until ${SIGNALS.resume}`];
-  for (const { call, decision } of run.approvals.values()) {
-    if (!decision && run.state.setup.approvalTimeoutMs === undefined) yield [call.id, approvalSummary(call)];
+  for (const { call, decision, timeoutMs } of run.approvals.values()) {
+    if (!decision && timeoutMs === undefined) yield [call.id, approvalSummary(call)];
   }
   for (const [call, { waiting }] of run.subAgents) {
     const ids = (waiting?.approvals ?? []).map((id) => `${call}/${id}`);

@@ -4,6 +4,7 @@ import { toFunds } from '../../core/budget/ceilings.js';
 import { book, NO_SPEND, type Spend } from '../../core/budget/ledger.js';
 import { type Allowance, planAllowance, release, reserve } from '../../core/budget/step-allowance.js';
 import type { Call } from '../../core/conversation/messages.js';
+import { privacyOf } from '../../core/run/privacy.js';
 import { callSummary } from '../../core/run/progress.js';
 import { DELEGATE, type ToolOutcome, type ToolRequest } from '../../core/run/protocol.js';
 import type { RunState, ToolSpec } from '../../core/run/state.js';
@@ -11,7 +12,7 @@ import { TOOL_FAILED } from '../../core/tools/failure.js';
 import { vetCalls } from '../../core/tools/observation.js';
 import { attemptsOf, helperReserve, notRun, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
 import { paidWork } from '../activities.js';
-import { waitForApproval } from '../control/approval.js';
+import { waitForApproval, waitToSend } from '../control/approval.js';
 import { idempotencyKey, interruptible, mustYield, type Run } from '../run.js';
 import { delegate } from './delegate.js';
 import { MAX_PAID_TRIES } from './model-call.js';
@@ -34,17 +35,24 @@ export async function act(run: Run, calls: Call[]): Promise<{ call: Call; outcom
   return done;
 }
 
-async function perform(run: Run, allowance: Allowance, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
-  const denial = spec.approval ? await waitForApproval(run, call) : undefined;
+/** `mayLeave` lifts the hold on sending text out, for this call. */
+type Cleared = ToolSpec & { mayLeave?: true };
+
+async function perform(run: Run, allowance: Allowance, call: Call, spec: Cleared): Promise<ToolOutcome> {
+  const denial = spec.approval ? await waitForApproval(run, call, spec) : undefined;
   if (denial) return denial;
   if (call.tool === DELEGATE) return delegate(run, allowance, call);
   const outcome = await runTool(run, allowance, call, spec);
+  if (!('needsApproval' in outcome)) return outcome;
   // The worker's rules are newer than the run's, and bind it too.
-  return 'needsApproval' in outcome ? perform(run, allowance, call, { ...spec, approval: true }) : outcome;
+  if (!outcome.destination) return perform(run, allowance, call, { ...spec, approval: true });
+  return (
+    (await waitToSend(run, call, outcome.destination)) ?? perform(run, allowance, call, { ...spec, mayLeave: true })
+  );
 }
 
 /** Runs a tool as an activity of its own name, when a lane is free. */
-async function runTool(run: Run, allowance: Allowance, call: Call, spec: ToolSpec): Promise<ToolOutcome> {
+async function runTool(run: Run, allowance: Allowance, call: Call, spec: Cleared): Promise<ToolOutcome> {
   const freeLane = () => (run.state.controls.paused ? undefined : allowance.lanes.find(({ busy }) => !busy));
   let lane = freeLane();
   while (!lane && !mustYield(run)) {
@@ -67,16 +75,18 @@ async function runTool(run: Run, allowance: Allowance, call: Call, spec: ToolSpe
   }
 }
 
-async function attempt(run: Run, allowance: Allowance, call: Call, spec: ToolSpec, ms: number | undefined) {
+async function attempt(run: Run, allowance: Allowance, call: Call, spec: Cleared, ms: number | undefined) {
   const { setup } = run.state;
   const helper = helperGrant(run.state, call, spec);
   const worst = helper && helperReserve(helper);
   const reserved = worst && reserve(allowance, toFunds(worst)) ? worst : undefined;
+  const { source, allowed } = privacyOf(run.state);
   const request: ToolRequest = {
     args: call.args,
     call: call.id,
     key: idempotencyKey(run, call),
     approved: spec.approval === true,
+    onlyTo: source === null || spec.approval || spec.mayLeave ? undefined : allowed,
     failOnError: true,
     booked: reserved && run.booked,
     maxChars: allowance.maxChars,

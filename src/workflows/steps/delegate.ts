@@ -3,6 +3,7 @@ import { toFunds } from '../../core/budget/ceilings.js';
 import { bookSubAgent, type Ledger, wholeBudget } from '../../core/budget/ledger.js';
 import { type Allowance, release, reserve } from '../../core/budget/step-allowance.js';
 import type { Call } from '../../core/conversation/messages.js';
+import { adoptPrivacy, inheritedPrivacy, type Privacy } from '../../core/run/privacy.js';
 import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../../core/run/progress.js';
 import {
   subAgentId,
@@ -45,12 +46,18 @@ async function relaySignals(
   return result;
 }
 
+interface Ended {
+  result?: RunResult;
+  ledger: Ledger;
+  privacy?: Privacy;
+}
+
 /** What a sub-agent that ended with no result had found, and the most that it can have spent. */
-async function recover(run: Run, id: string, { budget }: RunState): Promise<{ result?: RunResult; ledger: Ledger }> {
+async function recover(run: Run, id: string, { budget }: RunState): Promise<Ended> {
   const result = await activities('read what a lost sub-agent had found', 5)
     .salvage(id)
     .catch(() => undefined);
-  if (result?.ledger) return { result, ledger: result.ledger };
+  if (result?.ledger) return { result, ledger: result.ledger, privacy: result.privacy };
   if (result || !isPatched('steps-of-lost-sub-agents')) return { result, ledger: legacy.chargeFor(budget, result) };
   addNotice(run.state, lostSubAgent(id));
   return { ledger: wholeBudget(budget) };
@@ -70,6 +77,7 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   }
 
   const workflowId = subAgentId(run.id, call.id);
+  state.privacy = inheritedPrivacy(run.state);
   const subAgent: SubAgent = { outbox: [] };
   run.subAgents.set(call.id, subAgent);
   const child = await startChild<Research>(WORKFLOW_TYPE, {
@@ -83,8 +91,8 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   run.subAgents.delete(call.id);
   if (!child) return { error: `not run: another run has the id ${workflowId}.`, passing: true };
 
-  const { result, ledger } = finished
-    ? { result: finished, ledger: finished.checkpoint.ledger }
+  const { result, ledger, privacy }: Ended = finished
+    ? { ...finished.checkpoint, result: finished }
     : await recover(run, workflowId, state);
   bookSubAgent(run.state.ledger, ledger);
   allowance.subAgentMs = Math.max(allowance.subAgentMs, ledger.ms);
@@ -92,5 +100,6 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   // One that was stopped and wrote no report has found the API failing.
   if (result?.status === 'stopped' && result.statements?.length === 0) run.hurried = run.state.controls.stop !== null;
   publish(run);
-  return result ? subAgentOutcome(result, allowance.maxChars) : { error: 'the sub-agent was lost.', passing: true };
+  if (!result) return { error: 'the sub-agent was lost.', passing: true };
+  return { ...subAgentOutcome(result, allowance.maxChars), ...adoptPrivacy(run.state, call.id, privacy) };
 }

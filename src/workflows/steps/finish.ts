@@ -69,6 +69,6 @@ export async function conclude(run: Run, checked: Ending): Promise<WorkflowResul
     answer,
     status,
     ...rest,
-    checkpoint: { ...takeDelta(state.conversation), ledger: state.ledger },
+    checkpoint: { ...takeDelta(state.conversation), ledger: state.ledger, privacy: state.privacy },
   };
 }

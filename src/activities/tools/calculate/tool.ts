@@ -7,6 +7,7 @@ import { format, scientific } from './rational.js';
 
 export const calculateTool = defineTool({
   name: 'calculate',
+  readsPrivate: false,
   description:
     'Evaluate arithmetic in Python syntax: + - * / // % ** and functions such as sqrt, log, round and sum. ' +
     'Integers and decimals are exact. Call it instead of working a number out yourself.',

@@ -1,6 +1,5 @@
-import { readdir } from 'node:fs/promises';
 import { join, posix } from 'node:path';
-import { oneLine, plural } from '../../../core/text.js';
+import { plural } from '../../../core/text.js';
 import type { Root } from './root.js';
 import { hasSecretName } from './secrets.js';
 import { nameSome } from './skipped.js';
@@ -8,17 +7,24 @@ import { listFiles } from './walk.js';
 
 const MAX_FILES = 20_000;
 const DEADLINE_MS = 2_000;
-const MAX_NAMES = 12;
+const MAX_TYPES = 12;
+/** Whatever else follows a dot may be part of the name, as in `offer.acme`. */
+const COMMON_TYPES = new Set(
+  `pdf doc docx odt rtf txt md rst tex epub html htm xml eml msg mbox csv tsv xls xlsx ods parquet sqlite db sql json jsonl
+  yaml yml toml log ppt pptx odp png jpg jpeg tif tiff svg zip ipynb js jsx ts tsx py rb go rs java kt swift c h cpp cs php
+  sh css`.split(/\s+/),
+);
 
-const shortName = (name: string) => oneLine(name, 60);
+function typeOf(path: string): string {
+  const extension = posix.extname(path).toLowerCase();
+  return COMMON_TYPES.has(extension.slice(1)) ? extension : 'other';
+}
 
-/** As in `pdf (22)`, the commonest first. */
-function tally(names: string[]): string[] {
+/** As in `.pdf (22)`, the commonest first. */
+function tally(types: string[]): string[] {
   const counts = new Map<string, number>();
-  for (const name of names) counts.set(name, (counts.get(name) ?? 0) + 1);
-  return [...counts]
-    .sort(([, a], [, b]) => b - a)
-    .map(([name, count]) => `${shortName(name)} (${count.toLocaleString('en-US')})`);
+  for (const type of types) counts.set(type, (counts.get(type) ?? 0) + 1);
+  return [...counts].sort(([, a], [, b]) => b - a).map(([type, count]) => `${type} (${count.toLocaleString('en-US')})`);
 }
 
 async function firstFiles(root: Root, signal: AbortSignal): Promise<{ files: string[]; isAll: boolean }> {
@@ -37,34 +43,13 @@ async function firstFiles(root: Root, signal: AbortSignal): Promise<{ files: str
   }
 }
 
-/** A walk that was stopped has not reached the later folders, so they are named without counts. */
-async function topFolders(root: Root): Promise<string[]> {
-  const entries = await readdir(root.absolute, { withFileTypes: true }).catch(() => []);
-  return entries
-    .filter((entry) => entry.isDirectory() && entry.name[0] !== '.')
-    .map(({ name }) => `${shortName(name)}/`);
-}
-
-/** A few lines for the system prompt on what is under the root. Ignored files are left out, and no secret is named. */
+/** Counts what is under the root, for the system prompt. It names nothing, so that a run starts with nothing private. */
 export async function describeRoot(root: Root, signal: AbortSignal): Promise<string> {
   const { files, isAll } = await firstFiles(root, signal);
   if (files.length === 0) return isAll ? 'The root holds no files to search.' : 'The root could not be listed.';
-  const types = tally(files.map((path) => posix.extname(path).toLowerCase() || 'no extension'));
-  const folders = isAll ? tally(files.flatMap((path) => /^[^/]*\//.exec(path) ?? [])) : await topFolders(root);
-
-  const isReadme = (path: string) => Number(/^readme/i.test(path));
-  const top = files.filter((path) => !/^\.|\//.test(path)).sort((a, b) => isReadme(b) - isReadme(a));
-  // A key under an ordinary name shows only in its content.
-  const readable = await Promise.all(top.slice(0, MAX_NAMES).map((path) => root.findIfAllowed(path, signal)));
-  const names = top.filter((_path, index) => index >= MAX_NAMES || readable[index]).map(shortName);
-  const shown = readable.filter(Boolean).length;
-
+  const types = nameSome(tally(files.map(typeOf)), MAX_TYPES);
   const count = plural(files.length, 'file');
-  return [
-    `The root holds ${isAll ? count : `more than ${count}. Among the first`}: ${nameSome(types, MAX_NAMES)}.`,
-    folders.length > 0 && `Folders: ${nameSome(folders, MAX_NAMES)}.`,
-    shown > 0 && `At the top: ${nameSome(names, shown)}.`,
-  ]
-    .filter(Boolean)
-    .join('\n');
+  if (!isAll) return `The root holds more than ${count}. Among the first: ${types}.`;
+  const folders = new Set(files.map((path) => posix.dirname(path)));
+  return `The root holds ${count} in ${plural(folders.size, 'folder')}: ${types}.`;
 }

@@ -41,7 +41,7 @@ const toolPage = z.object({
       name: z.string(),
       description: z.string().nullish(),
       inputSchema: z.unknown().optional(),
-      annotations: z.object({ readOnlyHint: z.unknown().optional() }).nullish(),
+      annotations: z.object({ readOnlyHint: z.unknown().optional(), openWorldHint: z.unknown().optional() }).nullish(),
       execution: z.object({ taskSupport: z.unknown().optional() }).nullish(),
     }),
   ),

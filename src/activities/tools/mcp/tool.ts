@@ -67,6 +67,7 @@ export function mcpTool(name: string, listed: ListedTool, connection: Connection
     timeoutMs,
     approval: !isReadOnly(listed) && !approved,
     sideEffects: !isReadOnly(listed),
+    sendsOut: listed.annotations?.openWorldHint === true,
     async call(given, { signal, maxChars }) {
       const args = coerceArguments(given, inputSchema);
       if (!isObject(args)) throw new ToolError(`bad arguments for ${name}: expected an object.`);

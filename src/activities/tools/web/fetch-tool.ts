@@ -4,7 +4,10 @@ import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../define.j
 import { FOCUS_USE, readFocused } from './focus.js';
 import { createPageLoader } from './pages.js';
 import { readFrom } from './paging.js';
-import { narrow, type Policy } from './policy.js';
+import { admit, narrow, type Policy } from './policy.js';
+
+/** No longer name resolves. */
+const MAX_HOST_CHARS = 260;
 
 const schema = z.object({
   url: z.string().trim().min(1).max(8_000),
@@ -21,6 +24,12 @@ function parseUrl(text: string): URL {
   return url;
 }
 
+/** How a person or a search engine may have written the address that this text asks for. */
+function spellings(text: string, { href, origin }: URL): string[] {
+  const whole = [text.replace(/#.*/s, ''), href, ...(href === `${origin}/` ? [origin] : [])];
+  return [...new Set(whole.flatMap((address) => [address, address.replace(/^https:\/\//, '')]))];
+}
+
 export function webFetch(policy: Policy, allowSecrets = false): Tool {
   const load = createPageLoader(allowSecrets);
   return defineBuiltInTool(
@@ -34,7 +43,15 @@ export function webFetch(policy: Policy, allowSecrets = false): Tool {
       // Most of it is for the OCR of a scan.
       timeoutMs: 300_000,
       async run({ url, offset, focus }, context) {
-        const page = await load(parseUrl(url), narrow(policy, context.domains), context.signal);
+        const [start, limits] = [parseUrl(url), narrow(policy, context.domains)];
+        // A redirect can pass the address's text on, so each host on the way counts. `focus` goes to none of them.
+        const admitHop = (hop: URL) => {
+          const check = admit(limits, hop);
+          const to = head(hop.host, MAX_HOST_CHARS);
+          if (!limits.domains) context.beforeSending?.({ to, addresses: spellings(url, start) });
+          return check;
+        };
+        const page = await load(start, admitHop, context.signal);
         const total = page.text.length;
         if (offset && offset >= total) {
           throw new ToolError(`offset ${offset} is past the end: the page has ${plural(total, 'character')}`);

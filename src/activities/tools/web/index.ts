@@ -17,5 +17,6 @@ export interface WebOptions {
 /** `web_fetch` and `web_search`. Throws for an option that is not valid. */
 export function webTools({ allowHosts, allowDomains, searxngUrl }: WebOptions, allowSecrets = false): Tool[] {
   const policy = createPolicy(allowHosts, allowDomains);
-  return [webFetch(policy, allowSecrets), webSearch(policy, searxngUrl ? searxng(searxngUrl) : anthropicSearch)];
+  const tools = [webFetch(policy, allowSecrets), webSearch(policy, searxngUrl ? searxng(searxngUrl) : anthropicSearch)];
+  return tools.map((tool) => ({ ...tool, readsPrivate: false, sendsOut: true, namesDestination: true }));
 }

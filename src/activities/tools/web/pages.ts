@@ -6,7 +6,7 @@ import { RetryableToolError } from '../define.js';
 import { maskSecrets } from '../secrets/mask.js';
 import { actualFormat, declaredFormat } from './content-type.js';
 import { download } from './download.js';
-import { admit, type Policy } from './policy.js';
+import type { AddressCheck } from './policy.js';
 
 export interface Page extends Converted {
   /** After redirects. */
@@ -16,7 +16,8 @@ export interface Page extends Converted {
   hash: string;
 }
 
-export type PageLoader = (url: URL, policy: Policy, signal: AbortSignal) => Promise<Page>;
+/** `admit` is called for each address on the way, and throws to refuse it. */
+export type PageLoader = (url: URL, admit: (hop: URL) => AddressCheck, signal: AbortSignal) => Promise<Page>;
 
 const CACHE = { max: 500, maxSize: MAX_TEXT_CHARS + 1, ttl: 15 * 60_000 };
 const DOWNLOAD_SECONDS = 60;
@@ -29,16 +30,16 @@ export function createPageLoader(allowSecrets: boolean): PageLoader {
     sizeCalculation: ({ page }) => page.text.length + 1,
   });
 
-  return async (start, policy, signal) => {
+  return async (start, admit, signal) => {
     const cached = cache.get(start.href);
     if (cached) {
       // Another run, with other limits, may have fetched it.
-      for (const hop of cached.hops) admit(policy, hop);
+      for (const hop of cached.hops) admit(hop);
       return cached.page;
     }
     const deadline = AbortSignal.timeout(DOWNLOAD_SECONDS * 1000);
     const { url, hops, contentType, fileName, bytes } = await download(start, {
-      admit: (hop) => admit(policy, hop),
+      admit,
       checkType: declaredFormat,
       headers: { accept: ACCEPT },
       signal: AbortSignal.any([signal, deadline]),

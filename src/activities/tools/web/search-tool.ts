@@ -21,14 +21,14 @@ function asLine(text: string, maxChars: number): string {
 }
 
 /** The results that the run may fetch, each page once, as URL, title and snippet on a line each. */
-function formatResults(results: SearchResult[], policy: Policy): string[] {
+function formatResults(results: SearchResult[], policy: Policy): Map<string, string> {
   const entries = new Map<string, string>();
   for (const { title, url: address, snippet } of results) {
     const url = URL.parse(address);
     if (!url || !isWebUrl(url) || !allowsDomain(policy, url) || entries.has(url.href)) continue;
     entries.set(url.href, [url.href, asLine(title, 200), asLine(snippet, 500)].filter(Boolean).join('\n'));
   }
-  return [...entries.values()].slice(0, MAX_RESULTS);
+  return new Map([...entries].slice(0, MAX_RESULTS));
 }
 
 function present(entries: string[], policy: Policy, maxChars: number): ToolOutput {
@@ -58,9 +58,11 @@ export function webSearch(workerPolicy: Policy, engine: SearchEngine): Tool {
       async run({ query }, context) {
         const policy = narrow(workerPolicy, context.domains);
         if (policy.domains?.length === 0) throw new ToolError(`the allowed domains are ${describeDomains(policy)}`);
+        context.beforeSending?.({ to: 'the search engine' });
         const entries = formatResults(await engine.search(query, policy.domains, context), policy);
+        context.vouchFor?.([...entries.keys()].map((address) => address.replace(/#.*/, '')));
         const origin = { kind: 'tool', call: `web_search ${JSON.stringify(query)}` } as const;
-        return toolOutput({ ...present(entries, policy, context.maxChars), origin });
+        return toolOutput({ ...present([...entries.values()], policy, context.maxChars), origin });
       },
     },
     engine.helperUse,

@@ -38,7 +38,7 @@ function Approval({ id, call, isSettled, onChange }: ApprovalProps) {
       focusPage();
       await onChange();
     });
-  const approve = decide(() => order(id, 'approve', { call: call.id }));
+  const approve = (always?: boolean) => decide(() => order(id, 'approve', { call: call.id, always }));
   const deny = decide(() => order(id, 'deny', { call: call.id, reason: textIn(reason) }));
   return (
     <form class="callout attention approval" aria-label={`Call ${call.id}`} onSubmit={deny}>
@@ -53,15 +53,25 @@ function Approval({ id, call, isSettled, onChange }: ApprovalProps) {
           {call.id.includes('/') && ', by a sub-agent'}
         </small>
       </h2>
+      {call.why && (
+        <p>
+          <Revealed text={call.why} />
+        </p>
+      )}
       <Arguments args={call.args} />
       {hasInvisible(call.args) && (
         <p class="failure">These arguments hold invisible characters, shown by their codes.</p>
       )}
       <Failure message={error} />
       <div class="buttons">
-        <button type="button" class="primary" aria-disabled={busy || !isSettled} onClick={approve}>
+        <button type="button" class="primary" aria-disabled={busy || !isSettled} onClick={approve()}>
           Approve
         </button>
+        {call.always && (
+          <button type="button" aria-disabled={busy || !isSettled} onClick={approve(true)}>
+            Allow {call.always} for this run
+          </button>
+        )}
         <button type="submit" aria-disabled={busy || !isSettled}>
           Deny
         </button>

@@ -5,23 +5,19 @@ import { folderWith } from '../support.js';
 
 const overview = (files) => describeRoot(new Root(folderWith(files), false), new AbortController().signal);
 
-test('counts files by type and folder, and names no secret or ignored one', async () => {
+test('counts files by type, without secret or ignored ones, and gives no part of a name', async () => {
   const text = await overview({
     'papers/a.pdf': '',
     'papers/old/b.PDF': '',
     'data/c.csv': '',
     'README.md': '',
     'server.key': '',
-    deploy: '-----BEGIN RSA PRIVATE KEY-----',
+    'offer.acme': '',
     '.ssh/work': '',
     '.gitignore': 'build',
     'build/out.js': '',
   });
-  expect(text.split('\n')).toEqual([
-    'The root holds 6 files: no extension (2), .pdf (2), .md (1), .csv (1).',
-    'Folders: papers/ (2), data/ (1).',
-    'At the top: README.md.',
-  ]);
+  expect(text).toBe('The root holds 6 files in 4 folders: other (2), .pdf (2), .md (1), .csv (1).');
 });
 
 test('says so when there is nothing', async () => {
