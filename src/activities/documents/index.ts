@@ -1,10 +1,13 @@
 // The one way from a document's bytes to its text. Every parser is loaded in a thread, on first use.
 import type { Stats } from 'node:fs';
 import { stat } from 'node:fs/promises';
+import { setTimeout as sleep } from 'node:timers/promises';
+import pLimit from 'p-limit';
+import { keepingAlive } from '../../platform/children.js';
+import { untilAborted } from '../abort.js';
 import { ToolError } from '../tools/define.js';
 import { type Converted, type ConvertedFile, lookUp, store } from './cache.js';
 import type { Input, Job, Problem, Sheet } from './job.js';
-import { createQueue, waitFor } from './queue.js';
 import { runInThread } from './threads.js';
 
 export { type Converted, type ConvertedFile, converterVersion } from './cache.js';
@@ -19,6 +22,24 @@ export {
 } from './detect.js';
 export { regionsBetween } from './dividers.js';
 export type { Cell, Sheet } from './job.js';
+
+const AT_ONCE = 2;
+/** A job that has run this long lets one more start, so that two long scans do not hold up every other document. */
+const LONG_MS = 5_000;
+
+function createQueue(): <Result>(job: () => Promise<Result>) => Promise<Result> {
+  const all = pLimit(AT_ONCE + 1);
+  const short = pLimit(AT_ONCE);
+  return (job) =>
+    all(async () => {
+      const { running } = await short(async () => {
+        const running = job();
+        await Promise.race([running, sleep(LONG_MS, undefined, { ref: false })]);
+        return { running };
+      });
+      return running;
+    });
+}
 
 // Two queues, so that a fetch does not wait for a folder to be indexed.
 const fileQueue = createQueue();
@@ -35,7 +56,7 @@ function orThrow<Result extends object>(result: Result | Problem): Result {
 async function runOnce<Result extends object>(job: Job, signal: AbortSignal): Promise<Result> {
   signal.throwIfAborted();
   const result = otherQueue(() => runInThread<Result>(job, signal));
-  return orThrow(await waitFor(result, signal));
+  return orThrow(await keepingAlive(untilAborted(signal, result)));
 }
 
 async function convertAndStore(path: string, stats: Stats): Promise<ConvertedFile | Problem> {
@@ -81,7 +102,7 @@ export async function convertFile(absolutePath: string, signal: AbortSignal): Pr
   signal.throwIfAborted();
   const stats = await stat(absolutePath);
   const cached = await lookUp(absolutePath, stats);
-  return orThrow(cached ?? (await waitFor(joinConversion(absolutePath, stats, signal), signal)));
+  return orThrow(cached ?? (await keepingAlive(untilAborted(signal, joinConversion(absolutePath, stats, signal)))));
 }
 
 /** The text that `convertFile` gives for the same bytes. Nothing is cached, and an abort stops the work. */

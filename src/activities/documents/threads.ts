@@ -1,9 +1,8 @@
-import { Worker } from 'node:worker_threads';
+import { builtFile, Child, Ended, Pool } from '../../platform/children.js';
 import type { Job, Problem } from './job.js';
 import { PROGRESS } from './progress.js';
 
-// A thread needs built JavaScript. This path leads to it from both src and dist.
-export const THREAD = new URL('../../../dist/activities/documents/thread.js', import.meta.url);
+export const THREAD = builtFile('activities/documents/thread.js');
 
 export const LIMITS = {
   heapMb: 1024,
@@ -20,13 +19,10 @@ const IDLE_MS = 5_000;
 const RETIRE_AFTER_MB = 400;
 const TOO_HEAVY = 'converting the document takes too much memory';
 
-interface Thread {
-  worker: Worker;
-  startMb: number;
-  idleTimer?: NodeJS.Timeout;
-}
+class OverLimit extends Error {}
 
-const idle = new Set<Thread>();
+/** Each thread is kept with the size that the process had when it started. */
+const pool = new Pool<number>(IDLE_MS);
 const residentMb = () => process.memoryUsage.rss() / 2 ** 20;
 
 function processorMs(): number {
@@ -38,83 +34,47 @@ export function hasStalled(silent: { ms: number; processorMs: number }, stallMs:
   return silent.ms > stallMs && (silent.processorMs > stallMs / 2 || silent.ms > stallMs * BUSY_STALL_FACTOR);
 }
 
-function retire(thread: Thread): void {
-  idle.delete(thread);
-  void thread.worker.terminate();
-}
-
-function takeThread(heapMb: number): Thread {
-  const reused = [...idle].findLast(({ worker }) => worker.resourceLimits?.maxOldGenerationSizeMb === heapMb);
-  if (reused) {
-    idle.delete(reused);
-    clearTimeout(reused.idleTimer);
-    return reused;
-  }
-  const worker = new Worker(THREAD, { execArgv: [], resourceLimits: { maxOldGenerationSizeMb: heapMb } });
-  const thread = { worker, startMb: residentMb() };
-  // A thread that is idle or being stopped may still fail, and an error with no listener would end the process.
-  worker.on('error', () => idle.delete(thread)).on('exit', () => idle.delete(thread));
-  return thread;
-}
-
-function release(thread: Thread): void {
-  thread.idleTimer = setTimeout(retire, IDLE_MS, thread).unref();
-  if (residentMb() - thread.startMb > RETIRE_AFTER_MB) retire(thread);
-  else idle.add(thread);
+/** Watches one job. Any message from its thread counts as progress. */
+function watcher(limits: typeof LIMITS) {
+  const ceilingMb = residentMb() + limits.growthMb;
+  const started = performance.now();
+  let progressed = { ms: started, processorMs: processorMs() };
+  const tooSlow = (limit: string) => new OverLimit(`converting the document takes more than ${limit}`);
+  return {
+    isReply(message: unknown) {
+      progressed = { ms: performance.now(), processorMs: processorMs() };
+      return message !== PROGRESS;
+    },
+    watch() {
+      const now = performance.now();
+      const silent = { ms: now - progressed.ms, processorMs: processorMs() - progressed.processorMs };
+      if (residentMb() > ceilingMb) throw new OverLimit(TOO_HEAVY);
+      if (hasStalled(silent, limits.stallMs)) throw tooSlow(`${limits.stallMs / 1000} seconds`);
+      if (now - started > limits.totalMs) throw tooSlow(`${limits.totalMs / 60_000} minutes`);
+    },
+  };
 }
 
 /**
  * Runs a job in a thread, within the limits. An abort stops the thread and rejects with the signal's reason.
  * The thread does not keep the process alive: a caller that waits for it must.
  */
-export function runInThread<Result>(job: Job, signal?: AbortSignal, limits = LIMITS): Promise<Result | Problem> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const thread = takeThread(limits.heapMb);
-    const { worker } = thread;
-    const ceilingMb = residentMb() + limits.growthMb;
-    const started = performance.now();
-    let progressed = { ms: started, processorMs: processorMs() };
-
-    const watch = setInterval(() => {
-      const now = performance.now();
-      const tooSlow = (limit: string) => fail(`converting the document takes more than ${limit}`, true);
-      const silent = { ms: now - progressed.ms, processorMs: processorMs() - progressed.processorMs };
-      if (residentMb() > ceilingMb) fail(TOO_HEAVY, true);
-      else if (hasStalled(silent, limits.stallMs)) tooSlow(`${limits.stallMs / 1000} seconds`);
-      else if (now - started > limits.totalMs) tooSlow(`${limits.totalMs / 60_000} minutes`);
-    }, 100).unref();
-
-    function finish(dispose: (thread: Thread) => void): void {
-      clearInterval(watch);
-      worker.off('message', onMessage).off('error', onError).off('exit', onExit);
-      signal?.removeEventListener('abort', onAbort);
-      dispose(thread);
-    }
-    function fail(problem: string, transient?: true): void {
-      finish(retire);
-      resolve({ problem, transient });
-    }
-    function onMessage(message: Result | typeof PROGRESS): void {
-      progressed = { ms: performance.now(), processorMs: processorMs() };
-      if (message === PROGRESS) return;
-      finish(release);
-      resolve(message);
-    }
-    function onError({ code, message }: NodeJS.ErrnoException): void {
-      if (code === 'ERR_WORKER_OUT_OF_MEMORY') fail(TOO_HEAVY);
-      else fail(`the document could not be converted: ${message}`, true);
-    }
-    function onExit(): void {
-      fail('the document could not be converted: the converter stopped', true);
-    }
-    function onAbort(): void {
-      finish(retire);
-      reject(signal?.reason);
-    }
-
-    worker.on('message', onMessage).on('error', onError).on('exit', onExit).unref();
-    signal?.addEventListener('abort', onAbort);
-    worker.postMessage(job);
-  });
+export async function runInThread<Result>(job: Job, signal?: AbortSignal, limits = LIMITS): Promise<Result | Problem> {
+  signal?.throwIfAborted();
+  const start = (): [Child, number] => [Child.thread(THREAD, limits.heapMb), residentMb()];
+  try {
+    return await pool.use(String(limits.heapMb), start, async (thread, startMb) => {
+      const result = await thread.ask<Result>(job, { signal, ...watcher(limits) });
+      if (residentMb() - startMb > RETIRE_AFTER_MB) thread.stop();
+      return result;
+    });
+  } catch (error) {
+    if (error instanceof OverLimit) return { problem: error.message, transient: true };
+    if (!(error instanceof Ended)) throw error;
+    if (error.status === 'ERR_WORKER_OUT_OF_MEMORY') return { problem: TOO_HEAVY };
+    return {
+      problem: `the document could not be converted: ${error.message || 'the converter stopped'}`,
+      transient: true,
+    };
+  }
 }

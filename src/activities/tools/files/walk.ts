@@ -1,8 +1,8 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { type Dirent, existsSync, realpathSync } from 'node:fs';
 import { readdir } from 'node:fs/promises';
 import { dirname, join, posix } from 'node:path';
+import { StringDecoder } from 'node:string_decoder';
+import { type Ended, runProgram } from '../../../platform/children.js';
 import { cacheFolder } from '../../../temporal/home.js';
 import { ToolError } from '../define.js';
 import { type Entry, pathWithin, type Root, reasonFor } from './root.js';
@@ -59,21 +59,16 @@ export async function* listFiles(root: Root, folder: Entry, signal: AbortSignal)
   const { rgPath } = await import('@vscode/ripgrep');
   const cache = ownCache(root);
   const args = [...FLAGS, ...ignoreFlags(root, folder), `./${folder.path === '.' ? '' : folder.path}`];
-  const child = spawn(rgPath, args, { cwd: root.absolute, signal, stdio: ['ignore', 'pipe', 'ignore'] });
-  const ended = once(child, 'close').catch((error: NodeJS.ErrnoException) => [error.code]);
-  try {
-    let partial = '';
-    for await (const chunk of child.stdout.setEncoding('utf8')) {
-      const paths = `${partial}${chunk}`.split('\0');
-      partial = paths.pop() ?? '';
-      yield paths.map((path) => path.slice('./'.length)).filter((path) => !cache || !isBelow(cache, path));
-    }
-    const [status, killedBy] = await ended;
-    signal.throwIfAborted();
+  const check = ({ status }: Ended) => {
     // 1 is an empty list, and 2 a folder that cannot be read, which `walk` names.
-    if (![0, 1, 2].includes(status)) throw new ToolError(`The files could not be listed (${status ?? killedBy}).`);
-  } finally {
-    child.kill();
+    if (status !== 0 && status !== 1 && status !== 2) throw new ToolError(`The files could not be listed (${status}).`);
+  };
+  const decoder = new StringDecoder();
+  let partial = '';
+  for await (const chunk of runProgram(rgPath, args, { signal, cwd: root.absolute, check })) {
+    const paths = (partial + decoder.write(chunk)).split('\0');
+    partial = paths.pop() ?? '';
+    yield paths.map((path) => path.slice('./'.length)).filter((path) => !cache || !isBelow(cache, path));
   }
 }
 

@@ -1,6 +1,6 @@
-import { spawn } from 'node:child_process';
 import { StringDecoder } from 'node:string_decoder';
 import { head } from '../../../core/text.js';
+import { runProgram } from '../../../platform/children.js';
 
 /** Settings that would make git run a program or read another file, or would change what it prints. */
 const OVERRIDES = [
@@ -38,29 +38,14 @@ function environment(): NodeJS.ProcessEnv {
 export class GitFailure extends Error {}
 
 /** What a git command prints. Leaving the loop stops the command. */
-export async function* runGit(folder: string, args: string[], signal: AbortSignal): AsyncGenerator<Buffer> {
-  signal.throwIfAborted();
-  const child = spawn('git', ['-C', folder, '--no-pager', ...OVERRIDES, ...args], {
-    env: environment(),
-    stdio: ['ignore', 'pipe', 'pipe'],
+export function runGit(folder: string, args: string[], signal: AbortSignal): AsyncGenerator<Buffer> {
+  return runProgram('git', ['-C', folder, '--no-pager', ...OVERRIDES, ...args], {
     signal,
+    env: environment(),
+    check({ status, message }) {
+      if (status !== 0) throw new GitFailure(head(message, 4000) || `it ended with ${status}`);
+    },
   });
-  let complaint = '';
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    complaint = head(complaint + text, 4000);
-  });
-  const ended = new Promise<number | string | null | undefined>((resolve) => {
-    child.on('close', (status, killedBy) => resolve(status ?? killedBy));
-    child.on('error', (error: NodeJS.ErrnoException) => resolve(error.code));
-  });
-  try {
-    yield* child.stdout;
-    const status = await ended;
-    signal.throwIfAborted();
-    if (status !== 0) throw new GitFailure(complaint.trim() || `it ended with ${status}`);
-  } finally {
-    child.kill();
-  }
 }
 
 /** The pieces of an output that end in `separator`. */

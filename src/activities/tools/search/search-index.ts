@@ -1,8 +1,6 @@
-import { type ChildProcess, fork } from 'node:child_process';
-import { EventEmitter, on } from 'node:events';
 import { rmSync } from 'node:fs';
-import type { Socket } from 'node:net';
 import { oneLine } from '../../../core/text.js';
+import { builtFile, Child, Ended, keepingAlive } from '../../../platform/children.js';
 import { ToolError } from '../define.js';
 import { indexFolder } from './folders.js';
 import {
@@ -15,13 +13,12 @@ import {
   type Search,
 } from './protocol.js';
 
-// A process needs built JavaScript. This path leads to it from both src and dist.
-const PROCESS = new URL('../../../../dist/activities/tools/search/process.js', import.meta.url);
+const PROCESS = builtFile('activities/tools/search/process.js');
 /** Without this V8 lets garbage pile up to several times what is in use. */
 const NODE_FLAGS = ['--heap-growing-percent=50'];
 const ATTEMPTS = 3;
-
-type Event = Reply | { stopped: string };
+/** How the process ends when its database is damaged. */
+const DAMAGE: unknown[] = [DAMAGED, 'SIGABRT', 'SIGSEGV', 'SIGBUS'];
 
 export interface Waiting {
   signal: AbortSignal;
@@ -31,8 +28,8 @@ export interface Waiting {
 /** A root's index, kept by a process that starts on first use and goes on building between calls. */
 export class SearchIndex {
   readonly #root: string;
-  readonly #events = new EventEmitter().setMaxListeners(0);
-  #child: ChildProcess | undefined;
+  /** `cause` tells why it ended, once a damaged index has been deleted. */
+  #running?: { child: Child; cause: Promise<string> };
   #lastId = 0;
   #isClosed = false;
 
@@ -53,71 +50,40 @@ export class SearchIndex {
   /** What has been indexed so far is kept. */
   async close(): Promise<void> {
     this.#isClosed = true;
-    const child = this.#child;
-    if (!child) return;
-    child.ref();
-    await new Promise((resolve) => child.on('close', resolve).kill('SIGKILL'));
+    this.#running?.child.stop();
+    if (this.#running) await keepingAlive(this.#running.cause);
   }
 
-  #start(): ChildProcess {
+  #start() {
     const folder = indexFolder(this.#root);
-    const child = fork(PROCESS, [this.#root, folder], {
-      env: process.env,
-      execArgv: NODE_FLAGS,
-      stdio: ['ignore', 'ignore', 'pipe', 'ipc'],
+    const child = Child.process(PROCESS, [this.#root, folder], { env: process.env, execArgv: NODE_FLAGS });
+    const cause = child.ended.then(({ status, message }) => {
+      this.#running = undefined;
+      if (DAMAGE.includes(status)) rmSync(folder, { recursive: true, force: true });
+      return message || `its process ended (${status})`;
     });
-    let complaint = '';
-    child.stderr?.setEncoding('utf8').on('data', (text: string) => {
-      complaint = text;
-    });
-    child.on('message', (reply) => this.#events.emit('event', reply));
-    child.on('error', ({ message }) => {
-      complaint ||= message;
-    });
-    child.on('close', (status, killedBy) => {
-      this.#child = undefined;
-      try {
-        const crashed = killedBy === 'SIGABRT' || killedBy === 'SIGSEGV' || killedBy === 'SIGBUS';
-        if (status === DAMAGED || crashed) rmSync(folder, { recursive: true, force: true });
-      } catch (error) {
-        complaint = (error as Error).message;
-      }
-      this.#events.emit('event', { stopped: complaint || `its process ended (${status ?? killedBy})` });
-    });
-    for (const handle of [child, child.channel, child.stderr as Socket | null]) handle?.unref();
-    return child;
-  }
-
-  #send(request: Request): void {
-    if (this.#isClosed) throw new Error('The search index has been closed.');
-    this.#child ??= this.#start();
-    this.#child.send(request);
+    return { child, cause: cause.catch(({ message }: Error) => message) };
   }
 
   async #request(request: Request, { signal, onProgress }: Waiting): Promise<Coverage> {
-    const events = on(this.#events, 'event', { signal }) as AsyncIterableIterator<[Event]>;
-    // The index process keeps this one alive only while a call waits for it.
-    const keepAlive = setInterval(() => {}, 60_000);
-    try {
-      let attempts = 1;
-      this.#send(request);
-      for await (const [event] of events) {
-        if ('progress' in event) onProgress(event.progress);
-        else if ('stopped' in event) {
-          if (attempts++ === ATTEMPTS) throw unavailable(event.stopped);
-          this.#send(request);
-        } else if (event.id === request.id) {
-          if ('error' in event) throw new ToolError(event.error);
-          return event.result;
-        }
-      }
-      throw signal.reason;
-    } catch (error) {
+    const isReply = (reply: Reply) => {
+      if ('progress' in reply) onProgress(reply.progress);
+      return 'id' in reply && reply.id === request.id;
+    };
+    for (let attempt = 1; ; attempt++) {
       signal.throwIfAborted();
-      throw error;
-    } finally {
-      clearInterval(keepAlive);
-      await events.return?.();
+      if (this.#isClosed) throw new Error('The search index has been closed.');
+      this.#running ??= this.#start();
+      const { child, cause } = this.#running;
+      try {
+        const reply = await keepingAlive(child.ask<Extract<Reply, { id: number }>>(request, { signal, isReply }));
+        if ('error' in reply) throw new ToolError(reply.error);
+        return reply.result;
+      } catch (error) {
+        if (!(error instanceof Ended)) throw error;
+        const why = await cause;
+        if (attempt === ATTEMPTS) throw unavailable(why);
+      }
     }
   }
 }
