@@ -13,16 +13,16 @@ import { nativeProxyOptions, temporalProxy } from './proxy.js';
 const HOST_AND_PORT = /^(?<host>[\w.-]+|\[[\da-f:.]+\])(?::(?<port>\d+))?$/i;
 const CLOUD_HOST = /\.(tmprl\.cloud|api\.temporal\.io)$/i;
 const METADATA_PREFIX = 'TEMPORAL_GRPC_META_';
-const OLDER_PEM_NAMES = { SERVER_CA_CERT: 'CA', CLIENT_CERT: 'CERT', CLIENT_KEY: 'KEY' };
-type Pem = keyof typeof OLDER_PEM_NAMES;
+/** Temporal's CLI once had these names. Ignoring one would mean connecting without TLS. */
+const RETIRED = /^TEMPORAL_TLS_(CA|CERT|KEY)(_DATA)?$/;
 
 /** The server that the variables name, if they name one. A profile supplies those that are not set. */
 export function remoteTarget(env: NodeJS.ProcessEnv, profile?: Profile): Target | undefined {
   if (!profile) return readTarget(env);
-  const pems = Object.keys(OLDER_PEM_NAMES) as Pem[];
   const isSet = (name: string) => readSetting(env, name) !== undefined;
-  const synonyms = (name: string) => pems.map(pemVariables).find((names) => names.includes(name)) ?? [name];
-  const supplied = Object.entries(profile.variables).filter(([name]) => !synonyms(name).some(isSet));
+  // A variable with a path overrides the profile's text, and the other way round.
+  const twins = (name: string) => ['_PATH', '_DATA'].map((form) => name.replace(/_(PATH|DATA)$/, form));
+  const supplied = Object.entries(profile.variables).filter(([name]) => !twins(name).some(isSet));
   try {
     const target = readTarget({ ...env, ...Object.fromEntries(supplied) });
     return target && { ...target, profile: profile.label };
@@ -88,6 +88,7 @@ function readMetadata(env: NodeJS.ProcessEnv): Record<string, string> {
 }
 
 function readTls(env: NodeJS.ProcessEnv, implied: boolean): TLSConfig | boolean {
+  refuseRetired(env);
   const enabled = readSwitch(env, 'TEMPORAL_TLS');
   if (enabled === false) return false;
   if (readSwitch(env, 'TEMPORAL_TLS_DISABLE_HOST_VERIFICATION')) {
@@ -120,19 +121,22 @@ function readClientPair(env: NodeJS.ProcessEnv): TLSConfig['clientCertPair'] {
   return { crt, key };
 }
 
-/** Each comes as a path or as text, under the CLI's present name or its older one. */
-function pemVariables(pem: Pem): string[] {
-  const older = OLDER_PEM_NAMES[pem];
-  return [`${pem}_PATH`, `${pem}_DATA`, older, `${older}_DATA`].map((name) => `TEMPORAL_TLS_${name}`);
+function refuseRetired(env: NodeJS.ProcessEnv): void {
+  for (const name of Object.keys(env)) {
+    const [, pem, form = '_PATH'] = RETIRED.exec(name) ?? [];
+    if (!pem || !readSetting(env, name)) continue;
+    const present = `TEMPORAL_TLS_${pem === 'CA' ? 'SERVER_CA_CERT' : `CLIENT_${pem}`}${form}`;
+    throw new DoggedError('usage', `${name} is no longer read. Rename it to ${present}.`);
+  }
 }
 
-function readPem(env: NodeJS.ProcessEnv, pem: Pem): Buffer | undefined {
-  const given = pemVariables(pem).filter((name) => readSetting(env, name));
-  const [name] = given;
+/** Each comes as a path or as text. */
+function readPem(env: NodeJS.ProcessEnv, pem: string): Buffer | undefined {
+  const [name, twin] = [`TEMPORAL_TLS_${pem}_PATH`, `TEMPORAL_TLS_${pem}_DATA`].filter((each) =>
+    readSetting(env, each),
+  );
   if (!name) return undefined;
-  if (given.includes(`${name.replace(/_PATH$/, '')}_DATA`)) {
-    throw new DoggedError('usage', `Set only one of ${given.join(' and ')}.`);
-  }
+  if (twin) throw new DoggedError('usage', `Set only one of ${name} and ${twin}.`);
   const value = readSetting(env, name) ?? '';
   if (name.endsWith('_DATA')) return Buffer.from(value);
   try {

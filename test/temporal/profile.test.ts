@@ -95,7 +95,11 @@ test.each([
   [PROFILES, { TEMPORAL_PROFILE: 'prod' }, /"prod", which temporal.toml lacks. It has default, lab/],
   [PROFILES, { TEMPORAL_PROFILE: 'misspelt' }, /profile "misspelt" of temporal.toml has no address/],
   [PROFILES, { TEMPORAL_PROFILE: 'keyless' }, /CLIENT_KEY_PATH names \(ENOENT\).*profile "keyless"/],
-  [PROFILES, { TEMPORAL_PROFILE: 'keyless', TEMPORAL_TLS_KEY_DATA: 'SECRET' }, /Set TEMPORAL_TLS_CLIENT_CERT_PATH/],
+  [
+    PROFILES,
+    { TEMPORAL_PROFILE: 'keyless', TEMPORAL_TLS_CLIENT_KEY_DATA: 'SECRET' },
+    /Set TEMPORAL_TLS_CLIENT_CERT_PATH/,
+  ],
   [PROFILES, { TEMPORAL_CONFIG_FILE: 'missing.toml' }, /TEMPORAL_CONFIG_FILE is set, but that file is missing/],
   ['[profile.default]\napi_key = SECRET', {}, /temporal.toml \(line 2 is not valid TOML\)/],
   ['[profile.default]\naddress = "https://u:SECRET@host"', {}, /HOST or HOST:PORT.*profile "default"/],

@@ -76,7 +76,10 @@ describe('settings', () => {
     [{ TEMPORAL_TLS_CLIENT_KEY_PATH: 'SECRET' }, 'TEMPORAL_TLS_CLIENT_KEY_PATH names (ENOENT)'],
     [{ TEMPORAL_TLS_CLIENT_KEY_DATA: 'SECRET' }, 'Set TEMPORAL_TLS_CLIENT_CERT_PATH'],
     [{ TEMPORAL_TLS_CLIENT_KEY_DATA: 'SECRET', TEMPORAL_TLS_CLIENT_KEY_PATH: 'a' }, 'Set only one of'],
-    [{ TEMPORAL_TLS_KEY_DATA: 'SECRET', TEMPORAL_TLS_CERT_DATA: 'SECRET' }, 'or its key cannot be used'],
+    [{ TEMPORAL_TLS_CLIENT_KEY_DATA: 'SECRET', TEMPORAL_TLS_CLIENT_CERT_DATA: 'SECRET' }, 'or its key cannot be used'],
+    [{ TEMPORAL_TLS_CA: 'SECRET' }, 'TEMPORAL_TLS_CA is no longer read. Rename it to TEMPORAL_TLS_SERVER_CA_CERT_PATH'],
+    [{ TEMPORAL_TLS_CERT: 'SECRET' }, 'Rename it to TEMPORAL_TLS_CLIENT_CERT_PATH'],
+    [{ TEMPORAL_TLS_KEY_DATA: 'SECRET' }, 'Rename it to TEMPORAL_TLS_CLIENT_KEY_DATA'],
     [{ TEMPORAL_TLS_SERVER_CA_CERT_DATA: 'SECRET' }, 'CA certificate cannot be used'],
     [{ TEMPORAL_TLS_DISABLE_HOST_VERIFICATION: '1' }, 'TEMPORAL_TLS_SERVER_NAME'],
     [{ DOGGED_UI_URL: 'localhost:8233' }, 'DOGGED_UI_URL must be'],
@@ -162,11 +165,11 @@ describe('through a proxy that demands mutual TLS', () => {
       }),
     ],
     [
-      'the older names, and files saved on Windows',
+      'files saved on Windows',
       () => ({
-        TEMPORAL_TLS_CA: savedOnWindows('ca.crt'),
-        TEMPORAL_TLS_CERT: savedOnWindows('client.crt'),
-        TEMPORAL_TLS_KEY: savedOnWindows('client.key'),
+        TEMPORAL_TLS_SERVER_CA_CERT_PATH: savedOnWindows('ca.crt'),
+        TEMPORAL_TLS_CLIENT_CERT_PATH: savedOnWindows('client.crt'),
+        TEMPORAL_TLS_CLIENT_KEY_PATH: savedOnWindows('client.key'),
       }),
     ],
   ])('clients and workers connect with %s', async (_name, settings) => {
