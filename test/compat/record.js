@@ -1,11 +1,13 @@
 // `node test/compat/record.js CHECKOUT` records a release, from its built checkout, in test/fixtures/releases/VERSION.
 // It needs the `sqlite3` and `unshare` programs.
 import { execFileSync } from 'node:child_process';
-import { existsSync, mkdirSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { gzipSync } from 'node:zlib';
 import { openRelease } from './release.js';
+import { documentedWords } from './surface/documented.js';
 
 const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));
 const [checkout] = process.argv.slice(2);
@@ -29,6 +31,7 @@ try {
   node('record-runs.js', folder);
   node('record-reports.js', folder);
   node('surface/main.js', join(folder, 'surface.json.gz'));
+  writeFileSync(join(folder, 'documented.json.gz'), gzipSync(JSON.stringify(documentedWords(checkout))));
 } catch (error) {
   rmSync(folder, { recursive: true });
   throw error;
