@@ -1,12 +1,10 @@
+import { branches } from '../../core/json-schema.js';
+
 /** The parts of JSON Schema that say what type a value has. */
 interface Schema {
   type?: string | string[];
   const?: unknown;
   enum?: unknown[];
-  $ref?: string;
-  anyOf?: Schema[];
-  oneOf?: Schema[];
-  allOf?: Schema[];
   properties?: Record<string, Schema>;
   required?: string[];
   additionalProperties?: Schema | boolean;
@@ -24,9 +22,8 @@ function jsonType(value: unknown): string {
 /** The plain schemas of which a value must fit one. */
 function alternatives(schema: Schema, root: Schema, hops = 0): Schema[] {
   if (hops > MAX_HOPS) return [{}];
-  const steps = schema.$ref?.split('/').slice(1);
-  const target = steps?.reduce<unknown>((node, step) => Object(node)[step], root);
-  const inner = target ? [target] : (schema.anyOf ?? schema.oneOf ?? (schema.allOf?.length === 1 && schema.allOf));
+  const { parts, choices } = branches(schema, root);
+  const inner = choices[0] ?? (parts.length === 1 && parts);
   return inner && !schema.type ? inner.flatMap((each) => alternatives(Object(each), root, hops + 1)) : [schema];
 }
 

@@ -1,4 +1,5 @@
 import { DoggedError } from '../../core/errors.js';
+import { mapSchemas } from '../../core/json-schema.js';
 import { RESERVED_NAMES } from '../../core/run/protocol.js';
 import type { ToolSpec } from '../../core/run/state.js';
 import { messageOf } from '../causes.js';
@@ -7,7 +8,6 @@ import type { Tool } from './define.js';
 import { openFileTools } from './files/index.js';
 import { Root } from './files/root.js';
 import { gitTools } from './git/index.js';
-import { mapSchemas } from './mcp/dialect.js';
 import type { McpServers } from './mcp/index.js';
 import { maskingSecrets } from './secrets/tool.js';
 import { openSqlTool } from './sql/tool.js';
@@ -53,19 +53,18 @@ function checkNames(tools: Tool[]): string[] {
   return names;
 }
 
-/** Release 0.1 refused these names for a user's tool. Any other built-in tool gives way to a tool or activity with its name. */
-const FIXED_NAMES = ['read_file', 'grep', 'list_dir', 'hash', 'calculate', 'web_search', 'web_fetch'];
-
 /** A server that builds a grammar from a schema, as llama.cpp does, fails on a long maxLength. Calls are still checked. */
 function withoutLengthLimits(tool: Tool): Tool {
-  const inputSchema = mapSchemas(tool.inputSchema, ({ maxLength: _limit, ...schema }) => schema);
-  return { ...tool, inputSchema: inputSchema as Tool['inputSchema'] };
+  return { ...tool, inputSchema: mapSchemas(tool.inputSchema, ({ maxLength: _limit, ...schema }) => schema) };
 }
 
-async function open(
-  { root = '.', allowSecrets, tools: own = [], mcpServers, ...web }: ToolboxOptions,
-  activities: string[],
-): Promise<Toolbox> {
+async function open({
+  root = '.',
+  allowSecrets,
+  tools: own = [],
+  mcpServers,
+  ...web
+}: ToolboxOptions): Promise<Toolbox> {
   const folder = new Root(root, allowSecrets ?? false);
   const files = openFileTools(folder);
   const sql = openSqlTool(folder);
@@ -74,19 +73,11 @@ async function open(
     return files.close();
   };
   try {
-    const builtIn = [
-      ...files.tools,
-      ...(await gitTools(folder)),
-      sql.tool,
-      calculateTool,
-      ...webTools(web, allowSecrets),
-    ].map((tool) => (FIXED_NAMES.includes(tool.name) ? tool : { ...tool, optional: true }));
-    const takenNames = checkNames([...builtIn.filter(({ name }) => FIXED_NAMES.includes(name)), ...checkOwn(own)]);
+    const optional = [...(await gitTools(folder)), sql.tool].map((tool) => ({ ...tool, optional: true }));
+    const ours = [...files.tools, ...optional, calculateTool, ...webTools(web, allowSecrets)].map(withoutLengthLimits);
+    const takenNames = checkNames([...ours, ...checkOwn(own)]);
     const mcp = mcpServers && (await (await import('./mcp/index.js')).connectMcp(mcpServers, { takenNames }));
-    const users = [...own, ...(mcp?.tools ?? [])];
-    const replaced = [...users.map(({ name }) => name), ...activities.filter((name) => !FIXED_NAMES.includes(name))];
-    const ours = builtIn.filter(({ name }) => !replaced.includes(name)).map(withoutLengthLimits);
-    const tools = [...ours, ...users].map((tool) =>
+    const tools = [...ours, ...own, ...(mcp?.tools ?? [])].map((tool) =>
       allowSecrets ? tool : maskingSecrets(tool, { fillsPage: ours.includes(tool) }),
     );
     return { root: folder, tools, close: async () => mcp?.close().finally(closeBuiltIn) ?? closeBuiltIn() };
@@ -97,8 +88,8 @@ async function open(
 }
 
 /** Every tool that a worker serves. Anything wrong with one is a usage error, now rather than in a run. */
-export function openToolbox(options: ToolboxOptions, usersActivities: object = {}): Promise<Toolbox> {
-  return open(options, Object.keys(usersActivities)).catch((cause) => {
+export function openToolbox(options: ToolboxOptions): Promise<Toolbox> {
+  return open(options).catch((cause) => {
     throw cause instanceof DoggedError
       ? cause
       : new DoggedError('usage', cause?.message ?? messageOf(cause), { cause });

@@ -9,18 +9,13 @@ import { toolboxAt } from './toolbox-support.js';
 
 const own = (name) => defineTool({ name, description: 'Mine.', schema: z.object({}), run: () => 'mine' });
 
-test("a user's tool takes the place of a built-in tool that came after release 0.1", async () => {
-  const names = ['sql', 'git_log', 'search_files'];
-  const toolbox = await openToolbox({ root: repositoryWith({ 'a.txt': 'a' }).folder, tools: names.map(own) });
-  await toolbox.close();
-  const listed = toolbox.tools.filter(({ name }) => names.includes(name));
-  expect(listed.map(({ description }) => description)).toEqual(['Mine.', 'Mine.', 'Mine.']);
-  expect(toolbox.tools.map(({ name }) => name)).toContain('git_show');
-});
-
-test.each([[['grep']], [['sql', 'sql']]])('%j is refused', async (names) => {
-  await expect(openToolbox({ root: folderWith({}), tools: names.map(own) })).rejects.toThrow(/is taken/);
-});
+test.each([[['grep']], [['sql']], [['git_log']], [['search_files']], [['mine', 'mine']]])(
+  '%j is refused',
+  async (names) => {
+    const root = repositoryWith({ 'a.txt': 'a' }).folder;
+    await expect(openToolbox({ root, tools: names.map(own) })).rejects.toThrow(`"${names[0]}" is taken`);
+  },
+);
 
 test('the git tools are offered only in a repository', async () => {
   const { folder } = repositoryWith({ 'docs/a.txt': 'a' });
@@ -46,12 +41,6 @@ test('built-in tools keep their limits on length, without offering them to the m
   expect(JSON.stringify(toolbox.tools)).not.toContain('maxLength');
   const { calculate } = await toolboxAt(folderWith({}));
   await expect(calculate({ expression: '1'.repeat(4001) })).rejects.toThrow(/4000/);
-});
-
-test("a user's own activity keeps a name that a newer built-in tool has", async () => {
-  const toolbox = await openToolbox({ root: folderWith({}) }, { sql() {} });
-  await toolbox.close();
-  expect(toolbox.tools.map(({ name }) => name)).not.toContain('sql');
 });
 
 test('the least budget of release 0.1 still starts a run, which says what it went without', async () => {

@@ -15,6 +15,7 @@ export interface FileTools {
 /** The tools that read the root. Nothing is opened or started until one is called. */
 export function openFileTools(root: Root): FileTools {
   const index = new SearchIndex(root.absolute);
-  const tools = [readFileTool(root), searchFilesTool(root, index), grepTool(root), listDirTool(root), hashTool(root)];
+  const search = { ...searchFilesTool(root, index), optional: true };
+  const tools = [readFileTool(root), search, grepTool(root), listDirTool(root), hashTool(root)];
   return { tools, close: () => index.close() };
 }

@@ -1,11 +1,12 @@
 import { readFile } from 'node:fs/promises';
 import { decodeBuffer } from 'encoding-sniffer';
+import { type ParseError, parse } from 'jsonc-parser';
 import { z } from 'zod';
 import { DoggedError } from '../../../core/errors.js';
+import { isObject } from '../../../core/json-schema.js';
 import { printable } from '../../../core/text.js';
 import { BYTE_ORDER_MARK_OR_UTF8 } from '../files/content.js';
-import { editorVariables, findServers, toPlainJson, toUsualSettings } from './editors.js';
-import { isObject } from './json.js';
+import { editorVariables, findServers, toUsualSettings } from './editors.js';
 
 interface CommonSettings {
   disabled?: boolean;
@@ -112,23 +113,18 @@ export function checkServers(servers: unknown, complain = complainer('')): McpSe
   return Object.fromEntries(entries.map(([name, server]) => [name, checkServer(name, server, complain)]));
 }
 
-/** The parser's own message can quote the file, and so a key in it. */
-function syntaxProblem(source: string, error: Error): string {
-  const position = /at position (\d+)/.exec(error.message)?.[1];
-  const place = position ? ` at line ${source.slice(0, Number(position)).split('\n').length}` : '';
-  return `not valid JSON${place}. Look for a stray or missing comma, or a single backslash`;
-}
-
 export async function readMcpConfig(path: string): Promise<McpServers> {
   const bytes = await readFile(path).catch(({ code }: NodeJS.ErrnoException) => {
     throw new DoggedError('usage', `${path}: ${code === 'ENOENT' ? 'no such file' : `cannot be read (${code})`}.`);
   });
-  const source = toPlainJson(decodeBuffer(bytes, BYTE_ORDER_MARK_OR_UTF8));
-  let config: unknown;
-  try {
-    config = JSON.parse(source);
-  } catch (error) {
-    throw new DoggedError('usage', `${path}: ${syntaxProblem(source, error as Error)}.`);
+  const source = decodeBuffer(bytes, BYTE_ORDER_MARK_OR_UTF8);
+  // Editors allow comments and trailing commas.
+  const errors: ParseError[] = [];
+  const config: unknown = parse(source, errors, { allowTrailingComma: true });
+  if (errors[0]) {
+    const line = source.slice(0, errors[0].offset).split('\n').length;
+    const advice = 'Look for a stray or missing comma, or a single backslash';
+    throw new DoggedError('usage', `${path}: not valid JSON at line ${line}. ${advice}.`);
   }
   const { key, servers } = findServers(config);
   const complain = complainer(`${path}: `, key);

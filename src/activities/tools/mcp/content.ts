@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { CallToolResult, ContentBlock } from '@modelcontextprotocol/client';
+import { isObject } from '../../../core/json-schema.js';
 import { oneLine, plural } from '../../../core/text.js';
 import { CUT, type ToolOutput } from '../../../core/tools/output.js';
 import { clip } from '../clip.js';
 import { ToolError } from '../define.js';
-import { isObject } from './json.js';
 
 const MAX_ERROR_CHARS = 2000;
 

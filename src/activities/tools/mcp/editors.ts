@@ -3,17 +3,7 @@ import { readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, resolve, sep } from 'node:path';
 import { parseEnv } from 'node:util';
-import { isObject, type JsonObject } from './json.js';
-
-const STRING = String.raw`"(?:[^"\\\n]|\\.)*"`;
-const COMMENT = new RegExp(String.raw`${STRING}|//.*|/\*[^]*?\*/`, 'g');
-const TRAILING_COMMA = new RegExp(String.raw`${STRING}|,(?=\s*[}\]])`, 'g');
-
-/** Blanks out comments and trailing commas, so that everything else keeps its position. */
-export function toPlainJson(source: string): string {
-  const blank = (token: string) => (token.startsWith('"') ? token : token.replace(/./g, ' '));
-  return source.replace(COMMENT, blank).replace(TRAILING_COMMA, blank);
-}
+import { isObject, type JsonObject } from '../../../core/json-schema.js';
 
 /** The servers of a file, and the key that they are under. */
 export function findServers(config: unknown): { key: string; servers: unknown } {

@@ -25,7 +25,7 @@ test("expands variables once, skips disabled servers and drops other programs' f
 
 test.each([
   ['{ // ours\n"mcpServers": {}\n"more": 1}', /not valid JSON at line 3/],
-  ['{"mcpServers": key-12345}', /not valid JSON\. [^\d]*$/],
+  ['{"mcpServers": key-12345}', /not valid JSON at line 1\. [^\d]*$/],
   ['', /not valid JSON/],
   ['{"tools": {}}', /mcpServers: expected an object/],
   ['{"servers": {"a": {"command": "${input:key}"}}}', /servers\.a\.command: only an editor can ask/],

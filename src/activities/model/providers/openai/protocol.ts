@@ -2,7 +2,7 @@
 import { randomBytes } from 'node:crypto';
 import type OpenAI from 'openai';
 import type { CallBlock, Message } from '../../../../core/conversation/messages.js';
-import { isObject } from '../../../tools/mcp/json.js';
+import { isObject } from '../../../../core/json-schema.js';
 import { parseBody } from '../../api-error.js';
 import type { ApiError, Completion, Prompt, StreamOptions, UsageReport } from '../../provider.js';
 

@@ -1,6 +1,5 @@
 // One tool schema that a server rejects fails every call. Each tool still checks its arguments against its own.
-import { mapSchemas, withoutBrokenReferences } from '../../../tools/mcp/dialect.js';
-import { isObject, type JsonObject } from '../../../tools/mcp/json.js';
+import { isObject, type JsonObject, mapSchemas, withoutBrokenReferences } from '../../../../core/json-schema.js';
 
 const NOT_AT_ROOT = ['anyOf', 'oneOf', 'allOf', 'enum', 'const', 'not', '$schema'];
 
@@ -56,7 +55,7 @@ function portable({ oneOf, allOf, ...given }: JsonObject): JsonObject {
 
 function adapt(schema: JsonObject, change: (schema: JsonObject) => JsonObject): JsonObject {
   const root = { properties: {}, ...pick(schema, (keyword) => !NOT_AT_ROOT.includes(keyword)), type: 'object' };
-  return withoutBrokenReferences(mapSchemas(root, change) as JsonObject);
+  return withoutBrokenReferences(mapSchemas(root, change));
 }
 
 export const schemaForOpenAI = (schema: JsonObject) => adapt(schema, complete);

@@ -1,7 +1,4 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
-import { pipeline } from 'node:stream/promises';
-import { head } from '../../../../core/text.js';
+import { type Ended, runProgram } from '../../../../platform/children.js';
 import { ToolError } from '../../define.js';
 import { countBreaks, MASK, showing } from '../../secrets/mask.js';
 import { shownText } from '../file-text.js';
@@ -46,21 +43,10 @@ async function* run(
   // Taking in the rest of the line leaves one match a line, where ripgrep would keep a list of them all.
   const regexp = `--regexp=(?:${withLookAlikes(pattern).replaceAll('\0', '\\x00')})(?-u:.*)`;
   const paths = 'paths' in input ? input.paths : ['-'];
-  const child = spawn(rgPath, [...FLAGS, ...(firstOnly ? ['--max-count=1'] : []), regexp, ...paths], { signal });
-  const ended = once(child, 'close').catch((error: NodeJS.ErrnoException) => [error.code]);
-  // ripgrep may be stopped before it has read everything. Its exit status tells of any real failure.
-  pipeline('text' in input ? input.text : [], child.stdin).catch(() => {});
-  let complaint = '';
-  child.stderr.setEncoding('utf8').on('data', (text: string) => {
-    complaint = head(complaint + text, 100_000);
-  });
-  try {
-    yield* parseMatches(child.stdout);
-    const [status, killedBy] = await ended;
-    signal.throwIfAborted();
+  const check = ({ status, message: complaint }: Ended) => {
     if (status === 0 || status === 1) return;
-    if (status !== 2) throw new ToolError(`The search failed (${status ?? killedBy}). Try a narrower path.`);
-    const errors = complaint.trim().split('\n');
+    if (status !== 2) throw new ToolError(`The search failed (${status}). Try a narrower path.`);
+    const errors = complaint.split('\n');
     // A file that has been removed since it was listed holds no matches.
     if (errors.every((error) => error.endsWith('(os error 2)'))) return;
     if ('paths' in input) throw new ToolError('Files changed during the search. Call again.');
@@ -68,9 +54,9 @@ async function* run(
     throw new ToolError(
       `The pattern is not valid: ${reason}. It is a regular expression for one line: put \\ before a literal ( ) [ ] { } * + or ?.`,
     );
-  } finally {
-    child.kill();
-  }
+  };
+  const args = [...FLAGS, ...(firstOnly ? ['--max-count=1'] : []), regexp, ...paths];
+  yield* parseMatches(runProgram(rgPath, args, { signal, input: 'text' in input ? input.text : [], check }));
 }
 
 /** Refuses a bad pattern before any document is converted for it. */
