@@ -1,11 +1,10 @@
-import domino, { type Element } from '@mixmark-io/domino';
+import domino, { type Element, type Node } from '@mixmark-io/domino';
 import { plural } from '../../../core/text.js';
 import type { Outcome } from '../job.js';
 import { all, webUrl, weight } from './dom.js';
 import { mainContent } from './main-content.js';
 import { toMarkdown } from './markdown.js';
 import { markStyledText, writeFormulas, writeIcons } from './meaning.js';
-import { placeStreamedContent } from './streamed.js';
 
 const NOT_TEXT = 'script, style, template, noscript, noframes, svg, canvas, select, input, object, video, audio';
 /** A DOM takes about 2 KB for each. */
@@ -14,6 +13,48 @@ const MAX_TAGS = 250_000;
 const MOUNT_POINTS = '#root, #app, #__next, #__nuxt, app-root';
 /** A page with less text than this may be only a stand-in for its content. */
 const STUB_CHARS = 200;
+/** The calls that React's stream makes to move finished content into place: `$RC("B:0","S:0")`. */
+const MOVE = /\$R([CRS])\(\s*\\?"([^"\\]+)\\?"\s*,\s*\\?"([^"\\]+)\\?"/g;
+const COMMENT = 8;
+
+/** Removes what stands in for a boundary's content, which runs up to the comment that closes the boundary. */
+function removeFallback(placeholder: Element): void {
+  const fallback: Node[] = [];
+  let depth = 0;
+  for (let node = placeholder.nextSibling; node; node = node.nextSibling) {
+    const mark = node.nodeType === COMMENT ? node.textContent : '';
+    if (mark === '/$' && !depth--) {
+      for (const one of fallback) one.remove();
+      return;
+    }
+    if (mark.startsWith('$')) depth++;
+    fallback.push(node);
+  }
+}
+
+/** Does what the scripts of a page streamed by React would: puts each hidden part where its placeholder is. */
+function placeStreamedContent(body: Element): void {
+  const byId = new Map(all(body, 'template[id], [id*="S:"]').map((element) => [element.getAttribute('id'), element]));
+  const targets = new Map<string | null | undefined, string | undefined>();
+  for (const script of all(body, 'script')) {
+    for (const [, call, first, second] of script.textContent.matchAll(MOVE)) {
+      if (call === 'S') targets.set(first, second);
+      else targets.set(second, first);
+    }
+  }
+  const main = body.querySelector('main, [role=main]');
+  for (const [id, part] of byId) {
+    if (!id || !/S:[\da-f]+$/.test(id) || !part.closest('[hidden]')) continue;
+    const target = targets.get(id) ?? id.replace('S:', 'B:');
+    const placeholder = byId.get(target);
+    const content = Array.from(part.childNodes);
+    if (placeholder?.parentElement && !part.contains(placeholder)) {
+      if (target.includes('B:')) removeFallback(placeholder);
+      placeholder.replaceWith(...content);
+    } else if (main && !part.contains(main)) for (const node of content) main.appendChild(node);
+  }
+}
+
 const PLACEHOLDER =
   /^[#\s]*(loading|please wait|just a moment)?[\s.…]*$|(enable|requires?|needs?|turn on).{0,20}javascript|javascript.{0,20}(required|disabled|enabled)/is;
 

@@ -1,4 +1,7 @@
 import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
 import {
   type AuthOptions,
   type AuthProvider,
@@ -8,11 +11,39 @@ import {
 } from '@modelcontextprotocol/client';
 import { proxyFetch } from '../../../../network/fetch.js';
 import type { HttpServer } from '../config.js';
-import { listenForCallback } from './callback.js';
 import { type Credentials, credentialsPath, readCredentials, writeCredentials } from './store.js';
 
 const SIGN_IN_MINUTES = 5;
 const REQUEST_MS = 30_000;
+
+export interface Callback {
+  url: string;
+  /** What the browser brings back. */
+  wait(signal: AbortSignal): Promise<URLSearchParams>;
+  close(): void;
+}
+
+/** Listens on this machine for the end of one sign-in. A request without its `state` changes nothing. */
+async function listenForCallback(state: string, port = 0): Promise<Callback> {
+  const server = createServer((request, response) => {
+    const parameters = new URLSearchParams(request.url?.replace(/^[^?]*/, ''));
+    const isOurs = parameters.get('state') === state;
+    const outcome = parameters.has('code')
+      ? 'You can close this tab, and go back to dogged.'
+      : 'The sign-in was refused.';
+    response
+      .writeHead(isOurs ? 200 : 400, { 'content-type': 'text/plain', connection: 'close' })
+      .end(isOurs ? outcome : 'This is not the sign-in that dogged waits for.', () => {
+        if (isOurs) server.emit('callback', parameters);
+      });
+  });
+  await once(server.listen(port, '127.0.0.1'), 'listening');
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/callback`,
+    wait: async (signal) => (await once(server, 'callback', { signal }))[0],
+    close: () => server.close().closeAllConnections(),
+  };
+}
 
 export class SignInNeeded extends Error {
   constructor() {
