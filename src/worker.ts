@@ -128,7 +128,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     stallMs: toMs(settings.stallTimeout),
   });
   const tracing = await openTracing();
-  const toolbox = await openToolbox(options, temporal.activities);
+  const toolbox = await openToolbox(options);
   if (settings.openWeb) toolbox.tools = toolbox.tools.map((tool) => ({ ...tool, sendsOut: false }));
   const offer = {
     tools: toolbox.tools.map(specOf),

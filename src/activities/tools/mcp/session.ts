@@ -11,12 +11,12 @@ import {
 } from '@modelcontextprotocol/client';
 import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
 import { z } from 'zod';
+import type { JsonObject } from '../../../core/json-schema.js';
 import { oneLine, printable } from '../../../core/text.js';
 import { proxyFetch } from '../../../network/fetch.js';
 import { proxyVariables } from '../../../network/proxy.js';
 import { causesOf } from '../../causes.js';
 import type { McpServer } from './config.js';
-import type { JsonObject } from './json.js';
 import type { Account } from './oauth/account.js';
 import { configuredSecrets, hideSecrets, proxyLogins } from './secrets.js';
 

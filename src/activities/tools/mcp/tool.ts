@@ -1,11 +1,11 @@
 import { type CallToolResult, ProtocolError, SdkError, SdkErrorCode } from '@modelcontextprotocol/client';
+import { isObject, type JsonObject } from '../../../core/json-schema.js';
 import { untilAborted } from '../../abort.js';
 import { clip } from '../clip.js';
 import { coerceArguments } from '../coerce.js';
 import { RetryableToolError, type Tool, ToolError } from '../define.js';
 import type { Connection } from './connection.js';
 import { toToolOutput } from './content.js';
-import { isObject, type JsonObject } from './json.js';
 import { adaptSchema } from './schema.js';
 import type { ListedTool, Session } from './session.js';
 
