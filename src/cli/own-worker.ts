@@ -1,25 +1,28 @@
 // The worker that a following command hosts. Worker code is loaded only once one is needed.
+
 import { PROVIDERS, type ProviderName } from '../core/budget/models.js';
 import { DoggedError } from '../core/errors.js';
 import { modelChoiceSchema, parseWith } from '../core/run/options.js';
 import type { RunStatus } from '../core/run/result.js';
 import { journalOf } from '../history/journal.js';
+import type { Dogged } from '../runs/dogged.js';
 import type { DoggedWorker } from '../worker.js';
+import { type Hosting, takeQueue } from './private-queue.js';
 import { hostsFor } from './queues.js';
 import type { OpenedRun, Settings } from './settings.js';
 import { say } from './terminal/output.js';
 
-/** Checks what a worker needs, and returns the way to make it. */
+/** Checks what a worker needs, and returns the way to make it. Start new runs on the worker's `taskQueue`. */
 export async function planWorker(
   settings: Settings,
   usual: ProviderName = 'anthropic',
-): Promise<(taskQueue: string) => Promise<DoggedWorker>> {
+): Promise<(dogged: Dogged, hosting: Hosting) => Promise<DoggedWorker>> {
   const { requireProviderCredentials } = await import('../activities/model/providers/index.js');
   const { provider = usual } = parseWith(modelChoiceSchema, { provider: settings.flags.provider }, 'the options');
   await requireProviderCredentials(settings.config, provider);
   const { quietWorker, buildWorkerOptions } = await import('./hosting.js');
   const options = await buildWorkerOptions(settings);
-  return (taskQueue) => quietWorker(options, taskQueue);
+  return async (dogged, hosting) => quietWorker(options, await takeQueue(dogged, settings, options, hosting));
 }
 
 /** The provider and the tools that a run was given when it began. Until a worker has begun it, it has no tools. */
@@ -34,9 +37,13 @@ async function readNeeds({ dogged, run }: OpenedRun): Promise<{ provider?: Provi
   return { provider };
 }
 
-/** A worker for a run that exists, if this command is to host one. */
-export async function workerFor(opened: OpenedRun, status: RunStatus): Promise<DoggedWorker | undefined> {
-  const { settings } = opened;
+/** A worker for a run that exists, or for a fork of it, if this command is to host one. */
+export async function workerFor(
+  opened: OpenedRun,
+  status: RunStatus,
+  { forks = false } = {},
+): Promise<DoggedWorker | undefined> {
+  const { settings, dogged } = opened;
   if (!hostsFor(settings, status)) {
     if (!settings.flags.allowDomain) return undefined;
     throw new DoggedError(
@@ -45,7 +52,12 @@ export async function workerFor(opened: OpenedRun, status: RunStatus): Promise<D
     );
   }
   const { provider, tools } = await readNeeds(opened);
-  const worker = await (await planWorker(settings, provider))(status.taskQueue);
+  const makeWorker = await planWorker(settings, provider);
+  const worker = await makeWorker(dogged, {
+    host: 'run',
+    taskQueue: status.taskQueue,
+    run: forks ? undefined : status.id,
+  });
   const { toolsBeyond } = await import('./run-input.js');
   const lacking = toolsBeyond(worker.offer, { tools });
   if (lacking.length > 0) {

@@ -5,6 +5,7 @@ import { totalsOf } from '../core/budget/ledger.js';
 import { parseWith } from '../core/run/options.js';
 import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../core/run/progress.js';
 import { type Memo, WORKFLOW_TYPE, type WorkflowInput } from '../core/run/protocol.js';
+import { bindRun } from '../temporal/queue-claims.js';
 
 const GRPC_INVALID_ARGUMENT = 3;
 const SLUG_WORDS = 4;
@@ -63,6 +64,7 @@ export async function launch(client: Client, { id, taskQueue, input, extending }
       args: [questionFirst(input)],
       workflowIdReusePolicy: extending ? 'ALLOW_DUPLICATE' : 'REJECT_DUPLICATE',
     });
+  await bindRun(taskQueue, id);
   try {
     await start(RUNNING_ATTRIBUTES).catch((error) => (lacksAttribute(error) ? start() : Promise.reject(error)));
     return true;

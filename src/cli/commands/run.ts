@@ -3,8 +3,18 @@
 import type { ReviveOptions } from '../../core/run/extend-fork.js';
 import { isOpen, type RunStatus } from '../../core/run/result.js';
 import type { RunHandle } from '../../runs/run-handle.js';
+import { QueueTaken } from '../../temporal/queue-claims.js';
 import { attend, showEnding } from '../attend.js';
-import { budgetOptions, givenValues, modelOptions, type RunFlags, type WorkerFlags } from '../flags.js';
+import {
+  budgetOptions,
+  givenValues,
+  modelOptions,
+  type RunFlags,
+  servingOptions,
+  toFlagWords,
+  type WorkerFlags,
+  withFlagNames,
+} from '../flags.js';
 import { readArgument, readPrices } from '../input.js';
 import { planWorker, workerFor } from '../own-worker.js';
 import { hostingCommand, hostsOn } from '../queues.js';
@@ -22,12 +32,19 @@ function showClosed({ settings, run }: OpenedRun, status: RunStatus): Promise<vo
   return showEnding(settings, run, status);
 }
 
+/** A run that another process serves needs only waking, unless the user asked for other settings. */
+function leaveToItsWorker({ flags }: Settings, error: unknown): undefined {
+  const isAsked = toFlagWords(flags, servingOptions()).length > 0;
+  if (!(error instanceof QueueTaken && error.byLiveWorker) || isAsked) throw error;
+  say(`No worker is hosted here, because ${withFlagNames(error.reason)}. The run stays with that one.`);
+}
+
 async function resumeRun(opened: OpenedRun): Promise<void> {
   const { run, settings } = opened;
   const status = await run.status();
   if (!isOpen(status.status)) return showClosed(opened, status);
   const { taskQueue, lastStep } = status;
-  const worker = await workerFor(opened, status);
+  const worker = await workerFor(opened, status).catch((error) => leaveToItsWorker(settings, error));
   // A run that has ended meanwhile needs no waking, and following it gives its result.
   await run.resume().catch((error) => (error?.code === 'wrong_state' ? undefined : Promise.reject(error)));
   await attend(run, { settings, taskQueue, fromStep: recentFrom(lastStep), asks: true }, worker);
@@ -42,8 +59,7 @@ const exists = (run: RunHandle) =>
 export async function run(question: string, flags: Flags): Promise<void> {
   const { checkRun, expectedOffer, readRunOptions } = await import('../run-input.js');
   const settings = await loadSettings(flags);
-  const { taskQueue } = settings;
-  const hosts = hostsOn(settings, taskQueue);
+  const hosts = hostsOn(settings, settings.taskQueue);
   const input = { ...(await readRunOptions(flags)), question: await readArgument(question) };
   checkRun(input, await expectedOffer(settings), { complete: hosts && !flags.mcp && !settings.config.mcpServers });
   const makeWorker = hosts ? await planWorker(settings) : undefined;
@@ -54,9 +70,11 @@ export async function run(question: string, flags: Flags): Promise<void> {
     say(`Run ${existing.id} exists, and keeps the options that it began with.`);
     return resumeRun({ run: existing, settings, dogged });
   }
-  const worker = await makeWorker?.(taskQueue);
+  const worker = await makeWorker?.(dogged, { host: 'run', taskQueue: settings.taskQueue });
   if (worker) checkRun(input, worker.offer, { complete: true });
-  await attend(await dogged.start(input), { settings, taskQueue, asks: true }, worker);
+  const { taskQueue } = worker ?? settings;
+  const starter = taskQueue === settings.taskQueue ? dogged : await connectWith({ ...settings, taskQueue });
+  await attend(await starter.start(input), { settings, taskQueue, asks: true }, worker);
 }
 
 export async function resume(id: string, flags: WorkerFlags): Promise<void> {
@@ -95,8 +113,9 @@ export async function fork(id: string, text: string | undefined, flags: Flags & 
   const { run, settings } = opened;
   const changes = await reviveOptions(text, flags, settings);
   const status = await run.status();
-  const taskQueue = flags.taskQueue ?? status.taskQueue;
-  const worker = await workerFor(opened, { ...status, taskQueue });
+  const asked = { ...status, taskQueue: flags.taskQueue ?? status.taskQueue };
+  const worker = await workerFor(opened, asked, { forks: true });
+  const { taskQueue } = worker ?? asked;
   const forked = await run.fork({ ...changes, at: flags.at, id: flags.id, taskQueue });
   await attend(forked, { settings, taskQueue, asks: true }, worker);
 }

@@ -60,7 +60,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const makeWorker = hosting.worker === 'hosted' ? await planWorker(settings) : undefined;
 
   const dogged = await connectWith(settings);
-  const worker = await makeWorker?.(settings.taskQueue);
+  const worker = await makeWorker?.(dogged, { host: 'serve', taskQueue: settings.taskQueue });
   const root = resolve(settings.root);
   const host = { ...hosting, root, defaults, offer: worker?.offer ?? expected, isOfferComplete: worker !== undefined };
   const onError = (error: unknown) => say(`error: ${Object(error).stack ?? inspect(error)}`);

@@ -5,7 +5,9 @@ import type { WorkerFlags } from '../flags.js';
 import { buildWorkerOptions, installRuntime } from '../hosting.js';
 import { readPrices } from '../input.js';
 import { asInvoked } from '../invocation.js';
-import { loadSettings } from '../settings.js';
+import { takeQueue } from '../private-queue.js';
+import { isOwn } from '../queues.js';
+import { connectWith, loadSettings } from '../settings.js';
 import { stopSignal } from '../stop.js';
 import { printResult } from '../terminal/output.js';
 import { JSON_LOG, TEXT_LOG } from '../worker-log.js';
@@ -29,6 +31,10 @@ export async function worker(flags: Flags): Promise<void> {
   };
   // The worker would start the embedded server too, but in silence.
   if (!config.temporal?.connection) await resolveTarget({ onNotice: (notice) => log.notice(asInvoked(notice)) });
+  if (isOwn(settings, taskQueue) && !config.temporal?.connection) {
+    const dogged = await connectWith(settings);
+    await takeQueue(dogged, settings, options, { host: 'worker', taskQueue }).finally(() => dogged.close());
+  }
   await installRuntime(options, log);
   const serving = await createWorker(options);
 
