@@ -64,8 +64,8 @@ const MORE_TOKENS = new RegExp(
     /(?:hf|gsk)_[A-Za-z0-9]{34,}/,
     /AGE-SECRET-KEY-1[A-Z0-9]{58}/,
     /AccountKey=[A-Za-z0-9+/]{86}==/,
-    // A signed link needs its key's id, which opens nothing alone. In AWS's own export the secret follows the id.
-    /(?:AKIA|ASIA)(?<!(?:Credential|AccessKeyId)=....)[A-Z0-9]{16}\b(?<!EXAMPLE)(?:[,:;\t |"]{1,4}[A-Za-z0-9+/]{40})?/,
+    // A signed link needs its key's id, which opens nothing alone.
+    /(?:AKIA|ASIA)(?<!(?:Credential|AccessKeyId)=....)[A-Z0-9]{16}\b(?<!EXAMPLE)/,
   ]
     .map(({ source }) => source)
     .join('|')})`,
@@ -73,11 +73,13 @@ const MORE_TOKENS = new RegExp(
 );
 /** Without its signature a JSON web token opens nothing, and its claims can still be read. */
 const JWT_SIGNATURE = /\.eyJ[\w-]{10,}\.([\w-]{40,})/g;
+/** In AWS's own export, the secret has no name, and follows the key's id. */
+const AFTER_AWS_ID = /\bA[KS]IA[A-Z0-9]{16}[,:;\s|"]{1,4}([A-Za-z0-9+/]{40})(?![\w+/])/g;
 
 function* moreTokens(text: string): Generator<Range> {
   for (const { 0: token, index } of text.matchAll(MORE_TOKENS)) yield [index, index + token.length];
-  for (const { 0: token, 1: signature = '', index } of text.matchAll(JWT_SIGNATURE)) {
-    yield [index + token.length - signature.length, index + token.length];
+  for (const { 0: token, 1: tail = '', index } of [...text.matchAll(JWT_SIGNATURE), ...text.matchAll(AFTER_AWS_ID)]) {
+    yield [index + token.length - tail.length, index + token.length];
   }
 }
 
@@ -107,20 +109,33 @@ async function libraryTokens(content: string): Promise<Range[]> {
   return found;
 }
 
-/** Every kind has a long word or a password in an address, so most lines need no closer look. */
-const MAY_BE_TOKEN = /[\w+/=-]{20}|:\/\/[^\s/@]{1,600}@/g;
+const LONG_WORD = 20;
+const IN_WORD = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w+/=-]/.test(String.fromCharCode(code))));
+
+/** Every kind has a long word or a password in an address, so most text needs no closer look. */
+function suspectPlaces(text: string): number[] {
+  const places = Array.from(text.matchAll(/:\/\/[^\s/@]{1,600}@/g), ({ index }) => index);
+  // Looking back from where a long word would end skips most characters, as a pattern would not.
+  for (let start = 0; start + LONG_WORD <= text.length; ) {
+    let at = start + LONG_WORD - 1;
+    while (at >= start && IN_WORD[text.charCodeAt(at)]) at--;
+    if (at < start) places.push(start);
+    start = at < start ? start + LONGEST_TOKEN : at + 1;
+  }
+  return places.sort((a, b) => a - b);
+}
+
 /** The name that a rule wants before a secret, or the host after it, is within this. */
 const TOKEN_MARGIN = 100;
 const LONGEST_TOKEN = 2000;
 
 async function tokens(text: string): Promise<Range[]> {
   const stretches: Range[] = [];
-  for (let hit = MAY_BE_TOKEN.exec(text); hit; hit = MAY_BE_TOKEN.exec(text)) {
+  for (const place of suspectPlaces(text)) {
     const last = stretches.at(-1);
-    const [from, to] = [Math.max(0, hit.index - TOKEN_MARGIN), hit.index + 2 * LONGEST_TOKEN];
+    const [from, to] = [Math.max(0, place - TOKEN_MARGIN), place + 2 * LONGEST_TOKEN];
     if (last && from <= last[1]) last[1] = to;
     else stretches.push([from, to]);
-    MAY_BE_TOKEN.lastIndex = hit.index + LONGEST_TOKEN;
   }
   const found: Range[] = [];
   for (const [from, to] of stretches) {
