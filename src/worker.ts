@@ -1,5 +1,6 @@
 // `dogged/worker`: serves runs. It wires the activities to the prebuilt workflow bundle.
 import { setMaxListeners } from 'node:events';
+import { Client } from '@temporalio/client';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
 import { z } from 'zod';
 import { createActivities } from './activities/index.js';
@@ -29,6 +30,7 @@ import {
 import type { Offer } from './core/run/setup.js';
 import { proxiesInUse } from './network/proxy.js';
 import { privateTaskQueue } from './temporal/home.js';
+import { claimQueue, holdsQueue, termsOf } from './temporal/queue-claims.js';
 import { connectTarget, resolveTarget } from './temporal/target.js';
 
 export type { Tool, ToolContext, ToolDefinition } from './activities/tools/define.js';
@@ -141,12 +143,19 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
 
   let own: Awaited<ReturnType<typeof ownConnection>> | undefined;
   let monitoring: Monitoring | undefined;
+  let leaveQueue: (() => void) | undefined;
   const release = () =>
-    Promise.all([toolbox.close(), monitoring?.close?.(), tracing?.close(), own?.connection.close()]);
+    Promise.all([leaveQueue?.(), toolbox.close(), monitoring?.close?.(), tracing?.close(), own?.connection.close()]);
   let worker: Worker;
   try {
     monitoring = await openMonitoring(options);
     own = temporal.connection ? undefined : await ownConnection();
+    if (taskQueue === privateTaskQueue(root) && !holdsQueue(taskQueue)) {
+      const { connection, namespace } = { ...own, ...temporal };
+      const claim = { host: 'worker', terms: termsOf(options) } as const;
+      const takeOver = options.taskQueue !== undefined;
+      leaveQueue = await claimQueue(new Client({ connection, namespace }), taskQueue, claim, { takeOver });
+    }
     const shutdown = { halt: halt.signal, isDraining: () => worker.getState() !== 'RUNNING' };
     const { metrics } = monitoring;
     const ours = createActivities({ toolbox, offer, gateway, shutdown, metrics, notifications, tracing });

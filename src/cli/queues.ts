@@ -9,7 +9,7 @@ import { commandLine } from './invocation.js';
 import type { Settings } from './settings.js';
 
 export const DEMO_QUEUE_PREFIX = 'dogged-demo~';
-const PRIVATE_QUEUE = /^dogged-(?:(.+)-)?[\da-f]{12}$/;
+const PRIVATE_QUEUE = /^dogged-(?:(.+)-)?[\da-f]{12}(?:~[\da-f]{8})?$/;
 /** A worker's poll lasts a minute at most. */
 const POLL_MS = 70_000;
 
@@ -21,9 +21,14 @@ export async function workersOn(client: Client, taskQueue: string): Promise<stri
   return pollers.filter(({ seenAt }) => Date.now() - seenAt < POLL_MS).map(({ identity }) => identity);
 }
 
+/** The root's private queue, or one that a run there was given for itself. */
+export const isOwn = ({ ownQueue }: Settings, taskQueue: string) =>
+  taskQueue === ownQueue || taskQueue.startsWith(`${ownQueue}~`);
+
 /** Whether a command that follows a run on this queue hosts a worker. */
-export function hostsOn({ flags, ownQueue }: Settings, taskQueue: string): boolean {
-  if (taskQueue === ownQueue || flags.worker) return true;
+export function hostsOn(settings: Settings, taskQueue: string): boolean {
+  const { flags } = settings;
+  if (isOwn(settings, taskQueue) || flags.worker) return true;
   const [idle] = toFlagWords({ ...flags, allowDomain: undefined }, servingOptions());
   if (!idle) return false;
   throw new DoggedError(
@@ -32,8 +37,8 @@ export function hostsOn({ flags, ownQueue }: Settings, taskQueue: string): boole
   );
 }
 
-export const isForeign = ({ ownQueue, namedQueue }: Settings, taskQueue: string) =>
-  PRIVATE_QUEUE.test(taskQueue) && taskQueue !== ownQueue && taskQueue !== namedQueue;
+export const isForeign = (settings: Settings, taskQueue: string) =>
+  PRIVATE_QUEUE.test(taskQueue) && !isOwn(settings, taskQueue) && taskQueue !== settings.namedQueue;
 
 export function otherFolder(taskQueue: string): string {
   const name = PRIVATE_QUEUE.exec(taskQueue)?.[1];
@@ -75,7 +80,7 @@ export function unservedAdvice(settings: Settings, { id, taskQueue }: Placed): s
   if (isForeign(settings, taskQueue)) {
     return `No worker is serving this run. It belongs to ${otherFolder(taskQueue)}: use ${resume()} there.`;
   }
-  const here = taskQueue === settings.ownQueue || settings.flags.worker ? resume() : resume('--worker');
+  const here = isOwn(settings, taskQueue) || settings.flags.worker ? resume() : resume('--worker');
   return `No worker is serving this run. Start one with \`${workerCommand(settings, taskQueue)}\`, or use ${here}.`;
 }
 

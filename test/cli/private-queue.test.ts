@@ -20,7 +20,10 @@ test("a run takes nothing from the folder's worker, and what is started for that
   await user.begin(['worker', '--allow-secrets'], { env: other.model.env }).shows('Worker ready');
   const id = uniqueId('plain');
   const { code, stderr } = await user.dogged(['run', 'What is the password?', '--id', id]);
-  expect({ code, stderr }).toMatchObject({ code: 0, stderr: expect.stringMatching(/its own, because.*--allow-secrets/) });
+  expect({ code, stderr }).toMatchObject({
+    code: 0,
+    stderr: expect.stringMatching(/its own, because.*--allow-secrets/),
+  });
   expect([sawSecret(user), other.model.requests]).toEqual([false, []]);
   expectOneLine(await user.dogged(['serve', '--port', '0']), /process \d+ is serving.*ANTHROPIC_BASE_URL/);
 
@@ -30,7 +33,9 @@ test("a run takes nothing from the folder's worker, and what is started for that
 
 test('a worker that starts later gets no run of other settings, and resume can change them', async () => {
   let isStuck = true;
-  const user = await newUser((turn) => (isStuck ? never(turn) : readsEnv({ index: turn.allResults.length })), { files });
+  const user = await newUser((turn) => (isStuck ? never(turn) : readsEnv({ index: turn.allResults.length })), {
+    files,
+  });
   const id = uniqueId('first');
   const env = { OPENAI_API_KEY: 'mistyped-key' };
   const first = user.begin(['run', 'What is the password?', '--id', id, '--allow-secrets'], { env });
@@ -38,7 +43,10 @@ test('a worker that starts later gets no run of other settings, and resume can c
   expectOneLine(await user.dogged(['worker']), /process \d+ is serving.*--allow-secrets/);
   expectOneLine(await user.dogged(['start', 'Why?']), /would give this one its settings \(--allow-secrets\)/);
   await first.stop('SIGKILL');
-  expectOneLine(await user.dogged(['worker', '--allow-secrets']), /open run "first-.*\(OPENAI_API_KEY\).*resume first-/);
+  expectOneLine(
+    await user.dogged(['worker', '--allow-secrets']),
+    /open run "first-.*\(OPENAI_API_KEY\).*resume first-/,
+  );
   const stored = readdirSync(user.home, { recursive: true }).filter((name) => name.endsWith('.json'));
   expect(stored.map((name) => readFileSync(join(user.home, name), 'utf8')).join()).toMatch(/^(?!.*mistyped).*OPENAI/s);
 
