@@ -28,7 +28,14 @@ export interface Problem {
 export type Outcome = { text: string } | Problem;
 
 /** A cell's stored value. Dates and times are ISO 8601 with no zone; an error is as shown, such as `#DIV/0!`. */
-export type Cell = null | string | number | boolean | { type: 'date' | 'time' | 'timestamp' | 'error'; value: string };
+export type Cell =
+  | null
+  | string
+  | number
+  | boolean
+  | { type: 'date' | 'time' | 'timestamp' | 'error'; value: string }
+  /** A number whose format gives it a currency or a unit. A duration is in `hours`. */
+  | { type: 'amount'; value: number; unit: string };
 
 export interface Sheet {
   name: string;

@@ -39,6 +39,20 @@ export function asMoment(serial: number, format: string, date1904 = false): Mome
     : { type: 'date', value: date };
 }
 
+/** `[h]:mm` counts hours past 24. */
+export const isDuration = (format: string) => /\[(h+|m+|s+)\]/i.test(codesIn(format));
+
+/** The currency or unit that a format writes beside a number. A word after scaling commas, as in `0,,"M"`, is none. */
+export function unitIn(format: string): string | undefined {
+  const [positive = ''] = format.replace(/[_*]./g, '').split(';');
+  const written = positive.replace(/\[\$([^\]-]*)[^\]]*\]|\[[^\]]*\]/g, '"$1"').match(/"[^"]*"|\\.|\p{Sc}/gu) ?? [];
+  const text = written.join('').replace(/["\\]/g, '');
+  return unitShown(/[0#],+(?![0#,])/.test(codesIn(positive)) ? text.replace(/\P{Sc}/gu, '') : text);
+}
+
+/** The same, from a number as it is shown. */
+export const unitShown = (text: string) => text.replace(/\[=.*|E[-+]\d|[^\p{L}\p{Sc}]/gu, '') || undefined;
+
 function tryFormat(format: string, value: number, date1904: boolean): string | undefined {
   try {
     // 1.005 is stored as a hair less, and a spreadsheet still rounds it up.

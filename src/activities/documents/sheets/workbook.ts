@@ -1,7 +1,7 @@
 import { type CellObject, type Range, read, set_cptable, type WorkSheet } from '@e965/xlsx';
 import * as codepages from '@e965/xlsx/dist/cpexcel.full.mjs';
 import type { Cell, Sheet } from '../job.js';
-import { asMoment } from './numbers.js';
+import { asMoment, isDuration, unitIn, unitShown } from './numbers.js';
 
 set_cptable(codepages);
 
@@ -50,7 +50,7 @@ const ERRORS: Record<string, string> = {
   42: '#N/A',
 };
 
-export function storedValue(cell: SheetCell | undefined, date1904: boolean): Cell {
+export function storedValue(cell: SheetCell | undefined, date1904: boolean): Exclude<Cell, { type: 'amount' }> {
   // A program that writes a formula may leave its result for a spreadsheet to compute.
   if (cell?.f && (cell.t === 'z' || cell.v === undefined)) return { type: 'error', value: `=${cell.f}` };
   if (cell?.t === 'e') return { type: 'error', value: cell.shown ?? ERRORS[String(cell.v)] ?? '#ERROR!' };
@@ -61,9 +61,32 @@ export function storedValue(cell: SheetCell | undefined, date1904: boolean): Cel
     : cell.v;
 }
 
+const DAY_HOURS = 24;
+
 export function typedSheet({ name, hidden, rows, merges, date1904 }: Worksheet): Sheet {
+  const durations = new Set<number>();
+  const results: unknown[] = [];
+  rows.forEach((row) => {
+    row?.forEach((cell, column) => {
+      if (cell?.t === 'n' && cell.z !== 'General' && isDuration(String(cell.z))) durations.add(column);
+      if (cell?.f) results.push(cell.v);
+    });
+  });
+  // Some programs that write formulas save 0 as the result of every one.
+  const isUncomputed = results.length > 1 && results.every((result) => result === 0);
+  const typed = (cell: SheetCell | undefined, column: number): Cell => {
+    const value = storedValue(cell?.f && isUncomputed ? { ...cell, v: undefined } : cell, date1904);
+    if (typeof cell?.v !== 'number' || cell.t !== 'n') return value;
+    const format = String(cell.z ?? '');
+    // Among durations, 7:30 is one too.
+    const isTime = typeof value === 'object' ? value?.type === 'time' : durations.has(column) && isDuration(format);
+    if (isTime && durations.has(column)) return { type: 'amount', value: cell.v * DAY_HOURS, unit: 'hours' };
+    const unit =
+      typeof value === 'number' && (cell.shown ? unitShown(cell.shown) : format !== 'General' && unitIn(format));
+    return unit ? { type: 'amount', value: cell.v, unit } : value;
+  };
   const values = Array.from(rows, (row = []) => {
-    const cells = Array.from(row, (cell) => storedValue(cell, date1904));
+    const cells = Array.from(row, typed);
     return cells.slice(0, cells.findLastIndex((cell) => cell !== null) + 1);
   });
   return {

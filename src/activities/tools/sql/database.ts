@@ -1,108 +1,126 @@
 import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { oneLine, plural } from '../../../core/text.js';
+import { findInputs } from './inputs.js';
+import { refuseMisuse } from './misuse.js';
 import { DATABASE_MB, Problem, type Rows, type TableReport, type TableSource } from './protocol.js';
-import { checkQuery, runQuery } from './query.js';
-import type { Table } from './read/grid.js';
+import { fingerprint, runQuery } from './query.js';
+import { present, type Table, type Warning } from './read/grid.js';
 import { readTable } from './read/index.js';
+import { identifier, openStore, showTable, storeParquet, storeTable } from './store.js';
+import { type Node, onlyLooks, parseSelect, takesColumn } from './syntax.js';
 
 const SETTINGS = {
   autoinstall_known_extensions: 'false',
   autoload_known_extensions: 'false',
   allow_community_extensions: 'false',
   allow_persistent_secrets: 'false',
-  memory_limit: `${DATABASE_MB}MiB`,
-  // Nothing spills to disk.
+  // A query's work never spills to disk, where it would outlive a process that is killed.
   temp_directory: '',
   threads: '2',
 };
 
-const identifier = (name: string) => `"${name.replaceAll('"', '""')}"`;
-const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
-const shownName = (name: string) => (/^[a-z_]\w*$/i.test(name) ? name : identifier(name));
+/** While rows are stored, DuckDB fills whatever memory it is given. It needs a little for each column. */
+const STORING_MB = 128;
 
-/** Tables in memory. Once they are loaded, no file, address or setting can be reached. */
+const shownName = (name: string) => (/^[a-z_]\w*$/i.test(name) ? name : identifier(name));
+const forModel = ({ fact, advice }: Warning) => (advice ? `${fact} ${advice}` : fact);
+const sentence = (text: string) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, '.');
+
+/** What a reader must know of how a table was read, to judge this query's result. */
+function footnotes({ notes, warnings, doubt, columns }: Table, query: Node): string[] {
+  const used = columns.filter(({ name }) => takesColumn(query, name));
+  const facts = present([...warnings, ...used.map(({ warning }) => warning), onlyLooks(query) && doubt]);
+  const ofColumns = used.flatMap(({ name, notes }) => (notes.length > 0 ? `in "${name}": ${notes.join('; ')}` : []));
+  return [...notes, ...facts.map(({ fact }) => fact), ...ofColumns].map(sentence);
+}
+
+/** Once the tables are loaded, no file, address or setting can be reached. */
 export class Database {
-  /** By a column's name in lower case, why it cannot be used yet. */
-  readonly #ambiguous = new Map<string, string>();
+  /** Parquet files are not among them. */
+  readonly #tables = new Map<string, Table>();
 
   private constructor(private readonly connection: DuckDBConnection) {}
 
   static async open(): Promise<Database> {
-    return new Database(await (await DuckDBInstance.create(':memory:', SETTINGS)).connect());
+    const connection = await (await DuckDBInstance.create(':memory:', SETTINGS)).connect();
+    await openStore(connection);
+    return new Database(connection);
   }
 
   async load(sources: TableSource[]): Promise<TableReport[]> {
     const reports: TableReport[] = [];
     for (const source of sources) {
       try {
-        const table = await readTable(source);
-        reports.push(await (table === 'parquet' ? this.#loadParquet(source) : this.#loadTable(source, table)));
+        reports.push(await this.#load(source));
       } catch (error) {
         const reason = (error as Error).message.replaceAll(source.absolute, source.path).split('\n\n')[0] ?? '';
         throw new Problem(`"${source.path}" cannot be read as a table: ${oneLine(reason, 1000).replace(/\.?$/, '.')}`);
       }
     }
+    await this.#limitMemory(DATABASE_MB);
     await this.connection.run(
       "SET TimeZone = 'UTC'; SET enable_external_access = false; SET lock_configuration = true",
     );
     return reports;
   }
 
-  async query(query: string, maxChars: number): Promise<Rows> {
-    await checkQuery(this.connection, query, this.#ambiguous);
-    return runQuery(this.connection, query, maxChars);
+  async query(text: string, maxChars: number): Promise<Rows> {
+    const query = await parseSelect(this.connection, text);
+    const inputs = findInputs(query);
+    const read = [...this.#tables].filter(([name]) => inputs.tables.includes(name.toLowerCase()));
+    for (const [, table] of read) refuseMisuse(table, query);
+    const rows = await runQuery(this.connection, text, maxChars);
+    if (!onlyLooks(query)) for (const [name, table] of read) await this.#refuseDoubt(name, table, text);
+    return {
+      ...rows,
+      ...inputs,
+      notes: Object.fromEntries(read.map(([name, table]) => [name, footnotes(table, query)])),
+    };
+  }
+
+  /** A doubt matters only if the two readings give two answers. */
+  async #refuseDoubt(name: string, table: Table, query: string): Promise<void> {
+    const { doubt } = table;
+    if (!doubt) return;
+    const withThem = await fingerprint(this.connection, query);
+    await showTable(this.connection, name, table, false);
+    const without = await fingerprint(this.connection, query).catch(() => undefined);
+    await showTable(this.connection, name, table, true);
+    if (withThem === without && !doubt.endless) return;
+    throw new Problem(`The answer depends on how ${name} is read: ${forModel(doubt)} SELECT * shows the rows.`);
+  }
+
+  async #limitMemory(megabytes: number): Promise<void> {
+    await this.connection.run(`SET memory_limit = '${Math.min(megabytes, DATABASE_MB)}MiB'`);
   }
 
   async #values(sql: string): Promise<string[][]> {
     return (await this.connection.runAndReadAll(sql)).getRows().map((row) => row.map(String));
   }
 
-  async #loadParquet({ name, path, absolute }: TableSource): Promise<TableReport> {
-    // DuckDB takes a path for a glob.
-    const file = literal(absolute.replace(/[*?[]/g, '[$&]'));
-    await this.connection.run(
-      `CREATE TABLE ${identifier(name)} AS FROM read_parquet(${file}, hive_partitioning = false)`,
-    );
+  async #load(source: TableSource): Promise<TableReport> {
+    const { name, path } = source;
+    const read = await readTable(source);
+    const table = read === 'parquet' ? undefined : read;
+    await this.#limitMemory(table ? STORING_MB + table.columns.length * 4 : DATABASE_MB);
+    await (table ? storeTable(this.connection, source, table) : storeParquet(this.connection, source));
+    if (table) this.#tables.set(name, table);
+    const { columns = [], layout = [], notes = [], warnings = [], doubt, partial } = table ?? {};
     const count = Number(await this.#values(`SELECT count(*) FROM ${identifier(name)}`));
     const described = await this.#values(`DESCRIBE ${identifier(name)}`);
-    const columns = described.map(([column = '', type]) => `${shownName(column)} ${type}`);
-    return { name, layout: `${path}, ${plural(count, 'row')}`, columns, warnings: [] };
-  }
-
-  async #loadTable({ name, path }: TableSource, { columns, layout, warnings }: Table): Promise<TableReport> {
-    await this.connection.run(`CREATE TEMP TABLE "#text" (${columns.map((_column, at) => `c${at} VARCHAR`)})`);
-    const appender = await this.connection.createAppender('#text', 'main', 'temp');
-    const count = columns[0]?.values.length ?? 0;
-    for (let row = 0; row < count; row++) {
-      for (const { values } of columns) {
-        const value = values[row] ?? null;
-        if (value === null) appender.appendNull();
-        else appender.appendVarchar(value);
-      }
-      appender.endRow();
-    }
-    appender.closeSync();
-    const casts: string[] = [];
-    for (const [at, column] of columns.entries()) {
-      casts.push(`${await this.#cast(`c${at}`, column.type)} AS ${identifier(column.name)}`);
-      if (column.ambiguity) this.#ambiguous.set(column.name.toLowerCase(), column.ambiguity);
-    }
-    await this.connection.run(`CREATE TABLE ${identifier(name)} AS SELECT ${casts} FROM "#text"; DROP TABLE "#text"`);
-    const types = (await this.#values(`DESCRIBE ${identifier(name)}`)).map(([, type = '']) => type);
     return {
       name,
-      layout: [path, plural(count, 'row'), ...layout].join(', '),
-      columns: columns.map(({ name: column, remarks }, at) => {
-        const how = remarks.length > 0 ? ` (${remarks.join('; ')})` : '';
-        return `${shownName(column)} ${types[at]?.replace(/^DECIMAL.*/, 'DECIMAL')}${how}`;
+      layout: [path, plural(count, 'row'), ...layout, ...notes].join(', '),
+      columns: described.map(([column = '', type = ''], at) => {
+        const { remarks = [], notes = [], parts } = columns[at] ?? {};
+        const how = present([...remarks, ...notes, parts && `the sum of ${parts[0]} to ${parts.at(-1)}`]).join('; ');
+        return `${shownName(column)} ${type.replace(/^DECIMAL\(.*\)$/, 'DECIMAL')}${how && ` (${how})`}`;
       }),
-      warnings: [...warnings, ...columns.flatMap(({ ambiguity, warning }) => ambiguity ?? warning ?? [])],
+      warnings: present([
+        ...[doubt, ...warnings].map((warning) => warning && forModel(warning)),
+        ...columns.map(({ ambiguity, warning }) => ambiguity ?? (warning && forModel(warning))),
+      ]),
+      partial,
     };
-  }
-
-  async #cast(column: string, type: string): Promise<string> {
-    if (type !== 'JSON') return `${column}::${type}`;
-    const structure = String(await this.#values(`SELECT json_group_structure(${column}::JSON) FROM "#text"`));
-    return `from_json(${column}, ${literal(structure.replace(/"NULL"(?!:)/g, '"JSON"'))})`;
   }
 }

@@ -31,7 +31,7 @@ function firstRowInPart(header: string, values: (string | null)[], room: number)
 }
 
 export function presentRows(
-  { columns, rows, count, more }: Rows,
+  { columns, rows, count, more, tables: read }: Rows,
   reports: TableReport[],
   maxChars: number,
 ): ToolOutput {
@@ -41,7 +41,7 @@ export function presentRows(
   const cutNote = (shown: number) => `Showing ${shown} of ${total}. Aggregate, or use ORDER BY with OFFSET ${shown}.`;
   const whole = [header, ...lines].join('\n');
   const noteRoom = maxChars - cutNote(count).length - 2;
-  const tables = describeTables(reports, Math.max(noteRoom / 2, noteRoom - whole.length));
+  const tables = describeTables(read.length > 0 ? reports : [], Math.max(noteRoom / 2, noteRoom - whole.length));
   if (count === 0) return { text: '', note: joinNotes('The query gave no rows.', tables), empty: true };
   if (rows.length === count && whole.length + tables.length < maxChars)
     return { text: whole, note: tables || undefined };

@@ -8,6 +8,9 @@ export interface ReadOptions {
   encoding?: string;
   decimal?: '.' | ',';
   dates?: 'dmy' | 'mdy';
+  /** Lines or rows to leave out, as a viewer counts. */
+  skip_rows?: number[];
+  /** No row is left out as a total, and none is in doubt. */
   keep_totals?: boolean;
 }
 
@@ -34,9 +37,11 @@ export interface TableReport {
   columns: string[];
   /** What could make a result wrong. */
   warnings: string[];
+  /** The file holds more than this table. */
+  partial?: boolean;
 }
 
-export interface Rows {
+export interface Result {
   columns: string[];
   /** Only as many as could be shown. A value is cut only if it is longer than the room. */
   rows: (string | null)[][];
@@ -45,11 +50,26 @@ export interface Rows {
   more: boolean;
 }
 
-export type Reply<Result> = { result: Result } | { problem: string };
+export interface Inputs {
+  /** The numbers and strings that can flow into a value, and do not only choose, order, limit or round. */
+  literals: string[];
+  /** The names of the tables that the query reads, in lower case. */
+  tables: string[];
+}
 
-export const MAX_FILE_MB = 200;
+export interface Rows extends Result, Inputs {
+  /** By table, for the footnote: what was skipped or assumed. */
+  notes: Record<string, string[]>;
+}
+
+export type Reply<Value> = { result: Value } | { problem: string };
+
+export const MAX_FILE_GB = 4;
+/** For what cannot be read in pieces: a line, a JSON array, a page. */
+export const MAX_WHOLE_MB = 200;
+export const MAX_QUOTED_MB = 10;
 export const MAX_COLUMNS = 2000;
-export const LOAD_SECONDS = 120;
+export const LOAD_SECONDS = 900;
 export const QUERY_SECONDS = 30;
 export const DATABASE_MB = 1024;
 export const HEAP_MB = 1536;

@@ -1,14 +1,18 @@
 import { z } from 'zod';
 import { oneLine } from '../../../core/text.js';
+import type { Computed, FileInput } from '../../../core/tools/output.js';
+import { contentHash } from '../../../platform/content-hash.js';
 import { convertFile, documentFormat, isWorkbook } from '../../documents/index.js';
 import { defineTool, type Tool, ToolError, toolOutput } from '../define.js';
 import { firstBytes } from '../files/content.js';
 import type { Root } from '../files/root.js';
 import { Engine } from './engine.js';
 import { describeTables, presentRows } from './present.js';
-import { LOAD_SECONDS, QUERY_SECONDS, type TableSource } from './protocol.js';
+import { LOAD_SECONDS, QUERY_SECONDS, type Rows, type TableReport, type TableSource } from './protocol.js';
 
 const MAX_TABLES = 50;
+const MAX_SKIPPED = 1000;
+const MAX_PROBLEM_CHARS = 2500;
 const MAX_QUERY_CHARS = 20_000;
 
 const tableSchema = z.object({
@@ -21,6 +25,7 @@ const tableSchema = z.object({
   encoding: z.string().optional(),
   decimal: z.enum(['.', ',']).optional(),
   dates: z.enum(['dmy', 'mdy']).optional(),
+  skip_rows: z.array(z.int().min(1)).max(MAX_SKIPPED).optional().describe('Lines to leave out, as a result names them'),
   keep_totals: z.boolean().optional(),
 });
 
@@ -48,13 +53,35 @@ async function findSources(root: Root, tables: z.output<typeof tableSchema>[], s
   return sources;
 }
 
-/** A quote's location. A reader needs the query and the files to judge a row. */
-function describeCall(query: string, sources: TableSource[]): string {
-  const files = sources.map(({ name, path, sheet, header_row }) => {
+/** A reader needs the query, its files and how they were read to judge a row. */
+async function describeOrigin(
+  asked: string,
+  rows: Rows,
+  sources: TableSource[],
+  reports: TableReport[],
+): Promise<Computed> {
+  const files: FileInput[] = [];
+  for (const [at, { name, path, absolute, sheet, header_row }] of sources.entries()) {
+    if (!rows.tables.includes(name.toLowerCase())) continue;
     const part = [sheet && `sheet ${sheet}`, header_row && `header at ${header_row}`].filter(Boolean).join(', ');
-    return `${path}${part && `, ${part},`} as ${name}`;
-  });
-  return `sql "${oneLine(query, 1000)}"${files.length > 0 ? ` on ${oneLine(files.join('; '), 400)}` : ''}`;
+    const notes = rows.notes[name];
+    files.push({
+      path,
+      hash: await contentHash(absolute),
+      as: name,
+      ...(part && { part }),
+      ...(reports[at]?.partial && { partial: true }),
+      ...(notes?.length && { notes }),
+    });
+  }
+  const { literals: inputs } = rows;
+  return {
+    kind: 'computed',
+    tool: 'sql',
+    asked,
+    ...(inputs.length > 0 && { inputs }),
+    ...(files.length > 0 && { files }),
+  };
 }
 
 export function openSqlTool(root: Root, engine = new Engine()): { tool: Tool; close(): void } {
@@ -73,14 +100,14 @@ export function openSqlTool(root: Root, engine = new Engine()): { tool: Tool; cl
       const sources = await findSources(root, tables, signal);
       const { reports, reply } = await engine.run(sources, query, maxChars, signal);
       if ('problem' in reply) {
-        const problem = oneLine(reply.problem.split('\n\n')[0] ?? '', Math.min(800, maxChars));
+        const problem = oneLine(reply.problem.split('\n\n')[0] ?? '', Math.min(MAX_PROBLEM_CHARS, maxChars));
         const others = reports.map((report) => ({
           ...report,
-          warnings: report.warnings.filter((text) => text !== problem),
+          warnings: report.warnings.filter((text) => !problem.includes(text)),
         }));
         throw new ToolError(`${problem}\n${describeTables(others, maxChars - problem.length - 1)}`.trim());
       }
-      const origin = { kind: 'tool', call: describeCall(query, sources) } as const;
+      const origin = await describeOrigin(query, reply.result, sources, reports);
       return toolOutput({ ...presentRows(reply.result, reports, maxChars), origin });
     },
   });

@@ -3,32 +3,34 @@ import { documentTable } from '../../../../src/activities/tools/sql/read/documen
 import { drawPdf, textAt } from '../../../support/pdf.js';
 import { folderWith, toolError } from '../support.js';
 import { cite, toolboxAt } from '../toolbox-support.js';
+import { filled } from './support.js';
 
 const HEADER = '| town | jobs |\n| --- | --- |';
 const FIRST = `${HEADER}\n| Oslo | 1,200.5 |\n| A\\|B | 7 |`;
+const read = async (text, options) => filled(await documentTable(text, options));
 const values = ({ columns }) => Object.fromEntries(columns.map(({ name, values }) => [name, values]));
 
 test.each([
   ['no header', '| Bern | 30 |'],
   ['its header repeated', `${HEADER}\n| Bern | 30 |`],
   ['a total', '| Bern | 30 |\n| Total | 1,237.5 |'],
-])('a table goes on after a page break, with %s', (_name, rest) => {
-  const table = documentTable(`Jobs\n\n${FIRST}\n[margin] 1\n\n--- page 2 of 2 ---\n${rest}\n\nThe end.`, {});
+])('a table goes on after a page break, with %s', async (_name, rest) => {
+  const table = await read(`Jobs\n\n${FIRST}\n[margin] 1\n\n--- page 2 of 2 ---\n${rest}\n\nThe end.`, {});
   expect(values(table)).toEqual({ town: ['Oslo', 'A|B', 'Bern'], jobs: ['1200.5', '7', '30'] });
   expect(table.warnings).toEqual([]);
 });
 
-test('tables with one header and words between them stay apart, and the one left out is named', () => {
+test('tables with one header and words between them stay apart, and the one left out is named', async () => {
   const text = `${HEADER}\n| Bern | 30 |\n\nLast year:\n\n${FIRST}`;
-  const longest = documentTable(text, {});
+  const longest = await read(text, {});
   expect(values(longest).town).toEqual(['Oslo', 'A|B']);
   expect(longest.warnings).toEqual([expect.stringContaining('line 1 "town jobs" (1 row)')]);
-  expect(values(documentTable(text, { header_row: 1 })).town).toEqual(['Bern']);
-  expect(() => documentTable(text, { header_row: 5 })).toThrow(/line 5 is in no table.*line 1 .*line 7 /);
+  expect(values(await read(text, { header_row: 1 })).town).toEqual(['Bern']);
+  await expect(read(text, { header_row: 5 })).rejects.toThrow(/line 5 is in no table.*line 1 .*line 7 /);
 });
 
-test('a scanned table comes with a warning', () => {
-  expect(documentTable(`--- page 1 of 1, OCR ---\n${FIRST}`, {}).warnings).toEqual([expect.stringContaining('OCR')]);
+test('a scanned table comes with a warning', async () => {
+  expect((await read(`--- page 1 of 1, OCR ---\n${FIRST}`, {})).warnings).toEqual([expect.stringContaining('OCR')]);
 });
 
 test('sql adds up a table in a PDF, a saved page and a Markdown file, and says why it cannot', async () => {

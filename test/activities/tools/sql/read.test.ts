@@ -4,11 +4,10 @@ import { expect, test } from '@jest/globals';
 import iconv from 'iconv-lite';
 import { readTable } from '../../../../src/activities/tools/sql/read/index.js';
 import { folderWith, SAVED_AS } from '../support.js';
+import { filled } from './support.js';
 
 async function read(content, options = {}, path = 'a.csv') {
-  const table = await readTable({ path, absolute: join(folderWith({ [path]: content }), path), ...options });
-  const values = Object.fromEntries(table.columns.map(({ name, values }) => [name, values]));
-  return { ...table, values, layout: table.layout.join(', ') };
+  return filled(await readTable({ path, absolute: join(folderWith({ [path]: content }), path), ...options }));
 }
 
 /** One column, in a file whose delimiter says nothing of how values are written. */
@@ -51,9 +50,9 @@ test('what was left out is named', async () => {
 });
 
 test.each([
-  ['firm,sales\nBP,300\nTotal,200\nShell,400\n', 3, /line 3 "Total 200" may be a total/],
+  ['firm,sales\nBP,300\nTotal,200\nShell,400\n', 3, /^$/],
   ['firm,sales\nA,300\nB,200\nC,400\nAll firms,900\n', 4, /line 5 "All firms 900" may be a total/],
-  ['firm,sales\nA,300\nB,200\nTotal,510\n', 2, /skipped as a total, but is not the sum/],
+  ['firm,sales\nA,300\nB,200\nTotal,510\n', 3, /line 4 "Total 510" may be a total/],
   ['firm,sales\nA,300\nB,200\n\nStaff\nname,age\nAnn,30\n', 2, /ends before line 6 "name age"/],
   ['Ann,30\nBo,41\n', 2, /line 1 "Ann 30" is counted as data/],
   ['firm,sales\nA,300\nB,200\n\nname,age\nAnn,30\n', 2, /ends before line 5/],
@@ -74,6 +73,8 @@ test.each([
   ['Owner,Ann\nYear,2024\n\nitem,size,price\nbolt,5,6\n', ['item', 'size', 'price']],
   ['item,1,2,3\na,5,6,7\nb,8,9,10\n', ['item', '1', '2', '3']],
   ['Date,2024-01-04\nCurrency,EUR\n\nname,amount\na,10\n', ['name', 'amount']],
+  ['remark\nchipped\ncrazed;warped\n', ['remark']],
+  ['remark\nchipped, old\ncrazed\n', ['remark']],
   ['amount\n1,5\n2,25\n', ['amount']],
   ['item,size\ndisk,5" wide\n', ['item', 'size']],
   ['name,tags\nAnn,a;b\nBo,c;d\nCy,e;f\nDi,g;h\n', ['name', 'tags']],
@@ -116,7 +117,15 @@ test.each([
   [['$1', '€2'], /mixes units: "\$1" on line 2 and "€2" on line 3/],
   [['15%', '20', '7%'], /mixes units/],
 ])('%j stays text, with a warning', async (cells, warning) => {
-  expect(await column(cells)).toMatchObject({ type: 'VARCHAR', warning: expect.stringMatching(warning) });
+  expect(await column(cells)).toMatchObject({ type: 'VARCHAR', warning: { fact: expect.stringMatching(warning) } });
+});
+
+test('a quoted value may hold anything, wherever the file is cut into pieces', async () => {
+  const note = 'é, "b"\nc';
+  const rows = Array.from({ length: 9000 }, (_row, at) => `n${at}, "${note.replaceAll('"', '""')}" ,"x"y\r\n`);
+  const table = await read(`name,note,odd\r\n${rows.join('')}`);
+  expect([new Set(table.values.note), new Set(table.values.odd)]).toEqual([new Set([note]), new Set(['"x"y'])]);
+  expect(table.rows.at(-1).number).toBe(18_000);
 });
 
 test('another encoding is named, not guessed', async () => {
@@ -137,6 +146,7 @@ test.each([
   ['name,amount\n"Ann,5\nBo,7\n"Cy",8\n', /quotation mark on or after line 2/],
   ['{"a":1}\n{"a":\n', /line 2 is not valid JSON/],
   ['\n\n', /empty/],
+  ['name\nSmith, John\nDoe, Jane\n', /line 1 may be a title, or the header of one column/],
   [Buffer.from(CLEAN, 'utf16le'), /UTF-16|utf-16/],
 ])('%j is refused', async (content, message) => {
   await expect(read(content)).rejects.toThrow(message);

@@ -62,7 +62,7 @@ test('workbooks, nested JSON and Parquet are joined', async () => {
   });
   expect(rows(result)).toEqual(['| Red | 4.3 | 4.3 | 11 | 0.1 |']);
   expect(result.note).toContain(
-    'sheet "Data" (not read: "Cover"), merged labels repeated in each row, header on row 3',
+    'header on row 3, sheet "Data" (not read: "Cover"), merged labels repeated in each row',
   );
 });
 

@@ -1,14 +1,18 @@
 import { cellText, filledCount, type Row } from './grid.js';
 import { headsValues, holdsOnlyLabels } from './header.js';
-import { cellKind } from './survey.js';
-import { hasTotalLabel } from './totals.js';
+import { cellKind, isYear } from './survey.js';
+import { hasTotalLabel, rowLabel } from './totals/labels.js';
 
-const REMARK = /^(#|\*|©|```|(sources?|notes?|quelle|generated|exported)\b|\(?\d+ rows?\b)/i;
+const REMARK = /^([#*]+\s|©|```|(sources?|notes?|quelle|generated|exported)\b[^:]{0,20}:|\(?\d+ rows?\b)/i;
+/** As a sentence, a footnote or a firm called Source Media starts. */
+const MAYBE_REMARK = /^([#*†]|(sources?|notes?|quelle|generated|exported)\b)|:\s|(\S+\s+){4}/i;
 
 const isApart = (row: Row, above: Row) => row.number > above.number + 1;
 
 export function repeatsHeader(row: Row, header: Row | undefined): boolean {
-  return !!header && header.cells.every((cell, at) => cellText(cell) === cellText(row.cells[at]));
+  // Most rows differ at once.
+  if (!header || (typeof row.cells[0] === 'string' && row.cells[0] !== header.cells[0])) return false;
+  return header.cells.every((cell, at) => cellText(cell) === cellText(row.cells[at]));
 }
 
 /** Whether a row has no value of its own, and words where the row below has values. */
@@ -17,15 +21,15 @@ function labelsValues(row: Row, below: Row | undefined): boolean {
 }
 
 /** The header of another table: after a blank row or a title, and with no cell in common with this table's data. */
-export function findNextTable(body: Row[], header: Row | undefined): Row | undefined {
-  return body.find((row, at) => {
-    const [above, below] = [body[at - 1], body[at + 1]];
-    if (!above || !below || !(isApart(row, above) || filledCount(above) === 1)) return false;
-    if (filledCount(row) < Math.max(2, filledCount(below) - 1) || repeatsHeader(row, header)) return false;
-    return (
-      labelsValues(row, below) && row.cells.every((cell, column) => cell === null || cell !== body[0]?.cells[column])
-    );
-  });
+export function startsTable(above: Row, row: Row, below: Row, first: Row): boolean {
+  if (!isApart(row, above) && !isLone(above)) return false;
+  if (filledCount(row) < Math.max(2, filledCount(below) - 1)) return false;
+  // An amount may look like a year. In a header, years follow each other.
+  const over = row.cells.filter((_cell, at) => ['number', 'date'].includes(cellKind(first.cells[at])));
+  const years = over.filter(isYear).map((cell) => Number(cellText(cell)));
+  const isYears = years.length > 1 && years.every((year, at) => Math.abs(year - (years[0] as number)) === at);
+  if (years.length > 0 && !isYears) return false;
+  return labelsValues(row, below) && row.cells.every((cell, column) => cell === null || cell !== first.cells[column]);
 }
 
 /** A first row such as `, kg, [EUR]`: it has labels over the values, and nothing that names a record. */
@@ -35,17 +39,38 @@ function isUnits(row: Row, below: Row | undefined): boolean {
   return labelsValues(row, below) && row.cells.map(cellText).every(fitsUnits) && !hasTotalLabel(row);
 }
 
-/** Rows among the data that are not data: units, comment lines, and remarks at the foot. */
-export function findRemarks(body: Row[], width: number): Set<Row> {
+const isLone = (row: Row) => filledCount(row) === 1 && row.cells.some((cell) => cellKind(cell) === 'text');
+const loneText = (row: Row) => cellText(row.cells.find((cell) => cell !== null));
+
+export function isComment(row: Row, width: number): boolean {
+  const [first] = row.cells;
+  if (typeof first !== 'string' || first[0] !== '#' || width < 2) return false;
+  return isLone(row) && (row.cells.length === 1 || /^#+\s/.test(first));
+}
+
+/** Rows that are not data, or may not be: units, headings of sections, and at the foot remarks, or the next table's title. */
+export function findRemarks(body: Row[], width: number, isFollowed: boolean): { certain: Row[]; doubtful: Row[] } {
   const [first, second] = body;
-  if (width < 2 || !first) return new Set();
-  const isLone = (row: Row) => filledCount(row) === 1 && row.cells.some((cell) => cellKind(cell) === 'text');
-  const isMarked = (row: Row) => REMARK.test(cellText(row.cells.find((cell) => cell !== null)));
-  const foot = body.findLastIndex((row) => !isLone(row)) + 1;
-  const start = body.findIndex((row, at) => {
-    const above = at >= foot ? body[at - 1] : undefined;
-    return above && (isApart(row, above) || hasTotalLabel(above) || hasTotalLabel(row) || isMarked(row));
-  });
-  const comments = body.filter((row) => /^#/.test(cellText(row.cells[0])) && isLone(row));
-  return new Set([...(isUnits(first, second) ? [first] : []), ...comments, ...(start === -1 ? [] : body.slice(start))]);
+  if (width < 2 || !first) return { certain: [], doubtful: [] };
+  const end = body.findLastIndex((row) => !isLone(row)) + 1;
+  const foot = end > 0 ? body.slice(end) : [];
+  const from = (starts: (row: Row, above: Row) => boolean) => {
+    const start = foot.findIndex((row, at) => starts(row, body[end + at - 1] as Row));
+    return start === -1 ? [] : foot.slice(start);
+  };
+  const certain = from(
+    (row, above) =>
+      REMARK.test(loneText(row)) ||
+      rowLabel(above) === 'total' ||
+      (isApart(row, above) && (isFollowed || MAYBE_REMARK.test(loneText(row)))),
+  );
+  const doubtful = from(
+    (row, above) => isApart(row, above) || hasTotalLabel(above) || MAYBE_REMARK.test(loneText(row)),
+  );
+  const lone = body.slice(0, end).filter(isLone);
+  const headings = lone[0] === first && lone.length > 1 && (width > 2 || lone.length < end / 2) ? lone : [];
+  return {
+    certain: isUnits(first, second) ? [first, ...certain] : certain,
+    doubtful: [...headings, ...doubtful.slice(0, doubtful.length - certain.length)],
+  };
 }

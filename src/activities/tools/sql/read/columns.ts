@@ -1,9 +1,9 @@
 import { plural } from '../../../../core/text.js';
 import type { ReadOptions } from '../protocol.js';
-import { type DateOrder, dateType, FIRST_SHORT_YEAR } from './dates.js';
-import { type Column, cellText, type Grid, quoted, type Row } from './grid.js';
-import { type DecimalMark, numberType } from './numbers.js';
-import { cellDate, cellNumber, type Evidence, isMissing, MARKS, ORDERS, type Survey, surveyColumn } from './survey.js';
+import { type DateOrder, FIRST_SHORT_YEAR } from './dates.js';
+import { type Column, cellText, type Grid, present, quoted, type Row } from './grid.js';
+import { type DecimalMark, numberType, plainValue } from './numbers.js';
+import { cellNumber, type Evidence, type Reading, readCell, type Survey, usualKind } from './survey.js';
 
 export interface Heading {
   name: string;
@@ -12,14 +12,13 @@ export interface Heading {
 }
 
 interface Draft extends Heading {
-  rows: Row[];
   survey: Survey;
   /** As in `"1,234" on line 2`. */
   example(row: Row | undefined): string;
 }
 
-const holdsNumbers = ({ numbers, dates, texts }: Survey) => numbers.count > 0 && numbers.count >= texts + dates.count;
-const holdsDates = ({ numbers, dates, texts }: Survey) => dates.count > 0 && dates.count >= texts + numbers.count;
+const MARKS = ['.', ','] as const;
+const ORDERS = ['dmy', 'mdy'] as const;
 
 /** The one way that all the evidence points to. */
 function provenWay<Way extends string>(evidence: Evidence<Way>[], ways: readonly Way[]): Way | undefined {
@@ -27,90 +26,95 @@ function provenWay<Way extends string>(evidence: Evidence<Way>[], ways: readonly
   return proven.length === 1 ? proven[0] : undefined;
 }
 
-function textColumn({ name, at, rows }: Draft, extra: Partial<Column> = {}): Column {
-  const values = rows.map(({ cells }) => cellText(cells[at]) || null);
-  return { name, type: 'VARCHAR', values, remarks: [], ...extra };
+/** What one column proves about the file's way of writing holds for the others. */
+export function decimalMarks(surveys: Survey[], grid: Grid, options: ReadOptions): (DecimalMark | undefined)[] {
+  const evidence = surveys.filter((survey) => usualKind(survey) === 'number').map(({ numbers }) => numbers);
+  const usual = provenWay(evidence, MARKS);
+  return surveys.map(({ numbers }, at) => {
+    // Where commas part the fields, a point is a decimal point unless something says otherwise.
+    const point = grid.delimiter === ',' && cellText(numbers.either?.cells[at]).includes('.') ? '.' : undefined;
+    const conflict = numbers.only['.'] && numbers.only[','];
+    return provenWay([numbers], MARKS) ?? options.decimal ?? (conflict ? undefined : (usual ?? point));
+  });
 }
 
-function missingRemark({ survey, at }: Draft): string | false {
-  const first = quoted(cellText(survey.firstMissing?.cells[at]));
-  return survey.missing > 0 && `${plural(survey.missing, 'value')} such as ${first} read as NULL`;
+function textColumn({ name, at }: Draft, extra: Partial<Column> = {}): Column {
+  return { name, type: 'VARCHAR', read: ({ cells }) => cellText(cells[at]) || null, remarks: [], notes: [], ...extra };
 }
 
 /** A column with a few words among its values stays text, so that nothing drops out of a sum unseen. */
-function convertedColumn(draft: Draft, kind: 'number' | 'date', read: (row: Row) => string | undefined): Column {
-  const { name, at, rows } = draft;
-  const strays: Row[] = [];
-  const values = rows.map((row) => {
-    const cell = row.cells[at] ?? null;
-    const value = cell === null ? null : (read(row) ?? (isMissing(cell) ? null : undefined));
-    if (value === undefined) strays.push(row);
-    return value === undefined ? cellText(cell) : value;
-  });
-  if (strays.length === 0)
-    return { name, type: (kind === 'number' ? numberType : dateType)(values), values, remarks: [] };
-  if (strays.every(({ cells }) => /^0\d+$/.test(cellText(cells[at]))))
-    return textColumn(draft, { remarks: ['leading zeros'] });
-  const warning =
-    `"${name}" is text, as it has ${plural(strays.length, 'value')} that cannot be read as a ${kind}, such as ` +
-    `${draft.example(strays[0])}. TRY_CAST gives the others.`;
-  return { name, type: 'VARCHAR', values, remarks: [], warning };
+function convertedColumn(
+  draft: Draft,
+  kind: 'number' | 'date',
+  stray: Row | undefined,
+  convert: (reading: Reading) => string | undefined,
+): Column {
+  const { name, at, survey } = draft;
+  const read = ({ cells }: Row) => {
+    const reading = readCell(cells[at]);
+    return reading.kind === 'empty' ? null : (convert(reading) ?? cellText(reading.cell));
+  };
+  const first = quoted(cellText(survey.firstMissing?.cells[at]));
+  const notes = survey.missing > 0 ? [`${plural(survey.missing, 'value')} such as ${first} read as NULL`] : [];
+  const type = kind === 'number' ? numberType(survey.digits['.']) : survey.dateType;
+  if (!stray) return { name, type, read, remarks: [], notes };
+  const count = survey.texts + (kind === 'number' ? survey.dates : survey.numbers).count;
+  const values = stray === survey.firstText ? plural(count, 'value') : 'values';
+  const fact = `"${name}" is text, as it has ${values} that cannot be read as a ${kind}, such as ${draft.example(stray)}.`;
+  return textColumn(draft, { read, notes, warning: { fact, advice: 'TRY_CAST gives the others.' } });
 }
 
-function withRemarks(column: Column, ...remarks: (string | false | undefined)[]): Column {
-  return column.remarks.length > 0
-    ? column
-    : { ...column, remarks: remarks.filter((remark) => typeof remark === 'string') };
-}
-
-function isSerialDate({ name, values }: Column): boolean {
-  return (
-    /dat(e|um)|day|fecha/i.test(name) && values.every((value) => value === null || /^[2-5]\d{4}(\.|$)/.test(value))
-  );
-}
-
-function numberColumn(draft: Draft, given: DecimalMark | undefined, usual: DecimalMark | undefined): Column {
+function numberColumn(draft: Draft, mark: DecimalMark | undefined): Column {
   const { name, at, survey, example } = draft;
   const { only, either } = survey.numbers;
-  // Beside $5, a plain 20 is dollars. Beside 5%, it may be 20% or 2000%.
-  const units = [...survey.units.keys()].filter((unit) => unit || survey.units.has('%'));
+  if (survey.codes > 0 && survey.codes === survey.texts) return textColumn(draft, { remarks: ['leading zeros'] });
+  // Beside $5, a plain 20 is dollars. Beside 5%, it may be 20% or 2000%, and beside hours it may be days.
+  const units = [...survey.units.keys()].filter((unit) => unit || survey.units.has('%') || survey.units.has('hours'));
   if (units.length > 1) {
-    const examples = units
-      .slice(0, 2)
-      .map((unit) => example(survey.units.get(unit)))
-      .join(' and ');
-    return textColumn(draft, { warning: `"${name}" is text, as it mixes units: ${examples}.` });
+    const examples = units.slice(0, 2).map((unit) => example(survey.units.get(unit)));
+    return textColumn(draft, { warning: { fact: `"${name}" is text, as it mixes units: ${examples.join(' and ')}.` } });
   }
-  const proven = provenWay([survey.numbers], MARKS);
-  const conflict = only['.'] && only[','];
-  const mark = proven ?? given ?? (conflict ? undefined : usual);
   if (!mark && either) {
     const { '.': point, ',': comma } = cellNumber(either.cells[at]) ?? {};
     const ambiguity = `In "${name}", ${example(either)} is ${point} with decimal="." and ${comma} with decimal=",". Set the table's decimal.`;
     return textColumn(draft, { ambiguity });
   }
-  const column = convertedColumn(draft, 'number', ({ cells }) => {
-    const number = cellNumber(cells[at]);
-    return mark && !conflict ? number?.[mark] : (number?.[mark ?? '.'] ?? number?.[','] ?? number?.['.']);
-  });
-  const [unit] = units;
-  return withRemarks(
-    column,
-    conflict && 'both decimal marks',
-    either
-      ? `${quoted(cellText(either.cells[at]))} read as ${column.values[draft.rows.indexOf(either)]}`
-      : proven === ',' && 'decimal comma',
-    unit === '%' ? '15% is 0.15' : !!unit && `in ${unit}`,
-    isSerialDate(column) && "perhaps a spreadsheet's day numbers: add them to DATE '1899-12-30'",
-    missingRemark(draft),
+  const stray = survey.firstText ?? survey.dates.first;
+  const column = convertedColumn(
+    draft,
+    'number',
+    stray,
+    ({ number }) => number?.[mark ?? '.'] ?? number?.[','] ?? number?.['.'],
   );
+  const [unit] = units;
+  const isSerialDate = /dat(e|um)|day|fecha/i.test(name) && survey.least >= 20_000 && survey.greatest < 60_000;
+  return {
+    ...column,
+    type: stray ? column.type : numberType(survey.digits[mark ?? '.']),
+    // Most numbers are written as DuckDB reads them, and a large table has many.
+    read: (row) => {
+      const cell = row.cells[at];
+      return (typeof cell === 'string' && plainValue(cell)) || column.read(row);
+    },
+    remarks: present([
+      !either && only[','] && !only['.'] && 'decimal comma',
+      unit === '%' ? '15% is 0.15' : unit && `in ${unit}`,
+      isSerialDate && "perhaps a spreadsheet's day numbers: add them to DATE '1899-12-30'",
+    ]),
+    notes: present([
+      only['.'] && only[','] && 'both decimal marks',
+      either && `${quoted(cellText(either.cells[at]))} read as ${column.read(either)}`,
+      unit === 'hours' && 'durations read as hours',
+      ...column.notes,
+    ]),
+  };
 }
 
 function dateColumn(draft: Draft, given: DateOrder | undefined, usual: DateOrder | undefined): Column {
-  const { name, at, rows, survey, example } = draft;
+  const { name, at, survey, example } = draft;
   const { only, either } = survey.dates;
   const conflict = only.dmy && only.mdy;
-  const dotted = cellDate(either?.cells[at])?.dotted ? 'dmy' : undefined;
+  const dotted = readCell(either?.cells[at]).date?.dotted ? 'dmy' : undefined;
   const order = provenWay([survey.dates], ORDERS) ?? given ?? (conflict ? undefined : (dotted ?? usual));
   if (!order && (either || conflict)) {
     const cause = conflict
@@ -118,39 +122,33 @@ function dateColumn(draft: Draft, given: DateOrder | undefined, usual: DateOrder
       : `${example(either)} may have the day or the month first`;
     return textColumn(draft, { ambiguity: `In "${name}", ${cause}. Set the table's dates to "dmy" or "mdy".` });
   }
-  const column = convertedColumn(draft, 'date', ({ cells }) => cellDate(cells[at])?.[order ?? 'dmy']);
-  const sample = either ?? only.dmy ?? only.mdy;
-  return withRemarks(
-    column,
-    sample && (order === 'dmy' ? 'day first' : 'month first'),
-    cellDate((sample ?? rows[0])?.cells[at])?.shortYear && `years from ${FIRST_SHORT_YEAR} to ${FIRST_SHORT_YEAR + 99}`,
+  const stray = survey.firstText ?? survey.numbers.first ?? only[order === 'mdy' ? 'dmy' : 'mdy'];
+  const column = convertedColumn(draft, 'date', stray, ({ date }) => date?.[order ?? 'dmy']);
+  const notes = present([
+    (either ?? only.dmy ?? only.mdy) && (order === 'dmy' ? 'day first' : 'month first'),
+    survey.shortYear && `years from ${FIRST_SHORT_YEAR} to ${FIRST_SHORT_YEAR + 99}`,
     column.type === 'TIMESTAMPTZ' && 'shown in UTC',
-    missingRemark(draft),
-  );
+  ]);
+  return { ...column, notes: [...notes, ...column.notes] };
 }
 
-/** Gives each column a type. What one column proves about the file's way of writing holds for the others. */
-export function readColumns(headings: Heading[], rows: Row[], grid: Grid, options: ReadOptions): Column[] {
-  const drafts = headings.map(({ name, at }): Draft => {
+/** Gives each column a type. `surveys` has one for each position in a row. */
+export function readColumns(headings: Heading[], surveys: Survey[], grid: Grid, options: ReadOptions): Column[] {
+  const marks = decimalMarks(surveys, grid, options);
+  const dates = surveys.filter((survey) => usualKind(survey) === 'date').map(({ dates }) => dates);
+  return headings.map(({ name, at }) => {
+    const survey = surveys[at] as Survey;
     const example = (row?: Row) => `${quoted(cellText(row?.cells[at]))} on ${grid.unit} ${row?.number}`;
-    return { name, at, rows, example, survey: surveyColumn(rows, at) };
-  });
-  const surveys = drafts.map(({ survey }) => survey);
-  const numbers = surveys.filter(holdsNumbers).map((survey) => survey.numbers);
-  const usualMark = provenWay(numbers, MARKS);
-  const usualOrder = provenWay(
-    surveys.filter(holdsDates).map((survey) => survey.dates),
-    ORDERS,
-  );
-  return drafts.map((draft) => {
-    const { survey, at } = draft;
-    // Where commas part the fields, a point is a decimal point unless something says otherwise.
-    const isPoint = grid.delimiter === ',' && cellText(survey.numbers.either?.cells[at]).includes('.');
-    if (holdsNumbers(survey)) return numberColumn(draft, options.decimal, usualMark ?? (isPoint ? '.' : undefined));
-    if (holdsDates(survey)) return dateColumn(draft, options.dates, usualOrder);
-    const column = textColumn(draft);
-    const isBoolean =
-      survey.texts > 0 && column.values.every((value) => value === null || /^(true|false)$/i.test(value));
-    return isBoolean ? { ...column, type: 'BOOLEAN' } : column;
+    const draft = { name, at, survey, example };
+    if (survey.firstUnsaved) {
+      const ambiguity = `In "${name}", the formula ${example(survey.firstUnsaved)} was saved with no result. Work it out from the other columns, or leave the row out with skip_rows. Opening and saving the workbook in a spreadsheet program stores the results.`;
+      return textColumn(draft, { ambiguity });
+    }
+    if (usualKind(survey) === 'date') return dateColumn(draft, options.dates, provenWay(dates, ORDERS));
+    if (usualKind(survey) === 'text')
+      return textColumn(draft, survey.truths > 0 && survey.truths === survey.filled ? { type: 'BOOLEAN' } : {});
+    const column = numberColumn(draft, marks[at]);
+    if (!grid.merged?.has(at)) return column;
+    return { ...column, merged: true, notes: [...column.notes, 'a number merged over rows is in the first only'] };
   });
 }

@@ -1,5 +1,3 @@
-import { LRUCache } from 'lru-cache';
-
 export type DateOrder = 'dmy' | 'mdy';
 
 /** A date as it is written. It has a reading, in ISO 8601, for each order in which it is a real date. */
@@ -24,7 +22,8 @@ const pad = (value: number | string) => String(value).padStart(2, '0');
 function isoDate(year: string, month: number, day: number): string | undefined {
   const full =
     year.length > 2 ? Number(year) : FIRST_SHORT_YEAR + ((Number(year) + 100 - (FIRST_SHORT_YEAR % 100)) % 100);
-  const isReal = month >= 1 && month <= 12 && day >= 1 && day <= new Date(Date.UTC(full, month, 0)).getUTCDate();
+  const isReal =
+    month >= 1 && month <= 12 && day >= 1 && (day <= 28 || day <= new Date(Date.UTC(full, month, 0)).getUTCDate());
   return isReal ? `${String(full).padStart(4, '0')}-${pad(month)}-${pad(day)}` : undefined;
 }
 
@@ -55,19 +54,11 @@ function parseDay(text: string): WrittenDate {
   return { dmy: date, mdy: date, shortYear: named.year?.length === 2 };
 }
 
-/** A table has few days, each many times. */
-const days = new LRUCache<string, WrittenDate>({ max: 20_000, memoMethod: parseDay });
-
 export function parseDate(text: string): WrittenDate | undefined {
   if (text.length > MAX_CHARS || text.length < 6 || !/\d/.test(text)) return undefined;
   const clock = TIME.exec(text);
   const time = clock ? isoTime(clock) : '';
-  const date = days.memo(clock ? text.slice(0, clock.index) : text);
+  const date = parseDay(clock ? text.slice(0, clock.index) : text);
   if (time === undefined || !(date.dmy || date.mdy)) return undefined;
   return time ? { ...date, dmy: date.dmy && date.dmy + time, mdy: date.mdy && date.mdy + time } : date;
-}
-
-export function dateType(values: (string | null)[]): string {
-  if (values.some((value) => value && /[+-]/.test(value.slice(10)))) return 'TIMESTAMPTZ';
-  return values.some((value) => value && value.length > 10) ? 'TIMESTAMP' : 'DATE';
 }

@@ -4,7 +4,7 @@ import { DIVIDER, MARGIN } from '../../../../core/tools/output.js';
 import { findRegions, regionsBetween } from '../../../documents/dividers.js';
 import { Problem, type ReadOptions } from '../protocol.js';
 import { repeatsHeader } from './body.js';
-import { describeRows, type Row, type Table, textCell } from './grid.js';
+import { describeRows, present, type Row, type Table, textCell } from './grid.js';
 import { tableIn } from './table.js';
 
 const ROW = /^\s*\|(.*)\|\s*$/;
@@ -69,20 +69,22 @@ function chooseTable(tables: Found[], line: number | undefined): Found {
 }
 
 /** The longest table, or the one that holds `header_row`. */
-export function documentTable(text: string, options: ReadOptions): Table {
+export async function documentTable(text: string, options: ReadOptions): Promise<Table> {
   const tables = findTables(text.split(/\r\n?|\n/));
   const chosen = chooseTable(tables, options.header_row || options.last_row);
   const { header, rows } = chosen;
-  const table = tableIn(
-    { rows, unit: 'line', layout: [`lines ${header.number}-${lastLine(chosen)}`] },
+  const table = await tableIn(
+    { batches: () => [rows], unit: 'line', layout: [`lines ${header.number}-${lastLine(chosen)}`], notes: [] },
     { ...options, header_row: options.header_row ?? header.number, last_row: options.last_row ?? lastLine(chosen) },
   );
   const others = tables.filter((other) => other !== chosen);
   const isScanned = regionsBetween(findRegions(text), header.number, lastLine(chosen)).some(({ ocr }) => ocr);
-  const warnings = [
-    others.length > 0 &&
-      `other tables were not read, and may continue it: ${listTables(others)}. Set header_row to read one.`,
-    isScanned && 'it was read by OCR, which can misread figures. Say so wherever you use them.',
-  ];
-  return { ...table, warnings: [...table.warnings, ...warnings.filter((warning) => typeof warning === 'string')] };
+  const warnings = present([
+    others.length > 0 && {
+      fact: `other tables were not read, and may continue it: ${listTables(others)}.`,
+      advice: 'Set header_row to read one.',
+    },
+    isScanned && { fact: 'it was read by OCR, which can misread figures.', advice: 'Say so wherever you use them.' },
+  ]);
+  return { ...table, warnings: [...table.warnings, ...warnings], partial: true };
 }

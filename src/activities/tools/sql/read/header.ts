@@ -1,10 +1,9 @@
 import { type Cell, cellText, filledCount, type Row } from './grid.js';
-import { cellKind } from './survey.js';
+import { cellKind, isYear } from './survey.js';
 
-const ROWS_EXAMINED = 60;
+export const ROWS_EXAMINED = 60;
 const MAX_PREAMBLE_ROWS = 8;
 
-const isYear = (cell: Cell | undefined) => /^(1[89]|2[01])\d\d$/.test(cellText(cell));
 const isValue = (cell: Cell | undefined) => ['number', 'date'].includes(cellKind(cell));
 
 export function holdsOnlyLabels({ cells }: Row): boolean {

@@ -1,6 +1,7 @@
 import { MAX_COLUMNS, Problem, type ReadOptions } from '../protocol.js';
-import { readColumns } from './columns.js';
-import { type Cell, type Column, type Grid, type Table, uniqueNames } from './grid.js';
+import type { Cell, Row, Table } from './grid.js';
+import { tableIn } from './table.js';
+import { readWhole } from './text.js';
 
 type Fields = Record<string, unknown>;
 
@@ -21,16 +22,24 @@ function isObject(value: unknown): value is Fields {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-function readRecords(text: string, isArray: boolean): { number: number; fields: Fields }[] {
-  const unit = isArray ? 'item' : 'line';
-  const items = isArray
-    ? (parse(text, 'it') as unknown[])
-    : text.split(/\r\n?|\n/).map((line, at) => (line.trim() ? parse(line, `line ${at + 1}`) : undefined));
-  return items.flatMap((fields, at) => {
-    if (fields === undefined) return [];
-    if (!isObject(fields)) throw new Problem(`${unit} ${at + 1} is not a JSON object`);
-    return [{ number: at + 1, fields }];
-  });
+const ITEMS_IN_BATCH = 2000;
+
+/** A blank line gives undefined. */
+async function* parseLines(pieces: AsyncIterable<string>): AsyncGenerator<unknown[]> {
+  let number = 0;
+  for await (const piece of pieces) {
+    yield piece
+      .replace(/\n$/, '')
+      .split('\n')
+      .map((line) => {
+        number++;
+        return line.trim() ? parse(line, `line ${number}`) : undefined;
+      });
+  }
+}
+
+function* inBatches(items: unknown[]): Generator<unknown[]> {
+  for (let at = 0; at < items.length; at += ITEMS_IN_BATCH) yield items.slice(at, at + ITEMS_IN_BATCH);
 }
 
 function toCell(value: unknown): Cell {
@@ -41,21 +50,38 @@ function toCell(value: unknown): Cell {
 }
 
 /** One object on each line, or an array of objects. */
-export function jsonTable(text: string, options: ReadOptions): Table {
-  const isArray = /^\s*\[/.test(text);
-  const records = readRecords(text, isArray);
-  const keys = new Set<string>();
-  for (const { fields } of records) for (const key of Object.keys(fields)) keys.add(key);
-  if (keys.size === 0) throw new Problem('it is empty');
-  if (keys.size > MAX_COLUMNS) throw new Problem(`it has over ${MAX_COLUMNS} columns`);
-  const order = [...keys];
-  const field = (fields: Fields, key: string) => (Object.hasOwn(fields, key) ? fields[key] : null);
-  const rows = records.map(({ number, fields }) => ({ number, cells: order.map((key) => toCell(field(fields, key))) }));
-  const grid: Grid = { rows, unit: isArray ? 'row' : 'line', delimiter: ',', layout: [] };
-  const headings = uniqueNames(order.map((key, at) => key || `column${at + 1}`)).map((name, at) => ({ name, at }));
-  const columns = readColumns(headings, rows, grid, options).map((column, at): Column => {
-    const isNested = records.every(({ fields }) => typeof field(fields, order[at] ?? '') === 'object');
-    return isNested && column.values.some((value) => value !== null) ? { ...column, type: 'JSON' } : column;
-  });
-  return { columns, layout: [], warnings: [] };
+export async function jsonTable(
+  pieces: () => AsyncIterable<string>,
+  isArray: boolean,
+  options: ReadOptions,
+): Promise<Table> {
+  const array = isArray ? (parse(await readWhole(pieces()), 'it') as unknown[]) : undefined;
+  const names: string[] = [];
+  const positions = new Map<string, number>();
+  /** By position: whether all of a column's values are objects or arrays, if it has any. */
+  const nested: boolean[] = [];
+  function toRow(fields: unknown, number: number): Row {
+    if (!isObject(fields)) throw new Problem(`${array ? 'item' : 'line'} ${number} is not a JSON object`);
+    const cells: Cell[] = names.map(() => null);
+    for (const [key, value] of Object.entries(fields)) {
+      if (!positions.has(key)) positions.set(key, names.push(key) - 1);
+      const at = positions.get(key) as number;
+      cells[at] = toCell(value);
+      if (value !== null) nested[at] = (nested[at] ?? true) && typeof value === 'object';
+    }
+    if (names.length > MAX_COLUMNS) throw new Problem(`it has over ${MAX_COLUMNS} columns`);
+    return { number, cells };
+  }
+  async function* batches() {
+    let count = 0;
+    for await (const items of array ? inBatches(array) : parseLines(pieces())) {
+      yield items.flatMap((item, at) => (item === undefined ? [] : toRow(item, count + at + 1)));
+      count += items.length;
+    }
+  }
+  const table = await tableIn(
+    { batches, names, unit: array ? 'row' : 'line', delimiter: ',', layout: [], notes: [] },
+    options,
+  );
+  return { ...table, columns: table.columns.map((column, at) => (nested[at] ? { ...column, type: 'JSON' } : column)) };
 }

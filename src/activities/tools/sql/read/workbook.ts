@@ -1,6 +1,7 @@
 import type { Sheet } from '../../../documents/index.js';
 import { Problem } from '../protocol.js';
-import { type Grid, quoted, type Row, textCell } from './grid.js';
+import { type Grid, present, quoted, type Row, textCell } from './grid.js';
+import { cellKind, isYear } from './survey.js';
 
 const SHEETS_NAMED = 30;
 
@@ -9,7 +10,7 @@ function names(sheets: Sheet[]): string {
   return named.join(', ') + (sheets.length > SHEETS_NAMED ? ` and ${sheets.length - SHEETS_NAMED} more` : '');
 }
 
-const hasCells = (sheet: Sheet) => sheet.rows.some((row) => row.length > 0);
+export const hasCells = (sheet: Sheet) => sheet.rows.some((row) => row.length > 0);
 /** As opposed to a cover sheet with a few lines of text. */
 const hasTable = (sheet: Sheet) =>
   sheet.rows.filter((row) => row.filter((cell) => cell !== null).length > 1).length > 1;
@@ -24,19 +25,30 @@ function chooseSheet(sheets: Sheet[], wanted: string | undefined): Sheet {
   throw new Problem(wanted ? `it has no sheet ${quoted(wanted)}, but ${names(sheets)}` : 'it is empty');
 }
 
-/** A label that spans rows belongs to each. A number does not: it would be added up several times. */
-function fillMergedLabels(rows: Row[], merges: Sheet['merges']): boolean {
-  let filled = false;
-  for (const { top, bottom, left, right } of merges) {
-    const label = rows[top]?.cells[left] ?? null;
-    if (label === null || typeof label === 'number' || right > left) continue;
+/**
+ * A label that spans rows belongs to each. An amount does not: it would be added up several times. A number is a label
+ * if it is a year or leads its row.
+ */
+function fillMergedLabels(rows: Row[], merges: Sheet['merges']): { filled: boolean; merged: Set<number> } {
+  const found = { filled: false, merged: new Set<number>() };
+  for (const { top, bottom, left, right } of merges.toSorted((a, b) => a.left - b.left)) {
+    const first = rows[top]?.cells ?? [];
+    const label = first[left] ?? null;
+    if (label === null || bottom === top) continue;
+    const leads = Number.isInteger(label) && first.slice(0, left).every((cell) => cell === null);
+    if (cellKind(label) === 'number' && !leads && !(isYear(label) && left < first.length - 1)) {
+      found.merged.add(left);
+      continue;
+    }
     for (const { cells } of rows.slice(top + 1, bottom + 1)) {
+      // Below a title that spans rows and columns there is nothing to label.
+      if (right > left && cells.length === 0) continue;
       while (cells.length < left) cells.push(null);
       cells[left] = label;
-      filled = true;
+      found.filled = true;
     }
   }
-  return filled;
+  return found;
 }
 
 export function sheetGrid(sheets: Sheet[], wanted: string | undefined): Grid {
@@ -46,7 +58,16 @@ export function sheetGrid(sheets: Sheet[], wanted: string | undefined): Grid {
     cells: Array.from(cells, (cell = null) => (typeof cell === 'string' ? textCell(cell) : cell)),
   }));
   const others = sheets.filter((other) => other !== sheet && hasCells(other));
-  const layout = [`sheet "${sheet.name}"${others.length > 0 ? ` (not read: ${names(others)})` : ''}`];
-  if (fillMergedLabels(rows, sheet.merges)) layout.push('merged labels repeated in each row');
-  return { rows, unit: 'row', layout };
+  const { filled, merged } = fillMergedLabels(rows, sheet.merges);
+  const notes = present([
+    others.length > 0 && `sheet "${sheet.name}" (not read: ${names(others)})`,
+    filled && 'merged labels repeated in each row',
+  ]);
+  return {
+    batches: () => [rows],
+    unit: 'row',
+    layout: others.length > 0 ? [] : [`sheet "${sheet.name}"`],
+    notes,
+    merged,
+  };
 }

@@ -1,0 +1,194 @@
+// A row is a total if it adds up others and is labelled as no row of data is. With only one of the two it is in doubt.
+import type { Stretch } from '../digest.js';
+import { cellText, isUnsaved, type Row } from '../grid.js';
+import type { DecimalMark } from '../numbers.js';
+import { cellNumber, isYear, type Survey, usualKind } from '../survey.js';
+import { findKin, groupBy, type Kin, type Look, readLooks, standsOut } from './looks.js';
+import { findChains, type Item, type Link, type Match, Sums } from './sums.js';
+
+export interface Totals {
+  certain: Row[];
+  doubtful: Row[];
+  /** They are called totals, and are plainly data. */
+  namesakes: Row[];
+}
+
+const MAX_LEVELS = 6;
+/** A match that chance does not explain, and one that it hardly does. */
+const [STRONG_BITS, FAIR_BITS] = [10, 7];
+/** A total that was typed, and not kept up to date. */
+const STALE = 0.1;
+
+type Looks = (item: Item) => Look;
+const rowOf = (item: Item) => item.row as Row;
+const isCalledTotal = ({ label }: Look) => label === 'total' || label === 'phrase';
+
+/** Years and running numbers name a row. */
+function holdsAmounts(rows: Row[], at: number): boolean {
+  const cells = rows.map(({ cells }) => cells[at]).filter((cell) => cellNumber(cell));
+  const countsUp = cells.length > 2 && cells.every((cell, index) => Number(cell) === Number(cells[0]) + index);
+  return !countsUp && !(cells.every(isYear) && at < (rows[0]?.cells.length ?? 0) - 1);
+}
+
+/** Level by level, and each level above or below its rows. */
+function findLinks(all: Item[], kin: Kin[]): Link[] {
+  const hints = new Map<Row | undefined, number>();
+  for (const { rows, bits } of kin) for (const row of rows) hints.set(row, Math.max(bits, hints.get(row) ?? 0));
+  for (const item of all) item.hint = hints.get(item.row) ?? 0;
+  let [items, links] = [all, [] as Link[]];
+  for (let level = 0; level < MAX_LEVELS; level++) {
+    const [below, above] = [findChains(items), findChains(items.toReversed())];
+    const found = (above.bits > below.bits ? above : below).links;
+    if (!found.some(({ match }) => match.rows > 1)) break;
+    const totals = new Set(found.map(({ item }) => item));
+    [items, links] = [items.filter((item) => !totals.has(item)), links.concat(found)];
+  }
+  return links;
+}
+
+function findLinksOfKin(items: Item[], kin: Kin[]): Link[] {
+  const links = findLinks(items, kin);
+  const found = new Set(links.map(({ item }) => item.row));
+  const share = ({ rows }: Kin) => rows.filter((row) => found.has(row)).length / rows.length;
+  const borneOut = kin.filter((one) => one.bits >= STRONG_BITS || share(one) > 0.7);
+  return links.length === 0 || borneOut.length === kin.length ? links : findLinksOfKin(items, borneOut);
+}
+
+function isBeyondChance({ bits, parts, size, exact, steady }: Match, isEdge: boolean, rows: number): boolean {
+  if (parts < 2) return false;
+  if (!steady) return bits >= FAIR_BITS + (isEdge ? 0 : Math.log2(rows));
+  if (!exact) return bits + parts >= (isEdge && parts > 2 ? 7.5 : 9.5);
+  // Not 2 + 3 = 5, nor 10 + 20 = 30.
+  if (parts === 2) return isEdge ? size >= 10 && bits > 2.6 : bits >= FAIR_BITS;
+  return bits > 1 && (isEdge || size >= 20 || parts > 4);
+}
+
+/** A row anywhere that adds up all the others, as World does among countries, or rows of one name that do. */
+function findWholes(items: Item[], names: number[], look: Looks): Row[] {
+  const sums = new Sums(items);
+  const byRow = new Map(items.flatMap((item) => (item.row ? [[item.row, item]] : [])));
+  const rows = [...byRow.keys()];
+  const single = rows.filter((row, index) => {
+    const item = byRow.get(row) as Item;
+    const match = sums.match(item.values, 0, items.length, 1);
+    const isEdge = index === 0 || index === rows.length - 1;
+    if (!match) return false;
+    const { label, unlabelled } = look(item);
+    if (match.rows > 1 && (unlabelled || (label && label !== 'statistic'))) return true;
+    return (
+      isBeyondChance(match, isEdge, rows.length) ||
+      (isEdge && match.rows > 1 && match.bits >= 0 && standsOut(row, rows))
+    );
+  });
+  const named = names.flatMap((at) => {
+    const groups = [...groupBy(rows, ({ cells }) => cellText(cells[at])).values()];
+    // Two halves that agree are debits and credits.
+    return groups.filter((group) => {
+      if (groups.length < 3 || group.length < 2 || group.length > rows.length / 2) return false;
+      const values = sums.columns.map((_amounts, column) =>
+        group.reduce((sum, row) => sum + (byRow.get(row)?.values[column] || 0), 0),
+      );
+      const match = sums.match(values, 0, items.length, group.length);
+      return match?.steady && match.bits >= STRONG_BITS - 1;
+    });
+  });
+  return [...single, ...named.flat()];
+}
+
+function findCertain(links: Link[], rest: Item[], look: Looks): Item[] {
+  const kindOf = (item: Item) => (look(item).unlabelled ? 'unlabelled' : isCalledTotal(look(item)) && look(item).label);
+  const ofData = new Set(rest.filter((item) => !look(item).keyed && item.values.some(Boolean)).map(kindOf));
+  const marked = links.filter(({ item }) => kindOf(item) && !ofData.has(kindOf(item)) && !look(item).keyed);
+  const addsUp = marked.filter(({ match }) => match.rows > 1);
+  const proven = addsUp.filter(({ item, match: { bits }, closed }) => {
+    if (bits >= STRONG_BITS) return true;
+    const { label, gap } = look(item);
+    if (label === 'total') return gap || (closed && bits >= 0);
+    return closed && (addsUp.length > 1 || bits >= FAIR_BITS || (gap && label === 'phrase'));
+  });
+  const kinds = new Set(proven.map(({ item }) => kindOf(item)));
+  const ofOne = marked.filter(({ item, match }) => match.rows === 1 && kinds.has(kindOf(item)));
+  return [...proven, ...ofOne].map(({ item }) => item);
+}
+
+/** Rows that look like totals and add up to nothing: stale, filtered, rates, means, or data after all. */
+function weighLooks(rest: Item[], look: Looks, hasTotals: boolean): Totals {
+  const totals: Totals = { certain: [], doubtful: [], namesakes: [] };
+  const isPlain = (item: Item) => !look(item).label && !look(item).unlabelled;
+  const [first, last, plain] = [rest.findIndex(isPlain), rest.findLastIndex(isPlain), rest.filter(isPlain)];
+  const { columns } = new Sums(plain);
+  const count = plain.reduce((sum, { count }) => sum + count, 0);
+  const isNear = ({ values }: Item, share: number, divisor = 1) =>
+    columns.some(({ sums }, at) => Math.abs(((values[at] ?? NaN) * divisor) / (sums.at(-1) as number) - 1) <= share);
+  const statistics = groupBy(rest.filter((item) => look(item).label === 'statistic').map(rowOf), ({ cells }) =>
+    cells.filter((cell) => !cellNumber(cell)).join(),
+  );
+  const repeated = new Set([...statistics.values()].filter(({ length }) => length > 1).flat());
+  for (const [index, item] of rest.entries()) {
+    if (isPlain(item) || plain.length === 0) continue;
+    const { label, gap, keyed, unlabelled } = look(item);
+    const [row, isFoot] = [rowOf(item), index > last];
+    const isEdge = isFoot || index < first;
+    const outweighs = (other?: Item) =>
+      other?.values.some((value, at) => Math.abs(item.values[at] ?? 0) > Math.abs(value));
+    const isLarge = index > 1 && [rest[index - 1], rest[index - 2]].every(outweighs);
+    const isNearSum = plain.length > 1 && isNear(item, STALE);
+    if (
+      isCalledTotal(look(item)) &&
+      row.cells.some(
+        (cell) => isUnsaved(cell) && /^=(SUM|SUBTOTAL)\(\$?([A-Z]+)\$?\d+:\$?\2\$?\d/i.test(cellText(cell)),
+      )
+    )
+      totals.certain.push(row);
+    else if (label === 'statistic') {
+      if (keyed || !(gap || (isFoot && !repeated.has(row) && typeof row.cells[0] === 'string' && count > 2))) continue;
+      if (gap && isFoot && isNear(item, 0.002, count)) totals.certain.push(row);
+      else if (isFoot || hasTotals) totals.doubtful.push(row);
+    } else if (unlabelled) {
+      if (hasTotals || (isEdge && isNearSum) || (isFoot && columns.length > 0 && isLarge && isNear(item, 0.5)))
+        totals.doubtful.push(row);
+    } else if (label === 'total') {
+      const isSuspect = keyed ? isEdge && isNearSum : gap || isEdge || isLarge || hasTotals;
+      (isSuspect ? totals.doubtful : totals.namesakes).push(row);
+    } else if (label === 'phrase' && !keyed && (gap || hasTotals || (isFoot && isLarge))) totals.doubtful.push(row);
+    else if (isEdge && isNearSum && (label === 'phrase' || !keyed)) totals.doubtful.push(row);
+  }
+  return totals;
+}
+
+const ORDINARY: Look = { gap: false, unlabelled: false, keyed: false, shape: '' };
+
+/** `surveys` are of the rows among `entries`, and `marks` says how each column's numbers are written. */
+export function findTotals(entries: (Row | Stretch)[], surveys: Survey[], marks: (DecimalMark | undefined)[]): Totals {
+  const rows = entries.filter((entry) => 'cells' in entry);
+  const positions = [...surveys.keys()];
+  const amounts = positions.filter((at) => usualKind(surveys[at] as Survey) === 'number' && holdsAmounts(rows, at));
+  const items = entries.map((entry): Item => {
+    if ('sums' in entry)
+      return { count: entry.count, hint: 0, values: amounts.map((at) => entry.sums[marks[at] ?? '.'][at] ?? 0) };
+    const values = amounts.map((at) => {
+      const number = cellNumber(entry.cells[at]);
+      return Number(number?.[marks[at] ?? '.'] ?? number?.['.'] ?? number?.[',']);
+    });
+    return { row: entry, count: 1, hint: 0, values };
+  });
+  const looks = readLooks(rows, surveys, amounts);
+  const look = ({ row }: Item) => (row && looks.get(row)) || ORDINARY;
+  const links = amounts.length > 0 ? findLinksOfKin(items, findKin(looks)) : [];
+  const linked = new Set(links.map(({ item }) => item));
+  const rest = items.filter((item) => !linked.has(item));
+  const certain = new Set(findCertain(links, rest, look).map(rowOf));
+  const byLooks = weighLooks(rest, look, links.length > 0);
+  for (const row of byLooks.certain) certain.add(row);
+  const wholes = findWholes(
+    rest.filter(({ row }) => !row || !certain.has(row)),
+    positions.filter((at) => !amounts.includes(at)),
+    look,
+  );
+  const doubtful = new Set([...[...linked].map(rowOf), ...wholes, ...byLooks.doubtful]);
+  return {
+    certain: rows.filter((row) => certain.has(row)),
+    doubtful: rows.filter((row) => doubtful.has(row) && !certain.has(row)),
+    namesakes: byLooks.namesakes.filter((row) => !doubtful.has(row)),
+  };
+}

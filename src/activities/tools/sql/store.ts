@@ -1,0 +1,96 @@
+// Puts tables into DuckDB. They are kept in a file, so that memory does not grow with them.
+import { mkdtemp, rm, stat } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import type { DuckDBConnection } from '@duckdb/node-api';
+import { Problem, type TableSource } from './protocol.js';
+import type { Table } from './read/grid.js';
+
+const CELLS_IN_BATCH = 100_000;
+const MAX_BATCH_CHARS = 4_000_000;
+const DOUBTFUL = '"#doubtful"';
+
+export const identifier = (name: string) => `"${name.replaceAll('"', '""')}"`;
+const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
+const stored = (name: string) => `"#store".${identifier(name)}`;
+
+/** The file loses its name at once, so no other program can open it, and it is gone however the process ends. */
+export async function openStore(connection: DuckDBConnection): Promise<void> {
+  const folder = await mkdtemp(join(tmpdir(), 'dogged-tables-'));
+  try {
+    await connection.run(
+      `ATTACH ${literal(join(folder, 'tables'))} AS "#store" (RECOVERY_MODE no_wal_writes, ROW_GROUP_SIZE 32768)`,
+    );
+  } finally {
+    // Windows may refuse while the file is open.
+    await rm(folder, { recursive: true }).catch(() => {});
+  }
+}
+
+export async function storeParquet(connection: DuckDBConnection, { name, absolute }: TableSource): Promise<void> {
+  // DuckDB takes a path for a glob.
+  const file = literal(absolute.replace(/[*?[]/g, '[$&]'));
+  await connection.run(`CREATE TABLE ${stored(name)} AS FROM read_parquet(${file}, hive_partitioning = false);
+    CREATE VIEW ${identifier(name)} AS FROM ${stored(name)}`);
+}
+
+/** Each column goes as one JSON array, which is many times as fast as a call for each value. */
+async function insertRows(connection: DuckDBConnection, name: string, { columns, batches, doubt }: Table) {
+  const readers = columns.map(({ read }) => read);
+  if (doubt) readers.push(({ number }) => String(doubt.numbers.has(number)));
+  const lists = readers.map((_read, at) => `unnest(from_json($${at + 1}, '["VARCHAR"]'))`);
+  let values: (string | null)[][] = readers.map(() => []);
+  let [cells, chars] = [0, 0];
+  let running: Promise<unknown> | undefined;
+  // DuckDB works on one batch while the next is read.
+  const send = async () => {
+    const texts = values.map((list) => JSON.stringify(list));
+    [values, cells, chars] = [readers.map(() => []), 0, 0];
+    await running;
+    running = connection.run(`INSERT INTO ${stored(name)} SELECT ${lists}`, texts);
+    running.catch(() => {});
+  };
+  for await (const rows of batches()) {
+    for (const row of rows) {
+      for (let at = 0; at < readers.length; at++) {
+        const value = readers[at]?.(row) ?? null;
+        values[at]?.push(value);
+        chars += value?.length ?? 0;
+      }
+      cells += readers.length;
+      if (cells >= CELLS_IN_BATCH || chars >= MAX_BATCH_CHARS) await send();
+    }
+  }
+  await send();
+  await running;
+}
+
+export async function storeTable(connection: DuckDBConnection, source: TableSource, table: Table): Promise<void> {
+  const { name } = source;
+  const definitions = table.columns.map((column) => `${identifier(column.name)} ${column.type}`);
+  if (table.doubt) definitions.push(`${DOUBTFUL} BOOLEAN`);
+  await connection.run(`BEGIN; CREATE TABLE ${stored(name)} (${definitions})`);
+  await insertRows(connection, name, table);
+  await connection.run('COMMIT');
+  const { size, mtimeMs } = await stat(source.absolute);
+  if (!source.version.startsWith(`${size} ${mtimeMs} `)) throw new Problem('it changed while it was read. Try again');
+  await showTable(connection, name, table, true);
+}
+
+/** Makes the name that queries use stand for the table, with or without its doubtful rows. */
+export async function showTable(connection: DuckDBConnection, name: string, table: Table, withDoubtful: boolean) {
+  const selected: string[] = [];
+  for (const { name: column, type } of table.columns) {
+    const id = identifier(column);
+    if (type !== 'JSON') selected.push(id);
+    else {
+      const found = await connection.runAndReadAll(`SELECT json_group_structure(${id}) FROM ${stored(name)}`);
+      const structure = String(found.getRows()[0]?.[0]).replace(/"NULL"(?!:)/g, '"JSON"');
+      selected.push(`from_json(${id}, ${literal(structure)}) AS ${id}`);
+    }
+  }
+  const filter = withDoubtful ? '' : `WHERE NOT ${DOUBTFUL}`;
+  await connection.run(
+    `CREATE OR REPLACE VIEW ${identifier(name)} AS SELECT ${selected} FROM ${stored(name)} ${filter}`,
+  );
+}
