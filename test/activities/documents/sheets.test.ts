@@ -115,9 +115,7 @@ test('an ods sheet shows what its author saw, and its empty rest costs nothing',
     <table:table-row table:number-rows-repeated="1048575">${cell('table:number-columns-repeated="16384"')}</table:table-row>`);
   expect(await lines('a.ods', bytes)).toContain('| 1.234,50 € | 1.234,50 € | 13% [=0.125] | 2024-03-01 |');
   const euros = { type: 'amount', value: 1234.5, unit: '€' };
-  expect((await typed('a.ods', bytes))[0].rows).toEqual([
-    [euros, euros, 0.125, { type: 'date', value: '2024-03-01' }],
-  ]);
+  expect((await typed('a.ods', bytes))[0].rows).toEqual([[euros, euros, 0.125, { type: 'date', value: '2024-03-01' }]]);
 });
 
 test('an ods sheet that repeats a value without end is refused', async () => {

@@ -57,10 +57,10 @@ function findLinksOfKin(items: Item[], kin: Kin[]): Link[] {
 function isBeyondChance({ bits, parts, size, exact, steady }: Match, isEdge: boolean, rows: number): boolean {
   if (parts < 2) return false;
   if (!steady) return bits >= FAIR_BITS + (isEdge ? 0 : Math.log2(rows));
-  if (!exact) return bits + parts >= (isEdge && parts > 2 ? 7.5 : 9.5);
+  if (!exact) return bits >= 4 && bits + parts >= (isEdge && parts > 2 ? 7.5 : 9.5);
   // Not 2 + 3 = 5, nor 10 + 20 = 30.
   if (parts === 2) return isEdge ? size >= 10 && bits > 2.6 : bits >= FAIR_BITS;
-  return bits > 1 && (isEdge || size >= 20 || parts > 4);
+  return bits > 1 && (isEdge || size >= 20);
 }
 
 /** A row anywhere that adds up all the others, as World does among countries, or rows of one name that do. */
@@ -100,11 +100,14 @@ function findCertain(links: Link[], rest: Item[], look: Looks): Item[] {
   const ofData = new Set(rest.filter((item) => !look(item).keyed && item.values.some(Boolean)).map(kindOf));
   const marked = links.filter(({ item }) => kindOf(item) && !ofData.has(kindOf(item)) && !look(item).keyed);
   const addsUp = marked.filter(({ match }) => match.rows > 1);
+  const together = addsUp.reduce((sum, { match }) => sum + match.bits, 0);
   const proven = addsUp.filter(({ item, match: { bits }, closed }) => {
     if (bits >= STRONG_BITS) return true;
     const { label, gap } = look(item);
     if (label === 'total') return gap || (closed && bits >= 0);
-    return closed && (addsUp.length > 1 || bits >= FAIR_BITS || (gap && label === 'phrase'));
+    // A name may simply be missing, so the arithmetic of all such rows must leave no room for chance.
+    if (!label) return closed && bits >= 0 && together >= STRONG_BITS;
+    return closed && (addsUp.length > 1 || bits >= FAIR_BITS || gap);
   });
   const kinds = new Set(proven.map(({ item }) => kindOf(item)));
   const ofOne = marked.filter(({ item, match }) => match.rows === 1 && kinds.has(kindOf(item)));
@@ -178,13 +181,13 @@ export function findTotals(entries: (Row | Stretch)[], surveys: Survey[], marks:
   const linked = new Set(links.map(({ item }) => item));
   const rest = items.filter((item) => !linked.has(item));
   const certain = new Set(findCertain(links, rest, look).map(rowOf));
-  const byLooks = weighLooks(rest, look, links.length > 0);
-  for (const row of byLooks.certain) certain.add(row);
   const wholes = findWholes(
-    rest.filter(({ row }) => !row || !certain.has(row)),
+    rest.filter((item) => !(look(item).label === 'statistic' && look(item).gap)),
     positions.filter((at) => !amounts.includes(at)),
     look,
   );
+  const byLooks = weighLooks(rest, look, links.length + wholes.length > 0);
+  for (const row of byLooks.certain) certain.add(row);
   const doubtful = new Set([...[...linked].map(rowOf), ...wholes, ...byLooks.doubtful]);
   return {
     certain: rows.filter((row) => certain.has(row)),

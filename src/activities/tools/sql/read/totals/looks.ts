@@ -23,7 +23,7 @@ export interface Kin {
 
 /** A column is expected to be filled if this share of it is. Subtotals can be over half of a table. */
 const FILLED = 0.4;
-const BITS = { total: 12, unlabelled: 8, phrase: 6, gap: 3, all: 3, word: 3, other: 1 };
+const BITS = { total: 12, unlabelled: 6, phrase: 6, gap: 3, all: 3, word: 2, other: 1 };
 
 /** `amounts` are the positions of the columns that can be added up. */
 export function readLooks(rows: Row[], surveys: Survey[], amounts: number[]): Map<Row, Look> {

@@ -18,10 +18,10 @@ export interface Match {
   rows: number;
   /** Those of them that are not 0. */
   parts: number;
-  /** The greatest of the amounts that add up. */
+  /** The greatest of the amounts that add up, in units of its last decimal place. */
   size: number;
   exact: boolean;
-  /** In a column whose amounts mostly have one sign, so that a sum of many stands out. */
+  /** A sum of many stands out: its column's amounts mostly have one sign, or it is the largest of them. */
   steady: boolean;
 }
 
@@ -36,6 +36,8 @@ interface Amounts {
   mean: number;
   oneSign: boolean;
   steady: boolean;
+  /** The size of the second largest value. */
+  runnerUp: number;
   counts: Map<number, number>;
 }
 
@@ -50,6 +52,8 @@ const COLUMNS_SEARCHED = 8;
 const BOUNDARIES_TRIED = 30;
 /** What a chain must outweigh: being there at all, each total in it, and a row in it that no total covers. */
 const [CHAIN_BITS, LINK_BITS, STRAY_BITS] = [2, 0.6, 4];
+
+const WEAK_HINT_BITS = 3;
 
 const at = (numbers: number[], index: number) => numbers[index] as number;
 const gcd = (a: number, b: number): number => (b > 0 ? gcd(b, a % b) : a);
@@ -74,8 +78,12 @@ function readAmounts(items: Item[], column: number): Amounts {
     if (row && !seen && !Number.isInteger(value)) step = Math.min(step, lastPlace(value % 1));
     if (row) counts.set(value, seen + 1);
   }
+  const runnerUp =
+    Float64Array.from(values, (value) => Math.abs(value || 0))
+      .sort()
+      .at(-2) ?? 0;
   const share = Math.abs(sum) / size;
-  return { values, sums, parts, step, counts, mean: size / rows, oneSign: share === 1, steady: share > 0.7 };
+  return { values, sums, parts, step, counts, runnerUp, mean: size / rows, oneSign: share === 1, steady: share > 0.7 };
 }
 
 function tolerance(value: number, rows: number, { step }: Amounts): number {
@@ -116,9 +124,9 @@ export class Sums {
       if (parts < 2) continue;
       match.bits += this.#surprise(value, exact ? 0 : off, amounts, from, to);
       match.parts = Math.max(match.parts, parts);
-      match.size = Math.max(match.size, Math.abs(value));
+      match.size = Math.max(match.size, Math.abs(value) / amounts.step);
       match.exact &&= exact;
-      match.steady ||= amounts.steady;
+      match.steady ||= amounts.steady || (own === 1 && Math.abs(value) > amounts.runnerUp);
     }
     if (equal === 0 || rows < 1) return undefined;
     for (const column of misses) {
@@ -176,7 +184,7 @@ interface Path {
 
 function linkBits({ hint }: Item, { bits, rows, parts, steady }: Match): number {
   // That a row repeats another says nothing by itself, but a group may have one member.
-  if (parts < 2) return hint > 0 ? hint / 2 + Math.min(0, bits) : bits - rows;
+  if (parts < 2) return bits + (hint > WEAK_HINT_BITS ? hint / 2 : hint > 0 ? 0 : -rows);
   return hint + bits - LINK_BITS - Math.min(Math.log2(rows) * (steady ? 1 : 2), hint > 0 ? 3 : Infinity);
 }
 
