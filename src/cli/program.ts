@@ -146,7 +146,10 @@ function addUpkeep(program: Command): void {
   add(program, 'index', "build or refresh the root's search index ahead of time", [
     new Option('--root <dir>', 'the folder to index (default: the current one)'),
   ]).action(async (flags) => (await import('./commands/index.js')).index(flags));
-  add(program, 'up', 'start the embedded Temporal server').action(async (flags) => (await server()).up(flags));
+  add(program, 'up', 'start the embedded Temporal server', [
+    new Option('--switch', 'back up its runs, test them on the `temporal` now installed, and move them to it'),
+    new Option('--undo-switch', 'go back to the last backup, and its version').conflicts('switch'),
+  ]).action(async (flags) => (await server()).up(flags));
   add(program, 'down', 'stop it, keeping its runs').action(async (flags) => (await server()).down(flags));
   const memory = program.command('memory').description('show or clear a scratchpad');
   add(memory, 'show <name>', 'print its notes').action(async (name, flags) => (await notes()).show(name, flags));

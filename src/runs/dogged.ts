@@ -1,4 +1,4 @@
-import { Client, type Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
@@ -11,7 +11,7 @@ import { type ListOptions, listRuns } from '../history/list.js';
 import { readMemory } from '../history/memory.js';
 import { readStatus } from '../history/status.js';
 import { privateTaskQueue } from '../temporal/home.js';
-import { connectTarget, resolveTarget } from '../temporal/target.js';
+import { connectTarget, resolveTarget, watchTarget } from '../temporal/target.js';
 import { idFor, launch } from './launch.js';
 import { signalMemory } from './memory.js';
 import { RunHandle } from './run-handle.js';
@@ -48,7 +48,7 @@ export class Dogged {
     readonly temporal: Client,
     readonly taskQueue: string,
     private readonly uiUrl: string | undefined,
-    private readonly ownConnection?: Connection,
+    private readonly disconnect?: () => Promise<unknown>,
   ) {
     this.schedules = new Schedules(temporal, taskQueue, (id) => this.get(id));
   }
@@ -96,7 +96,7 @@ export class Dogged {
 
   /** Closes the connection, unless it is your own client's. Runs go on. */
   async close(): Promise<void> {
-    await this.ownConnection?.close();
+    await this.disconnect?.();
   }
 
   private async startOnce(id: string, input: RunInput) {
@@ -117,5 +117,8 @@ export async function connect(options: ConnectOptions = {}): Promise<Dogged> {
   const target = await resolveTarget({ onNotice });
   const connection = await connectTarget(target);
   const temporal = new Client({ connection, namespace: target.namespace, dataConverter });
-  return new Dogged(temporal, taskQueue, uiUrl ?? target.uiUrl, connection);
+  const stopWatching = watchTarget(target, { onNotice });
+  return new Dogged(temporal, taskQueue, uiUrl ?? target.uiUrl, () =>
+    Promise.all([stopWatching(), connection.close()]),
+  );
 }

@@ -44,7 +44,9 @@ export async function connectTarget(target: Target, seconds = 4): Promise<Connec
     metadata: { ...metadata },
   };
   // The SDK's retries would replace the cause with a timeout, so the check is made on a connection without them.
-  const probe = Connection.lazy({ ...options, interceptors: [] });
+  // It has its own socket, since a shared one that is waiting to reconnect would fail without trying.
+  const channelArgs = { ...options.channelArgs, 'grpc.use_local_subchannel_pool': 1 };
+  const probe = Connection.lazy({ ...options, channelArgs, interceptors: [] });
   try {
     await probe.withDeadline(Date.now() + seconds * 1000, () =>
       probe.workflowService.describeNamespace({ namespace: target.namespace }),

@@ -1,7 +1,7 @@
 import { DoggedError } from '../core/errors.js';
 import { embeddedTarget, type Target } from './connect.js';
 import { hasDatabase, serverFolder } from './embedded/folder.js';
-import { startServer } from './embedded/server.js';
+import { keepServerUp, startServer } from './embedded/server.js';
 import { readSetting } from './environment.js';
 import type { LocalOptions } from './home.js';
 import { readProfile } from './profile.js';
@@ -21,6 +21,11 @@ export async function resolveTarget(options: LocalOptions = {}): Promise<Target>
   const unused = server.started && (await unusedProfileNotice(env));
   if (unused) onNotice?.(unused);
   return embeddedTarget(server);
+}
+
+/** Brings a killed embedded server back, until the returned function is called. Any other has its own operator. */
+export function watchTarget(target: Target, options?: LocalOptions): () => Promise<void> {
+  return target.embedded ? keepServerUp(options) : async () => {};
 }
 
 /**

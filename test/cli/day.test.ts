@@ -76,7 +76,7 @@ test("a user's day: start 30 runs, watch, correct, approve, close the laptop, co
   expect(open.stdout.trim().split('\n')).toHaveLength(6);
   expect(open.stdout).toMatch(/^risky +waiting +approval +1 +\$0\.\d+ +\d+[sm] +read_file src\/pay\.ts/m);
   expect(risky.stdout).toMatch(/"path": "src\/pay\.ts"[\s\S]*`dogged approve risky 1\.1`/);
-  expect(checkup.checks.map(({ status }) => status)).toEqual(Array(8).fill('ok'));
+  expect(checkup.checks.map(({ status }) => status)).toEqual(Array(9).fill('ok'));
   expectOneLine(tooSoon, /is open.*`dogged steer/);
 
   await Promise.all([

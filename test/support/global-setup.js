@@ -1,9 +1,10 @@
 // Starts the one Temporal server that all test files share.
-import { mkdtempSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { findTemporalCli } from '../../dist/temporal/embedded/binary.js';
 import { startServer } from '../../dist/temporal/embedded/server.js';
+import { cacheFolder } from '../../dist/temporal/home.js';
 
 export default async function setUp() {
   // The user's own keys, servers and runs stay out of every test.
@@ -15,6 +16,9 @@ export default async function setUp() {
 
   const home = mkdtempSync(join(tmpdir(), 'dogged-test-'));
   const { address, uiUrl } = await startServer({ env: { ...process.env, DOGGED_HOME: home } });
+  // Spares the tests' cache its own copy of Temporal, which is 600 MB.
+  mkdirSync(join(home, 'cache/dogged'), { recursive: true });
+  symlinkSync(join(cacheFolder(process.env), 'versions'), join(home, 'cache/dogged/versions'), 'junction');
   Object.assign(process.env, {
     TEST_TEMPORAL_ADDRESS: address,
     TEST_TEMPORAL_UI_URL: uiUrl,

@@ -10,6 +10,9 @@ import { modelChoiceSchema, parseWith } from '../../core/run/options.js';
 import { oneLine, plural, shellQuote } from '../../core/text.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { locateTemporalCli } from '../../temporal/embedded/binary.js';
+import { readRecord, serverFolder } from '../../temporal/embedded/folder.js';
+import { checkProtection } from '../../temporal/embedded/protection.js';
+import { identify, readVersion } from '../../temporal/embedded/versions.js';
 import { checkStatusAttribute } from '../../temporal/status-attribute.js';
 import { configuredTarget, unusedProfileNotice } from '../../temporal/target.js';
 import { describeFailure, EXIT } from '../failure.js';
@@ -45,7 +48,14 @@ async function checkBinary(): Promise<Finding> {
   if (target)
     return skip(`Not needed, as ${target.profile ? `${target.profile} is used` : 'TEMPORAL_ADDRESS is set'}.`);
   const cli = locateTemporalCli();
-  if (cli) return ok(`${cli.path} (from ${cli.source})`);
+  const serving = readVersion(serverFolder(process.env));
+  if (cli) {
+    const { version } = await identify(cli.path, process.env);
+    const found = `${cli.path} (from ${cli.source}), server ${version}`;
+    if (!serving || serving === version) return ok(found);
+    return ok(`${found}. Your runs stay on ${serving} until \`${commandLine('up --switch')}\`.`);
+  }
+  if (serving) return ok(`None is installed, so your runs depend on dogged's copy of server ${serving}.`);
   return warn(`Not installed. \`${commandLine('up')}\` installs it, or set DOGGED_TEMPORAL_CLI to a copy.`);
 }
 
@@ -121,6 +131,10 @@ export async function doctor(flags: ClientFlags & { provider?: ProviderName; mod
     return unused ? warn(`${place}. ${unused}`) : ok(place);
   });
   const unconnected = skip('There is no connection.');
+  await check('Protection', async () => {
+    if (await configuredTarget()) return skip('Your own server decides who may use it.');
+    return dogged ? checkProtection(readRecord(serverFolder(process.env))?.isolated === true) : unconnected;
+  });
   await check('Retention', () => (dogged ? checkRetention(dogged) : unconnected));
   await check('Status filter', () => (dogged ? checkStatusAttribute(dogged.temporal) : unconnected));
   await check('Worker', () => (dogged ? checkWorker(dogged, settings) : unconnected));

@@ -1,10 +1,11 @@
-import { startServer, stopServer } from '../../temporal/embedded/server.js';
+import { startServer, stopServer, switchVersion } from '../../temporal/embedded/server.js';
 import { configuredTarget } from '../../temporal/target.js';
 import type { ClientFlags } from '../flags.js';
 import { sayNotice } from '../settings.js';
 import { printResult, say } from '../terminal/output.js';
 
-export async function up(flags: ClientFlags): Promise<void> {
+export async function up(flags: ClientFlags & { switch?: boolean; undoSwitch?: boolean }): Promise<void> {
+  if (flags.switch || flags.undoSwitch) await switchVersion(flags.switch ? 'forward' : 'back', { onNotice: sayNotice });
   const server = await startServer({ onNotice: sayNotice });
   printResult(flags, server, [
     `Temporal is ${server.started ? 'up' : 'already up'} at ${server.address}`,

@@ -14,14 +14,14 @@ export interface TemporalCli {
 export function locateTemporalCli(env = process.env): TemporalCli | undefined {
   const chosen = env.DOGGED_TEMPORAL_CLI;
   if (chosen) {
-    const path = [resolve(chosen), ...candidatesOnPath(chosen, env)].find(isExecutable);
+    const path = [resolve(chosen), ...findOnPath(chosen, env)].find(isExecutable);
     if (path) return { path, source: 'DOGGED_TEMPORAL_CLI' };
     throw new DoggedError(
       'usage',
       `DOGGED_TEMPORAL_CLI is ${JSON.stringify(chosen)}, which is not an executable file.`,
     );
   }
-  const onPath = candidatesOnPath('temporal', env).find(isExecutable);
+  const [onPath] = findOnPath('temporal', env);
   if (onPath) return { path: onPath, source: 'PATH' };
   return isExecutable(cachedPath(env)) ? { path: cachedPath(env), source: 'cache' } : undefined;
 }
@@ -32,7 +32,7 @@ export async function findTemporalCli({ env = process.env, onNotice }: LocalOpti
   if (found) return found.path;
   if (readSwitch(env, 'DOGGED_NO_DOWNLOAD')) throw notInstalled('DOGGED_NO_DOWNLOAD is set');
 
-  const conda = ['micromamba', 'mamba', 'conda'].flatMap((name) => candidatesOnPath(name, env)).find(isExecutable);
+  const [conda] = ['micromamba', 'mamba', 'conda'].flatMap((name) => findOnPath(name, env));
   const installers = conda ? [condaInstaller(conda), officialInstaller] : [officialInstaller];
   const failures = await install(cachedPath(env), installers, { env, onNotice });
   if (failures.length > 0) throw notInstalled(failures.join('; '));
@@ -47,14 +47,14 @@ function notInstalled(why: string): DoggedError {
   );
 }
 
-function cachedPath(env: NodeJS.ProcessEnv): string {
+export function cachedPath(env: NodeJS.ProcessEnv): string {
   return join(cacheFolder(env), executableName('temporal'));
 }
 
 /** Relative entries are skipped: they would run a file from the folder under research. */
-function candidatesOnPath(name: string, env: NodeJS.ProcessEnv): string[] {
+export function findOnPath(name: string, env: NodeJS.ProcessEnv): string[] {
   const folders = (env.PATH ?? '').split(delimiter).filter(isAbsolute);
-  return folders.map((folder) => join(folder, executableName(name)));
+  return folders.map((folder) => join(folder, executableName(name))).filter(isExecutable);
 }
 
 function isExecutable(path: string): boolean {

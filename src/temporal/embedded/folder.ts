@@ -19,8 +19,14 @@ const recordSchema = z.object({
   port,
   uiPort: port,
   pid: z.int().positive().optional(),
-  /** The server has the search attribute for a run's status. One that release 0.1 started does not. */
+  /** A server that release 0.1 or 0.2 started has no gate. */
+  gatePid: z.int().positive().optional(),
+  /** The server is in a network namespace of its own. */
+  isolated: z.boolean().optional(),
+  /** Release 0.2, which may share the folder, rewrites a record that lacks this. */
   indexed: z.boolean().optional(),
+  /** It was stopped on purpose. */
+  stopped: z.boolean().optional(),
   creating: z.boolean().optional(),
 });
 
@@ -32,6 +38,7 @@ export function serverFolder(env: NodeJS.ProcessEnv): string {
 }
 
 export const hasDatabase = (folder: string) => existsSync(join(folder, DATABASE));
+export const holdsRuns = (folder: string) => hasDatabase(folder) && !readRecord(folder)?.creating;
 
 /**
  * A server whose disk is full goes on answering, but its calls fail slowly and do not say why. Writing finds that out
@@ -71,6 +78,9 @@ export function serverMarker(folder: string): string {
   return `server start-dev --env-file=dogged-${dev}-${ino}.yaml`;
 }
 
+/** What the command line of this folder's gate holds. */
+export const gateMarker = (folder: string) => serverMarker(folder).replace(/.*=(.*)\.yaml/, '$1-gate');
+
 export function readRecord(folder: string): ServerRecord | undefined {
   try {
     return recordSchema.parse(JSON.parse(readFileSync(join(folder, RECORD), 'utf8')));
@@ -86,15 +96,21 @@ export function readRecord(folder: string): ServerRecord | undefined {
  * database that never works. Such a one is deleted: no client was told of it, so it holds no run.
  */
 export function prepareStart(folder: string, ports: Ports): void {
-  const creating = !hasDatabase(folder) || readRecord(folder)?.creating === true;
+  const creating = !holdsRuns(folder);
   if (creating) for (const file of databaseFiles(folder)) rmSync(file);
   writeRecord(folder, { ...ports, creating });
 }
 
 /** Makes a ready server known to other commands. */
-export function publish(folder: string, pid: number, ports: Ports): void {
+export function publish(folder: string, server: ServerRecord): void {
   for (const file of databaseFiles(folder)) chmodSync(file, 0o600);
-  writeRecord(folder, { ...ports, pid, indexed: true });
+  writeRecord(folder, { ...server, indexed: true });
+}
+
+/** Tells those who wait for the server not to start it again. */
+export function markStopped(folder: string): void {
+  const record = readRecord(folder);
+  if (record) writeRecord(folder, { ...record, stopped: true });
 }
 
 /** Flushed, so that a power cut cannot bring `creating` back. A torn record reads as none, which deletes nothing. */
@@ -102,7 +118,7 @@ function writeRecord(folder: string, record: ServerRecord): void {
   writeFileSync(join(folder, RECORD), JSON.stringify(record), { mode: 0o600, flush: true });
 }
 
-function databaseFiles(folder: string): string[] {
+export function databaseFiles(folder: string): string[] {
   const files = ['', '-wal', '-shm', '-journal'].map((suffix) => join(folder, DATABASE + suffix));
   return files.filter(existsSync);
 }

@@ -1,4 +1,4 @@
-import { execFileSync, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import {
   cpSync,
@@ -11,7 +11,6 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { createServer } from 'node:net';
-import { endianness } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -19,11 +18,10 @@ import { afterEach, expect, test } from '@jest/globals';
 import { Client } from '@temporalio/client';
 import { RUNNING_ATTRIBUTES } from '../../../src/core/run/progress.js';
 import { embeddedTarget } from '../../../src/temporal/connect.js';
-import { createFolder, serverMarker } from '../../../src/temporal/embedded/folder.js';
-import { launch } from '../../../src/temporal/embedded/launch.js';
-import { choosePorts } from '../../../src/temporal/embedded/ports.js';
+import { createFolder, gateMarker, serverMarker } from '../../../src/temporal/embedded/folder.js';
+import { choosePorts, locate } from '../../../src/temporal/embedded/ports.js';
 import { findProcesses } from '../../../src/temporal/embedded/processes.js';
-import { runningServer, startServer, stopServer } from '../../../src/temporal/embedded/server.js';
+import { keepServerUp, runningServer, startServer, stopServer } from '../../../src/temporal/embedded/server.js';
 import { hasStatusAttribute } from '../../../src/temporal/status-attribute.js';
 import { connectTarget, resolveTarget } from '../../../src/temporal/target.js';
 import { scratchFolders, writeScript } from '../scratch.js';
@@ -56,14 +54,6 @@ async function until(condition) {
   while (!(await condition())) await sleep(5);
 }
 
-/** The addresses that a process listens on, in the kernel's hexadecimal. */
-function listeningAddresses(pid) {
-  const sockets = execFileSync('ls', ['-l', `/proc/${pid}/fd`], { encoding: 'utf8' });
-  const tables = ['/proc/net/tcp', '/proc/net/tcp6'].filter(existsSync).map((path) => readFileSync(path, 'utf8'));
-  const rows = tables.flatMap((table) => table.split('\n').map((line) => line.trim().split(/\s+/)));
-  return rows.filter((row) => row[3] === '0A' && sockets.includes(`socket:[${row[9]}]`)).map((row) => row[1]);
-}
-
 test('three commands at once get one private server with a UI and a long retention', async () => {
   const { env, folder, servers } = newHome({ ANTHROPIC_API_KEY: 'sk-secret', SOME_TOKEN: 'sk-secret' });
   expect(await runningServer(env)).toBeUndefined();
@@ -81,10 +71,8 @@ test('three commands at once get one private server with a UI and a long retenti
   expect(readdirSync(folder)).toContain('temporal.db-wal');
   const open = ['.', ...readdirSync(folder)].filter((name) => statSync(join(folder, name)).mode & 0o077);
   expect(open).toEqual([]);
-  if (process.platform === 'linux' && endianness() === 'LE') {
+  if (process.platform === 'linux')
     expect(readFileSync(`/proc/${server.pid}/environ`, 'utf8')).not.toContain('sk-secret');
-    expect(new Set(listeningAddresses(server.pid).map((each) => each.split(':')[0]))).toEqual(new Set(['0100007F']));
-  }
 
   const link = join(scratch(), 'link');
   symlinkSync(env.DOGGED_HOME, link);
@@ -104,24 +92,41 @@ test('three commands at once get one private server with a UI and a long retenti
   expect(await runningServer(env)).toBeUndefined();
 });
 
-test.each(['stopped', 'still running'])('a server of release 0.1 that is %s gains DoggedStatus', async (state) => {
-  const { env, folder } = newHome();
-  createFolder(folder);
-  const ports = await choosePorts(undefined);
-  const pid = await launch(process.env.TEST_TEMPORAL_CLI, folder, ports, env);
-  writeFileSync(join(folder, 'server.json'), JSON.stringify({ ...ports, pid }));
-  const connection = await connectTarget(embeddedTarget(await runningServer(env)));
-  cleanUps.push(() => connection.close());
-  const client = new Client({ connection });
-  await client.workflow.start('research', { workflowId: 'old', taskQueue: 'none' });
-  expect(await hasStatusAttribute(client)).toBe(false);
-  if (state === 'stopped') await stopServer(env);
+test.each(['stopped', 'still running'])(
+  'a server of release 0.1 that is %s gains a gate and DoggedStatus',
+  async (state) => {
+    const { env, folder, servers } = newHome();
+    createFolder(folder);
+    const ports = await choosePorts(undefined);
+    const flags = [`--port=${ports.port}`, `--ui-port=${ports.uiPort}`, '--ip=127.0.0.1', '--db-filename=temporal.db'];
+    const { pid } = spawn(env.TEST_TEMPORAL_CLI, [...serverMarker(folder).split(' '), ...flags], {
+      cwd: folder,
+      stdio: 'ignore',
+    });
+    writeFileSync(join(folder, 'server.json'), JSON.stringify({ ...ports, pid }));
+    await until(() => fetch(locate(ports).uiUrl).catch(() => false));
+    const connection = await connectTarget(embeddedTarget(locate(ports)), 60);
+    cleanUps.push(() => connection.close());
+    const client = new Client({ connection });
+    await client.workflow.start('research', { workflowId: 'old', taskQueue: 'none' });
+    expect(await hasStatusAttribute(client)).toBe(false);
+    if (state === 'stopped') await stopServer(env);
 
-  expect((await startServer({ env })).pid === pid).toBe(state !== 'stopped');
-  const { workflow } = await clientOf(env);
-  await workflow.start('research', { workflowId: 'new', taskQueue: 'none', typedSearchAttributes: RUNNING_ATTRIBUTES });
-  expect((await workflow.getHandle('old').describe()).status.name).toBe('RUNNING');
-});
+    const notices = [];
+    const server = await startServer({ env, onNotice: (notice) => notices.push(notice) });
+    expect(server).toMatchObject({ ...locate(ports), started: true });
+    expect(await servers()).toEqual([server.pid]);
+    expect(server.pid).not.toBe(pid);
+    expect(notices.join()).toContain(state === 'stopped' ? 'backed up' : 'open to other accounts');
+    const { workflow } = await clientOf(env);
+    await workflow.start('research', {
+      workflowId: 'new',
+      taskQueue: 'none',
+      typedSearchAttributes: RUNNING_ATTRIBUTES,
+    });
+    expect((await workflow.getHandle('old').describe()).status.name).toBe('RUNNING');
+  },
+);
 
 test('the server outlives its command, and its runs and ports outlive the server', async () => {
   const { env, folder, servers } = newHome();
@@ -155,6 +160,27 @@ test('the server outlives its command, and its runs and ports outlive the server
   const fourth = await startServer({ env });
   expect(await servers()).toEqual([fourth.pid]);
   expect(await status(await clientOf(env))).toBe('RUNNING');
+});
+
+test('the server and its gate die together, and come back for a waiter unless they were stopped', async () => {
+  const { env, folder, servers } = newHome();
+  const record = () => JSON.parse(readFileSync(join(folder, 'server.json'), 'utf8'));
+  const processes = async () => [...(await servers()), ...(await findProcesses(gateMarker(folder)))];
+  const { address } = await startServer({ env });
+  for (const victim of ['pid', 'gatePid']) {
+    process.kill(record()[victim], 'SIGKILL');
+    await until(async () => (await processes()).length === 0);
+    const stopWatching = keepServerUp({ env });
+    await until(() => runningServer(env));
+    await stopWatching();
+    expect(`127.0.0.1:${record().port}`).toBe(address);
+  }
+
+  cleanUps.push(keepServerUp({ env }));
+  await stopServer(env);
+  await sleep(2500);
+  expect(await processes()).toEqual([]);
+  expect(record().stopped).toBe(true);
 });
 
 test('starts that were killed halfway leave nothing in the way', async () => {
