@@ -39,11 +39,13 @@ test('a quote that is used again refers to its first footnote', async () => {
 
 test("headings, lists, tables and links are Word's own", async () => {
   const marked =
-    '## Part\n\n1. one\n   - inner\n\n| a | b |\n|-|-|\n| x | y |\n\n[A](https://example.org/a) [B](javascript:x)';
-  const { markup } = await readBack(markedReport(marked, { sources: [] }));
+    '## Part\n\n1. one\n   - inner\n\n| a | b |\n|-|-|\n| x | y |\n\n[A](https://example.org/a) [B](javascript:x) [C](https://example.org/c)';
+  const { markup } = await readBack(markedReport(marked, { sources: [], links: ['https://example.org/a'] }));
   expect(markup).toContain('<h1>Part</h1><ol><li>one<ul><li>inner</li></ul></li></ol>');
   expect(markup).toContain('<td><p>x</p></td><td><p>y</p></td>');
-  expect(markup).toContain('<a href="https://example.org/a">A</a> (https://example.org/a) [not read] B<');
+  expect(markup).toContain(
+    '<a href="https://example.org/a">A</a> (https://example.org/a) [not read] B C (https://example.org/c) [not read]<',
+  );
 });
 
 test('a report of release 0.1 has its footnotes too', async () => {

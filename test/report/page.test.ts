@@ -124,7 +124,8 @@ describeInBrowser('the HTML report', () => {
   test('marks a link that the run never read, and prints the addresses', async () => {
     const sources = [{ kind: 'page', source: 'https://example.org/a', calls: 1 }];
     await open(markedReport('[A](https://example.org/a), [B](https://example.org/b), [C](javascript:x)', { sources }));
-    expect(await page.innerText('article')).toBe('A, B not read, C');
+    expect(await page.innerText('article')).toBe('A, B (https://example.org/b) not read, C');
+    expect(await texts('article a')).toEqual(['A']);
     await page.emulateMedia({ media: 'print' });
     expect(await page.innerText('article')).toBe('A (https://example.org/a), B (https://example.org/b) not read, C');
     await page.emulateMedia({ media: 'screen' });

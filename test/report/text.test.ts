@@ -95,10 +95,11 @@ test('Markdown marks the links that the run never read, and leaves no link that 
   const sources = [
     { kind: 'page', source: 'https://www.example.org/a/', aliases: ['https://short.example/1'], calls: 1 },
   ];
-  const read = '[a](http://example.org/a#top), https://short.example/1, [file](src/a.ts), `https://example.org/code`';
+  const read = '[a](https://www.example.org/a/), https://short.example/1, `https://example.org/code`';
   const marked = `${read}, [b](https://example.org/b_(c) "B"), <https://example.org/d>, https://example.org/e. [x](javascript:alert(1))`;
-  expect(renderMarkdown(markedReport(marked, { sources }))).toContain(
-    `${read}, [b](https://example.org/b_(c) "B") [not read], <https://example.org/d> [not read], https://example.org/e [not read]. [x]\\(javascript:alert(1))`,
+  const links = ['b_(c)', 'd', 'e'].map((path) => `https://example.org/${path}`);
+  expect(renderMarkdown(markedReport(marked, { sources, links }))).toContain(
+    `${read}, [b](https://example.org/b_(c) "B") [not read], <https://example.org/d> [not read], https://example.org/e [not read]. [x] (\`javascript:alert(1)\`)`,
   );
   expect(renderMarkdown(markedReport(marked))).not.toContain('not read');
 });
@@ -192,8 +193,8 @@ test('Markdown leaves code alone, and closes a block that the model left open', 
 
 test('Markdown escapes HTML in prose, even at the end of an address', () => {
   const rawAnswer = 'Use <b> or `<i>` ![a](b)\nat https://example.org/<id> or <https://example.org/>';
-  expect(renderMarkdown(markedReport(rawAnswer))).toContain(
-    'Use \\<b> or `<i>` !\\[a](b)\nat https://example.org/&lt;id> or <https://example.org/>',
+  expect(renderMarkdown(markedReport(rawAnswer, { links: ['https://example.org/'] }))).toContain(
+    'Use \\<b> or `<i>` !\\[a] (`b`)\nat https://example.org/&lt;id> or <https://example.org/>',
   );
 });
 

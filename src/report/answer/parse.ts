@@ -2,7 +2,7 @@
 
 import MarkdownIt from 'markdown-it';
 import { printable } from '../../core/text.js';
-import { isWebAddress } from '../links.js';
+import { isWebAddress, type Linkable, wasGiven } from '../links.js';
 import { type Answer, answerMarks, isData, type Mark, splice } from './marks.js';
 
 type Token = ReturnType<InstanceType<typeof MarkdownIt>['parse']>[number];
@@ -44,8 +44,8 @@ export interface TextRun {
 export type Run =
   | TextRun
   | { kind: 'break' }
-  /** Follows a link's text. `bare` is set when that text is the address. */
-  | { kind: 'address'; href: string; bare: boolean }
+  /** Follows a link's text. `bare` is set when that text is the address, and `linked` when a source gave it. */
+  | { kind: 'address'; href: string; bare: boolean; linked: boolean }
   | { kind: 'footnote'; citation: number }
   /** Follows a marked statement. */
   | { kind: 'end'; statement: number };
@@ -68,7 +68,7 @@ const markdown = new MarkdownIt({ linkify: true }).disable('image');
 markdown.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 // Decoding an address could bring a control character back.
 markdown.normalizeLinkText = (address) => address;
-// Any link is parsed, so that its text is kept. Only a web address stays a link.
+// Any link is parsed, so that its text is kept. Only a web address that a source gave stays a link.
 markdown.validateLink = () => true;
 
 // A mark goes through the parser as its index between control characters, which `printable` has removed from the text.
@@ -86,6 +86,7 @@ class Parser {
   constructor(
     private readonly tokens: Token[],
     private readonly marks: Mark[],
+    private readonly isGiven: (href: string) => boolean,
   ) {}
 
   /** Reads up to and including the token that closes the current container. */
@@ -131,6 +132,7 @@ class Parser {
 
   private runs(): Run[] {
     const style: Partial<TextRun> = {};
+    let href = '';
     return this.children((inline) => inline.children ?? [])
       .flat()
       .flatMap((token): Run | Run[] => {
@@ -140,10 +142,10 @@ class Parser {
         if (nesting === 0) return this.text(content, { ...style, code: type === 'code_inline' });
         if (tag === 'strong' || tag === 'em' || tag === 's') style[tag] = nesting > 0;
         if (tag !== 'a') return [];
-        const ended = style.href;
-        const href = String(token.attrGet('href'));
-        style.href = isWebAddress(href) ? href : undefined;
-        return ended ? { kind: 'address', href: ended, bare: token.info === 'auto' } : [];
+        href = String(token.attrGet('href') ?? href);
+        const linked = this.isGiven(href);
+        style.href = linked && nesting > 0 ? href : undefined;
+        return nesting < 0 && isWebAddress(href) ? { kind: 'address', href, bare: token.info === 'auto', linked } : [];
       });
   }
 
@@ -165,12 +167,12 @@ class Parser {
   }
 }
 
-export function parseAnswer(result: Answer): Block[] {
+export function parseAnswer(result: Answer & Linkable): Block[] {
   const answer = result.answer ?? '';
   const data = isData(answer);
   const marks = answerMarks(result).filter(({ kind }) => !data || kind === 'footnote');
   const carried = splice(answer, marks, carry, printable);
-  if (data) return [{ kind: 'code', runs: new Parser([], marks).text(carried) }];
+  if (data) return [{ kind: 'code', runs: new Parser([], marks, () => false).text(carried) }];
   const whole = foldExtraCells(carried, markdown.parse(carried, {}));
-  return new Parser(markdown.parse(whole, {}), marks).blocks();
+  return new Parser(markdown.parse(whole, {}), marks, wasGiven(result)).blocks();
 }

@@ -1,12 +1,14 @@
 import { escapeLine } from '../../core/evidence/render-answer.js';
 import type { Citation } from '../../core/run/result.js';
 import { oneLine, printable } from '../../core/text.js';
+import { wasGiven } from '../links.js';
 import { shellCommand } from '../next-steps.js';
 import { footnote, type Line, type List, NO_ANSWER, outline, type Part, type Span } from '../outline.js';
 import { type Reportable, standings } from '../summary.js';
 import { takeFirst, totalsLine } from '../usage.js';
 import { markedAnswer } from './answer.js';
 import { codeBlock, inertMarkdown } from './inert.js';
+import { withoutStrayLinks } from './links.js';
 
 const MAX_ROWS = 20;
 /** Two spaces at the end of a line are a line break. */
@@ -15,8 +17,8 @@ const NEXT_LINE = '  \n  ';
 const plain = (text: string) => escapeLine(oneLine(text, Infinity));
 
 function span(item: string | Span): string {
-  const { text, look }: Span = typeof item === 'string' ? { text: item } : item;
-  if (look === 'source' && /^https?:\/\/[^\s<>\\![]*$/.test(text)) return `<${text}>`;
+  const { text, look, href }: Span = typeof item === 'string' ? { text: item } : item;
+  if (look === 'source' && href && /^https?:\/\/[^\s<>\\![]*$/.test(text)) return `<${text}>`;
   if (look === 'passage') return `“${plain(text)}”`;
   if (look === 'strong' || look === 'warning' || look === 'flagged') return `**${plain(text)}**`;
   // The space at either end parts a span from its neighbours.
@@ -44,7 +46,8 @@ export function renderMarkdown(result: Reportable, { commands = true } = {}): st
       ...parts.map((item) => part(item, result)),
     ]),
   ];
-  return inertMarkdown(printable(`${blocks.filter(Boolean).join('\n\n')}\n`));
+  // Notices and failed quotes can hold an address that the model wrote, too.
+  return inertMarkdown(withoutStrayLinks(printable(`${blocks.filter(Boolean).join('\n\n')}\n`), wasGiven(result)));
 }
 
 function part(item: Part, result: Reportable): string {

@@ -79,7 +79,7 @@ export class AnswerView {
         case 'break':
           return html`<br>`;
         case 'address':
-          return this.address(run.href, run.bare);
+          return this.address(run);
         case 'footnote':
           return this.footnote(run.citation);
         default:
@@ -100,9 +100,10 @@ export class AnswerView {
     return html`<span class="${check === 'flagged' ? check : 'doubted'}">${content}</span>`;
   }
 
-  private address(href: string, bare: boolean): Html {
+  private address({ href, bare, linked }: Extract<Run, { kind: 'address' }>): Html {
     const unread = html` <span class="tag" title="The run never opened this page">not read</span>`;
-    return html`${!bare && html`<span class="address"> (${href})</span>`}${this.isUnread(href) && unread}`;
+    const address = linked ? html`<span class="address"> (${href})</span>` : ` (${href})`;
+    return html`${!bare && address}${this.isUnread(href) && unread}`;
   }
 
   private footnote(number: number): Html {

@@ -4,6 +4,7 @@ import { afterEach, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { startConsole } from '../../../src/console/server.js';
 import { defineTool } from '../../../src/worker.js';
+import { startSite } from '../../activities/tools/web/support.js';
 import { call, gate, readOn, until, useAgents } from '../../support/agent.js';
 import { describeInBrowser } from '../../support/browser.js';
 import { PHONE, useBrowser } from './support.js';
@@ -145,6 +146,21 @@ describeInBrowser('the console', () => {
     await sees('Not that address');
     expect(sent).toEqual(['second', 'below']);
     expect(await overflows()).toBe(false);
+  });
+
+  test('on a phone: see why a private run waits, and allow the host', async () => {
+    const site = await startSite({});
+    const fetches = ['a', 'b'].map((path) => call('web_fetch', { url: `${site.url}/${path}` }));
+    const { start, open } = await serve([readReadme, ...fetches, 'Done.'], { worker: { allowHosts: [site.host] } });
+    const run = await start();
+    const { page, button, sees, overflows } = await open(run, PHONE);
+    await sees(/has read private material \(read_file README.md\)/);
+    await page.reload();
+    await button(`Allow ${site.host} for this run`).waitFor();
+    expect([await overflows(), site.requests]).toEqual([false, []]);
+    await button(`Allow ${site.host} for this run`).click();
+    await run.result();
+    expect(site.requests).toHaveLength(2);
   });
 
   test('a long run opens at its end, and its updates leave the focus, the scroll and typed text alone', async () => {
