@@ -4,6 +4,8 @@ import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
+import * as XLSX from '@e965/xlsx';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool } from '../../../src/activities/tools/define.js';
@@ -132,6 +134,19 @@ describe('through the tools', () => {
       'long.log': `${'an event\n'.repeat(87_300)}${KEY}${'an event\n'.repeat(99_000)}`,
       'wiki.html': page,
     });
+    const rows = [
+      ['name', 'value'],
+      ['deploy', TOKEN],
+      ['signing', KEY],
+      ['region', 'north'],
+    ];
+    writeFileSync(join(root, 'keys.csv'), rows.map((row) => `"${row.join('","')}"\n`).join(''));
+    const workbook = XLSX.utils.book_new(XLSX.utils.aoa_to_sheet(rows));
+    writeFileSync(join(root, 'keys.xlsx'), XLSX.write(workbook, { type: 'buffer', bookType: 'xlsx' }));
+    const duck = await (await DuckDBInstance.create()).connect();
+    await duck.run(
+      `COPY (SELECT name, [value] AS value FROM read_csv('${root}/keys.csv', header = true)) TO '${root}/keys.parquet'`,
+    );
     const git = (...args) =>
       execFileSync('git', ['-c', 'user.name=A', '-c', 'user.email=a@example.com', ...args], { cwd: root });
     git('init', '-q');
@@ -180,6 +195,15 @@ describe('through the tools', () => {
     expect(await call('git_log', { search: TOKEN.slice(0, 9) })).toMatchObject({ empty: true });
     expect(await call('search_files', { query: TOKEN })).toMatchObject({ empty: true });
     expect((await call('git_log', { search: 'deploy token' })).text).toContain('Add notes');
+  });
+
+  test.each(['keys.csv', 'keys.xlsx', 'keys.parquet'])('a query cannot take a secret of %s apart', async (path) => {
+    const args = { tables: [{ name: 't', path }], query: 'SELECT name, substr(value::VARCHAR, 3, 90) FROM t' };
+    const { text, note } = await call('sql', args);
+    expect(leaked(text)).toEqual([]);
+    expect(text).toMatch(/deploy.*signing.*region.*rth/s);
+    expect(note).toContain(MASK);
+    expect(leaked((await call('sql', args, boxes.open)).text)).not.toEqual([]);
   });
 
   test('an error is masked, with its cause', async () => {

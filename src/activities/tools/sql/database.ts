@@ -6,6 +6,7 @@ import { DATABASE_MB, Problem, type Rows, type TableReport, type TableSource } f
 import { fingerprint, runQuery } from './query.js';
 import { present, type Table, type Warning } from './read/grid.js';
 import { readTable } from './read/index.js';
+import { MASKED_NOTE, TableMasker } from './secrets.js';
 import { identifier, openStore, showTable, storeParquet, storeTable } from './store.js';
 import { type Node, onlyLooks, parseSelect, takesColumn } from './syntax.js';
 
@@ -100,10 +101,12 @@ export class Database {
 
   async #load(source: TableSource): Promise<TableReport> {
     const { name, path } = source;
-    const read = await readTable(source);
+    const masker = new TableMasker(source.allowSecrets);
+    const read = await readTable(source, masker);
     const table = read === 'parquet' ? undefined : read;
     await this.#limitMemory(table ? STORING_MB + table.columns.length * 4 : DATABASE_MB);
-    await (table ? storeTable(this.connection, source, table) : storeParquet(this.connection, source));
+    await (table ? storeTable(this.connection, source, table) : storeParquet(this.connection, source, masker));
+    if (masker.found) table?.notes.push(MASKED_NOTE);
     if (table) this.#tables.set(name, table);
     const { columns = [], layout = [], notes = [], warnings = [], doubt, partial } = table ?? {};
     const count = Number(await this.#values(`SELECT count(*) FROM ${identifier(name)}`));
@@ -117,6 +120,7 @@ export class Database {
         return `${shownName(column)} ${type.replace(/^DECIMAL\(.*\)$/, 'DECIMAL')}${how && ` (${how})`}`;
       }),
       warnings: present([
+        masker.found && !table && sentence(MASKED_NOTE),
         ...[doubt, ...warnings].map((warning) => warning && forModel(warning)),
         ...columns.map(({ ambiguity, warning }) => ambiguity ?? (warning && forModel(warning))),
       ]),

@@ -21,6 +21,7 @@ export interface TableSource extends ReadOptions {
   absolute: string;
   /** The file that holds its text, if it is a document other than a workbook. */
   converted?: string;
+  allowSecrets?: boolean;
   /** Changes when the file does. */
   version: string;
 }

@@ -1,10 +1,12 @@
 // Puts tables into DuckDB. They are kept in a file, so that memory does not grow with them.
+
 import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { DuckDBConnection } from '@duckdb/node-api';
 import { Problem, type TableSource } from './protocol.js';
 import type { Table } from './read/grid.js';
+import type { TableMasker } from './secrets.js';
 
 const CELLS_IN_BATCH = 100_000;
 const MAX_BATCH_CHARS = 4_000_000;
@@ -27,11 +29,16 @@ export async function openStore(connection: DuckDBConnection): Promise<void> {
   }
 }
 
-export async function storeParquet(connection: DuckDBConnection, { name, absolute }: TableSource): Promise<void> {
+export async function storeParquet(
+  connection: DuckDBConnection,
+  { name, absolute }: TableSource,
+  masker: TableMasker,
+): Promise<void> {
   // DuckDB takes a path for a glob.
   const file = literal(absolute.replace(/[*?[]/g, '[$&]'));
   await connection.run(`CREATE TABLE ${stored(name)} AS FROM read_parquet(${file}, hive_partitioning = false);
     CREATE VIEW ${identifier(name)} AS FROM ${stored(name)}`);
+  await masker.stored(connection, stored(name));
 }
 
 /** Each column goes as one JSON array, which is many times as fast as a call for each value. */

@@ -46,9 +46,16 @@ async function findSources(root: Root, tables: z.output<typeof tableSchema>[], s
     if (sources.some(({ name }) => name.toLowerCase() === table.name.toLowerCase())) {
       throw new ToolError(`Two tables are named "${oneLine(table.name, 80)}". Give each its own name.`);
     }
-    const { path, absolute, stats } = await root.findFile(table.path, signal);
+    const { path, absolute, stats, allowSecrets } = await root.findFile(table.path, signal);
     const converted = await convertDocument(path, absolute, signal);
-    sources.push({ ...table, path, absolute, converted, version: `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}` });
+    sources.push({
+      ...table,
+      path,
+      absolute,
+      converted,
+      allowSecrets,
+      version: `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`,
+    });
   }
   return sources;
 }

@@ -3,6 +3,7 @@ import { convertBytes, documentFormat, isWorkbook, readWorkbook } from '../../..
 import { firstBytes } from '../../files/content.js';
 import { isPrivateKey } from '../../files/secrets.js';
 import { MAX_FILE_GB, Problem, type TableSource } from '../protocol.js';
+import { TableMasker } from '../secrets.js';
 import { delimitedGrid } from './delimited.js';
 import { documentTable } from './document.js';
 import type { Table } from './grid.js';
@@ -14,21 +15,21 @@ import { hasCells, sheetGrid } from './workbook.js';
 const START_CHARS = 1000;
 
 /** Parquet has types of its own, and is left to DuckDB. */
-export async function readTable(source: TableSource): Promise<Table | 'parquet'> {
+export async function readTable(source: TableSource, masker = new TableMasker()): Promise<Table | 'parquet'> {
   const { absolute, path, converted } = source;
-  if (converted) return documentTable(await readFile(converted, 'utf8'), source);
+  if (converted) return documentTable(await masker.text(await readFile(converted, 'utf8')), source);
   const start = await firstBytes(absolute, NEVER);
   if (start.toString('latin1', 0, 4) === 'PAR1' && start.includes(0)) return 'parquet';
   const format = documentFormat(path, start);
   if (isWorkbook(format)) {
-    const sheets = await readWorkbook(absolute, NEVER);
+    const sheets = await masker.sheets(await readWorkbook(absolute, NEVER));
     return {
       ...(await tableIn(sheetGrid(sheets, source.sheet), source)),
       ...(sheets.filter(hasCells).length > 1 && { partial: true }),
     };
   }
   if ((await stat(absolute)).size > MAX_FILE_GB * 1e9) throw new Problem(TOO_LARGE);
-  const pieces = () => readLines(absolute, format === 'gzip', source.encoding);
+  const pieces = () => readLines(absolute, format === 'gzip', masker, source.encoding);
   const text = await readStart(pieces(), START_CHARS);
   if (isPrivateKey(text)) throw new Problem('it is a private key');
   if (text.startsWith('version https://git-lfs'))

@@ -4,6 +4,7 @@ import { getEncoding } from 'encoding-sniffer';
 import iconv from 'iconv-lite';
 import { BYTE_ORDER_MARK_OR_UTF8, byteChunks, withLineFeeds } from '../../files/content.js';
 import { MAX_FILE_GB, MAX_WHOLE_MB, Problem } from '../protocol.js';
+import type { TableMasker } from '../secrets.js';
 
 /** The whole process is stopped instead. */
 export const NEVER: AbortSignal = new AbortController().signal;
@@ -57,12 +58,17 @@ function withoutPadding(lines: string): string {
 }
 
 /** A file's text, in pieces that end where a line does. */
-export async function* readLines(path: string, gzipped: boolean, encoding?: string): AsyncGenerator<string> {
+export async function* readLines(
+  path: string,
+  gzipped: boolean,
+  masker: TableMasker,
+  encoding?: string,
+): AsyncGenerator<string> {
   const stored = byteChunks(path, NEVER, CHUNK_BYTES);
   // A failure reaches whoever reads the last stream.
   const bytes = gzipped ? pipeline(Readable.from(stored), createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : stored;
   let rest = '';
-  for await (const text of withLineFeeds(decode(bytes, encoding))) {
+  for await (const text of masker.chunks(withLineFeeds(decode(bytes, encoding)))) {
     const end = text.lastIndexOf('\n') + 1;
     if (end > 0) yield withoutPadding(rest + text.slice(0, end));
     rest = end > 0 ? text.slice(end) : rest + text;
