@@ -130,7 +130,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     stallMs: toMs(settings.stallTimeout),
   });
   const tracing = await openTracing();
-  const toolbox = await openToolbox(options);
+  const toolbox = await openToolbox(options, temporal.activities);
   if (settings.openWeb) toolbox.tools = toolbox.tools.map((tool) => ({ ...tool, sendsOut: false }));
   const offer = {
     tools: toolbox.tools.map(specOf),

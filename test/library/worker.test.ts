@@ -111,7 +111,6 @@ describe('a bad set-up fails at the start', () => {
   const look = defineTool(good);
   test.each([
     [{ tools: [look, look] }, /"look" is taken/],
-    [{ tools: [tool('grep', good.run)] }, /"grep" is taken/],
     [{ tools: [tool('think', good.run)] }, /"think" is taken/],
     [{ tools: [tool('delegate', good.run)] }, /"delegate" is taken/],
     [{ tools: [good] }, /Tool "look" was not made by defineTool/],

@@ -58,13 +58,10 @@ function withoutLengthLimits(tool: Tool): Tool {
   return { ...tool, inputSchema: mapSchemas(tool.inputSchema, ({ maxLength: _limit, ...schema }) => schema) };
 }
 
-async function open({
-  root = '.',
-  allowSecrets,
-  tools: own = [],
-  mcpServers,
-  ...web
-}: ToolboxOptions): Promise<Toolbox> {
+async function open(
+  { root = '.', allowSecrets, tools: own = [], mcpServers, ...web }: ToolboxOptions,
+  activities: string[],
+): Promise<Toolbox> {
   const folder = new Root(root, allowSecrets ?? false);
   const files = openFileTools(folder);
   const sql = openSqlTool(folder);
@@ -74,8 +71,11 @@ async function open({
   };
   try {
     const optional = [...(await gitTools(folder)), sql.tool].map((tool) => ({ ...tool, optional: true }));
-    const ours = [...files.tools, ...optional, calculateTool, ...webTools(web, allowSecrets)].map(withoutLengthLimits);
-    const takenNames = checkNames([...ours, ...checkOwn(own)]);
+    const builtIn = [...files.tools, ...optional, calculateTool, ...webTools(web, allowSecrets)];
+    // The user's names win, so that a new built-in tool breaks no program and no stored run.
+    const users = [...checkOwn(own).map(({ name }) => name), ...activities];
+    const ours = builtIn.filter(({ name }) => !users.includes(name)).map(withoutLengthLimits);
+    const takenNames = checkNames([...ours, ...own]);
     const mcp = mcpServers && (await (await import('./mcp/index.js')).connectMcp(mcpServers, { takenNames }));
     const tools = [...ours, ...own, ...(mcp?.tools ?? [])].map((tool) =>
       allowSecrets ? tool : maskingSecrets(tool, { fillsPage: ours.includes(tool) }),
@@ -88,8 +88,8 @@ async function open({
 }
 
 /** Every tool that a worker serves. Anything wrong with one is a usage error, now rather than in a run. */
-export function openToolbox(options: ToolboxOptions): Promise<Toolbox> {
-  return open(options).catch((cause) => {
+export function openToolbox(options: ToolboxOptions, usersActivities: object = {}): Promise<Toolbox> {
+  return open(options, Object.keys(usersActivities)).catch((cause) => {
     throw cause instanceof DoggedError
       ? cause
       : new DoggedError('usage', cause?.message ?? messageOf(cause), { cause });

@@ -9,13 +9,24 @@ import { toolboxAt } from './toolbox-support.js';
 
 const own = (name) => defineTool({ name, description: 'Mine.', schema: z.object({}), run: () => 'mine' });
 
-test.each([[['grep']], [['sql']], [['git_log']], [['search_files']], [['mine', 'mine']]])(
-  '%j is refused',
-  async (names) => {
-    const root = repositoryWith({ 'a.txt': 'a' }).folder;
-    await expect(openToolbox({ root, tools: names.map(own) })).rejects.toThrow(`"${names[0]}" is taken`);
-  },
-);
+test("a user's tool takes the place of the built-in tool with its name", async () => {
+  const names = ['grep', 'sql', 'git_log', 'search_files'];
+  const toolbox = await openToolbox({ root: repositoryWith({ 'a.txt': 'a' }).folder, tools: names.map(own) });
+  await toolbox.close();
+  const listed = toolbox.tools.filter(({ name }) => names.includes(name));
+  expect(listed.map(({ description }) => description)).toEqual(['Mine.', 'Mine.', 'Mine.', 'Mine.']);
+  expect(toolbox.tools.map(({ name }) => name)).toContain('git_show');
+});
+
+test("so does a user's own activity", async () => {
+  const toolbox = await openToolbox({ root: folderWith({}) }, { sql() {} });
+  await toolbox.close();
+  expect(toolbox.tools.map(({ name }) => name)).not.toContain('sql');
+});
+
+test.each([[['think']], [['sql', 'sql']]])('%j is refused', async (names) => {
+  await expect(openToolbox({ root: folderWith({}), tools: names.map(own) })).rejects.toThrow(`"${names[0]}" is taken`);
+});
 
 test('the git tools are offered only in a repository', async () => {
   const { folder } = repositoryWith({ 'docs/a.txt': 'a' });
