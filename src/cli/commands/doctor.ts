@@ -53,7 +53,7 @@ async function checkBinary(): Promise<Finding> {
     const { version } = await identify(cli.path, process.env);
     const found = `${cli.path} (from ${cli.source}), server ${version}`;
     if (!serving || serving === version) return ok(found);
-    return ok(`${found}. Your runs stay on ${serving} until \`${commandLine('up --switch')}\`.`);
+    return ok(`${found}. Your runs stay on ${serving} until \`${commandLine('up', '--switch')}\`.`);
   }
   if (serving) return ok(`None is installed, so your runs depend on dogged's copy of server ${serving}.`);
   return warn(`Not installed. \`${commandLine('up')}\` installs it, or set DOGGED_TEMPORAL_CLI to a copy.`);
