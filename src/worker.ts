@@ -31,7 +31,7 @@ import type { Offer } from './core/run/setup.js';
 import { proxiesInUse } from './network/proxy.js';
 import { privateTaskQueue } from './temporal/home.js';
 import { claimQueue, holdsQueue, termsOf } from './temporal/queue-claims.js';
-import { connectTarget, resolveTarget } from './temporal/target.js';
+import { connectTarget, resolveTarget, watchTarget } from './temporal/target.js';
 
 export type { Tool, ToolContext, ToolDefinition } from './activities/tools/define.js';
 export { defineTool, RetryableToolError, ToolError, toolOutput } from './activities/tools/define.js';
@@ -108,7 +108,12 @@ async function ownConnection() {
   const target = await resolveTarget();
   // This fails quickly and clearly, where the native connection would not.
   await (await connectTarget(target)).close();
-  return { connection: await NativeConnection.connect(target.connection), namespace: target.namespace };
+  const connection = await NativeConnection.connect(target.connection);
+  const stopWatching = watchTarget(target);
+  return {
+    options: { connection, namespace: target.namespace },
+    close: () => Promise.all([stopWatching(), connection.close()]),
+  };
 }
 
 function withUsersActivities(ours: object, theirs: object = {}): object {
@@ -145,13 +150,13 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   let monitoring: Monitoring | undefined;
   let leaveQueue: (() => void) | undefined;
   const release = () =>
-    Promise.all([leaveQueue?.(), toolbox.close(), monitoring?.close?.(), tracing?.close(), own?.connection.close()]);
+    Promise.all([leaveQueue?.(), toolbox.close(), monitoring?.close?.(), tracing?.close(), own?.close()]);
   let worker: Worker;
   try {
     monitoring = await openMonitoring(options);
     own = temporal.connection ? undefined : await ownConnection();
     if (taskQueue === privateTaskQueue(root) && !holdsQueue(taskQueue)) {
-      const { connection, namespace } = { ...own, ...temporal };
+      const { connection, namespace } = { ...own?.options, ...temporal };
       const claim = { host: 'worker', terms: termsOf(options) } as const;
       const takeOver = options.taskQueue !== undefined;
       leaveQueue = await claimQueue(new Client({ connection, namespace }), taskQueue, claim, { takeOver });
@@ -161,7 +166,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
     const ours = createActivities({ toolbox, offer, gateway, shutdown, metrics, notifications, tracing });
     worker = await Worker.create({
       ...workerDefaults(temporal, slots),
-      ...own,
+      ...own?.options,
       ...temporal,
       ...workflowCode(temporal),
       taskQueue,
