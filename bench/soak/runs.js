@@ -1,6 +1,5 @@
 // Runs that meet only crashes and API faults, and so can be compared with an undisturbed twin.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { GIVEN_UP } from '../../dist/activities/tools/crash-guard.js';
 import { OUTCOME_UNKNOWN } from '../../dist/core/tools/rules.js';
 import { brokenPromises, differences } from './checks.js';
 import { API_FAULTS } from './faults.js';
@@ -32,12 +31,10 @@ export async function disturbedRun(rig, plan, dice, { count, hurry }) {
   const dawdle = () => sleep(dice.between(0, 3000), undefined, { signal: hurry }).catch(() => {});
   const faulted = new Set();
   let toldUnknown = false;
-  let gaveUp = false;
   const subject = await rig.startRun(plan, {
     onTool: dawdle,
     async onRequest({ request, results }, reply) {
       toldUnknown ||= results.some(({ tool, text }) => tool === 'send' && text.includes(OUTCOME_UNKNOWN));
-      gaveUp ||= results.some(({ text }) => text.includes(GIVEN_UP));
       await dawdle();
       // Once for each request, because a summary, a wrap-up and a search rightly give up on one that keeps failing.
       const last = JSON.stringify(request.messages.at(-1));
@@ -50,7 +47,7 @@ export async function disturbedRun(rig, plan, dice, { count, hurry }) {
     },
   });
   // Estimates use up a tight cap sooner, and a model that is told of a lost result is asked something else.
-  return { ...(await finished(subject)), gaveUp, hasTwin: !plan.capped && !toldUnknown && !gaveUp };
+  return { ...(await finished(subject)), hasTwin: !plan.capped && !toldUnknown };
 }
 
 export function violationsOf(subject, twin) {

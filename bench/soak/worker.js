@@ -27,6 +27,7 @@ function tool(name, settings) {
     schema: z.object({ page: z.string() }),
     async run({ page }, { runId, idempotencyKey }) {
       const { text, fault } = await askParent({ runId, tool: name, page, idempotencyKey });
+      if (fault === 'kills its worker') process.exit(1);
       return fault ? TOOL_FAULTS[fault](text) : text;
     },
     ...settings,

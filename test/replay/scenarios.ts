@@ -67,6 +67,18 @@ export const SCENARIOS = {
       await run.resume();
     },
   },
+  'lost-calls': {
+    options: { maxUsd: 10 },
+    script: ({ kind, request, index, depth }) => {
+      if (request.max_tokens === 16) return 'Yes.';
+      if (index < 5 || kind === 'helper') return { gatewayError: { status: 504 } };
+      return depth === 0 ? call('web_search', { query: 'payments' }) : 'Done.';
+    },
+    play: async (run) => {
+      await until(async () => (await run.status()).detail?.includes('until it is resumed'));
+      await run.resume();
+    },
+  },
   stuck: { script: stepsThen(() => readme) },
   'dollars-and-cut-results': {
     options: { maxUsd: 0.15 },

@@ -1,5 +1,6 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { NO_SPEND, type Spend } from '../../core/budget/ledger.js';
+import type { ModelCall, ModelCallOutcome } from '../../core/run/losses.js';
 import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '../../core/run/protocol.js';
 import { messageOf } from '../causes.js';
 import { type Heartbeat, withHeartbeat } from '../heartbeat.js';
@@ -41,9 +42,14 @@ function earlierSpend(worst: Spend): Spend | null {
   return beat?.attempt === attempt - 1 ? beat.spend : (beat?.spend ?? worst);
 }
 
-function toOutcome(sent: Sent, ms: number): ModelOutcome {
-  const spend = { ...sent.spend, ms };
+function toOutcome(sent: Sent, heartbeat: Heartbeat, { probe }: ModelCall): ModelCallOutcome {
+  // A parked run spends none of its time.
+  const spend = { ...sent.spend, ms: probe ? 0 : heartbeat.ms() };
   if (sent.kind === 'transient') throw unbilled(sent.detail, sent.afterMs);
+  // No reader of history may take a probe's reply for a step.
+  if (probe && sent.kind === 'reply')
+    return { kind: 'lost', detail: 'A test call was answered.', answered: true, spend };
+  if (probe && sent.kind === 'lost') return { kind: 'lost', detail: `A test call failed. ${sent.detail}`, spend };
   if (sent.kind !== 'reply') return { ...sent, spend };
   // The Temporal UI shows fields in this order.
   const { content, stopReason } = fitReply(sent);
@@ -100,7 +106,7 @@ export function modelActivity(gateway: Gateway, shutdown: Shutdown, prefixes: Pr
           const isOver = heartbeat.signal.aborted || error instanceof ConversationChanged;
           return { kind: isOver ? 'lost' : 'transient', detail, spend: NO_SPEND };
         });
-      return toOutcome(sent ?? BUSY, heartbeat.ms());
+      return toOutcome(sent ?? BUSY, heartbeat, request);
     }
 
     const details = (heartbeat: Heartbeat): ModelBeat => ({

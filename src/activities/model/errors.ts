@@ -11,7 +11,7 @@ export type Failure = {
   mayHideReply?: boolean;
 } & (
   | { kind: 'transient'; afterMs?: number }
-  | { kind: 'lost'; afterMs?: number }
+  | { kind: 'lost'; afterMs?: number; dropped?: true }
   | { kind: 'unusable' | 'rejected' }
   | { kind: 'overflow'; window?: number }
   | { kind: 'blocked'; reason: BlockedReason }

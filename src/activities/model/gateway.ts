@@ -1,5 +1,5 @@
 import pLimit, { type LimitFunction } from 'p-limit';
-import { NO_SPEND, type Spend } from '../../core/budget/ledger.js';
+import type { Spend } from '../../core/budget/ledger.js';
 import { providerOf } from '../../core/budget/models.js';
 import { oneLine } from '../../core/text.js';
 import { untilAborted } from '../abort.js';
@@ -99,8 +99,10 @@ export class Gateway {
     const { requestId, mayHideReply, ...failure } = meaning;
     const trace = requestId ? ` Request id: ${oneLine(requestId, 100)}` : '';
     const detail = (oneLine(this.redact(failure.detail), 400) + trace).toWellFormed();
-    if (mayHideReply) return { ...failure, detail, spend: meter.bound() };
-    if (!meter.hasBegun) return { ...failure, detail, spend: NO_SPEND };
-    return { ...(failure.kind === 'transient' ? { kind: 'lost' } : failure), detail, spend: meter.afterError() };
+    const spend = mayHideReply ? meter.bound() : meter.afterError();
+    const isLost = failure.kind === 'lost' || (failure.kind === 'transient' && meter.hasBegun);
+    return isLost
+      ? { ...failure, kind: 'lost', detail, spend, dropped: !signal.aborted || undefined }
+      : { ...failure, detail, spend };
   }
 }

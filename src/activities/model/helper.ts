@@ -13,16 +13,20 @@ const PROMPT_OVERHEAD_TOKENS = 1000;
 export class HelperAccount {
   /** The most that has been spent. */
   spend: Spend = NO_SPEND;
+  /** True if the API lost the call, and false if it replied. */
+  dropped?: boolean;
 
   constructor(
     private readonly gateway: Gateway,
     private readonly grant: ToolRequest['helper'],
+    private readonly isResting = false,
   ) {}
 
   /** `beforeSend` sees `spend` at its worst case. If it rejects, nothing is sent. */
   async ask(request: HelperRequest, signal: AbortSignal, beforeSend?: () => Promise<void>): Promise<HelperReply> {
     const { prompt, maxTokens, search } = request;
     const { grant } = this;
+    if (this.isResting) throw new ToolError('the API keeps losing these paid calls, so none is made for a while.');
     if (!grant) throw new ToolError("the run's budget has no room for this paid call.");
     const { model, use } = grant;
     const fits = utf8Bytes(prompt) + PROMPT_OVERHEAD_TOKENS <= use.inputTokens && maxTokens <= use.outputTokens;
@@ -46,6 +50,7 @@ export class HelperAccount {
         throw error;
       });
     this.spend = sent.spend;
+    this.dropped = sent.kind === 'lost' ? sent.dropped : sent.kind === 'reply' ? false : undefined;
     if (sent.kind === 'transient') throw new RetryableToolError(sent.detail, { afterMs: sent.afterMs });
     if (sent.kind === 'lost') throw new RetryableToolError(sent.detail);
     if (sent.kind !== 'reply') throw new ToolError(sent.detail);

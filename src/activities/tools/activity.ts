@@ -1,6 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { type Spend, tokensOf } from '../../core/budget/ledger.js';
 import { fingerprint } from '../../core/fingerprint.js';
+import type { PaidToolOutcome, PaidToolRequest } from '../../core/run/losses.js';
 import { addressKey, type Destination } from '../../core/run/privacy.js';
 import type { ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
 import { head, oneLine } from '../../core/text.js';
@@ -13,7 +14,7 @@ import { type Heartbeat, withHeartbeat } from '../heartbeat.js';
 import type { Shutdown } from '../model/activity.js';
 import type { Gateway } from '../model/gateway.js';
 import { HelperAccount } from '../model/helper.js';
-import { GIVEN_UP, inTurn, MAX_STRIKES, SHARED_CRASHES } from './crash-guard.js';
+import { CallRecord, GIVEN_UP, inTurn, MAX_KILLS, MAX_STRIKES, SHARED_CRASHES } from './crash-guard.js';
 import { type BuiltInContext, type Tool, ToolError } from './define.js';
 
 /** The heartbeat details of a tool call: what its attempts so far add up to. */
@@ -64,7 +65,13 @@ function hold(tool: Tool, { onlyTo }: ToolRequest, destination: Destination): To
 }
 
 /** The outcome of an attempt that must not run the tool. */
-function refuse(tool: Tool, request: ToolRequest, attempt: number, before: ToolBeat): ToolOutcome | undefined {
+function refuse(
+  tool: Tool,
+  request: ToolRequest,
+  attempt: number,
+  before: ToolBeat,
+  kills = 0,
+): ToolOutcome | undefined {
   // The run may have begun when this tool was not yet marked as having side effects, or as needing approval.
   if (attempt > 1 && tool.sideEffects) return { error: OUTCOME_UNKNOWN, passing: true };
   if (request.approved === false && tool.approval) {
@@ -78,20 +85,25 @@ function refuse(tool: Tool, request: ToolRequest, attempt: number, before: ToolB
     if (spend)
       return { error: 'the worker died during this call.', passing: true, lost: true, spend: { ...spend, ms } };
   }
-  if (strikes < MAX_STRIKES) return undefined;
+  if (strikes < MAX_STRIKES && kills < MAX_KILLS) return undefined;
   return { error: GIVEN_UP, spend: { ms } };
 }
 
 /** Makes a tool an activity. Whatever the tool does, the outcome is small, and a final failure is an outcome too. */
 export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
-  return async (request: ToolRequest): Promise<ToolOutcome> => {
-    const { attempt, heartbeatDetails, workflowExecution } = Context.current().info;
+  return async (request: PaidToolRequest): Promise<ToolOutcome> => {
+    const { attempt, activityId, heartbeatDetails, workflowExecution } = Context.current().info;
     const before: ToolBeat = heartbeatDetails ?? { failures: 0, ms: 0 };
-    const refusal = refuse(tool, request, attempt, before);
-    if (refusal) return refusal;
-
     const { retries = 0 } = before;
-    const helper = new HelperAccount(gateway, request.helper);
+    const crashes = attempt - 1 - retries;
+    const record = crashes > 0 ? new CallRecord([workflowExecution, activityId], attempt) : undefined;
+    const refusal = refuse(tool, request, attempt, before, record?.kills);
+    if (refusal) {
+      record?.remove();
+      return refusal;
+    }
+
+    const helper = new HelperAccount(gateway, request.helper, request.helperRests);
     const limitMs = Math.min(timeoutOf(tool), (request.ms ?? Infinity) - before.ms);
     let { strikes = 0 } = before;
     let progress: string | undefined;
@@ -157,21 +169,24 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
       };
       signal.throwIfAborted();
       hasRun = true;
-      return untilAborted(signal, Promise.resolve(tool.call(request.args, context)));
+      const call = () => tool.call(request.args, context);
+      return untilAborted(signal, Promise.resolve(record ? record.watch(call) : call()));
     }
 
-    async function work(heartbeat: Heartbeat): Promise<ToolOutcome> {
+    async function work(heartbeat: Heartbeat): Promise<PaidToolOutcome> {
       const runAlone = () => {
         strikes++;
         return run(heartbeat);
       };
-      const crashes = attempt - 1 - retries;
       const running = crashes < SHARED_CRASHES ? run(heartbeat) : inTurn(runAlone);
       const outcome = await untilAborted(heartbeat.signal, running)
+        .finally(() => record?.close())
         .then((output) => fitted(tool, output, request.maxChars))
         .catch((error) => afterFailure(error, heartbeat));
       const { spend, ms } = details(heartbeat);
-      return held ?? { ...outcome, private: hasRun && tool.readsPrivate !== false, found, spend: { ...spend, ms } };
+      record?.remove();
+      const isPrivate = hasRun && tool.readsPrivate !== false;
+      return held ?? { ...outcome, private: isPrivate, found, spend: { ...spend, ms }, dropped: helper.dropped };
     }
 
     return withHeartbeat(work, { details, halt: shutdown.halt });

@@ -31,14 +31,15 @@ export const SIGNAL_GUIDE = [
 ].join('\n');
 
 /** The signals that end a run's present wait. */
-export function signalsAwaited({ status, approvals = [], held = {} }: Progress): string {
+export function signalsAwaited({ status, reason, approvals = [], held = {} }: Progress): string {
   const lines = approvals.slice(0, LISTED_APPROVALS).map((call) => `- Send ${approval(call)}.`);
   if (approvals.length > LISTED_APPROVALS) lines.push(`- ${approvals.length - LISTED_APPROVALS} more calls wait.`);
   const lasting = approvals.find((call) => held[call]?.always);
   if (lasting)
     lines.push(`- \`${SIGNALS.approve}\` with ${json({ call: lasting, always: true })} allows later calls there too.`);
   if (status === 'paused') lines.push(`- Send \`${SIGNALS.resume}\`, with no data, to go on.`);
+  const byItself = reason === 'lost_calls' ? '' : 'It tries again by itself. ';
   if (status === 'waiting' && approvals.length === 0)
-    lines.push(`- It tries again by itself. Send \`${SIGNALS.resume}\`, with no data, to try now.`);
+    lines.push(`- ${byItself}Send \`${SIGNALS.resume}\`, with no data, to try now.`);
   return lines.join('\n');
 }

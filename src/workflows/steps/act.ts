@@ -4,6 +4,7 @@ import { toFunds } from '../../core/budget/ceilings.js';
 import { book, NO_SPEND, type Spend } from '../../core/budget/ledger.js';
 import { type Allowance, planAllowance, release, reserve } from '../../core/budget/step-allowance.js';
 import type { Call } from '../../core/conversation/messages.js';
+import type { PaidToolOutcome, PaidToolRequest } from '../../core/run/losses.js';
 import { privacyOf } from '../../core/run/privacy.js';
 import { callSummary } from '../../core/run/progress.js';
 import { DELEGATE, type ToolOutcome, type ToolRequest } from '../../core/run/protocol.js';
@@ -15,10 +16,11 @@ import { paidWork } from '../activities.js';
 import { waitForApproval, waitToSend } from '../control/approval.js';
 import { idempotencyKey, interruptible, mustYield, type Run } from '../run.js';
 import { delegate } from './delegate.js';
+import { countHelperCall, helperIsResting } from './lost-calls.js';
 import { MAX_PAID_TRIES } from './model-call.js';
 
 /** Attempts beyond a tool's own, for workers that die under it. */
-const CRASH_ALLOWANCE = 10;
+const CRASH_ALLOWANCE = 50;
 /** The SDK's failure type for an activity that the worker does not have. */
 const NOT_REGISTERED = 'NotFoundError';
 
@@ -66,7 +68,8 @@ async function runTool(run: Run, allowance: Allowance, call: Call, spec: Cleared
     for (let tries = 1; ; tries++) {
       const ms = allowance.ms === undefined ? undefined : allowance.ms - lane.ms;
       if (ms !== undefined && ms <= 0) return { error: 'not run: the time budget is spent.', passing: true };
-      const { spend, ...outcome } = await attempt(run, allowance, call, spec, ms);
+      const { spend, dropped, ...outcome } = await attempt(run, allowance, call, spec, ms);
+      countHelperCall(run.state, dropped);
       lane.ms += spend?.ms ?? 0;
       if (!('lost' in outcome) || tries === MAX_PAID_TRIES || mustYield(run)) return outcome;
     }
@@ -75,13 +78,20 @@ async function runTool(run: Run, allowance: Allowance, call: Call, spec: Cleared
   }
 }
 
-async function attempt(run: Run, allowance: Allowance, call: Call, spec: Cleared, ms: number | undefined) {
+async function attempt(
+  run: Run,
+  allowance: Allowance,
+  call: Call,
+  spec: Cleared,
+  ms: number | undefined,
+): Promise<PaidToolOutcome> {
   const { setup } = run.state;
-  const helper = helperGrant(run.state, call, spec);
+  const helperRests = (spec.helperUse && helperIsResting(run.state)) || undefined;
+  const helper = helperRests ? undefined : helperGrant(run.state, call, spec);
   const worst = helper && helperReserve(helper);
   const reserved = worst && reserve(allowance, toFunds(worst)) ? worst : undefined;
   const { source, allowed } = privacyOf(run.state);
-  const request: ToolRequest = {
+  const request: PaidToolRequest = {
     args: call.args,
     call: call.id,
     key: idempotencyKey(run, call),
@@ -92,6 +102,7 @@ async function attempt(run: Run, allowance: Allowance, call: Call, spec: Cleared
     maxChars: allowance.maxChars,
     ms,
     helper: reserved && helper,
+    helperRests,
     domains: setup.domains,
     tags: setup.tags,
     trace: setup.trace,

@@ -11,6 +11,7 @@ import type { CallPlan } from '../../core/budget/ceilings.js';
 import { book, NO_SPEND, tokensOf } from '../../core/budget/ledger.js';
 import { takeDelta } from '../../core/conversation/conversation.js';
 import { diedInCall } from '../../core/conversation/reply.js';
+import { lossesIn, type ModelCall, type ModelCallOutcome } from '../../core/run/losses.js';
 import { timelineSummary } from '../../core/run/progress.js';
 import {
   MODEL_ACTIVITIES,
@@ -28,9 +29,11 @@ import * as legacy from '../legacy/lost-call.js';
 import { isPatched } from '../legacy/patches.js';
 import { startNotifier } from '../notify-run.js';
 import { cancelAsked, interruptible, mustYield, type Run } from '../run.js';
+import { isWorthWaitingFor, MAX_LOSSES, parkAfterLosses } from './lost-calls.js';
 
 type Kind = ModelRequest['kind'];
-type Terms = Pick<ModelRequest, 'kind' | 'plan' | 'noTools' | 'squeezeTo' | 'standalone'>;
+type Terms = Pick<ModelCall, 'kind' | 'plan' | 'noTools' | 'squeezeTo' | 'standalone' | 'probe'>;
+type Lost = Extract<ModelCallOutcome, { kind: 'lost' }>;
 
 /**
  * Attempts at what cost nothing. A step and a summary wait out any outage in the activity, where it adds no history.
@@ -53,7 +56,7 @@ export const stopCondition = (kind: Kind) => (kind === 'step' || kind === 'compa
  * Makes one paid call and books it. The activity retries only what cost nothing, so it is billed at most once, and
  * every further payment is planned here against the budget.
  */
-export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
+export async function callModel(run: Run, terms: Terms): Promise<ModelCallOutcome> {
   const { state } = run;
   const { kind, plan } = terms;
   const { added, ...prefix } = takeDelta(state.conversation);
@@ -71,7 +74,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   };
   run.recordedNotices = state.notices;
   const explain = isPatched('known-cost-of-lost-calls') ? outcomeOfFailure : legacy.outcomeOfFailure;
-  const outcome = await interruptible(run, stopCondition(kind), () =>
+  const outcome: ModelCallOutcome = await interruptible(run, stopCondition(kind), () =>
     scheduleActivity<Awaited<ReturnType<ModelActivity>>>(MODEL_ACTIVITIES[kind], [request], {
       ...paidWork(state.setup),
       startToCloseTimeout: '6h',
@@ -88,9 +91,10 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   book(state.ledger, outcome.spend);
   if (outcome.notifies) await startNotifier(run);
   if (outcome.notice) addNotice(state, outcome.notice);
-  if (outcome.kind !== 'blocked') run.parked = undefined;
-  if (outcome.kind === 'reply') state.trouble.misses = 0;
+  if (outcome.kind !== 'blocked' && !terms.probe) run.parked = undefined;
+  if (outcome.kind === 'reply') Object.assign(state.trouble, { misses: 0, losses: undefined });
   if (outcome.kind !== 'lost') return outcome;
+  if (outcome.dropped) lossesIn(state).losses = (lossesIn(state).losses ?? 0) + 1;
   if (outcome.wasReset) await bookAbandonedWork(run);
   // A call that an order ended before it had cost anything was waiting for the API.
   else if (stopCondition(kind)(run) && tokensOf(outcome.spend) === 0) run.hurried = state.controls.stop !== null;
@@ -120,8 +124,18 @@ function outcomeOfFailure(plan: CallPlan, failure: unknown): ModelOutcome {
 
 const waitIsOver = (run: Run, kind: Kind) => stopCondition(kind)(run) || run.hurried === true;
 
-/** Waits before another try: longer each time, or as long as the API asked. */
-export async function backOff(run: Run, kind: Kind, { afterMs = 0 }: { afterMs?: number } = {}): Promise<void> {
+/** Waits before another try: longer each time, or as long as the API asked. Parks if the API keeps losing calls. */
+export async function backOff(
+  run: Run,
+  kind: Kind,
+  { afterMs = 0, dropped, detail = '' }: Partial<Lost> = {},
+): Promise<void> {
+  if (dropped && (lossesIn(run.state).losses ?? 0) >= MAX_LOSSES && isWorthWaitingFor(run.state, kind)) {
+    return parkAfterLosses(run, kind, detail, {
+      isOver: () => waitIsOver(run, kind),
+      call: (terms) => callModel(run, terms),
+    });
+  }
   const delay = Math.max(afterMs, Math.min(LAST_RETRY_MS, FIRST_RETRY_MS * 3 ** run.state.trouble.misses++));
   publish(run);
   await condition(() => waitIsOver(run, kind), delay, { summary: 'wait before another try' });

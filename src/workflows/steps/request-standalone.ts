@@ -5,6 +5,8 @@ import { cancelAsked, type Run } from '../run.js';
 import { backOff, callModel } from './model-call.js';
 
 const PAID_TRIES = 3;
+/** So that a gateway's restart does not take all the tries. */
+const PAUSE_AFTER_DROP_MS = 3000;
 
 /** Asks a model one thing outside the conversation. The run has its answer already, so a failure is only reported. */
 export async function requestStandalone(
@@ -21,7 +23,7 @@ export async function requestStandalone(
       return outcome.stopReason === 'refusal' ? { problem: 'The model declined.' } : { text: textOf(outcome.content) };
     }
     if (outcome.kind !== 'lost' || tries === PAID_TRIES) return { problem: outcome.detail };
-    await backOff(run, kind, outcome);
+    await backOff(run, kind, { afterMs: outcome.afterMs ?? (outcome.dropped && tries * PAUSE_AFTER_DROP_MS) });
   }
   return { problem: 'The run was cancelled.' };
 }

@@ -47,16 +47,35 @@ test.concurrent('a tool call that kills workers is given up at the fourth, and t
     const killer = await rig.startRun(plan('killer', lookups(1)), {
       async onTool() {
         await until(() => innocent.calls.length > Math.min(deaths, 1));
-        (await starting).signal('SIGKILL');
-        deaths++;
-        starting = rig.startWorker();
-        await gate().opened;
+        const { exited } = await starting;
+        starting = exited.then(() => {
+          deaths++;
+          return rig.startWorker();
+        });
+        return { fault: 'kills its worker' };
       },
     });
 
     await Promise.all([killer, innocent].map(finished));
+    await starting;
     expect(deaths).toBe(4);
     expect(await firstResult(killer)).toEqual({ isError: true, text: expect.stringContaining('given up') });
     expect((await firstResult(innocent)).isError).toBe(false);
     expect(innocent.calls.length).toBeGreaterThanOrEqual(3);
+  }));
+
+test.concurrent('a tool call whose worker is killed from outside four times is not given up', () =>
+  withRig(async (rig) => {
+    let starting = rig.startWorker();
+    let deaths = 0;
+    const subject = await rig.startRun(plan('unlucky', lookups(1)), {
+      async onTool() {
+        if (deaths++ === 4) return;
+        (await starting).signal('SIGKILL');
+        starting = rig.startWorker();
+        await gate().opened;
+      },
+    });
+    await finished(subject);
+    expect([subject.calls.length, (await firstResult(subject)).isError]).toEqual([5, false]);
   }));

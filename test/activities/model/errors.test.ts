@@ -53,8 +53,10 @@ describe('a fault in one call', () => {
     ['tokens', { maxTokens: 35_000 }],
   ])('never takes a run past its cap on %s, however often it comes', async (unit, cap) => {
     const script = () => ({ text: 'Lost.', fault: 'drop', outputTokens: 'max' });
-    const { ask, model } = await startAgent(script, { server: { bytesPerToken: 1 } });
-    const result = await ask({ ...cap, tools: ['read_file'] });
+    const { start, model } = await startAgent(script, { server: { bytesPerToken: 1 } });
+    const run = await start({ ...cap, tools: ['read_file'] });
+    for await (const { status } of run) if (status === 'waiting') await run.resume();
+    const result = await run.result();
     expect(result).toMatchObject({ status: 'exhausted', reason: unit, steps: 0, estimatedUsd: result.usd });
     expect(model.bill.requests).toBeGreaterThan(2);
     expect(result[unit]).toBeGreaterThanOrEqual(model.bill[unit]);

@@ -118,7 +118,7 @@ export function Trouble({ run, server, onChange }: Props & { server: ServerInfo 
       <p>
         <Message text={detail ?? ''} />
       </p>
-      <p>Once that is fixed, it goes on by itself. Nothing is lost meanwhile.</p>
+      {reason !== 'lost_calls' && <p>Once that is fixed, it goes on by itself. Nothing is lost meanwhile.</p>}
       <Failure message={error} />
       <button type="button" aria-disabled={busy} onClick={perform(() => order(id, 'resume').then(onChange))}>
         Try again now
