@@ -23,7 +23,10 @@ type Loaded = { reports?: TableReport[] };
 /** DuckDB is native code, so it gets a process of its own, whose death costs one call. */
 function start(): [Child, Loaded] {
   const env = { TZ: 'UTC', SystemRoot: process.env.SystemRoot };
-  return [Child.process(PROGRAM, [], { execArgv: [`--max-old-space-size=${HEAP_MB}`], env }), {}];
+  return [
+    Child.process(PROGRAM, [], { execArgv: [`--max-old-space-size=${HEAP_MB}`, '--max-semi-space-size=32'], env }),
+    {},
+  ];
 }
 
 function ask<Result>(database: Child, request: Request, task: string, seconds: number, signal: AbortSignal) {

@@ -15,6 +15,7 @@ test.each([
   ['Part,Share / A,33.3 / B,33.3 / C,33.3 / Total,100.0', 99.9],
   ['Date,Payee,Amount / 2024-01-02,Shell,50.00 / 2024-01-09,Total,50.00 / 2024-01-16,Esso,61.20', 161.2],
   ['Year,Sex,N / 2020,M,4 / 2020,F,5 / 2020,Total,9 / 2021,M,6 / 2021,F,2 / 2021,Total,8', 17],
+  ['Region,Sales / North,1 / South,2 / Total,3', 3],
   ['Name,Score / A,10 / B,20 / C,30', 60],
   ['Id,Rating,N / 1,Good,5 / 2,Poor,9 / 3,Average,7', 21],
   ['Day,Side,Amount / Mon,debit,125.10 / Tue,debit,310.55 / Mon,credit,125.10 / Tue,credit,310.55', 871.3],

@@ -4,7 +4,7 @@ import { cellText, isUnsaved, type Row } from '../grid.js';
 import type { DecimalMark } from '../numbers.js';
 import { cellNumber, isYear, type Survey, usualKind } from '../survey.js';
 import { findKin, groupBy, type Kin, type Look, readLooks, standsOut } from './looks.js';
-import { findChains, type Item, type Link, type Match, Sums } from './sums.js';
+import { findChains, type Item, type Link, type Match, Sums, WEAK_HINT_BITS } from './sums.js';
 
 export interface Totals {
   certain: Row[];
@@ -23,11 +23,11 @@ type Looks = (item: Item) => Look;
 const rowOf = (item: Item) => item.row as Row;
 const isCalledTotal = ({ label }: Look) => label === 'total' || label === 'phrase';
 
-/** Years and running numbers name a row. */
+/** Years and running numbers name a row, unless they end it. */
 function holdsAmounts(rows: Row[], at: number): boolean {
   const cells = rows.map(({ cells }) => cells[at]).filter((cell) => cellNumber(cell));
   const countsUp = cells.length > 2 && cells.every((cell, index) => Number(cell) === Number(cells[0]) + index);
-  return !countsUp && !(cells.every(isYear) && at < (rows[0]?.cells.length ?? 0) - 1);
+  return at === (rows[0]?.cells.length ?? 0) - 1 || !(countsUp || cells.every(isYear));
 }
 
 /** Level by level, and each level above or below its rows. */
@@ -50,7 +50,7 @@ function findLinksOfKin(items: Item[], kin: Kin[]): Link[] {
   const links = findLinks(items, kin);
   const found = new Set(links.map(({ item }) => item.row));
   const share = ({ rows }: Kin) => rows.filter((row) => found.has(row)).length / rows.length;
-  const borneOut = kin.filter((one) => one.bits >= STRONG_BITS || share(one) > 0.7);
+  const borneOut = kin.filter((one) => one.bits >= STRONG_BITS || share(one) > (one.bits > WEAK_HINT_BITS ? 0.5 : 0.7));
   return links.length === 0 || borneOut.length === kin.length ? links : findLinksOfKin(items, borneOut);
 }
 
@@ -64,7 +64,7 @@ function isBeyondChance({ bits, parts, size, exact, steady }: Match, isEdge: boo
 }
 
 /** A row anywhere that adds up all the others, as World does among countries, or rows of one name that do. */
-function findWholes(items: Item[], names: number[], look: Looks): Row[] {
+function findWholes(items: Item[], names: number[], look: Looks, hasTotals: boolean): Row[] {
   const sums = new Sums(items);
   const byRow = new Map(items.flatMap((item) => (item.row ? [[item.row, item]] : [])));
   const rows = [...byRow.keys()];
@@ -74,7 +74,7 @@ function findWholes(items: Item[], names: number[], look: Looks): Row[] {
     const isEdge = index === 0 || index === rows.length - 1;
     if (!match) return false;
     const { label, unlabelled } = look(item);
-    if (match.rows > 1 && (unlabelled || (label && label !== 'statistic'))) return true;
+    if (match.rows > 1 && (unlabelled || (hasTotals && isEdge) || (label && label !== 'statistic'))) return true;
     return (
       isBeyondChance(match, isEdge, rows.length) ||
       (isEdge && match.rows > 1 && match.bits >= 0 && standsOut(row, rows))
@@ -185,10 +185,14 @@ export function findTotals(entries: (Row | Stretch)[], surveys: Survey[], marks:
     rest.filter((item) => !(look(item).label === 'statistic' && look(item).gap)),
     positions.filter((at) => !amounts.includes(at)),
     look,
+    links.length > 0,
   );
   const byLooks = weighLooks(rest, look, links.length + wholes.length > 0);
   for (const row of byLooks.certain) certain.add(row);
   const doubtful = new Set([...[...linked].map(rowOf), ...wholes, ...byLooks.doubtful]);
+  // Rows with no name stand or fall together.
+  const nameless = rows.filter((row) => looks.get(row)?.unlabelled);
+  if (nameless.some((row) => doubtful.has(row))) for (const row of nameless) doubtful.add(row);
   return {
     certain: rows.filter((row) => certain.has(row)),
     doubtful: rows.filter((row) => doubtful.has(row) && !certain.has(row)),

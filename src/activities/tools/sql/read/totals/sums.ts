@@ -53,7 +53,8 @@ const BOUNDARIES_TRIED = 30;
 /** What a chain must outweigh: being there at all, each total in it, and a row in it that no total covers. */
 const [CHAIN_BITS, LINK_BITS, STRAY_BITS] = [2, 0.6, 4];
 
-const WEAK_HINT_BITS = 3;
+/** A hint that many rows of data have too. */
+export const WEAK_HINT_BITS = 3;
 
 const at = (numbers: number[], index: number) => numbers[index] as number;
 const gcd = (a: number, b: number): number => (b > 0 ? gcd(b, a % b) : a);
