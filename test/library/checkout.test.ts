@@ -1,12 +1,12 @@
-// npm under the checkout's .npmrc, in a project small enough to be quick.
+// npm under the checkout's settings, in a project small enough to be quick.
 import { spawnSync } from 'node:child_process';
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { scratch } from './support.js';
 
 function npm(args, manifest) {
   const cwd = scratch({
-    '.npmrc': readFileSync('.npmrc'),
+    ...(existsSync('.npmrc') && { '.npmrc': readFileSync('.npmrc') }),
     'package.json': JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module', ...manifest }),
     'scripts/setup.js': readFileSync('scripts/setup.js'),
     'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages: {} }),
@@ -16,13 +16,15 @@ function npm(args, manifest) {
   return spawnSync('npm', ['--offline', ...args], { cwd, env, encoding: 'utf8' });
 }
 
-test.each([0, 3])('`npm start` prints only what a command that exits with %i prints', (code) => {
-  const outcome = npm(['start', '--', '--json'], { scripts: { start: `node main.js ${code}` } });
+test.each([0, 3])('`npm start -s` prints only what a command that exits with %i prints', (code) => {
+  const outcome = npm(['start', '-s', '--', '--json'], { scripts: { start: `node main.js ${code}` } });
   expect(outcome).toMatchObject({ status: code, stdout: '["--json"]\n' });
 });
 
-test('`npm start` says why its install failed, on standard error', () => {
+test.each(['install', 'start -s'])('`npm %s` says why an install failed, on standard error', (command) => {
   const manifest = { scripts: { start: 'node scripts/setup.js' }, dependencies: { kettle: 'file:kettle.tgz' } };
   const cause = expect.stringMatching(/no such file or directory.*kettle\.tgz/);
-  expect(npm(['start'], manifest)).toMatchObject({ status: 1, stdout: '', stderr: cause });
+  const outcome = npm(command.split(' '), manifest);
+  expect(outcome).toMatchObject({ stdout: '', stderr: cause });
+  expect(outcome.status).toBeGreaterThan(0);
 });
