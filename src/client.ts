@@ -19,6 +19,7 @@ export type {
 export type {
   Budget,
   Citation,
+  Coverage,
   PendingApproval,
   Review,
   RunResult,

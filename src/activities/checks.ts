@@ -4,9 +4,11 @@ import type { AnswerCheck, CheckContext, SummaryCheck } from '../core/run/protoc
 import { withHeartbeat } from './heartbeat.js';
 import type { PrefixCache } from './model/prefix-cache.js';
 import { wasReset } from './resets.js';
+import { measureCoverage } from './tools/files/coverage.js';
+import type { Root } from './tools/files/root.js';
 
 /** Judgement that keeps improving. Its results are recorded, so a change to it never alters a replay. */
-export function checkActivities(prefixes: PrefixCache) {
+export function checkActivities(prefixes: PrefixCache, root: Root) {
   async function load({ from, hash, sources, evidence, asked }: CheckContext, signal: AbortSignal) {
     const conversation = await prefixes.resolve({ from, hash, added: [] }, signal);
     const material = { sources: [...sourcesOf(conversation), ...sources], evidence, asked };
@@ -16,8 +18,13 @@ export function checkActivities(prefixes: PrefixCache) {
   return {
     'dogged.checkAnswer': (request: AnswerCheck & CheckContext) =>
       withHeartbeat(async ({ signal }) => {
-        const { material, runAnswerCheck } = await load(request, signal);
-        return { ...runAnswerCheck(request, material), ...(wasReset(request) && { wasReset: true as const }) };
+        const { material, runAnswerCheck, openedFiles } = await load(request, signal);
+        const coverage = request.seen && (await measureCoverage(root, request.seen, openedFiles(material), signal));
+        return {
+          ...runAnswerCheck(request, material),
+          ...(coverage && { coverage }),
+          ...(wasReset(request) && { wasReset: true as const }),
+        };
       }),
 
     'dogged.checkSummary': (request: SummaryCheck & CheckContext) =>

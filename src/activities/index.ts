@@ -36,7 +36,7 @@ export function createActivities({ toolbox, offer, gateway, shutdown, metrics, n
     return guardTool(metrics?.tool(tool.name, traced) ?? traced);
   };
   const lifecycle = lifecycleActivities(offer, toolbox.root, tracing);
-  const checks = checkActivities(prefixes);
+  const checks = checkActivities(prefixes, toolbox.root);
   return {
     ...lifecycle,
     prepare: notifications.markingState(lifecycle.prepare),

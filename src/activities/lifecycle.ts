@@ -12,6 +12,7 @@ import { readMemory } from '../history/memory.js';
 import { signalMemory } from '../runs/memory.js';
 import { settle } from '../runs/settle.js';
 import { withHeartbeat } from './heartbeat.js';
+import { listRoot } from './tools/files/coverage.js';
 import { describeRoot } from './tools/files/overview.js';
 import type { Root } from './tools/files/root.js';
 import type { Tracing } from './tracing/index.js';
@@ -30,9 +31,14 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
           const input = parseRunInput(raw);
           await checkSchema(input.schema);
           const memory = input.memory ? await memoryNamed(input.memory, input.question) : undefined;
+          const [overview, { paths, atLeast }] = await Promise.all([
+            describeRoot(root, signal),
+            listRoot(root, signal),
+          ]);
           return firstState(input, offer, {
             memory,
-            overview: await describeRoot(root, signal),
+            overview,
+            root: { path: root.absolute, files: paths.length, atLeast },
             trace: tracing?.newLink(),
           });
         } catch (error) {
@@ -62,10 +68,17 @@ export function lifecycleActivities(offer: Offer, root: Root, tracing: Tracing |
       }),
 
     /** What a sub-agent that ended with no result had found and spent. Nothing, if its history is gone. */
-    salvage: (id: string): Promise<(RunResult & Partial<Pick<RunState, 'ledger' | 'privacy'>>) | undefined> =>
+    salvage: (id: string): Promise<(RunResult & Partial<Pick<RunState, 'ledger' | 'privacy' | 'seen'>>) | undefined> =>
       withHeartbeat(async () => {
         const reading = await settle(Context.current().client, { workflowId: id }).catch(unlessNotFound);
-        return reading && { ...reading.result, ledger: reading.state?.ledger, privacy: reading.state?.privacy };
+        return (
+          reading && {
+            ...reading.result,
+            ledger: reading.state?.ledger,
+            privacy: reading.state?.privacy,
+            seen: reading.state?.seen,
+          }
+        );
       }),
   };
 }

@@ -62,7 +62,12 @@ async function findBelow(client: Client, report: Report, citation: Citation): Pr
 
 async function findPassage(client: Client, report: Report, citation: Citation): Promise<Found | undefined> {
   const source = await findSource(client, report.id, citation.source);
-  if (!source) return undefined;
+  if (!source) {
+    const earlier =
+      report.forkedFrom &&
+      (await readReport(client, report.forkedFrom.id, undefined, { probe: false }).catch(unlessNotFound));
+    return earlier && findPassage(client, earlier, citation);
+  }
   const plain = { text: source.text, highlight: null };
   if (!citation.verified) return plain;
   return source.origin.kind === 'quotes'

@@ -1,4 +1,5 @@
 // Where one Temporal run stands, with all that it can have spent: its own calls, its sub-agents, and what resets abandoned.
+
 import type { Client } from '@temporalio/client';
 import { book, bookSubAgent, NO_SPEND, raiseTo, totalsOf, wholeBudget } from '../core/budget/ledger.js';
 import { DEFAULT_MODEL } from '../core/budget/models.js';
@@ -18,6 +19,7 @@ import { lostSubAgent, subAgentOutcome } from '../core/run/sub-agent.js';
 import { tagsSchema } from '../core/run/tags.js';
 import { observe } from '../core/tools/observation.js';
 import { denial, OUTCOME_UNKNOWN } from '../core/tools/rules.js';
+import type { Seen } from '../core/tools/seen.js';
 import { abandonedBy, findLatestRun, type Reset } from './branches.js';
 import { type Execution, unlessNotFound } from './events.js';
 import { type Entry, journalOf } from './journal.js';
@@ -74,7 +76,7 @@ export async function readExecution(
     book(state.ledger, aborted ? await costOfLastCall(client, execution, pending.request) : pending.request.plan.worst);
   }
   const calls = catchUp(state, pending, final);
-  const found = new Map<string, { result: RunResult; privacy?: Privacy }>();
+  const found = new Map<string, { result: RunResult; privacy?: Privacy; seen?: Seen }>();
   for (const record of pending.subAgents.values()) {
     const below = await readSubAgent(client, state, record, final);
     if (below) found.set(record.workflowId, below);
@@ -95,7 +97,7 @@ export async function readExecution(
     const below = found.get(child);
     const mark = adoptPrivacy(state, call.id, below?.privacy);
     if (below?.result.answer)
-      return { ...subAgentOutcome(below.result, planAllowance(state, calls).maxChars), ...mark };
+      return { ...subAgentOutcome(below.result, planAllowance(state, calls).maxChars, below.seen), ...mark };
     const wasBegun = pending.begun.has(call.id) || pending.subAgents.has(child);
     // A run of a release before 0.3 keeps the state that it was always read with.
     if (!wasBegun && state.privacy) return neverBegun(state, pending, call);
@@ -163,7 +165,12 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
   if (refused) return undefined;
   if (result) {
     bookSubAgent(parent.ledger, result.checkpoint.ledger);
-    return { result: publicResult(result), running: [], privacy: result.checkpoint.privacy };
+    return {
+      result: publicResult(result),
+      running: [],
+      privacy: result.checkpoint.privacy,
+      seen: result.checkpoint.seen,
+    };
   }
   const reading = await findLatestRun(client, { workflowId, runId })
     .then((execution) => readToEnd(client, execution, { final }))
@@ -173,7 +180,7 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
     bookSubAgent(parent.ledger, wholeBudget(budget));
     addNotice(parent, lostSubAgent(workflowId));
   }
-  return reading && { ...reading, privacy: reading.state?.privacy };
+  return reading && { ...reading, privacy: reading.state?.privacy, seen: reading.state?.seen };
 }
 
 /** The result that a run which was closed from outside never gave. */

@@ -1,15 +1,21 @@
 import type { Client } from '@temporalio/client';
 import { DoggedError } from '../core/errors.js';
-import type { Report, Step } from '../core/run/report.js';
+import type { Inheritance, Report, Step } from '../core/run/report.js';
 import type { RunResult } from '../core/run/result.js';
+import { jsonBytes, lastWithin, oneLine } from '../core/text.js';
 import { Account } from './account/index.js';
-import { readSubAgents } from './account/sub-agents.js';
+import { readInheritedSubAgents, readSubAgents } from './account/sub-agents.js';
 import { gapNotice, type Link, readChain } from './chain.js';
+import { withChanges } from './changed-files.js';
 import { type Entry, journalOf } from './journal.js';
 import { Notices } from './notices.js';
 import { publicResult, readExecution } from './reading.js';
 import { readStatus } from './status.js';
 import { Story } from './story.js';
+
+/** With the other lists and the state, this still fits one payload. */
+const INHERITED_BYTES = 200_000;
+const QUESTION_CHARS = 1500;
 
 /** The result of a Temporal run that an entry closes. One that was reset or closed from outside is read again for it. */
 export async function resultAt(client: Client, link: Link, entry: Entry): Promise<RunResult | undefined> {
@@ -32,6 +38,37 @@ export async function* stepsOf(client: Client, id: string, onNotice?: (notice: s
   }
 }
 
+/** A sub-agent that was extended later did that work for its user, not for its parent. */
+const subAgentReader = (client: Client) => (id: string) => readReport(client, id, 1, { probe: false });
+
+/** What a run's report would list once this step's results were in. A fork keeps it, since that history may be removed. */
+export async function inheritanceAfter(client: Client, id: string, step: number): Promise<Inheritance> {
+  const account = new Account();
+  chain: for (const link of await readChain(client, id)) {
+    for await (const entry of journalOf(client, link)) {
+      account.take(entry);
+      if (entry.type === 'checkpoint' && entry.checkpoint.ledger.steps >= step) break chain;
+    }
+  }
+  const own = await readSubAgents(id, account, subAgentReader(client));
+  const { subAgents: earlier = [], leftOut = 0 } = account.inheritance ?? {};
+  const subAgents = [...earlier, ...own].map(({ id, call, question }) => ({
+    id,
+    call,
+    question: oneLine(question, QUESTION_CHARS),
+  }));
+  const { sources, unread } = account.sources.list();
+  // Hits come first, so that they are the first to go.
+  const ranked = sources.toSorted((a, b) => Number(b.kind === 'match') - Number(a.kind === 'match'));
+  const kept = {
+    sources: jsonBytes(sources) <= INHERITED_BYTES ? sources : lastWithin(ranked, INHERITED_BYTES),
+    unread: lastWithin(unread, INHERITED_BYTES / 4),
+    subAgents: lastWithin(subAgents, INHERITED_BYTES / 4),
+  };
+  const count = (lists: object) => Object.values(lists).flat().length;
+  return { ...kept, leftOut: leftOut + count({ sources, unread, subAgents }) - count(kept) };
+}
+
 /** The report of one round: by default the latest. Its timeline starts at the run's first step. */
 export async function readReport(client: Client, id: string, wanted?: number, { probe = true } = {}): Promise<Report> {
   const links = await readChain(client, id);
@@ -42,10 +79,15 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
 
   async function finish(result: RunResult, endedAt: string | null): Promise<Report> {
     account.closeStep();
-    // A sub-agent that was extended later did that work for its user, not for this run.
-    const subAgents = await readSubAgents(id, account, (child) => readReport(client, child, 1, { probe: false }));
+    const subAgents = await readSubAgents(id, account, subAgentReader(client));
+    const { subAgents: earlier = [], leftOut = 0 } = account.inheritance ?? {};
+    if (leftOut > 0)
+      gaps.push(
+        `Of the sources from before the fork, ${leftOut.toLocaleString('en-US')} more are listed only in the earlier run's report.`,
+      );
     return {
       ...result,
+      citations: await withChanges(result.citations, account.root),
       notices: [...gaps, ...result.notices],
       startedAt,
       endedAt,
@@ -53,7 +95,7 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
       timeline: account.timeline,
       ...account.sources.list(),
       spending: account.spending.settle(result, subAgents),
-      subAgents,
+      subAgents: [...(await readInheritedSubAgents(earlier, subAgentReader(client))), ...subAgents],
       told: account.told,
     };
   }

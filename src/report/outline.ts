@@ -1,11 +1,11 @@
 // What a report says, and in which order. The Markdown, HTML and Word writers only draw it.
 import { formatTime } from '../core/format.js';
 import type { Report } from '../core/run/report.js';
-import type { Citation } from '../core/run/result.js';
+import { type Citation, COVERAGE_KINDS, type CoverageKind } from '../core/run/result.js';
 import { plural, toJson } from '../core/text.js';
 import { isWebAddress } from './links.js';
 import { type NextStep, nextSteps } from './next-steps.js';
-import { describePlace, describeProblem, inContext } from './quotes.js';
+import { describeDoubts, describePlace, describeProblem, inContext } from './quotes.js';
 import {
   describeQuestion,
   describeQuotes,
@@ -70,6 +70,7 @@ export function outline(report: Reportable, format: Format) {
     { id: 'output', title: 'Output', parts: output(report) },
     { id: 'flags', title: 'Flagged statements', parts: flags(report, format) },
     { id: 'quotes', title: 'Quotes', parts: answered && format !== 'docx' ? quotes(report, format) : [] },
+    { id: 'coverage', title: 'Coverage', parts: coverageLists(report) },
     { id: 'sources', title: 'Sources', parts: sources(report, format) },
     { id: 'run', title: 'The run', parts: [{ kind: 'usage' }] },
   ];
@@ -87,6 +88,7 @@ function standing(report: Reportable, format: Format): (Standing | false)[] {
   const review = describeReview(report);
   const done = report.status === 'done';
   const unread = report.unread?.length ?? 0;
+  const { forkedFrom } = report;
   const repeats = format !== 'md';
   return [
     {
@@ -101,11 +103,18 @@ function standing(report: Reportable, format: Format): (Standing | false)[] {
         tone: sound ? 'good' : 'warn',
       },
     review !== undefined && { line: [review] },
+    coverageLine(report),
+    changedLine(report),
     repeats &&
       unread > 0 && {
         line: [{ text: `${plural(unread, 'source')} could not be read.`, href: '#sources' }],
         tone: 'warn',
       },
+    forkedFrom !== undefined && {
+      line: [
+        `A fork of run ${forkedFrom.id}, after its step ${forkedFrom.step}. What that run had read by then is included.`,
+      ],
+    },
     ...report.notices.map((notice): Standing => ({ line: [notice], kind: 'notice' })),
   ];
 }
@@ -124,6 +133,43 @@ function counts({ statements = [] }: Reportable, format: Format): Standing | fal
     '.',
   ];
   return { line, kind: 'counts', tone: flagged || !quoted ? 'warn' : 'good' };
+}
+
+const COVERED: Record<CoverageKind, string> = {
+  whole: 'read whole',
+  partial: 'read in part',
+  searched: 'seen only as search hits',
+  unopened: 'not opened',
+  unreadable: 'could not be read',
+};
+const grouped = (count: number) => count.toLocaleString('en-US');
+
+function coverageLine({ coverage }: Reportable): Standing | false {
+  if (!coverage?.files) return false;
+  const { files, whole, partialShare, atLeast, lists } = coverage;
+  const share = partialShare === undefined ? '' : ` (${Math.floor(partialShare * 100)}% of the lines)`;
+  const parts = COVERAGE_KINDS.filter((kind) => kind === 'whole' || coverage[kind] > 0).map(
+    (kind) => `${grouped(coverage[kind])} ${COVERED[kind]}${kind === 'partial' ? share : ''}`,
+  );
+  const bound = atLeast ? ' There were too many to count in full, so there may be more of each.' : '';
+  const lead = { text: `Of ${plural(files, 'file')} in the folder`, href: lists && '#coverage' };
+  return { line: [lead, `: ${parts.join(', ')}.${bound}`], tone: whole === files ? 'good' : undefined };
+}
+
+function coverageLists({ coverage }: Reportable): Part[] {
+  return COVERAGE_KINDS.flatMap((kind) => {
+    const names = coverage?.lists?.[kind] ?? [];
+    if (!coverage || names.length === 0) return [];
+    const first = names.length < coverage[kind] ? `, the first of ${grouped(coverage[kind])}` : '';
+    const title = COVERED[kind].replace(/^./, (letter) => letter.toUpperCase()) + first;
+    return { kind: 'list', title, rows: names.map((name) => ({ name: sourceName(name) })) };
+  });
+}
+
+function changedLine({ citations }: Reportable): Standing | false {
+  const count = citations.filter(({ changed }) => changed).length;
+  const text = `The file behind ${plural(count, 'quote')} has changed or been removed since the run read it.`;
+  return count > 0 && { line: [{ text, look: 'warning', href: '#quotes' }], tone: 'warn' };
 }
 
 function output({ answer, output }: Reportable): Part[] {
@@ -172,6 +218,7 @@ export function footnote(citation: Citation, format: Format) {
     const label = format === 'md' ? 'Nearest passage' : 'Nearest passage in the source';
     remarks.push({ label, line: [{ text: nearest, look: 'passage' }] });
   }
+  for (const { label, text } of describeDoubts(citation)) remarks.push({ label, line: [text] });
   const problem = verified ? undefined : describeProblem(citation);
   return { problem, excerpt: inContext(citation), place: sourceName(name, href), details, remarks };
 }

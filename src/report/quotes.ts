@@ -23,18 +23,23 @@ function withoutCommit(location: string, commit: string | undefined): string {
 }
 
 /** Where a verified quote is from, in the terms of a person who opens its source. */
-export function describePlace({ location, page, commit, ocr, fetchedAt }: Citation): Provenance {
+export function describePlace(citation: Citation): Provenance {
+  const { location, page, sheet, row, heading, commit, ocr, fetchedAt, changed } = citation;
   const shortCommit = commit?.slice(0, COMMIT_CHARS);
   const place = withoutCommit(location ?? '', shortCommit);
   const onWeb = isWebAddress(place);
-  // The lines of a document with pages are those of its converted text, which no viewer shows.
-  const name = !onWeb && (page || ocr) ? place.replace(/:\d+$/, '') : place;
+  // The lines of a document are those of its converted text, which no viewer shows.
+  const name = !onWeb && (page || sheet || heading || ocr) ? place.replace(/:\d+$/, '') : place;
   const unit = SLIDES.test(name) ? 'slide' : 'page';
   const details = [
     page && `${unit} ${page}`,
+    sheet && `sheet ${sheet}`,
+    row && `row ${row}`,
+    heading && `under “${heading}”`,
     shortCommit && `commit ${shortCommit}`,
     ocr && 'read by OCR, which can misread',
     fetchedAt && `fetched ${formatTime(fetchedAt)}`,
+    changed && 'changed or removed since it was read',
   ];
   const fragment = page && unit === 'page' && !place.includes('#') ? `#page=${page}` : '';
   return {
@@ -42,6 +47,14 @@ export function describePlace({ location, page, commit, ocr, fetchedAt }: Citati
     href: onWeb ? place + fragment : undefined,
     details: details.filter((text) => typeof text === 'string'),
   };
+}
+
+/** What a reader must know to judge a verified quote, beyond its place. */
+export function describeDoubts({ notes = [], alsoAt }: Citation): { label: string; text: string }[] {
+  return [
+    ...(notes.length > 0 ? [{ label: 'How it was read', text: notes.join(' ') }] : []),
+    ...(alsoAt ? [{ label: 'The answer may instead mean the same words at', text: alsoAt.join(', ') }] : []),
+  ];
 }
 
 /** Why a quote failed, with the name of its source. */

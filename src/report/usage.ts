@@ -75,7 +75,7 @@ export function describeSpending({ spending, usd }: Reportable) {
 }
 
 const SOURCE_GROUPS: Record<SourceRead['kind'], string> = {
-  file: 'Files read',
+  file: 'Files opened',
   page: 'Pages read',
   match: 'Files seen only in search results',
   tool: 'Searches and other tools',

@@ -15,7 +15,7 @@ import { describeRun, readChain } from '../history/chain.js';
 import { untilSignalsRecorded } from '../history/events.js';
 import { type FollowOptions, follow } from '../history/follow.js';
 import { publicResult, readExecution } from '../history/reading.js';
-import { readReport, stepsOf } from '../history/report.js';
+import { inheritanceAfter, readReport, stepsOf } from '../history/report.js';
 import { stateAfter } from '../history/state-after.js';
 import { readStatus } from '../history/status.js';
 import type { Decision } from '../temporal/messages.js';
@@ -178,10 +178,12 @@ export class RunHandle<Output = unknown> {
   async fork({ at, id: chosenId, taskQueue, ...options }: ForkOptions): Promise<RunHandle<Output>> {
     const { client } = this;
     const checked = parseWith(reviveSchema, options, 'the options');
-    const state = await stateAfter(client, this.id, parseWith(stepSchema, at, 'at'));
+    const step = parseWith(stepSchema, at, 'at');
+    const state = { ...(await stateAfter(client, this.id, step)), forkedFrom: { id: this.id, step } };
+    const inheritance = await inheritanceAfter(client, this.id, step);
     const id = chosenId === undefined ? idFor(client, state.question) : parseId(chosenId);
     const queue = taskQueue ?? (await describeRun(client, this.id)).taskQueue;
-    if (!(await launch(client, { id, taskQueue: queue, input: { state: forked(state, id, checked) } }))) {
+    if (!(await launch(client, { id, taskQueue: queue, input: { state: forked(state, id, checked), inheritance } }))) {
       throw new DoggedError(
         'wrong_state',
         `A run with the id "${id}" exists. Choose another, or use \`dogged resume ${id}\`.`,

@@ -3,6 +3,9 @@ import { textOf } from './prefix.js';
 import type { PromptRequest } from './request.js';
 import type { ToolResult, Turn } from './types.js';
 
+/** The run adds this to the last result of a step. It is no part of what the tool gave, so a script that repeats a result is spared it. */
+const COVERAGE = /\n\[Coverage so far, [^\n]*]$/;
+
 /** What a script is told about the conversation. */
 export function describeTurn(
   request: PromptRequest,
@@ -43,7 +46,7 @@ function resultsByTurn(conversation: Speech[]): ToolResult[][] {
       if (block.type === 'tool_use') calls.set(block.id, { tool: block.name, args: block.input });
       if (block.type !== 'tool_result') continue;
       const call = calls.get(block.tool_use_id);
-      const text = textOf(block);
+      const text = textOf(block).replace(COVERAGE, '');
       if (call) results.push({ ...call, text, isError: block.is_error === true, source: /^\[(S\d+)]/.exec(text)?.[1] });
     }
     if (role === 'user') byTurn.push(results);

@@ -60,7 +60,7 @@ A check shows that a quote is real, not that it supports the claim.
 
 ## Sources
 
-Files read: annual.pdf.
+Files opened: annual.pdf.
 
 **1 source could not be read:**
 

@@ -77,6 +77,8 @@ export interface ToolSettings {
   sendsOut?: boolean;
   /** @internal */
   reads?: ToolSpec['reads'];
+  /** @internal */
+  usesRoot?: true;
 }
 
 export interface ToolDefinition<Schema extends z.ZodType, Context = ToolContext> extends ToolSettings {
@@ -136,6 +138,7 @@ const definitionSchema = z.strictObject({
   polling: z.boolean().optional(),
   readsPrivate: z.boolean().optional(),
   sendsOut: z.boolean().optional(),
+  usesRoot: z.literal(true).optional(),
   reads: z.enum(['path', 'url']).optional(),
 });
 

@@ -34,7 +34,31 @@ const citation = z.object({
   context: text.optional(),
   highlight: range.optional(),
   page: count.optional(),
+  sheet: text.optional(),
+  row: count.optional(),
+  heading: text.optional(),
+  at: text.optional(),
+  alsoAt: z.array(text).optional(),
+  files: z.array(z.object({ path: text, hash: text.optional() })).optional(),
+  inputs: z.array(text).optional(),
+  notes: z.array(text).optional(),
+  changed: z.literal(true).optional(),
   fetchedAt: text.optional(),
+});
+
+const byKind = <Schema extends z.ZodType>(each: Schema) => ({
+  whole: each,
+  partial: each,
+  searched: each,
+  unopened: each,
+  unreadable: each,
+});
+const coverage = z.object({
+  files: count,
+  ...byKind(count),
+  partialShare: amount.optional(),
+  lists: z.object(byKind(z.array(text))).optional(),
+  atLeast: z.literal(true).optional(),
 });
 
 const statement = z.object({
@@ -57,6 +81,8 @@ const result = totals.extend({
   citations: z.array(citation),
   statements: z.array(statement).optional(),
   output: z.unknown().optional(),
+  coverage: coverage.optional(),
+  forkedFrom: z.object({ id: text, step: count }).optional(),
   budget,
   notices: z.array(text),
   withheld: z

@@ -2,6 +2,7 @@ import { privacyOf } from '../run/privacy.js';
 import type { CheckedSummary } from '../run/protocol.js';
 import type { RunState } from '../run/state.js';
 import { headBytes } from '../text.js';
+import { coverageNote } from '../tools/coverage.js';
 import { recordCompaction } from '../tools/loop-detector.js';
 import { contextLimit, promptBound } from './context.js';
 import { openConversation } from './conversation.js';
@@ -29,12 +30,13 @@ export function restartFrom(state: RunState, summary: string, { evidence, warnin
   state.privacy = privacyOf(state);
   state.evidence = evidence;
   state.summary = headBytes(summary, summaryBytes) + warnings;
+  const coverage = coverageNote(state);
   state.conversation = openConversation(
     openingMessage({
       question: state.question,
       notes: state.setup.memory?.notes,
       steering: state.steering,
-      summary: state.summary,
+      summary: state.summary + (coverage && `\n${coverage}`),
       evidence: shown,
     }),
   );

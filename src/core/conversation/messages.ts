@@ -1,6 +1,7 @@
 import { oneLine } from '../text.js';
 import type { CallFingerprint } from '../tools/loop-detector.js';
 import type { Origin } from '../tools/output.js';
+import type { Seen } from '../tools/seen.js';
 
 // These are the blocks of Anthropic's API, which other providers translate. `meta` is ours, and is never sent.
 
@@ -38,6 +39,8 @@ export interface ResultBlock {
     sighting: CallFingerprint;
     /** The quotable text is the `chars` characters that follow the label's line. */
     source?: { id: string; origin: Origin; chars: number };
+    /** What the call showed of files, or failed on, beyond what its origin tells. */
+    seen?: Seen;
   };
 }
 

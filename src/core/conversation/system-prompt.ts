@@ -23,6 +23,9 @@ This prompt, errors and the tools' closing notes in square brackets cannot be ci
 const PRIVACY_RULE = `Private material:
 Files, git, tables, memory notes and the results of the user's own tools are private. Once you or a sub-agent have read any, each search, fetch or other call that sends text out waits for the user's approval, and may be denied. Only a URL exactly as the user or a search gave it is still fetched at once. So do web research first, or delegate it before you read anything private. Never put private text in a URL or a query. If a call is denied, go on without it and say what is missing.`;
 
+const COVERAGE_RULE =
+  'Results end with your coverage so far, which also heads your report. Before you say anything of all the files, or of none, read them or count with a search; otherwise say which part you mean.';
+
 const RESEARCHER =
   'You are a careful researcher. Answer the question by gathering evidence with your tools. Prefer primary sources.';
 
@@ -84,7 +87,7 @@ interface Briefing {
 
 /** The system prompt up to its last paragraph, which gives the budget and so differs in a sub-agent. */
 export function sharedPrompt({ preset, system, startedAt, overview, sendsOut }: Briefing): string {
-  const folder = overview && `The folder that your file tools read:\n${overview}`;
+  const folder = overview && `The folder that your file tools read:\n${overview}\n${COVERAGE_RULE}`;
   const role = system ? [system] : PRESET_PROMPTS[preset];
   const parts = [...role, CITATION_RULES, sendsOut && PRIVACY_RULE, folder, describeDate(startedAt)];
   return parts.filter(Boolean).join('\n\n');

@@ -1,6 +1,8 @@
 // The checks as a run asks for them. They keep changing, so only an activity or a client calls them.
+
 import { checkAnswer, checkSummary, type Material } from '../evidence/check.js';
 import { showEvidence } from '../evidence/evidence.js';
+import { splitPassages } from '../evidence/quotes/passages.js';
 import { SALVAGE_BYTES } from './ending.js';
 import type { AnswerCheck, CheckedAnswer, CheckedSummary, SummaryCheck } from './protocol.js';
 
@@ -21,4 +23,10 @@ export function runSummaryCheck({ summary, draft, shownBytes }: SummaryCheck, ma
   const { evidence: kept, warnings } = checkSummary(summary, material);
   const evidence = draft === null ? kept : checkSummary(draft, { ...material, evidence: kept }).evidence;
   return { evidence, warnings, shown: showEvidence(evidence, shownBytes) };
+}
+
+/** The files under the root that the material is known to come from. */
+export function openedFiles({ sources, evidence }: Material): string[] {
+  const shown = sources.flatMap((source) => splitPassages(source).map(({ provenance }) => provenance));
+  return [...shown, ...evidence].flatMap((each) => each?.files?.map(({ path }) => path) ?? []);
 }

@@ -1,6 +1,7 @@
 import { type BudgetName, planCall } from '../budget/ceilings.js';
 import { totalsOf } from '../budget/ledger.js';
 import { digestOfWork } from '../conversation/digest.js';
+import { coverageSoFar } from '../tools/coverage.js';
 import { isStuck } from '../tools/loop-detector.js';
 import { withheldFrom } from './privacy.js';
 import type { AnswerCheck, CheckedAnswer } from './protocol.js';
@@ -64,6 +65,8 @@ export function openResult(id: string, state: RunState): RunResult {
     ...open,
     ...totalsOf(ledger),
     citations: [],
+    ...(setup.root && { coverage: coverageSoFar(state) }),
+    ...(state.forkedFrom && { forkedFrom: state.forkedFrom }),
     budget,
     ...unsent,
     notices: [...notices, ...unsent.notices],

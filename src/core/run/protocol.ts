@@ -1,4 +1,5 @@
 // Names and payloads that cross Temporal. Histories hold them, so they can gain optional fields but never change.
+
 import type { CallPlan, Standalone } from '../budget/ceilings.js';
 import type { Ledger, Spend } from '../budget/ledger.js';
 import type { Model } from '../budget/models.js';
@@ -6,10 +7,11 @@ import type { Delta } from '../conversation/conversation.js';
 import type { Block, Message } from '../conversation/messages.js';
 import type { Evidence } from '../evidence/evidence.js';
 import type { Source, ToolOutput } from '../tools/output.js';
+import type { Seen } from '../tools/seen.js';
 import type { Note } from './memory.js';
 import type { RunInput } from './options.js';
 import type { Destination, Privacy } from './privacy.js';
-import type { Step } from './report.js';
+import type { Inheritance, Step } from './report.js';
 import type { PendingApproval, RunResult, Status, Totals } from './result.js';
 import type { HelperUse, RunState, Setup, TraceLink } from './state.js';
 import type { Tags } from './tags.js';
@@ -17,7 +19,8 @@ import type { Tags } from './tags.js';
 export const WORKFLOW_TYPE = 'research';
 
 /** Continue-as-new, `extend`, `fork` and sub-agents all start from a state. */
-export type WorkflowInput = RunInput | ({ state: RunState } & Booked);
+export type WorkflowInput =
+  RunInput | ({ state: RunState /** For the report of a fork. */; inheritance?: Inheritance } & Booked);
 
 /** Shows up a reset, after which a Temporal run has a new id and a ledger that lacks the abandoned work. */
 export interface Booked {
@@ -30,6 +33,8 @@ export interface Checkpoint extends Delta {
   ledger: Ledger;
   /** Present if they have changed. */
   notices?: string[];
+  /** Only in a sub-agent's result, for its parent. */
+  seen?: Seen;
   /** Present if it has changed, and in a result. */
   privacy?: Privacy;
 }
@@ -175,9 +180,11 @@ export interface AnswerCheck {
   text: string;
   /** The text was put together without the model. It gets a list of the kept quotes, and has no statements. */
   salvaged?: boolean;
+  /** Present if the coverage is to be measured. */
+  seen?: Seen;
 }
 
-export interface CheckedAnswer extends Pick<RunResult, 'citations' | 'statements' | 'notices'> {
+export interface CheckedAnswer extends Pick<RunResult, 'citations' | 'statements' | 'notices' | 'coverage'> {
   answer: string;
   /** Present if it is not the text that was given. */
   rawAnswer?: string;

@@ -72,6 +72,15 @@ export interface SubAgentReport {
   subAgents: SubAgentReport[];
 }
 
+/** What a fork takes over from the report of the run that it came from. */
+export interface Inheritance {
+  sources: SourceRead[];
+  unread: Unread[];
+  subAgents: Pick<SubAgentReport, 'id' | 'call' | 'question'>[];
+  /** How many entries of those lists did not fit. */
+  leftOut?: number;
+}
+
 /**
  * A result with the story of how it came about. The fields of `RunStatus` are there while the run is open. A report
  * that release 0.1 made has none of the other optional ones.

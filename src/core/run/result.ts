@@ -30,6 +30,8 @@ export interface Citation extends Provenance {
   sourceName?: string;
   /** For a quote that is not verified: the passage of its source that is most like it. */
   nearest?: string;
+  /** Only in a report, and where the files are at hand: one of its `files` is no longer as the run read it. */
+  changed?: true;
   /** Where each of its `[n]` stands in `answer`. `quoteFrom` is the opening quote mark of a `<cite>`. */
   markers?: (Range & { quoteFrom?: number })[];
 }
@@ -73,6 +75,21 @@ export interface Totals {
   cacheShare: number;
 }
 
+export const COVERAGE_KINDS = ['whole', 'partial', 'searched', 'unopened', 'unreadable'] as const;
+export type CoverageKind = (typeof COVERAGE_KINDS)[number];
+
+/** How much of the root a run and its sub-agents were shown. The kinds add up to `files`. `searched` is seen only as hits. */
+export interface Coverage extends Record<CoverageKind, number> {
+  /** Ignored files count only if they were opened. */
+  files: number;
+  /** The share of their lines that was read, from 0 to 1, over the `partial` files whose length is known. */
+  partialShare?: number;
+  /** The first paths of each kind. Absent until the run has checked an answer. */
+  lists?: Record<CoverageKind, string[]>;
+  /** The root had too many files to list in time, or the run saw too many to remember, so these are lower bounds. */
+  atLeast?: true;
+}
+
 /** Where a run stands. For a closed run, this is its result. */
 export interface RunResult<Output = unknown> extends Totals {
   id: string;
@@ -95,6 +112,10 @@ export interface RunResult<Output = unknown> extends Totals {
   statements?: Statement[];
   /** With `schema`: the validated value, or null with a notice. */
   output?: Output | null;
+  /** Absent for a run that has no file tools, or began before release 0.3. */
+  coverage?: Coverage;
+  /** The run that this one is a fork of, and the step after which it was taken. */
+  forkedFrom?: { id: string; step: number };
   budget: Budget;
   /** Things that the user should know, such as a dollar cap that was dropped. */
   notices: string[];

@@ -45,9 +45,6 @@ const PRESET_DEFAULTS: Record<Preset, RunOptions> = {
   },
 };
 
-/** A run with none of these is told nothing of the root. */
-const ROOT_TOOLS = ['read_file', 'grep', 'search_files', 'list_dir'];
-
 const DELEGATE_TOOL: ToolSpec = {
   name: DELEGATE,
   description: DELEGATE_DESCRIPTION,
@@ -97,7 +94,7 @@ export function checkPriced(state: RunState, mustKeepCap: boolean): void {
 }
 
 /** What only the worker that begins a run can tell it. */
-export interface Surroundings extends Pick<Setup, 'memory' | 'trace'> {
+export interface Surroundings extends Pick<Setup, 'memory' | 'trace' | 'root'> {
   overview?: string;
 }
 
@@ -131,7 +128,7 @@ function trim(state: RunState, { system, tools: named = [], approve = [] }: RunI
   addNotice(state, `The ${small} is very small, so the run works with a short prompt${without}.`);
 }
 
-function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surroundings): RunState {
+function fullState(input: RunInput, offer: Offer, { overview, root, ...extras }: Surroundings): RunState {
   const prices = { ...offer.prices, ...input.prices };
   const model = chooseModel(input, prices);
   const limit = input.repeatLimit ?? 3;
@@ -139,11 +136,12 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
   const budget = requestedBudget(input);
   const startedAt = new Date().toISOString();
   const tools = chooseTools(input, offer.tools);
+  const usesRoot = tools.some((tool) => tool.usesRoot);
   const shared = sharedPrompt({
     preset: input.preset ?? 'research',
     system: input.system,
     startedAt,
-    overview: tools.some(({ name }) => ROOT_TOOLS.includes(name)) ? overview : undefined,
+    overview: usesRoot ? overview : undefined,
     sendsOut: tools.some((tool) => tool.sendsOut),
   });
   const setup: Setup = {
@@ -164,6 +162,7 @@ function fullState(input: RunInput, offer: Offer, { overview, ...extras }: Surro
     approvalTimeoutMs:
       input.approvalTimeout === undefined ? undefined : Math.ceil(durationSeconds(input.approvalTimeout) * 1000),
     domains: input.domains,
+    root: usesRoot ? root : undefined,
     tags: input.tags,
     heartbeatTimeoutMs: offer.heartbeatTimeoutMs,
     ...extras,

@@ -6,8 +6,9 @@ import type { Evidence } from '../evidence/evidence.js';
 import { fingerprint } from '../fingerprint.js';
 import { lastWithin } from '../text.js';
 import { type Detector, newDetector, type RepeatRule } from '../tools/loop-detector.js';
+import type { Seen } from '../tools/seen.js';
 import { firstPrivacy, type Privacy } from './privacy.js';
-import type { Budget, ClosedStatus } from './result.js';
+import type { Budget, ClosedStatus, RunResult } from './result.js';
 import type { Tags } from './tags.js';
 
 export const STATE_VERSION = 1;
@@ -33,6 +34,8 @@ export interface ToolSpec {
   sendsOut?: boolean;
   /** A run whose budget is very small goes without it, unless it names it. */
   optional?: boolean;
+  /** It lists, searches or reads the root. A run with no such tool is told nothing of the root. */
+  usesRoot?: true;
   /** The argument that names the one source that it reads. If the call fails, the report lists that as unread. */
   reads?: 'path' | 'url';
   helperUse?: HelperUse;
@@ -71,6 +74,8 @@ export interface Setup {
   /** How long a call may go without a heartbeat before its worker counts as dead. */
   heartbeatTimeoutMs?: number;
   domains?: string[];
+  /** Present if the run keeps account of its coverage. The model is never shown the path. */
+  root?: { path: string; files: number; atLeast?: true };
   tags?: Tags;
   memory?: { name: string; notes: string };
   /** Present when the worker that began the run exports OpenTelemetry traces. */
@@ -134,6 +139,8 @@ export interface RunState {
   /** The number of steps taken when the conversation last started afresh. */
   compactedAt: number;
   evidence: Evidence[];
+  seen?: Seen;
+  forkedFrom?: RunResult['forkedFrom'];
   /** How many source labels have been given out. */
   sources: number;
   /** An answer whose failed quotes the model has been asked to repair. */

@@ -4,6 +4,7 @@ import { describeBudget } from '../conversation/system-prompt.js';
 import { jsonBytes, lastWithin, oneLine } from '../text.js';
 import { fitOutput } from '../tools/observation.js';
 import { pickProvenance } from '../tools/origin.js';
+import { MAX_HANDED_BYTES, type Seen, within } from '../tools/seen.js';
 import { DELEGATE, type ToolOutcome } from './protocol.js';
 import type { Budget, RunResult } from './result.js';
 import { childSpan, MAX_STEERING_BYTES, newState, type RunState, type Setup } from './state.js';
@@ -73,14 +74,15 @@ function withQuotesShown({ answer, citations }: RunResult): string {
 }
 
 /** A sub-agent's result as its parent's observation. */
-export function subAgentOutcome(result: RunResult, maxChars: number): ToolOutcome {
+export function subAgentOutcome(result: RunResult, maxChars: number, seen?: Seen): ToolOutcome {
   const quotes = result.citations.flatMap(({ verified, quote, location, context, ...rest }) =>
     verified && location ? { quote, location, context, ...pickProvenance(rest) } : [],
   );
   const room = result.statements ? QUOTE_AND_CONTEXT_BYTES : QUOTE_BYTES;
   const note = result.status === 'done' ? undefined : `The sub-agent ended as ${result.status}, so this is partial.`;
   const origin = { kind: 'quotes', quotes: lastWithin(quotes.reverse(), room).reverse() } as const;
-  return fitOutput({ text: withQuotesShown(result), note, origin }, maxChars);
+  const output = fitOutput({ text: withQuotesShown(result), note, origin }, maxChars);
+  return seen ? { ...output, seen: within(seen, MAX_HANDED_BYTES) } : output;
 }
 
 export const lostSubAgent = (id: string) =>

@@ -8,6 +8,7 @@ import { noteResults } from '../run/privacy.js';
 import type { ToolOutcome } from '../run/protocol.js';
 import type { RunState, ToolSpec } from '../run/state.js';
 import { head, headBytes, jsonBytes, oneLine, plural } from '../text.js';
+import { coverageNote, recordSeen, seenBeside } from './coverage.js';
 import { defangLabels } from './labels.js';
 import { type CallFingerprint, isRepeat, recordStep, signature } from './loop-detector.js';
 import { CUT_NOTE, type Origin, type ToolOutput } from './output.js';
@@ -120,6 +121,7 @@ function resultBlock(state: RunState, call: Call, outcome: ToolOutcome, label: n
 /** Takes account of one step's results. Rebuilding a state from history does this too. */
 export function recordResults(state: RunState, results: ResultBlock[]) {
   state.sources += results.filter(({ meta }) => meta.source).length;
+  recordSeen(state, results);
   const sightings = results.map(({ meta }) => meta.sighting);
   return recordStep(state.detector, state.setup.repeats, sightings);
 }
@@ -131,12 +133,20 @@ export function observe(state: RunState, done: { call: Call; outcome: ToolOutcom
   let label = state.sources;
   const blocks = done.map(({ call, outcome }) => {
     const fitted = shrink(outcome, Math.max(share, MIN_TOOL_CHARS));
-    return resultBlock(state, call, fitted, 'error' in fitted ? label : ++label);
+    const block = resultBlock(state, call, fitted, 'error' in fitted ? label : ++label);
+    const seen = seenBeside(state, call, specOf(state, call), outcome);
+    if (seen) block.meta.seen = seen;
+    return block;
   });
+  const before = coverageNote(state);
   const { seen, warn } = recordResults(state, blocks);
   for (const [index, block] of blocks.entries()) {
     if (seen[index] && block.meta.sighting.kind !== 'refused') block.content += NOTHING_NEW;
   }
+  // In a result, since a text of the user's would end the model's turn and cost it its reasoning.
+  const [coverage, last] = [coverageNote(state), blocks.at(-1)];
+  const usedRoot = done.some(({ call }) => specOf(state, call)?.usesRoot);
+  if (last && coverage && (usedRoot || coverage !== before)) last.content += `\n${coverage}`;
   append(state.conversation, 'user', blocks);
   noteResults(state, done);
   if (warn) tell(state.conversation, 'notice', LOOP_WARNING);

@@ -58,7 +58,7 @@ export function linesOrigin(shown: ShownLine[], more: Omit<Lines, 'kind' | 'file
   return { kind: 'lines', files, ...more };
 }
 
-/** The stretches that a text holds of its origin. Where it was cut, the rest is left out. */
+/** The stretches that a text holds of its origin. A line whose row was cut off or masked is left out. */
 export function readLines({ files, numbered }: Lines, text: string): Stretch[] {
   const rows = text.split('\n');
   const stretches: Stretch[] = [];
@@ -73,12 +73,15 @@ export function readLines({ files, numbered }: Lines, text: string): Stretch[] {
       }
       const [first, last] = typeof item === 'number' ? [item, item] : item;
       if (place) [region, place] = [{ ...place, line: first }, undefined];
-      for (let line = first; line <= last; ) {
-        const row = rows[next++];
-        if (row === undefined) return stretches;
-        const name = typeof path === 'string' ? path : row.slice(0, path);
-        const start = numbered ? `${line}\t` : defangLabels(gutter(name, line));
-        if (!row.startsWith(start)) continue;
+      for (let line = first; line <= last; line++) {
+        const nameIn = (row = '') => (typeof path === 'string' ? path : row.slice(0, path));
+        const startOf = (row = '') => (numbered ? `${line}\t` : defangLabels(gutter(nameIn(row), line)));
+        let at = next;
+        while (at < rows.length && !rows[at]?.startsWith(startOf(rows[at]))) at++;
+        const row = rows[at];
+        if (row === undefined) break;
+        next = at + 1;
+        const name = nameIn(row);
         let stretch = stretches.at(-1);
         if (stretch?.name !== name || stretch.line + stretch.lines.length !== line) {
           const file = hash === null ? undefined : { path: name, ...(hash && { hash }) };
@@ -87,8 +90,7 @@ export function readLines({ files, numbered }: Lines, text: string): Stretch[] {
           region = { ...placeIn(region, line), line };
         }
         if (stretch.regions.at(-1) !== region) stretch.regions.push(region);
-        stretch.lines.push(row.slice(start.length));
-        line++;
+        stretch.lines.push(row.slice(startOf(row).length));
       }
     }
   }

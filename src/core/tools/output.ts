@@ -1,3 +1,5 @@
+import type { Seen } from './seen.js';
+
 /** Where a quote stands in its document, beyond its file or address. */
 export interface Place {
   /** The page or slide, counted from 1 as a viewer counts. */
@@ -169,7 +171,8 @@ export interface ToolOutput {
   unread?: Unread[];
   /** The file or folder that it searched in full, so that what earlier searches left out there is made up for. */
   searched?: string;
-  searchedAll?: true;
+  /** @internal What it shows of files beyond what its origin tells, as when it only names those that match. */
+  seen?: Seen;
 }
 
 /** A successful observation that the model can cite. */

@@ -1,7 +1,7 @@
 // What a report tells of a run beyond its result, gathered in one pass over its journal.
 import { blocksOf } from '../../core/conversation/messages.js';
 import type { Checkpoint } from '../../core/run/protocol.js';
-import type { Step, StepCall, ToldMessage } from '../../core/run/report.js';
+import type { Inheritance, Step, StepCall, ToldMessage } from '../../core/run/report.js';
 import { shorten } from '../../core/run/shorten.js';
 import type { Entry } from '../journal.js';
 import { Story } from '../story.js';
@@ -19,14 +19,20 @@ export class Account {
   readonly told: ToldMessage[] = [];
   readonly sources = new SourceTally();
   readonly spending = new SpendingTally();
+  /** Present on a fork. */
+  inheritance?: Inheritance;
+  /** The folder that the run's file tools read, on the worker that began it. */
+  root?: string;
   private readonly story = new Story();
   private started = false;
 
   take(entry: Entry): void {
     this.spending.take(entry);
+    if (entry.type === 'started' && !this.started) this.inheritance = Object(entry.input).inheritance;
     if (entry.type === 'state' && !this.started) {
       this.started = true;
-      this.sources.inherit(entry.state);
+      this.root = entry.state.setup.root?.path;
+      this.sources.inherit(entry.state, this.inheritance);
     }
     if (entry.type === 'tool' && !('error' in entry.outcome)) {
       const call = this.story.call(entry.call);

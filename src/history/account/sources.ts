@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { sourcesOf } from '../../core/conversation/conversation.js';
 import { upgrade } from '../../core/evidence/older-origins.js';
-import type { Report, SourceRead, StepCall } from '../../core/run/report.js';
+import type { Inheritance, Report, SourceRead, StepCall } from '../../core/run/report.js';
 import type { RunState } from '../../core/run/state.js';
 import { oneLine } from '../../core/text.js';
 import { readLines } from '../../core/tools/origin.js';
@@ -21,10 +21,11 @@ export class SourceTally {
   private readonly searched = new Set<string>();
   private readers = OLDER_READERS;
 
-  /** What a fork, or a run whose early history is gone, had read before its first event. */
-  inherit({ conversation, setup }: RunState): void {
+  /** What was read before the first event: as a fork was told, or else as far as the conversation still shows it. */
+  inherit({ conversation, setup }: RunState, inheritance?: Inheritance): void {
     this.readers = [...setup.tools.filter(({ reads }) => reads), ...OLDER_READERS];
-    for (const source of sourcesOf(conversation)) this.addOrigin(source);
+    if (inheritance) this.addReport(inheritance);
+    else for (const source of sourcesOf(conversation)) this.addOrigin(source);
   }
 
   addOutput(call: StepCall, output: ToolOutput): void {
@@ -49,7 +50,7 @@ export class SourceTally {
     this.failed.set(source, { source, reason: oneLine(error.replace(/^error: /, ''), REASON_CHARS) });
   }
 
-  addSubAgent({ sources = [], unread = [] }: Report): void {
+  addReport({ sources = [], unread = [] }: Pick<Report, 'sources' | 'unread'>): void {
     for (const source of sources) this.add(source);
     const own = new Set(sources.filter(({ kind }) => kind !== 'match').map(({ source }) => source));
     for (const item of unread) this.failed.set(item.source, { ...item, inPart: own.has(item.source) });

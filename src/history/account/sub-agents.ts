@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { DELEGATE, subAgentId } from '../../core/run/protocol.js';
-import type { Report, StepCall, SubAgentReport } from '../../core/run/report.js';
+import type { Inheritance, Report, StepCall, SubAgentReport } from '../../core/run/report.js';
 import { unlessNotFound } from '../events.js';
 import type { Account } from './index.js';
 
@@ -30,7 +30,21 @@ export async function readSubAgents(
     // With neither a history nor a result, it has yet to start.
     if (!report) return call.result ? { ...asked, run: null, subAgents: [] } : [];
     call.usd = report.usd;
-    sources.addSubAgent(report);
+    sources.addReport(report);
     return { ...asked, run: runOf(report), subAgents: report.subAgents ?? [] };
   });
+}
+
+/** The sub-agents that worked before a fork. What they read and cost is in its inheritance already. */
+export function readInheritedSubAgents(
+  inherited: Inheritance['subAgents'],
+  readReport: (id: string) => Promise<Report>,
+): Promise<SubAgentReport[]> {
+  const limit = pLimit(READ_AT_ONCE);
+  return Promise.all(
+    inherited.map(async (asked) => {
+      const report = await limit(() => readReport(asked.id).catch(unlessNotFound));
+      return { ...asked, run: report ? runOf(report) : null, subAgents: report?.subAgents ?? [] };
+    }),
+  );
 }

@@ -29,7 +29,7 @@ export async function checkAnswer(run: Run, verdict: Verdict, check: AnswerCheck
   const unchecked = { answer: check.text, citations: [], notices: ['The checker failed, so no quote is checked.'] };
   const { wasReset, notifies, ...checked }: CheckedAnswer = isPatched('checks-in-activity')
     ? await activities('check the quotes and figures', ATTEMPTS)
-        ['dogged.checkAnswer']({ ...check, ...checkContext(run) })
+        ['dogged.checkAnswer']({ ...check, ...checkContext(run), seen: run.state.setup.root && (run.state.seen ?? {}) })
         .catch(() => unchecked)
     : legacy.checkAnswer(run.state, check);
   if (wasReset) await bookAbandonedWork(run);

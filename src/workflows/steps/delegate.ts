@@ -16,6 +16,7 @@ import type { RunResult } from '../../core/run/result.js';
 import { addNotice, type RunState } from '../../core/run/state.js';
 import { lostSubAgent, MAX_SUB_AGENTS, subAgentOutcome, subAgentState } from '../../core/run/sub-agent.js';
 import { notRun } from '../../core/tools/rules.js';
+import type { Seen } from '../../core/tools/seen.js';
 import { activities } from '../activities.js';
 import { publish } from '../control/progress.js';
 import { isIndexed } from '../control/status-attribute.js';
@@ -50,6 +51,7 @@ interface Ended {
   result?: RunResult;
   ledger: Ledger;
   privacy?: Privacy;
+  seen?: Seen;
 }
 
 /** What a sub-agent that ended with no result had found, and the most that it can have spent. */
@@ -57,7 +59,7 @@ async function recover(run: Run, id: string, { budget }: RunState): Promise<Ende
   const result = await activities('read what a lost sub-agent had found', 5)
     .salvage(id)
     .catch(() => undefined);
-  if (result?.ledger) return { result, ledger: result.ledger, privacy: result.privacy };
+  if (result?.ledger) return { result, ledger: result.ledger, privacy: result.privacy, seen: result.seen };
   if (result || !isPatched('steps-of-lost-sub-agents')) return { result, ledger: legacy.chargeFor(budget, result) };
   addNotice(run.state, lostSubAgent(id));
   return { ledger: wholeBudget(budget) };
@@ -91,7 +93,7 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   run.subAgents.delete(call.id);
   if (!child) return { error: `not run: another run has the id ${workflowId}.`, passing: true };
 
-  const { result, ledger, privacy }: Ended = finished
+  const { result, ledger, privacy, seen }: Ended = finished
     ? { ...finished.checkpoint, result: finished }
     : await recover(run, workflowId, state);
   bookSubAgent(run.state.ledger, ledger);
@@ -101,5 +103,5 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   if (result?.status === 'stopped' && result.statements?.length === 0) run.hurried = run.state.controls.stop !== null;
   publish(run);
   if (!result) return { error: 'the sub-agent was lost.', passing: true };
-  return { ...subAgentOutcome(result, allowance.maxChars), ...adoptPrivacy(run.state, call.id, privacy) };
+  return { ...subAgentOutcome(result, allowance.maxChars, seen), ...adoptPrivacy(run.state, call.id, privacy) };
 }

@@ -69,6 +69,11 @@ export async function conclude(run: Run, checked: Ending): Promise<WorkflowResul
     answer,
     status,
     ...rest,
-    checkpoint: { ...takeDelta(state.conversation), ledger: state.ledger, privacy: state.privacy },
+    checkpoint: {
+      ...takeDelta(state.conversation),
+      ledger: state.ledger,
+      privacy: state.privacy,
+      seen: state.parent && state.seen,
+    },
   };
 }

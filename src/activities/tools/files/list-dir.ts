@@ -48,6 +48,7 @@ async function listMatches(root: Root, folder: Entry, glob: string, signal: Abor
 export function listDirTool(root: Root): Tool {
   return defineTool({
     name: 'list_dir',
+    usesRoot: true,
     description:
       "List a folder's files, with sizes, and its subfolders, or with a glob every match below it. " +
       'Call it to get your bearings or find a path.',

@@ -114,6 +114,7 @@ async function asSource(file: Entry, signal: AbortSignal): Promise<Entry> {
 export function readFileTool(root: Root, conversionWaitMs = CONVERSION_WAIT_MS): Tool {
   return defineBuiltInTool({
     name: 'read_file',
+    usesRoot: true,
     description:
       'Read a file as numbered lines: text, code, PDF, Word, Excel, slides, e-book, mail, notebook, saved page or scan. ' +
       'Call it to see the text behind a claim. A long file comes in pages: search first to find the line to start at.',

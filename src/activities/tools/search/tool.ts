@@ -46,6 +46,7 @@ function absentNote(absent: string[], query: string, maxChars: number): string |
 export function searchFilesTool(root: Root, index: SearchIndex, waitMs = BUILD_WAIT_MS): Tool {
   return defineBuiltInTool({
     name: 'search_files',
+    usesRoot: true,
     description:
       'Find the passages most relevant to some words, in all text, code and documents under the root: the best of ' +
       'each file, best first, as PATH:LINE:text. Call it first, to learn which files matter. It matches words, not ' +

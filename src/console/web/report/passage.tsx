@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { printable } from '../../../core/text.js';
-import { describePlace, describeProblem, inContext } from '../../../report/quotes.js';
+import { describeDoubts, describePlace, describeProblem, inContext } from '../../../report/quotes.js';
 import type { SourcePassage } from '../../contract.js';
 import { runUrl } from '../shared/api.js';
 import { Dialog, Failure } from '../shared/parts.js';
@@ -40,6 +40,11 @@ function Source({ citation, text, highlight }: SourcePassage) {
   return (
     <>
       {citation.verified ? <Place citation={citation} /> : <Problem citation={citation} />}
+      {describeDoubts(citation).map(({ label, text }) => (
+        <p dir="auto">
+          <b>{label}:</b> {printable(text)}
+        </p>
+      ))}
       {(text !== null || citation.verified) && (
         <>
           <h3 class="eyebrow">

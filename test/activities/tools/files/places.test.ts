@@ -1,5 +1,7 @@
 import { utils, write } from '@e965/xlsx';
 import { expect, test } from '@jest/globals';
+import { SourceTally } from '../../../../src/history/account/sources.js';
+import { check, ref } from '../../../core/evidence/support.js';
 import { folderWith } from '../support.js';
 import { cite, toolboxAt } from '../toolbox-support.js';
 
@@ -49,4 +51,33 @@ test('a quote from a document without pages has the nearest heading, even one th
     '<!-- saved from url=(0020)https://example.org/ --><!doctype html><h1>Terms</h1><p>Read on.</p><h2><b>Notice</b></h2><pre># no heading</pre><p>Give thirty days.</p>';
   const { grep } = await toolboxAt(folderWith({ 'terms.html': html }));
   expect(cite(await grep({ pattern: 'thirty' }), 'Give thirty days').heading).toBe('Notice');
+});
+
+test('a count can be cited, also for none, and its footnote says what was not searched', async () => {
+  const { grep } = await toolboxAt(
+    folderWith({ 'a.txt': 'aye aye\nno\naye', 'b.txt': 'aye', 'c.txt': 'no', 'd.bin': '\0\0' }),
+  );
+  const output = await grep({ pattern: 'aye', count: true });
+  expect(output.text.split('\n').slice(2)).toEqual([
+    '| Total: 2 of 3 searched files | 4 | 3 |',
+    '| a.txt | 3 | 2 |',
+    '| b.txt | 1 | 1 |',
+  ]);
+  const claim = (figure) => check(`There are ${figure} ayes.${ref('searched files | 4')}`, [{ id: 'S1', ...output }]);
+  expect([4, 5].map((figure) => claim(figure).statements[0].check)).toEqual(['quoted', 'flagged']);
+  expect(claim(4).citations[0].notes).toEqual(['Not searched: d.bin (binary).']);
+  expect(cite(await grep({ pattern: 'veto', count: true }), 'Total: 0 of 3 searched files').verified).toBe(true);
+});
+
+test('an ignored folder and UTF-16 with no mark are listed as unread, the folder until it is searched', async () => {
+  const files = { '.gitignore': 'old/', 'old/a.txt': 'the answer', 'b.txt': Buffer.from('the answer', 'utf16le') };
+  const tools = await toolboxAt(folderWith(files));
+  const tally = new SourceTally();
+  const unreadAfter = async (tool, args) => {
+    tally.addOutput({ tool, args }, await tools[tool](args));
+    return tally.list().unread.map(({ source }) => source);
+  };
+  expect(await unreadAfter('search_files', { query: 'answer' })).toEqual(['old/', 'b.txt']);
+  expect(await unreadAfter('grep', { pattern: 'answer' })).toEqual(['old/', 'b.txt']);
+  expect(await unreadAfter('grep', { pattern: 'answer', path: 'old' })).toEqual(['b.txt']);
 });

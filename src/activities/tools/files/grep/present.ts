@@ -1,5 +1,6 @@
 import { largestThat } from '../../../../core/bisect.js';
 import type { ToolOutput } from '../../../../core/tools/output.js';
+import { HIT, marked } from '../../../../core/tools/seen.js';
 import { contentHash } from '../../../../platform/content-hash.js';
 import { ToolError } from '../../define.js';
 import { showing } from '../../secrets/mask.js';
@@ -19,7 +20,7 @@ const MIN_WIDTH = 10;
 const CUTS_NAMED = 3;
 /** A longer file is no hyphenated prose, and is not read again just to see how the line above a match ends. */
 const PROSE_LINES = 1_000_000;
-const NO_ROOM = 'There are matches, but too little room to show one. Make fewer calls at once.';
+export const NO_ROOM = 'There are matches, but too little room to show one. Make fewer calls at once.';
 
 export interface Results {
   /** From the offset on, and one more than a page if there is more. */
@@ -123,5 +124,5 @@ export function presentFiles({ hits, offset, caveat, maxChars }: Results): ToolO
     joinNotes(count < hits.length && `More files: grep with offset=${offset + count}.`, caveat),
   );
   if (!page) throw new ToolError(NO_ROOM);
-  return { text: page.text, note: page.note };
+  return { text: page.text, note: page.note, seen: marked(paths.slice(0, page.count), HIT) };
 }

@@ -29,19 +29,22 @@ export interface Query {
   pattern: string;
   /** Only each file's first match is wanted. */
   firstOnly?: boolean;
+  /** Each match of a line is wanted, and only its place. */
+  everyMatch?: boolean;
 }
 
 export type Hit = Match & { file: Searchable };
 
 async function* run(
-  { pattern, firstOnly }: Query,
+  { pattern, firstOnly, everyMatch }: Query,
   input: { paths: string[] } | { text: AsyncIterable<string> | string[] },
   signal: AbortSignal,
 ): AsyncGenerator<Match> {
   // The import throws on a platform without a binary, where the other tools should still work.
   const { rgPath } = await import('@vscode/ripgrep');
   // Taking in the rest of the line leaves one match a line, where ripgrep would keep a list of them all.
-  const regexp = `--regexp=(?:${withLookAlikes(pattern).replaceAll('\0', '\\x00')})(?-u:.*)`;
+  const regexp = `--regexp=(?:${withLookAlikes(pattern).replaceAll('\0', '\\x00')})${everyMatch ? '' : '(?-u:.*)'}`;
+  const scope = firstOnly ? ['--max-count=1'] : everyMatch ? ['--only-matching'] : [];
   const paths = 'paths' in input ? input.paths : ['-'];
   const check = ({ status, message: complaint }: Ended) => {
     if (status === 0 || status === 1) return;
@@ -55,7 +58,7 @@ async function* run(
       `The pattern is not valid: ${reason}. It is a regular expression for one line: put \\ before a literal ( ) [ ] { } * + or ?.`,
     );
   };
-  const args = [...FLAGS, ...(firstOnly ? ['--max-count=1'] : []), regexp, ...paths];
+  const args = [...FLAGS, ...scope, regexp, ...paths];
   yield* parseMatches(runProgram(rgPath, args, { signal, input: 'text' in input ? input.text : [], check }));
 }
 

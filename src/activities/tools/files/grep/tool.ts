@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { z } from 'zod';
-import { plural } from '../../../../core/text.js';
+import { oneLine, plural } from '../../../../core/text.js';
+import type { Computed } from '../../../../core/tools/output.js';
 import { defineBuiltInTool, type Tool, ToolError, toolOutput } from '../../define.js';
 import { refuseBinary } from '../file-text.js';
 import { globMatcher } from '../glob.js';
@@ -8,6 +9,7 @@ import { joinNotes } from '../page.js';
 import type { Entry, Root } from '../root.js';
 import { noteRoom, type Skip, skippedNote, unreadSources } from '../skipped.js';
 import { walk } from '../walk.js';
+import { countMatches, presentCounts } from './count.js';
 import { PAGE_FILES, PAGE_MATCHES, presentFiles, presentLines } from './present.js';
 import { checkPattern, type Hit, ripgrep } from './ripgrep.js';
 import { Scope } from './scope.js';
@@ -52,6 +54,7 @@ async function within<Result>(
 export function grepTool(root: Root, limits = LIMITS): Tool {
   return defineBuiltInTool({
     name: 'grep',
+    usesRoot: true,
     description:
       'Find every line that matches a pattern, in text, code and documents (PDF, Word, Excel and so on), as ' +
       'PATH:LINE:text, up to 50 at a time. Call it for an exact name, number or phrase, or to be sure of having ' +
@@ -62,10 +65,14 @@ export function grepTool(root: Root, limits = LIMITS): Tool {
       glob: z.string().max(1000).optional().describe('Only these files, such as *.pdf or src/**/*.{ts,js}'),
       context: z.int().min(0).max(MAX_CONTEXT).optional().describe('Lines to show before and after each match'),
       files_only: z.boolean().optional().describe('List the matching files, not their lines'),
+      count: z
+        .boolean()
+        .optional()
+        .describe('Count the matches in each file and in all. The result can be cited, also for none'),
       offset: z.int().min(0).optional().describe('First match, from 1'),
     }),
     timeoutMs: limits.conversionMs + 3 * limits.searchMs + 60_000,
-    async run({ pattern, path = '.', glob, context = 0, files_only: filesOnly, offset: givenOffset }, call) {
+    async run({ pattern, path = '.', glob, context = 0, files_only: filesOnly, count, offset: givenOffset }, call) {
       const { signal, maxChars } = call;
       const offset = givenOffset || 1;
       const query = { pattern, firstOnly: filesOnly };
@@ -82,6 +89,26 @@ export function grepTool(root: Root, limits = LIMITS): Tool {
       const failure = target.kind !== 'folder' && skipped.find(({ kind }) => kind === 'failed');
       if (failure) throw new ToolError(`"${target.path}" cannot be read: ${failure.reason}.`);
 
+      const unread = unreadSources(skipped, target.path, pattern);
+      const searched = glob ? undefined : target.path;
+      const leftOut = skippedNote(skipped, noteRoom(maxChars));
+      if (count) {
+        const { files } = scope;
+        const counts = await within(limits.searchMs, signal, (stop) => countMatches(pattern, files, stop));
+        if (!counts) throw new ToolError('The count timed out. Narrow the path.');
+        const call = `grep count "${oneLine(pattern, 1000)}" in ${target.path}${glob ? `, files ${glob}` : ''}`;
+        const origin: Computed = {
+          kind: 'computed',
+          tool: 'grep',
+          asked: pattern,
+          call,
+          files: [],
+          ...(leftOut && { notes: [leftOut] }),
+        };
+        const page = presentCounts(counts, files.length, { offset, caveat: leftOut, maxChars });
+        return toolOutput({ ...page, origin, unread, searched });
+      }
+
       const hits: Hit[] = [];
       let seen = 0;
       const finished = await within(limits.searchMs, signal, async (stop) => {
@@ -92,25 +119,20 @@ export function grepTool(root: Root, limits = LIMITS): Tool {
         return true;
       });
 
-      const caveat = joinNotes(
-        !finished && 'Timed out before the end: narrow the path.',
-        skippedNote(skipped, noteRoom(maxChars)),
-      );
-      const unread = unreadSources(skipped, target.path, pattern);
-      const searchedAll = (target.path === '.' && !glob) || undefined;
+      const caveat = joinNotes(!finished && 'Timed out before the end: narrow the path.', leftOut);
       if (hits.length > 0) {
         const results = { hits, offset, caveat, maxChars };
         return toolOutput({
           ...(filesOnly ? presentFiles(results) : await presentLines(root, results, context, signal)),
           unread,
-          searchedAll,
+          searched,
         });
       }
       if (!finished) throw new ToolError('The search timed out with no match so far. Narrow the path.');
       const total = plural(seen, filesOnly ? 'matching file' : 'matching line');
       if (seen > 0) throw new ToolError(`offset ${offset} is past the end: there are ${total}.`);
       const nothing = glob && selected.files.length === 0 ? 'No file matches the glob.' : 'No matches.';
-      return toolOutput({ text: '', note: joinNotes(nothing, caveat), empty: true, unread, searchedAll });
+      return toolOutput({ text: '', note: joinNotes(nothing, caveat), empty: true, unread, searched });
     },
   });
 }
