@@ -94,6 +94,7 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
       round,
       timeline: account.timeline,
       ...account.sources.list(),
+      links: account.links.within(result.answer),
       spending: account.spending.settle(result, subAgents),
       subAgents: [...(await readInheritedSubAgents(earlier, subAgentReader(client))), ...subAgents],
       told: account.told,

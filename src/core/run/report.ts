@@ -94,6 +94,8 @@ export interface Report extends RunResult, Partial<Pick<RunStatus, 'approvals' |
   sources?: SourceRead[];
   /** What the run or its sub-agents tried to read and could not. */
   unread?: Unread[];
+  /** The web addresses in the answer that stood in a source's text. They stay links, as do the pages that were read. */
+  links?: string[];
   spending?: Spending;
   subAgents?: SubAgentReport[];
   told?: ToldMessage[];

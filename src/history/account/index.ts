@@ -1,10 +1,12 @@
 // What a report tells of a run beyond its result, gathered in one pass over its journal.
+import { sourcesOf } from '../../core/conversation/conversation.js';
 import { blocksOf } from '../../core/conversation/messages.js';
 import type { Checkpoint } from '../../core/run/protocol.js';
 import type { Inheritance, Step, StepCall, ToldMessage } from '../../core/run/report.js';
 import { shorten } from '../../core/run/shorten.js';
 import type { Entry } from '../journal.js';
 import { Story } from '../story.js';
+import { LinkTally } from './links.js';
 import { SourceTally } from './sources.js';
 import { SpendingTally } from './spending.js';
 
@@ -18,6 +20,7 @@ export class Account {
   readonly timeline: Step[] = [];
   readonly told: ToldMessage[] = [];
   readonly sources = new SourceTally();
+  readonly links = new LinkTally();
   readonly spending = new SpendingTally();
   /** Present on a fork. */
   inheritance?: Inheritance;
@@ -31,11 +34,13 @@ export class Account {
     if (entry.type === 'started' && !this.started) this.inheritance = Object(entry.input).inheritance;
     if (entry.type === 'state' && !this.started) {
       this.started = true;
+      for (const source of sourcesOf(entry.state.conversation)) this.links.addOutput(source, source.origin.kind === 'tool' && source.origin.call);
       this.root = entry.state.setup.root?.path;
       this.sources.inherit(entry.state, this.inheritance);
     }
     if (entry.type === 'tool' && !('error' in entry.outcome)) {
       const call = this.story.call(entry.call);
+      this.links.addOutput(entry.outcome, call?.args);
       if (call) this.sources.addOutput(call, entry.outcome);
     }
     for (const event of this.story.tell(entry)) {

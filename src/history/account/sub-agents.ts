@@ -16,7 +16,7 @@ function runOf(report: Report): SubAgentReport['run'] {
 /** The sub-agents that a run's steps started. What each cost goes on its call, and what it read into the account. */
 export async function readSubAgents(
   parentId: string,
-  { timeline, sources }: Account,
+  { timeline, sources, links }: Account,
   readReport: (id: string) => Promise<Report>,
 ): Promise<SubAgentReport[]> {
   const started = ({ tool, result }: StepCall) => tool === DELEGATE && !NOT_STARTED.test(result?.text ?? '');
@@ -30,6 +30,7 @@ export async function readSubAgents(
     // With neither a history nor a result, it has yet to start.
     if (!report) return call.result ? { ...asked, run: null, subAgents: [] } : [];
     call.usd = report.usd;
+    links.add(report.links);
     sources.addReport(report);
     return { ...asked, run: runOf(report), subAgents: report.subAgents ?? [] };
   });
