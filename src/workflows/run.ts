@@ -56,13 +56,6 @@ export interface Run {
   stepPublishedAt?: number;
 }
 
-/** For a model call's checkpoint: the run's privacy, if it has changed since history last recorded it. */
-export function takePrivacy(run: Run): Pick<RunState, 'privacy'> {
-  const privacy = run.state.privacy === run.recordedPrivacy ? undefined : run.state.privacy;
-  run.recordedPrivacy = run.state.privacy;
-  return { privacy };
-}
-
 export const stopAsked = (run: Run) => run.state.controls.stop !== null;
 export const cancelAsked = (run: Run) => run.state.controls.stop === 'cancel';
 

@@ -69,10 +69,12 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelCallOutcom
     ...prefix,
     ledger: state.ledger,
     notices: state.notices === run.recordedNotices ? undefined : state.notices,
+    privacy: state.privacy === run.recordedPrivacy ? undefined : state.privacy,
     trace: state.setup.trace,
     booked: run.booked,
   };
   run.recordedNotices = state.notices;
+  run.recordedPrivacy = state.privacy;
   const explain = isPatched('known-cost-of-lost-calls') ? outcomeOfFailure : legacy.outcomeOfFailure;
   const outcome: ModelCallOutcome = await interruptible(run, stopCondition(kind), () =>
     scheduleActivity<Awaited<ReturnType<ModelActivity>>>(MODEL_ACTIVITIES[kind], [request], {

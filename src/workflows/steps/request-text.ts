@@ -13,7 +13,7 @@ import { oneLine } from '../../core/text.js';
 import { isPatched } from '../legacy/patches.js';
 import * as legacy from '../legacy/request-text.js';
 import { continueAsNew } from '../lifecycle.js';
-import { type Run, takePrivacy } from '../run.js';
+import type { Run } from '../run.js';
 import { backOff, callModel, MAX_PAID_TRIES, park, stopCondition } from './model-call.js';
 
 type Kind = 'compaction' | 'wrap_up';
@@ -52,7 +52,6 @@ async function keepAsking(run: Run, request: Request): Promise<Written | string 
     const squeezeTo = squeezed ? squeezedBytes(state) : undefined;
     // Forbidding tools loses the cache, so a summary is first only asked to call none.
     const outcome = await callModel(run, {
-      ...takePrivacy(run),
       kind,
       plan,
       squeezeTo,

@@ -6,7 +6,7 @@ import { publishStep } from '../control/progress.js';
 import * as legacy from '../legacy/cut-reply.js';
 import { isPatched } from '../legacy/patches.js';
 import { publishStep as publishStepByTimer } from '../legacy/publish-step.js';
-import { type Run, takePrivacy } from '../run.js';
+import type { Run } from '../run.js';
 import { backOff, callModel, park } from './model-call.js';
 
 function describeTurn(turn: Turn): string {
@@ -21,7 +21,7 @@ export async function think(run: Run): Promise<Turn> {
   const { state } = run;
   const plan = planCall(state);
   if (typeof plan === 'string') return { kind: 'stop', verdict: exhausted(plan) };
-  const outcome = await callModel(run, { kind: 'step', plan, ...takePrivacy(run) });
+  const outcome = await callModel(run, { kind: 'step', plan });
   switch (outcome.kind) {
     case 'reply': {
       const predates = outcome.stopReason === 'max_tokens' && !isPatched('room-for-replies');
