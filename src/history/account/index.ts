@@ -34,7 +34,8 @@ export class Account {
     if (entry.type === 'started' && !this.started) this.inheritance = Object(entry.input).inheritance;
     if (entry.type === 'state' && !this.started) {
       this.started = true;
-      for (const source of sourcesOf(entry.state.conversation)) this.links.addOutput(source, source.origin.kind === 'tool' && source.origin.call);
+      for (const source of sourcesOf(entry.state.conversation))
+        this.links.addOutput(source, source.origin.kind === 'tool' && source.origin.call);
       this.root = entry.state.setup.root?.path;
       this.sources.inherit(entry.state, this.inheritance);
     }
