@@ -135,7 +135,9 @@ describe.each(PROVIDERS)('%s', (provider) => {
 
   describe('faults', () => {
     test('rate limits and outages are retried for nothing', async () => {
-      const errors = [429, 500, 503].map((status) => ({ status, headers: SOON }));
+      // OpenRouter is a gateway, whose other errors are booked.
+      const free = provider === 'openai-compatible' ? [429] : [429, 500, 503];
+      const errors = free.map((status) => ({ status, headers: SOON }));
       const { ask, model } = await startAgent([...errors, 'Through.']);
       expect(await ask()).toMatchObject({ answer: 'Through.', steps: 1, ...billedAs(model) });
     });
