@@ -219,6 +219,10 @@ export function footnote(citation: Citation, format: Format) {
     remarks.push({ label, line: [{ text: nearest, look: 'passage' }] });
   }
   for (const { label, text } of describeDoubts(citation)) remarks.push({ label, line: [text] });
+  if (citation.chain?.length) {
+    const links = citation.chain.map(({ numbers, location }) => `${numbers.join(', ')} from ${location ?? 'the user'}`);
+    remarks.push({ label: 'Inputs', line: [{ text: links.join('; ') }] });
+  }
   const problem = verified ? undefined : describeProblem(citation);
   return { problem, excerpt: inContext(citation), place: sourceName(name, href), details, remarks };
 }

@@ -4,6 +4,7 @@ import { createServer } from 'node:http';
 import { expect, test } from '@jest/globals';
 import MarkdownIt from 'markdown-it';
 import { renderReport } from '../../src/client.js';
+import { folderWith } from '../activities/tools/support.js';
 import { call, useAgents } from '../support/agent.js';
 import { makePdf } from '../support/pdf.js';
 
@@ -100,4 +101,17 @@ test('a figure with no evidence gets the repair turn, unless the run has read no
     expect((await ask()).statements).toMatchObject([{ check: 'flagged' }]);
     expect(model.requests).toHaveLength(requests);
   }
+});
+
+test("a calculation's footnote shows where its inputs came from, and one from made-up numbers is flagged", async () => {
+  const root = folderWith({ 'sales.csv': 'Region,Sales\nNorth,120\nSouth,455\n' });
+  const ref = (source, quote) => `<ref src="${source}">${quote}</ref>`;
+  const answer = `They sold 575.${ref('S2', '575')} Next come 8642.${ref('S3', '8642')}`;
+  const calculations = ['120+455', '8641+1'].map((expression) => call('calculate', { expression }));
+  const replies = [call('read_file', { path: 'sales.csv' }), ...calculations, answer, answer];
+  const { start } = await startAgent((turn) => replies[turn.index], { worker: { root } });
+  const run = await start();
+  const { statements } = await run.result();
+  expect(statements.map(({ check }) => check)).toEqual(['quoted', 'flagged']);
+  expect(renderReport(await run.report(), 'md')).toContain('Inputs: 120 from sales.csv:2; 455 from sales.csv:3');
 });

@@ -4,6 +4,8 @@ import type { Source } from '../tools/output.js';
 import { MAX_CITATIONS, QuoteChecker } from './citations.js';
 import { parseAnswer } from './cite-tags.js';
 import { type Evidence, keepEvidence } from './evidence.js';
+import { vetComputed } from './figures/calculations.js';
+import { Reading } from './figures/reading.js';
 import { fitPayload } from './payload.js';
 import { renderAnswer } from './render-answer.js';
 import { requestRepair } from './repair.js';
@@ -43,8 +45,10 @@ function isData(raw: string): boolean {
 /** Checks an answer's quotes and figures, and writes it out with numbered markers. */
 export function checkAnswer(raw: string, { sources, evidence, asked }: Material): CheckedAnswer {
   const checker = new QuoteChecker(sources, evidence);
+  const reading = new Reading(sources, evidence);
   const parts = parseAnswer(raw);
-  const citations: Citation[] = checker.checkAll(parts).map(({ lines: _lines, ...citation }) => citation);
+  const checked = vetComputed(checker.checkAll(parts), reading, asked);
+  const citations: Citation[] = checked.map(({ lines: _lines, ...citation }) => citation);
   if (!citations.length && isData(raw)) return { answer: raw, citations, statements: [], notices: [] };
 
   const rendered = renderAnswer(parts, citations, (label) => checker.name(label));
@@ -56,7 +60,7 @@ export function checkAnswer(raw: string, { sources, evidence, asked }: Material)
       citation.markers.push(place);
     } else unchecked++;
   }
-  const judged = judgeStatements(rendered, citations, sources, asked);
+  const judged = judgeStatements(rendered, citations, reading, asked);
   const repair = requestRepair(citations, judged, (cite) => checker.findElsewhere(cite));
   const limit = `An answer's first ${MAX_CITATIONS} distinct quotes are checked. This one has ${plural(unchecked, 'more citation')}, shown as [unverified].`;
   return fitPayload({
@@ -69,8 +73,12 @@ export function checkAnswer(raw: string, { sources, evidence, asked }: Material)
 }
 
 /** The evidence to keep over a compaction, and the lines to add to its summary about quotes that failed. */
-export function checkSummary(raw: string, { sources, evidence }: Material): { evidence: Evidence[]; warnings: string } {
-  const citations = new QuoteChecker(sources, evidence).checkAll(parseAnswer(raw));
+export function checkSummary(
+  raw: string,
+  { sources, evidence, asked }: Material,
+): { evidence: Evidence[]; warnings: string } {
+  const checked = new QuoteChecker(sources, evidence).checkAll(parseAnswer(raw));
+  const citations = vetComputed(checked, new Reading(sources, evidence), asked);
   const warnings = citations
     .filter(({ verified }) => !verified)
     .slice(0, LISTED_FAILURES)

@@ -74,6 +74,8 @@ const STEPS: Step[] = [
       ({ context: _context, highlight: _highlight, nearest: _nearest, files: _files, alsoAt: _alsoAt, ...rest }) => ({
         ...rest,
         inputs: rest.inputs && [],
+        typed: undefined,
+        chain: rest.chain?.slice(0, 1).map((link) => ({ ...link, numbers: link.numbers.slice(0, 5) })),
         notes: rest.notes && [headBytes(rest.notes.join(' '), SHORT_CHARS)],
         location:
           rest.location && (jsonBytes(rest.location) > 600 ? `${headBytes(rest.location, 500)}…` : rest.location),

@@ -48,7 +48,7 @@ export function requestRepair(
     unplaced.length > 0 &&
       'Say which place you mean, as in <ref src="S3" at="PATH:LINE">, with a <ref> for each if you mean several.',
     flagged.length > 0 &&
-      'Give each figure a <ref> to words that hold it, in its own sentence or row, or work it out with a tool and cite the result. A statement can have several <ref>s. Otherwise correct the figure or remove it.',
+      'Give each figure a <ref> to words that hold it, in its own sentence or row, or work it out with a tool, from numbers that sources gave, and cite the result. Keep its unit, currency, direction and bound, and name its own row and column. A statement can have several <ref>s. Otherwise correct the figure or remove it.',
   ];
   return [
     ...section('These quotes failed the check:', failed, LISTED_QUOTES, showQuote),

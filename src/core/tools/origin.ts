@@ -22,7 +22,7 @@ export interface Stretch {
 }
 
 const PLACE = ['page', 'sheet', 'row', 'heading', 'ocr', 'commit'] as const;
-const PROVENANCE = [...PLACE, 'fetchedAt', 'files', 'inputs', 'notes', 'alsoAt'] as const;
+const PROVENANCE = [...PLACE, 'fetchedAt', 'files', 'inputs', 'chain', 'typed', 'notes', 'alsoAt'] as const;
 
 export function pickProvenance(from: Provenance): Provenance {
   return Object.fromEntries(PROVENANCE.flatMap((key) => (from[key] === undefined ? [] : [[key, from[key]]])));

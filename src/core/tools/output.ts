@@ -104,6 +104,13 @@ export type Origin =
   /** Any other tool. `call` describes the call, as in `weather "Oslo"`. */
   | { kind: 'tool'; call: string; commit?: string };
 
+/** Where some of the numbers that went into a computed value came from. */
+export interface ChainLink {
+  numbers: string[];
+  /** A place in a source, or an earlier calculation. Null for the user's words. */
+  location: string | null;
+}
+
 /** What a quote keeps of its origin, so that it can be checked and shown after its source has left the conversation. */
 export interface Provenance extends Place {
   /** When the page was fetched, for a quote from the web. */
@@ -112,6 +119,10 @@ export interface Provenance extends Place {
   files?: FileVersion[];
   /** Present, if empty, on every quote of a computed value: the literals that flowed into it. */
   inputs?: string[];
+  /** For a computed value: where its inputs came from, and theirs in turn. Ordinary constants are left out. */
+  chain?: ChainLink[];
+  /** What the call itself put into its result, which is no evidence. */
+  typed?: string[];
   /** For a query: what was skipped or assumed in reading its tables. */
   notes?: string[];
   /** The same words stand at these locations too, and the answer does not say which is meant. */

@@ -57,7 +57,9 @@ test('a computed value is known by its origin, whatever its tool is called and h
   const files = [{ path: 'a.csv', hash: '0a1b2c3d', as: 't', notes: ['Row 9 is a total, and was left out.'] }];
   const origin = { kind: 'computed', tool: 'tally', asked: `${'x '.repeat(600)}77`, inputs: ['77'], files };
   const sources = [{ id: 'S1', origin, text: 'sum 420, limit 77' }];
-  const { citations, statements } = check(`It is 420.${ref('sum 420')}\n\nIt is 77.${ref('limit 77')}`, sources);
+  const raw = `It is 420.${ref('sum 420')}\n\nThere is a limit.${ref('77')}`;
+  expect(check(raw, sources).statements.map((it) => it.check)).toEqual(['flagged', 'flagged']);
+  const { citations, statements } = check(raw, sources, { asked: ['Take 77 as the limit.'] });
   expect(statements.map((it) => it.check)).toEqual(['quoted', 'flagged']);
   expect(citations[0]).toMatchObject({ inputs: ['77'], notes: files[0].notes, files: [{ path: 'a.csv' }] });
 });

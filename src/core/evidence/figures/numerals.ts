@@ -13,7 +13,7 @@ export interface Numeral extends Range {
   /** More than one if it is ambiguous. */
   amounts: Amount[];
   /** `part` belongs to a date, a time or a version. `hint` can be evidence, and is never checked. */
-  kind: 'digits' | 'words' | 'part' | 'month' | 'hint';
+  kind: 'digits' | 'words' | 'fraction' | 'part' | 'month' | 'hint';
   /** For `100 200` or `9,10`: the numbers that it is if it is not one. */
   pieces?: Numeral[];
   /** For a part: the whole that it belongs to. */
@@ -32,6 +32,7 @@ const DIGITS = new RegExp(
 );
 const EXPONENT =
   /^(?:[eE]([-+]?\d{1,3})(?![\da-z])|(\s?[×x*·]\s?10)?(?:\^[({]?([-+]?\d{1,3})[)}]?|(⁻?[¹²³⁰⁴-⁹]{1,3})))/;
+const AND_A_HALF = ' and a half';
 const HAN_DIGITS = '〇一二三四五六七八九';
 
 const whole = (value: number): Amount[] => [{ value, step: 1 }];
@@ -115,26 +116,48 @@ function* inWords(text: string): Generator<Numeral> {
     let to = from + written.length;
     const month = MONTHS.get(written);
     if (month) yield { from, to, amounts: whole(month), kind: 'month' };
-    for (const value of [NUMBER_LIKE.get(word), FRACTIONS.get(word)]) {
-      if (value !== undefined) yield { from, to, amounts: whole(value), kind: 'hint' };
-    }
+    const [like, share] = [NUMBER_LIKE.get(word), FRACTIONS.get(word)];
+    if (like) yield { from, to, amounts: whole(like), kind: 'hint' };
+    if (share) yield fraction(text, { from, to }, share);
     let value = CARDINALS.get(word) ?? (word === 'a' && SCALES.has(wordAt(index + 1, to)) ? 1 : undefined);
     if (value === undefined) continue;
     if (word === 'a' && /half $/i.test(text.slice(Math.max(0, from - 5), from))) value = 0.5;
-    let kind: Numeral['kind'] = 'words';
+    let isFraction = false;
     for (let next = index + 1; next < index + 6; next++) {
       const following = wordAt(next, to);
       const add = CARDINALS.get(following);
-      const fraction = FRACTIONS.get(following);
+      const part = FRACTIONS.get(following);
       if (following === 'hundred' && value < 100) value *= 100;
       else if (add && value >= 20 && value % (add < 10 ? 10 : 100) === 0) value += add;
-      else if (fraction) [value, kind] = [value * fraction, 'hint'];
+      else if (part) [value, isFraction] = [value * part, true];
       else if (!(following === 'and' && value >= 100 && CARDINALS.has(wordAt(next + 1, to + 4)))) break;
       to += following.length + 1;
     }
+    if (text.startsWith(AND_A_HALF, to)) [value, to] = [value + 0.5, to + AND_A_HALF.length];
     done = to;
-    yield { from, to, amounts: [{ value, step: value === 0.5 ? 0.1 : 1 }], kind };
+    if (!isFraction) yield { from, to, amounts: [{ value, step: value % 1 ? 0.1 : 1 }], kind: 'words' };
+    else {
+      yield fraction(text, { from, to }, value);
+      // "Three quarters" of a year, and "two third parties".
+      yield { from, to: from + written.length, amounts: whole(CARDINALS.get(word) ?? 1), kind: 'hint' };
+    }
   }
+}
+
+/** Only the words around them tell a share from "the second half", "a third party" and "the last three quarters". */
+function fraction(text: string, { from, to }: Range, value: number): Numeral {
+  const [before, written] = [text.slice(Math.max(0, from - 20), from), text.slice(from, to)];
+  const after = text.slice(to, to + 12);
+  const isOrdinal = /^(?:third|quarter|fifth|tenth)$/i.test(written)
+    ? !/\ba $/i.test(before)
+    : /^(?:halved|\p{L}+s)$/iu.test(written);
+  const isPeriod = /\b(?:first|second|last|latter|other|each|the|next|past|for|in)[ -]$/i.test(before);
+  const isShare =
+    /^(?: of\b|[ ]the\b)/.test(after) ||
+    /(?:thirds|fifths|tenths)$/.test(written) ||
+    (written === 'Half' && /^ (?!an? )\p{Ll}/u.test(after)) ||
+    (/\b(?:by|about|nearly|almost|than|only) (?:a )?$/i.test(before) && !/^(?: an? |-| part)/.test(after));
+  return { from, to, amounts: [{ value, step: 0 }], kind: isShare && !isOrdinal && !isPeriod ? 'fraction' : 'hint' };
 }
 
 function* inHan(text: string): Generator<Numeral> {

@@ -1,6 +1,6 @@
 // The words around a number that decide its value. English in full; other languages for their scales and small numbers.
 
-function table<Value>(entries: [words: string, value: Value][]): Map<string, Value> {
+export function table<Value>(entries: [words: string, value: Value][]): Map<string, Value> {
   return new Map(entries.flatMap(([words, value]) => words.split(' ').map((word) => [word, value] as const)));
 }
 
@@ -22,7 +22,6 @@ export const NUMBER_LIKE = table([
   ['once single', 1],
   ['twice double doubled both pair', 2],
   ['triple tripled', 3],
-  ['dozen', 12],
 ]);
 
 export const FRACTIONS = table([
@@ -45,6 +44,7 @@ export const MONTHS = table([
 
 /** In lower case. */
 export const SCALES = table([
+  ['dozen', 12],
   ['hundred 百 백', 1e2],
   ['thousand thousands tausend tsd mille mila mil milliers тыс тысяч 千 천', 1e3],
   ['万 萬 만', 1e4],
@@ -65,73 +65,15 @@ export const SCALE_LETTERS = table([
   ['T', 1e12],
 ]);
 
+export const POINTS =
+  /^(?:(?:%|per ?cent(?:age)?)[ -]?(?:points?|pts?)|pp|p\.p\.|ppts?|prozentpunkten?|points? de pourcentage|puntos porcentuales)(?![a-z])/i;
+
 export const PERCENT =
-  /^(?:[%％٪]|(?:per ?cent(?:age|o)?|pct|pp|prozent|pour ?cent|por ?ciento|por cento|процент\p{L}{0,2}|퍼센트|パーセント)(?![a-z]))/iu;
-
-export const CURRENCY = /(?:\p{Sc}|\b(?:USD|EUR|GBP|JPY|CHF|CNY|RMB|INR|CAD|AUD|SEK|NOK|DKK|BRL|KRW|Rs\.?)) ?$/u;
-
-export interface Unit {
-  family: string;
-  /** Bytes have two: in thousands, and in 1,024s. */
-  factors: number[];
-}
-
-function family(name: string, units: Record<string, number>): [string, Unit][] {
-  return Object.entries(units).map(([words, factor]) => [words, { family: name, factors: [factor] }]);
-}
-
-export const UNITS = table([
-  ...family('time', {
-    'ns nanoseconds': 1e-9,
-    'µs μs microseconds': 1e-6,
-    'ms millisecond milliseconds': 1e-3,
-    'sec secs second seconds': 1,
-    'min mins minute minutes': 60,
-    'h hr hrs hour hours': 3600,
-    'day days': 86_400,
-    'week weeks': 604_800,
-  }),
-  ...family('months', { 'month months': 1, 'year years': 12 }),
-  ...family('mass', { 'µg μg mcg': 1e-6, 'mg milligrams': 1e-3, 'g grams': 1, 'kg kilograms': 1e3, tonnes: 1e6 }),
-  ...family('length', {
-    nm: 1e-9,
-    'µm μm': 1e-6,
-    mm: 1e-3,
-    cm: 0.01,
-    'metres meters': 1,
-    'km kilometres kilometers': 1e3,
-  }),
-  ...family('volume', { 'ml mL': 1e-3, 'L litres liters': 1 }),
-  ...family('power', { mW: 1e-3, 'W watts': 1, kW: 1e3, MW: 1e6, GW: 1e9 }),
-  ...family('energy', { Wh: 1, kWh: 1e3, MWh: 1e6, GWh: 1e9, TWh: 1e12 }),
-  ...family('frequency', { Hz: 1, kHz: 1e3, MHz: 1e6, GHz: 1e9 }),
-  ...['byte bytes', 'kB KB KiB', 'MB MiB', 'GB GiB', 'TB TiB'].map((words, power): [string, Unit] => [
-    words,
-    { family: 'bytes', factors: [1000 ** power, 1024 ** power] },
-  ]),
-]);
-
-/** As in `TIMEOUT_MS = 5000` and `maxBytes: 512`. */
-export const UNIT_IN_NAME = /(?<=_|[a-z](?=[A-Z]))(MS|Ms|ms|SECONDS|[Ss]econds|BYTES|[Bb]ytes)["']? ?[:=] ?$/;
+  /^(?:[%％٪]|(?:per ?cent(?:age|o)?|pct|prozent|pour ?cent|por ?ciento|por cento|процент\p{L}{0,2}|퍼센트|パーセント)(?![a-z]))/iu;
 
 /** A number after one of these names a place, and claims nothing. */
 export const PLACE =
-  /(?:\b(lines?|pages?|pp?|slides?|sheets?|rows?|columns?|tables?|fig(?:ure)?s?|sections?|chapters?|paragraphs?|steps?|parts?|items?|options?|phases?|notes?|footnotes?|appendix|finding|reason|question)\.?|(§)) ?(?:\d{1,5}(?: ?[-–,] ?| and | to )){0,4}$/i;
-
-const DOWN =
-  'fell|falls?|fall(?:en|ing)|drop(?:s|ped)?|declin\\w+|decreas\\w+|down|loss(?:es)?|lost|deficit|shr[aiu]nk|reduc\\w+|contract(?:ed|ion)|lower|less|fewer|below|cut|short(?:fall)?';
-/** As in "fell by 5%" and "a 5% drop", but not "fell to 5%". */
-export const FALLS_BEFORE = new RegExp(
-  `\\b(?:${DOWN})(?: (?!to |from |at |than |increas|rose)[a-z]+){0,3} \\p{Sc}?$`,
-  'iu',
-);
-export const FALLS_AFTER = new RegExp(`^(?: (?!or |and |with |in )[a-z]+)? (?:${DOWN})\\b`, 'i');
-
-export const BOUNDS = {
-  about: /(?:\b(?:about|around|roughly|approximately|approx\.|some|circa|nearly|almost|close to)|[~≈]) ?\p{Sc}?$/iu,
-  over: /(?:\b(?:over|above|more than|at least)|[>≥]) ?\p{Sc}?$/iu,
-  under: /(?:\b(?:under|below|less than|fewer than|nearly|almost)|[<≤]) ?\p{Sc}?$/iu,
-};
+  /(?:\b(lines?|pages?|pp?|slides?|sheets?|rows?|columns?|tables?|fig(?:ure)?s?|sections?|clauses?|articles?|chapters?|paragraphs?|steps?|parts?|items?|options?|phases?|notes?|footnotes?|appendix|finding|reason|question)\.?|(§)) ?(?:\d{1,5}(?:\.\d{1,3}){0,3}(?:\(\w{1,4}\)){0,2}(?:,? (?:and|or|to|through) | ?[-–,] ?)){0,6}$/i;
 
 export const FUNCTION_WORD = /^(?:of|in|on|at|to|for|and|or|with|by|from|the|an?|is|was|are|were|vs|versus|as|when)$/;
 

@@ -1,6 +1,6 @@
 import type { Range } from '../../run/result.js';
 import { CUT } from '../../tools/output.js';
-import { findUnits } from '../figures/units.js';
+import { givesUnits } from '../figures/tables.js';
 import { UNSPACED } from './gaps.js';
 import { Role } from './markup.js';
 import type { Passage } from './passages.js';
@@ -101,8 +101,8 @@ function isTitleOver(view: View, first: Line, row: Line): boolean {
 }
 
 function findCaption({ text }: View, before: Line[], reach = CAPTION_LINES): Line[] {
-  const givesUnits = ({ from, to }: Line) => to - from < 200 && findUnits(text.slice(from, to)).length > 0;
-  return before.slice(-reach).filter(givesUnits).slice(-1);
+  const isCaption = ({ from, to }: Line) => to - from < 200 && givesUnits(text.slice(from, to));
+  return before.slice(-reach).filter(isCaption).slice(-1);
 }
 
 /** Whether a line break is only where the text was wrapped, and not the end of a heading, an entry or a table's row. */

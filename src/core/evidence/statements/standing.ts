@@ -1,8 +1,9 @@
 import type { Citation, Statement } from '../../run/result.js';
 import { oneLine } from '../../text.js';
-import type { Source } from '../../tools/output.js';
+import type { Figure } from '../figures/read.js';
+import type { Reading } from '../figures/reading.js';
 import type { Marker, Rendered } from '../render-answer.js';
-import { claimReader, withoutCode } from './claims.js';
+import { claimReader } from './claims.js';
 import { findDistortion } from './distortions.js';
 import { Grounds } from './grounds.js';
 import { overwrite, type Piece, splitAnswer } from './split.js';
@@ -56,12 +57,12 @@ function attachMarkers(rendered: Rendered): Cited[] {
 export function judgeStatements(
   rendered: Rendered,
   citations: Citation[],
-  sources: Source[],
+  reading: Reading,
   asked: string[],
 ): Judged[] {
   const { answer } = rendered;
-  const grounds = new Grounds(rendered, citations, sources, asked);
-  const readClaims = claimReader(withoutCode(rendered));
+  const grounds = new Grounds(citations, reading, asked);
+  const readClaims = claimReader(rendered);
   return attachMarkers(rendered).flatMap((piece): Judged[] => {
     const { kind, from, to, markers } = piece;
     const all = [...markers, ...piece.borrowed];
@@ -72,15 +73,18 @@ export function judgeStatements(
       .trim();
     const isTitle = kind === 'heading' || kind === 'header';
 
-    const unsupported = grounds.findUnsupported(readClaims(piece), markers, isTitle ? 'all' : numbers);
-    const figures = unsupported.map(
-      ({ from, to, whole, date }) => whole ?? date?.written ?? showFigure(answer, from, to),
+    const claims = readClaims(piece, !isTitle && all.length > 0);
+    const unsupported = grounds.findUnsupported(claims.figures, markers, isTitle ? 'all' : numbers, claims.scopeOf);
+    const figures = unsupported.flatMap(({ claim, reason }) => (reason ? [] : showFigure(answer, claim)));
+    const mismatches = unsupported.flatMap(({ claim, reason }) =>
+      reason ? `the figure ${showFigure(answer, claim)} ${reason}` : [],
     );
     const citesCommit = numbers.some((number) => citations[number - 1]?.commit);
     const invented = citesCommit ? grounds.commits.findInvented(text) : [];
     const typed = kind === 'code' ? undefined : TYPED_MARKER.exec(text.slice(-80))?.[1];
     const faults = [
       figures.length > 0 && describeFigures([...new Set(figures)], all.length > 0),
+      ...[...new Set(mismatches)].slice(0, LISTED_FIGURES),
       ...invented.map((id) => `no source shows the commit ${id}`),
       ...numbers.map((number) => kind !== 'code' && findDistortion(citations[number - 1], text)),
       typed && citations[Number(typed) - 1] && `the [${typed}] was typed by the model, and is no checked citation`,
@@ -97,7 +101,8 @@ export function judgeStatements(
   });
 }
 
-function showFigure(answer: string, from: number, to: number): string {
+function showFigure(answer: string, { from, to, whole, moment }: Figure): string {
+  if (moment || whole) return moment?.written ?? `${whole}`;
   const sign = /(?<![\p{L}\d])[-−–]?\p{Sc}?$/u.exec(answer.slice(Math.max(0, from - 3), from))?.[0] ?? '';
   return oneLine(sign + answer.slice(from, to).replace(/” \[\d+\]|\*/g, ''), 40);
 }

@@ -54,6 +54,39 @@ test.each([
   ['nothing of COVID-19, SHA-256, HTTP/2, 3D, x86 or commit 6cdacb0', 'nothing'],
   ['so on page 12, lines 3-9, in Table 2, `n = 7`, a2.ts:31 and [this](https://x.org/2023)', 'nothing'],
   ['one of two things: (1) this or (2) that', 'nothing'],
+  ['the two firms use two-way radios', 'they have 40 radios'],
+  ['2:30 pm', 'it began at 14:30'],
+  ['14:00', 'it began at 2 p.m.'],
+  ['Sections 6.5 and 6.6 apply', 'nothing'],
+  ['7.5 miles', '12 km'],
+  ['12 kilometres', '12km'],
+  ['5 m', '5 metres'],
+  ['£5', '5 pounds'],
+  ['US$5', '$5'],
+  ['50 cents', '$0.50'],
+  ['3 months', 'ninety (90) days'],
+  ['30 days', '30 Tage'],
+  ['$12,000 a year', '$1,000 per month'],
+  ['20 °C', '20 degrees Celsius'],
+  ['1 hectare', '10,000 m²'],
+  ['$1,250,000', 'One Million Two Hundred Fifty Thousand Dollars'],
+  ['30 months', 'two and a half years'],
+  ['24 eggs', 'two dozen eggs'],
+  ['0.3 percentage points', '0.3 points'],
+  ['a 12% increase', 'sales grew 12%'],
+  ['it rose to 7 from 5', 'it increased from 5 in 2019 to 7'],
+  ['it fell to 120', 'it fell 3% to 120'],
+  ['it rose by 5%', 'they cut costs and raised the margin by 5%'],
+  ['at most $200', 'it shall not exceed $200'],
+  ['up to $200', 'in no event shall the total of all claims exceed $200'],
+  ['at least 30 days', 'not less than thirty (30) days'],
+  ['200 or more', 'at least 200'],
+  ['a third of them', '34% of them'],
+  ['two thirds', '80 of the 120 staff'],
+  ['more than half of them', '61%'],
+  ['a third party in the second half of it, or the last three quarters of it', 'nothing'],
+  ['twelve staff', 'a team of 12'],
+  ['`9,400` and `RETRIES = 5`', 'RETRIES = 5 for 9400'],
 ])('%j rests on %j', (claim, evidence) => expect(judge(claim, evidence)).toBe('quoted'));
 
 test.each([
@@ -91,6 +124,52 @@ test.each([
   ['Q4', 'Q3'],
   ['2500', '2500[…]'],
   ['10', '~~10~~ 12'],
+  ['12 miles', '12 km'],
+  ['12 m', '12 km'],
+  ['5 yards', '5 metres'],
+  ['5 ml', '5 patients had 5 mg'],
+  ['5 mg/L', '5 mg/kg'],
+  ['60 mph', '60 km/h'],
+  ['20°F', '20 °C'],
+  ['30 months', 'thirty (30) days'],
+  ['60 months', "60 days' notice"],
+  ['5 came', 'the meeting of 5 March'],
+  ['200+ staff', 'a maximum of 200'],
+  ['one office', '14 offices'],
+  ['30 calendar days', '30 business days'],
+  ['2 years', '18 months'],
+  ['$5 a year', '$5 per month'],
+  ['$4.2 million', '4.2 million euros'],
+  ['$4.2 billion', '4,2 Mrd. Euro'],
+  ['€5,000', 'Five Thousand Dollars ($5,000)'],
+  ['US$5', 'C$5'],
+  ['USD 5', '$5 CAD'],
+  ['£4 million', '€4–5 million'],
+  ['5 percentage points', '5%'],
+  ['5%', '5 percentage points'],
+  ['$5', '5%'],
+  ['it rose by 12%', 'it fell by 12%'],
+  ['it rose by **12%**', 'a 12% drop'],
+  ['12% higher', 'it was down 12%'],
+  ['it fell by 12%', '+12%'],
+  ['it rose to 12%', 'it rose by 12%'],
+  ['it rose from 7 to 5', 'it rose from 5 to 7'],
+  ['it increased by about 12%', 'they reduced their costs by roughly 12%'],
+  ['more than 200', 'fewer than 200'],
+  ['more than 200', 'no more than 200'],
+  ['200 or fewer', 'at least 200'],
+  ['at most 30 days', 'not less than thirty (30) days'],
+  ['over 4,000', '3,990'],
+  ['twelve staff', 'it employs 340 people'],
+  ['five years', 'five days'],
+  ['two thirds', 'a third of them'],
+  ['half of them', '20% of them'],
+  ['`9,400`', '4,900'],
+  ['`5 ms`', '5 s'],
+  ['`RETRIES = 7`', 'RETRIES = 5'],
+  ['2:30 am', '14:30'],
+  ['3:30 pm', '14:30 on 3 May'],
+  ['2015-03-22', '06/22/2015 and 03/25/2016'],
 ])('%j does not rest on %j', (claim, evidence) => expect(judge(claim, evidence)).toBe('flagged'));
 
 const standing = (raw, sources, more) =>
@@ -132,17 +211,16 @@ test('a quotation that stops inside a figure does not vouch for it', () => {
   ]);
 });
 
-test('a cited result holds the figures that it worked out, and none that it was given', () => {
+test('a result that an earlier release stored holds the figures that it worked out, and none that it was given', () => {
   const share = tool('31.4', 'calculate "157 / 500 * 100"');
-  expect(standing(`It is 31%.${ref('31.4')} So 31.4% it is. Of 500.`, [share])).toEqual([
+  const asked = ['We asked 500, and 157 agreed.'];
+  expect(standing(`It is 31%.${ref('31.4')} So 31.4% it is.`, [share], { asked })).toEqual([
     'quoted',
-    'unquoted',
-    'the figure 500 has no evidence',
+    'the figure 31.4% has no evidence',
   ]);
-  expect(standing('It is 31%.', [share])).toEqual(['the figure 31% has no evidence']);
   for (const call of ['calculate "0.8113"', 'calculate "0.8113 * 1"', 'sql "SELECT 0.8113 FROM t"']) {
     for (const raw of [`It is 0.8113.${ref('0.8113')}`, `It is ${cite('0.8113')}.`]) {
-      expect(standing(raw, [tool('0.8113', call)])).toEqual(['the figure 0.8113 is not in its evidence']);
+      expect(standing(raw, [tool('0.8113', call)])).toEqual([expect.stringContaining('quote 1 is not verified')]);
     }
   }
   const rows = tool(
