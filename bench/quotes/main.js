@@ -29,20 +29,29 @@ const documents = [];
 async function measureFile(folder, path, readFile) {
   const read = (args, maxChars) =>
     readFile.call({ path, ...args }, { signal: new AbortController().signal, maxChars, progress() {} });
-  const source = { id: 'S1', ...(await read({}, WHOLE_FILE_CHARS)) };
+  // The sentences of a file that is refused all count as rejected.
+  const whole = await read({}, WHOLE_FILE_CHARS).catch((error) => {
+    if (error.name !== 'ToolError') throw error;
+    console.error(`Refused: ${error.message}`);
+    return { origin: { kind: 'file', path }, text: '' };
+  });
+  const source = { id: 'S1', ...whole };
   const { kind, sentences } = readSentences(join(folder, path));
   const every = Math.ceil(sentences.length / perFile);
   const document = { kind, source, sentences: sentences.filter((_, index) => index % every === 0) };
-  documents.push(document);
+  if (source.text) documents.push(document);
   const cases = [
     ...measure.honestQuotes(document),
     ...measure.alteredQuotes(document, dice),
-    ...measure.figures(document),
+    ...measure.figures(document, dice, 4 * perFile),
   ];
   for await (const outcome of measure.cutQuotes(document, read, dice)) cases.push(outcome);
+  for await (const outcome of measure.calculated(document, dice)) cases.push(outcome);
   for (const [row, isWrong, text] of cases) {
-    const [wrong, total] = rows.get(row) ?? [0, 0];
-    rows.set(row, [wrong + Number(isWrong), total + 1]);
+    for (const name of new Set([row, row.split(':')[0]])) {
+      const [wrong, total] = rows.get(name) ?? [0, 0];
+      rows.set(name, [wrong + Number(isWrong), total + 1]);
+    }
     if (isWrong && values.show) console.error(`${row} | ${path} | ${text}`);
   }
 }
@@ -53,8 +62,9 @@ for (const folder of folders.map((name) => resolve(name))) {
   for (const path of readdirSync(folder, { recursive: true }).sort()) {
     if (!statSync(join(folder, path)).isFile()) continue;
     await measureFile(folder, path, readFile).catch((error) => {
-      if (error.name !== 'ToolError') throw error;
-      console.error(`Left out: ${error.message}`);
+      // The second reader cannot open it, so there are no sentences to try.
+      if (!error.status) throw error;
+      console.error(`Left out: ${path}: ${error.stderr || 'it cannot be read a second way'}`);
     });
   }
   await close();

@@ -1,9 +1,11 @@
+import { calculateTool } from '../../dist/activities/tools/calculate/tool.js';
 import { sourcesOf } from '../../dist/core/conversation/conversation.js';
 import { checkAnswer } from '../../dist/core/evidence/check.js';
 import { firstState } from '../../dist/core/run/setup.js';
 import { fitOutput, observe } from '../../dist/core/tools/observation.js';
 import { CUT, DIVIDER, MARGIN } from '../../dist/core/tools/output.js';
-import { falsify, falsifySigns, misstate, numbersIn, respell, wordsOf } from './alterations.js';
+import { falsify, falsifySigns, wordsOf } from './alterations.js';
+import { aboutSentence, aboutTables, calculations } from './statements.js';
 
 const BATCH = 250;
 const CUTS_PER_FILE = 12;
@@ -33,8 +35,9 @@ export function* honestQuotes({ kind, sentences, source }) {
   const isConverted = !['Markdown', 'Plain text', 'Code comments'].includes(kind);
   const isAlike = isConverted ? readAlike(source) : () => true;
   for (const { quote, verified } of checkQuotes(sentences, source)) {
-    if (isConverted) yield ['Sentences that the converter read differently', !verified && !isAlike(quote), quote];
-    if (verified || isAlike(quote)) yield [`Honest quotes rejected: ${kind}`, !verified, quote];
+    yield [`Honest quotes rejected: ${kind}`, !verified, quote];
+    if (isConverted && !verified)
+      yield ['Rejected sentences that the converter read differently', !isAlike(quote), quote];
   }
   const lines = linesOf(source).filter((line) => !line.includes(CUT));
   const rows = (kind === 'Code comments' ? [] : lines)
@@ -89,31 +92,55 @@ export async function* cutQuotes({ source }, read, dice) {
   }
 }
 
-/** Each figure is put in a statement of its own, whose footnote quotes the figure's sentence or a part of it. */
-export function* figures({ sentences, source }) {
-  const verified = checkQuotes(sentences, source).flatMap(({ quote, verified }) => (verified ? quote : []));
-  const cases = verified.flatMap((sentence) => {
+const rowOf = ({ isTrue, kind, isOpening }) =>
+  `${isTrue ? 'Honest statements flagged' : 'Altered figures not flagged'}${isOpening ? ', quoting seven words' : ''}: ${kind}`;
+
+/**
+ * Each statement quotes its row or its sentence, and again only the sentence's first words. An honest one counts as flagged whatever the
+ * cause. A false one is tried only where its quote is verified, since a failed quote would flag it for nothing.
+ */
+export function* figures({ sentences, source }, dice, mostCells) {
+  const fromSentences = sentences.flatMap((sentence) => {
     const opening = sentence.split(' ').slice(0, 7).join(' ');
-    const isOnlyOpening = verified.filter((other) => other.includes(opening)).length === 1;
-    const quote = isOnlyOpening ? opening : sentence;
-    const numbers = numbersIn(sentence);
-    const stated = (row) => (figure) => ({ row, claim: `The source gives ${figure} for this.`, quote, sentence });
-    return [
-      ...(/\d/.test(sentence) ? [{ row: 'Honest figures flagged', claim: `So: ${sentence}`, quote, sentence }] : []),
-      ...numbers.flatMap((number) => [...new Set(respell(number))]).map(stated('Honest figures flagged')),
-      ...numbers.flatMap((number) => misstate(number, sentence)).map(stated('Altered figures not flagged')),
-    ];
+    const cases = [...aboutSentence(sentence)].map((each) => ({ ...each, quote: sentence, sentence }));
+    const isOnly = opening !== sentence && sentences.filter((other) => other.includes(opening)).length === 1;
+    return isOnly ? [...cases, ...cases.map((each) => ({ ...each, quote: opening, isOpening: true }))] : cases;
   });
-  yield* inBatches(cases, (batch) => {
-    const raw = batch.map(({ claim, quote }, index) => `# Case${index}\n\n${claim}${ref(quote)}`).join('\n\n');
+  const cells = [...aboutTables(linesOf(source), dice)];
+  const cases = [...fromSentences, ...cells.filter(() => dice.between(1, cells.length) <= mostCells)];
+  const isVerified = new Map(
+    checkQuotes(
+      cases.map(({ quote }) => quote),
+      source,
+    ).map(({ quote, verified }) => [quote, verified]),
+  );
+  const tried = cases.filter(({ isTrue, quote }) => isTrue || isVerified.get(quote));
+  yield* inBatches(tried, (batch) => {
+    const raw = batch.map(({ claim, quote }) => `# Case\n\n${claim}${ref(quote)}`).join('\n\n');
     const { answer, statements } = check(raw, [source]);
-    const starts = [...answer.matchAll(/^# Case\d+$/gm)].map(({ index }) => index);
-    return batch.map(({ row, claim, sentence }, index) => {
+    const starts = [...answer.matchAll(/^# Case$/gm)].map(({ index }) => index);
+    return batch.map((each, index) => {
       const own = statements.filter(({ range }) => range.from > starts[index] && !(range.from >= starts[index + 1]));
-      const problem = own.find(({ problem }) => problem?.includes('figure'))?.problem;
-      return [row, Boolean(problem) === row.startsWith('Honest'), `${problem ?? claim} <- ${sentence}`];
+      const { problem } = own.find(({ check }) => check === 'flagged') ?? {};
+      const text = `${problem ?? 'passed'} | ${JSON.stringify(each.claim)} <- ${each.sentence ?? each.quote}`;
+      return [rowOf(each), Boolean(problem) === each.isTrue, text];
     });
   });
+}
+
+/** Each calculation is made by the real tool, after the document was read, and its result is stated and cited. */
+export async function* calculated({ sentences, source }, dice) {
+  const cases = [...calculations(sentences, source.text, dice)];
+  const context = { signal: new AbortController().signal, maxChars: 1000 };
+  const results = await Promise.all(cases.map(({ claim }) => calculateTool.call({ expression: claim }, context)));
+  const sources = results.map((result, index) => ({ id: `S${index + 2}`, ...result }));
+  const raw = sources.map(({ id, text }) => `- It comes to ${text}.${ref(text, id)}`).join('\n');
+  for (const [index, { problem }] of (cases.length ? check(raw, [source, ...sources]).statements : []).entries())
+    yield [
+      rowOf(cases[index]),
+      Boolean(problem) === cases[index].isTrue,
+      `${problem ?? 'passed'} | ${cases[index].claim}`,
+    ];
 }
 
 /** The time to check an answer of `count` footnotes, one in ten of them false, over results of 8,000 characters. */
