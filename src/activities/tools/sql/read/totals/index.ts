@@ -64,7 +64,7 @@ function isBeyondChance({ bits, parts, size, exact, steady }: Match, isEdge: boo
 }
 
 /** A row anywhere that adds up all the others, as World does among countries, or rows of one name that do. */
-function findWholes(items: Item[], names: number[], look: Looks, hasTotals: boolean): Row[] {
+function findWholes(items: Item[], names: number[], look: Looks): Row[] {
   const sums = new Sums(items);
   const byRow = new Map(items.flatMap((item) => (item.row ? [[item.row, item]] : [])));
   const rows = [...byRow.keys()];
@@ -74,7 +74,7 @@ function findWholes(items: Item[], names: number[], look: Looks, hasTotals: bool
     const isEdge = index === 0 || index === rows.length - 1;
     if (!match) return false;
     const { label, unlabelled } = look(item);
-    if (match.rows > 1 && (unlabelled || (hasTotals && isEdge) || (label && label !== 'statistic'))) return true;
+    if (match.rows > 1 && (unlabelled || (label && label !== 'statistic'))) return true;
     return (
       isBeyondChance(match, isEdge, rows.length) ||
       (isEdge && match.rows > 1 && match.bits >= 0 && standsOut(row, rows))
@@ -185,7 +185,6 @@ export function findTotals(entries: (Row | Stretch)[], surveys: Survey[], marks:
     rest.filter((item) => !(look(item).label === 'statistic' && look(item).gap)),
     positions.filter((at) => !amounts.includes(at)),
     look,
-    links.length > 0,
   );
   const byLooks = weighLooks(rest, look, links.length + wholes.length > 0);
   for (const row of byLooks.certain) certain.add(row);
