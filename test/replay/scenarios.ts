@@ -273,6 +273,25 @@ export const SCENARIOS = {
       return [id, 'dogged-memory~scheduled'];
     },
   },
+  coverage: {
+    options: { maxUsd: 20, contextTokens: 6000 },
+    script: ({ kind, opening, depth, index }) => {
+      if (kind === 'compaction' || opening.includes('So far')) return 'So far, lines.';
+      if (opening === 'Sub') return depth === 0 ? readme : 'Read.';
+      if (depth > 0) return call('read_file', { path: 'long.txt', offset: index * 150, limit: 150 });
+      const calls = [
+        call('delegate', { question: 'Sub' }),
+        call('grep', { pattern: 'order' }),
+        call('read_file', { path: 'gone' }),
+      ];
+      return { calls: calls.flatMap((each) => each.calls) };
+    },
+    play: async (run) => {
+      await run.result();
+      const fork = await run.fork({ at: (await run.status()).lastStep });
+      return [`${run.id}~1.1`, (await fork.result()).id];
+    },
+  },
   'other-providers': {
     options: { provider: 'openai' },
     script: [{ thinking: 'Notes first.', ...readme }, TRUE, TRUE],
