@@ -201,7 +201,11 @@ function sources(report: Reportable, format: Format): Part[] {
     });
     return { kind: 'list', title, rows };
   });
-  const rows = (report.unread ?? []).map(({ source, reason }) => ({ name: sourceName(source), remark: reason }));
+  // No link: the model may have written the address, and it may have been withheld.
+  const rows = (report.unread ?? []).map(({ source, reason }) => ({
+    name: { ...sourceName(source), href: undefined },
+    remark: reason,
+  }));
   const unread = (title: string): Part[] => (rows.length > 0 ? [{ kind: 'list', title, rows, warn: true }] : []);
   if (format === 'md') return [...read, ...unread(`${plural(rows.length, 'source')} could not be read`)];
   const nothing = report.sources && read.length === 0 ? [text('Nothing was read.')] : [];
