@@ -5,6 +5,8 @@ import { isWebAddress } from './links.js';
 
 const SLIDES = /\.(?:pp[ts][xm]?|odp)(?:[?#].*)?$/i;
 const BAR = / ?(?<!\\)\| ?/g;
+/** The digits of a quotient past the first four that matter. They are cut, not rounded, so what shows is quoted. */
+const LONG_FRACTION = /(?<=\d\.0*[1-9]\d{3})\d{5,}(?![\d.eE])/g;
 const COMMIT_CHARS = 10;
 
 export interface Provenance {
@@ -90,8 +92,27 @@ function labelCells(excerpt: Excerpt): Excerpt {
 }
 
 /** The source's sentence or row, cut at the ends of the quote. Only the quote, where no more was kept. */
-export function inContext({ quote, context, highlight }: Citation): Excerpt {
-  if (context === undefined || !highlight) return { before: '', quoted: quote, after: '' };
-  const { from, to } = highlight;
-  return labelCells({ before: context.slice(0, from), quoted: context.slice(from, to), after: context.slice(to) });
+export function inContext({ quote, context, highlight, inputs }: Citation): Excerpt {
+  const whole = context !== undefined && highlight;
+  const [text, { from, to }] = whole ? [context, highlight] : [quote, { from: 0, to: quote.length }];
+  const tails = inputs ? [...text.matchAll(LONG_FRACTION)] : [];
+  const piece = (start: number, end = text.length) =>
+    text.slice(start, end).replace(/\d/g, (digit, offset) => {
+      const at = start + offset;
+      const tail = tails.find(({ index, 0: digits }) => at >= index && at < index + digits.length);
+      return tail ? (at === tail.index ? '…' : '') : digit;
+    });
+  return labelCells({ before: piece(0, from), quoted: piece(from, to), after: piece(to) });
+}
+
+/** A computed value's quote, as short as its context. */
+export const shownQuote = (citation: Citation) => inContext({ ...citation, context: undefined }).quoted;
+
+/** A query is spelled out at its first quote, and the later ones point there. */
+export function withQueryOnce(citation: Citation, citations: Citation[]): Citation {
+  const { location, inputs, files } = citation;
+  const first = inputs && files?.length ? citations.findIndex((other) => other.location === location) : -1;
+  return first === -1 || citations[first] === citation
+    ? citation
+    : { ...citation, location: `the query of quote ${first + 1}` };
 }

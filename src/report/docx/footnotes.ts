@@ -1,6 +1,7 @@
 import { Bookmark, FootnoteReferenceRun, type Paragraph, type ParagraphChild, SimpleField, TextRun } from 'docx';
 import type { Citation } from '../../core/run/result.js';
 import { footnote } from '../outline.js';
+import { withQueryOnce } from '../quotes.js';
 import { flowing, LOOKS, paragraph, runs, spans, TAG } from './text.js';
 
 function note(citation: Citation): Paragraph {
@@ -31,7 +32,7 @@ export class Footnotes {
     const first = this.numbers.get(number);
     if (first === undefined) {
       this.numbers.set(number, this.numbers.size + 1);
-      const reference = new FootnoteReferenceRun({ children: [note(citation)] });
+      const reference = new FootnoteReferenceRun({ children: [note(withQueryOnce(citation, this.citations))] });
       return [new Bookmark({ id: bookmark, children: [reference] }), ...warning];
     }
     const field = new SimpleField(`NOTEREF ${bookmark} \\f \\h`);

@@ -4,6 +4,7 @@ import { oneLine, printable } from '../../core/text.js';
 import { wasGiven } from '../links.js';
 import { shellCommand } from '../next-steps.js';
 import { footnote, type Line, type List, NO_ANSWER, outline, type Part, type Span } from '../outline.js';
+import { shownQuote, withQueryOnce } from '../quotes.js';
 import { type Reportable, standings } from '../summary.js';
 import { takeFirst, totalsLine } from '../usage.js';
 import { markedAnswer } from './answer.js';
@@ -76,9 +77,9 @@ function list({ title, rows, warn }: List): string {
   return `**${plain(title)}:**\n\n${items.join('\n')}\n\n${more}`.trimEnd();
 }
 
-function quote(citation: Citation, index: number): string {
-  const { problem, excerpt, place, details, remarks } = footnote(citation, 'md');
-  const lines = [`- [${index + 1}] “${plain(citation.quote)}”`];
+function quote(citation: Citation, index: number, citations: Citation[]): string {
+  const { problem, excerpt, place, details, remarks } = footnote(withQueryOnce(citation, citations), 'md');
+  const lines = [`- [${index + 1}] “${plain(shownQuote(citation))}”`];
   if (problem === undefined) {
     const { before, quoted, after } = excerpt;
     const context = (before + quoted + after).trim().replace(/\n+/g, ' ↵ ');

@@ -2,6 +2,7 @@
 import type { Report } from '../../core/run/report.js';
 import type { Citation } from '../../core/run/result.js';
 import { footnote } from '../outline.js';
+import { withQueryOnce } from '../quotes.js';
 import { type AnswerView, citeAnchor, flagAnchor, flaggedAnchor, quoteAnchor } from './answer.js';
 import { type Html, html, spans } from './html.js';
 
@@ -36,7 +37,7 @@ export function renderQuotes(report: Report, { uses }: AnswerView): Html {
       linkBack(citeAnchor(number, use + 1), count > 1 && use + 1),
     );
     return html`<li id="${quoteAnchor(number)}" class="${!citation.verified && 'unverified'}"><a class="ref" href="#${quoteAnchor(number)}" title="Open this quote">${number}</a>
-${note(citation, back)}${CLOSE}</li>`;
+${note(withQueryOnce(citation, citations), back)}${CLOSE}</li>`;
   });
   return html`<ol class="notes quotes">${items}</ol>`;
 }
