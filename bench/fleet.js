@@ -1,6 +1,6 @@
 // Many runs, several workers, and what a step asks of the server.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { eventsOf } from '../dist/history/events.js';
+import { eventsOf } from '../dist/runs/history/events.js';
 import { finished, nothing, sum } from './measures.js';
 
 const COUNTED = {

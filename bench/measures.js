@@ -1,5 +1,5 @@
-import { readChain } from '../dist/history/chain.js';
-import { eventsOf } from '../dist/history/events.js';
+import { readChain } from '../dist/runs/history/chain.js';
+import { eventsOf } from '../dist/runs/history/events.js';
 import { RESULT_CHARS } from './workload.js';
 
 export const nothing = () => {};

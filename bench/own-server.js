@@ -1,8 +1,8 @@
 // A Temporal server as a user would run it: with default settings, apart from those given, and counting its requests.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { findTemporalCli } from '../dist/temporal/embedded/binary.js';
-import { choosePorts, LOOPBACK } from '../dist/temporal/embedded/ports.js';
+import { findTemporalCli } from '../dist/platform/temporal/embedded/binary.js';
+import { choosePorts, LOOPBACK } from '../dist/platform/temporal/embedded/ports.js';
 
 export async function startOwnServer(settings = {}) {
   const { port, uiPort: metricsPort } = await choosePorts();

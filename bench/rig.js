@@ -10,7 +10,7 @@ import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { connect } from '../dist/client.js';
-import { startServer, stopServer } from '../dist/temporal/embedded/server.js';
+import { startServer, stopServer } from '../dist/platform/temporal/embedded/server.js';
 import { startScriptedModel } from '../dist/testing/index.js';
 import { startOwnServer } from './own-server.js';
 import { questionOf, scriptOf } from './workload.js';

@@ -4,9 +4,9 @@ import { appendFileSync, mkdtempSync, rmSync, statSync, writeFileSync } from 'no
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { promisify } from 'node:util';
-import { Root } from '../dist/activities/tools/files/root.js';
-import { LOAD_SECONDS } from '../dist/activities/tools/sql/protocol.js';
-import { openSqlTool } from '../dist/activities/tools/sql/tool.js';
+import { Root } from '../dist/tools/files/root.js';
+import { LOAD_SECONDS } from '../dist/tools/sql/protocol.js';
+import { openSqlTool } from '../dist/tools/sql/tool.js';
 
 const TOWNS = ['Köln', 'Bonn', '"Halle; Saale"', 'Trier', 'Ulm', 'Kiel', 'Jena'];
 const GROUP_ROWS = 5000;

@@ -4,19 +4,23 @@ import { Client } from '@temporalio/client';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
 import { z } from 'zod';
 import { createActivities } from './activities/index.js';
-import { openGateway, type ProviderOptions, providerSettings } from './activities/model/providers/index.js';
+import { openNotifications } from './activities/notify/index.js';
+import { openTracing } from './activities/tracing/index.js';
+import { activitySlots, workerDefaults, workflowCode } from './activities/worker-options.js';
+import { openGateway, type ProviderOptions, providerSettings } from './models/providers/index.js';
+import { privateTaskQueue } from './platform/home.js';
 import {
   type Monitoring,
   type MonitoringOptions,
   monitoringSettings,
   openMonitoring,
-} from './activities/monitoring/index.js';
-import { openNotifications } from './activities/notify/index.js';
-import { openToolbox, specOf, type ToolboxOptions } from './activities/tools/toolbox.js';
-import { openTracing } from './activities/tracing/index.js';
-import { activitySlots, workerDefaults, workflowCode } from './activities/worker-options.js';
-import type { PriceTable } from './core/budget/models.js';
-import { DoggedError } from './core/errors.js';
+} from './platform/monitoring/index.js';
+import { proxiesInUse } from './platform/network/proxy.js';
+import { connectTarget, resolveTarget, watchTarget } from './platform/temporal/target.js';
+import { claimQueue, holdsQueue, termsOf } from './runs/queue-claims.js';
+import type { Offer } from './runs/setup/first-state.js';
+import { DoggedError } from './schema/errors.js';
+import type { PriceTable } from './schema/model.js';
 import {
   type Duration,
   durationSchema,
@@ -26,18 +30,15 @@ import {
   parseWith,
   pricesSchema,
   whole,
-} from './core/run/options.js';
-import type { Offer } from './core/run/setup.js';
-import { proxiesInUse } from './network/proxy.js';
-import { privateTaskQueue } from './temporal/home.js';
-import { claimQueue, holdsQueue, termsOf } from './temporal/queue-claims.js';
-import { connectTarget, resolveTarget, watchTarget } from './temporal/target.js';
+} from './schema/options.js';
+import { openToolbox, specOf, type ToolboxOptions } from './tools/toolbox.js';
 
-export type { Tool, ToolContext, ToolDefinition } from './activities/tools/define.js';
-export { defineTool, RetryableToolError, ToolError, toolOutput } from './activities/tools/define.js';
-export type { McpServers } from './activities/tools/mcp/index.js';
-export type { RunLogEntry } from './core/run/log.js';
-export { proxyFetch } from './network/fetch.js';
+export { proxyFetch } from './platform/network/fetch.js';
+export { RetryableToolError, ToolError } from './schema/errors.js';
+export type { Tool, ToolContext, ToolDefinition } from './tools/define.js';
+export { defineTool, toolOutput } from './tools/define.js';
+export type { McpServers } from './tools/mcp/index.js';
+export type { RunLogEntry } from './workflows/rules/run/log.js';
 
 export interface WorkerOptions extends ToolboxOptions, ProviderOptions, MonitoringOptions {
   /** Default: the queue that is private to `root`. */

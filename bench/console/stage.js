@@ -9,7 +9,7 @@ import { text } from 'node:stream/consumers';
 import { fileURLToPath } from 'node:url';
 import { Client, Connection } from '@temporalio/client';
 import { connect } from '../../dist/client.js';
-import { startServer, stopServer } from '../../dist/temporal/embedded/server.js';
+import { startServer, stopServer } from '../../dist/platform/temporal/embedded/server.js';
 import { startScriptedModel } from '../../dist/testing/index.js';
 import { scriptOf } from '../workload.js';
 

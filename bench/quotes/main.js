@@ -2,8 +2,8 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { openFileTools } from '../../dist/activities/tools/files/index.js';
-import { Root } from '../../dist/activities/tools/files/root.js';
+import { openFileTools } from '../../dist/tools/files/index.js';
+import { Root } from '../../dist/tools/files/root.js';
 import { diceFor } from '../soak/dice.js';
 import * as measure from './measures.js';
 import { readSentences } from './readings.js';

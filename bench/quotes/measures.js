@@ -1,9 +1,9 @@
-import { calculateTool } from '../../dist/activities/tools/calculate/tool.js';
-import { sourcesOf } from '../../dist/core/conversation/conversation.js';
-import { checkAnswer } from '../../dist/core/evidence/check.js';
-import { firstState } from '../../dist/core/run/setup.js';
-import { fitOutput, observe } from '../../dist/core/tools/observation.js';
-import { CUT, DIVIDER, MARGIN } from '../../dist/core/tools/output.js';
+import { checkAnswer } from '../../dist/evidence/check.js';
+import { firstState } from '../../dist/runs/setup/first-state.js';
+import { CUT, DIVIDER, MARGIN } from '../../dist/schema/tool-output.js';
+import { calculateTool } from '../../dist/tools/calculate/tool.js';
+import { fitOutput, observe } from '../../dist/workflows/rules/calls/observation.js';
+import { sourcesOf } from '../../dist/workflows/rules/conversation/conversation.js';
 import { falsify, falsifySigns, wordsOf } from './alterations.js';
 import { aboutSentence, aboutTables, calculations } from './statements.js';
 

@@ -4,8 +4,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson, readText, within } from '../../dist/cli/input.js';
-import { DoggedError } from '../../dist/core/errors.js';
-import { parseWith } from '../../dist/core/run/options.js';
+import { DoggedError } from '../../dist/schema/errors.js';
+import { parseWith } from '../../dist/schema/options.js';
 
 /** The verdict that each label calls for. */
 export const VERDICTS = { SUPPORT: 'supported', CONTRADICT: 'contradicted', NOT_ENOUGH_INFO: 'unsupported' };

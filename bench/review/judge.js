@@ -1,13 +1,18 @@
 // Puts claims through the review of a run: its prompt, batches, request, budget rule and parser.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { Gateway } from '../../dist/activities/model/gateway.js';
-import { standalonePrompt } from '../../dist/activities/model/prompt.js';
-import { anthropicProvider } from '../../dist/activities/model/providers/anthropic/index.js';
-import { planStandalone } from '../../dist/core/budget/ceilings.js';
-import { book, NO_SPEND } from '../../dist/core/budget/ledger.js';
-import { textOf } from '../../dist/core/conversation/messages.js';
-import { REVIEW_INSTRUCTION } from '../../dist/core/conversation/system-prompt.js';
-import { parseReviews, REVIEW_REPLY_TOKENS, reviewBatches, reviewPrompt } from '../../dist/core/run/review.js';
+import { Gateway } from '../../dist/models/gateway.js';
+import { standalonePrompt } from '../../dist/models/prompt.js';
+import { anthropicProvider } from '../../dist/models/providers/anthropic/index.js';
+import { REVIEW_INSTRUCTION } from '../../dist/runs/setup/system-prompt.js';
+import { planStandalone } from '../../dist/workflows/rules/budget/ceilings.js';
+import { book, NO_SPEND } from '../../dist/workflows/rules/budget/ledger.js';
+import { textOf } from '../../dist/workflows/rules/conversation/messages.js';
+import {
+  parseReviews,
+  REVIEW_REPLY_TOKENS,
+  reviewBatches,
+  reviewPrompt,
+} from '../../dist/workflows/rules/run/review.js';
 
 const TRIES = 5;
 const STALL_MS = 120_000;

@@ -1,8 +1,8 @@
 // Measures `--review` against SciFact's labels, with the real API. docs/citations.md has the method.
 import { parseArgs } from 'node:util';
-import { requireCredentials } from '../../dist/activities/model/providers/anthropic/index.js';
-import { DEFAULT_HELPER_MODEL, describeModel } from '../../dist/core/budget/models.js';
-import { REVIEWS } from '../../dist/core/run/result.js';
+import { DEFAULT_HELPER_MODEL, describeModel } from '../../dist/models/catalog.js';
+import { requireCredentials } from '../../dist/models/providers/anthropic/index.js';
+import { REVIEWS } from '../../dist/schema/result.js';
 import { readClaims, VERDICTS } from './claims.js';
 import { judge } from './judge.js';
 

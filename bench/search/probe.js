@@ -1,6 +1,6 @@
 // The config module of the measured worker. It calls the file tools there, for its parent, and times each call.
-import { openFileTools } from '../../dist/activities/tools/files/index.js';
-import { Root } from '../../dist/activities/tools/files/root.js';
+import { openFileTools } from '../../dist/tools/files/index.js';
+import { Root } from '../../dist/tools/files/root.js';
 
 const { tools } = openFileTools(new Root('.', false));
 const context = { signal: new AbortController().signal, maxChars: 7920, progress() {} };

@@ -1,6 +1,6 @@
 // Why a run's estimates were booked, from its history.
-import { readChain } from '../../dist/history/chain.js';
-import { journalOf } from '../../dist/history/journal.js';
+import { readChain } from '../../dist/runs/history/chain.js';
+import { journalOf } from '../../dist/runs/history/journal.js';
 
 function causeOf({ type, request, outcome: { detail = '', spend } }) {
   if (type === 'tool') return 'lost web search';

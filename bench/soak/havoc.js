@@ -1,6 +1,6 @@
 // The faults that the soak aims at its own processes.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { runningServer, startServer } from '../../dist/temporal/embedded/server.js';
+import { runningServer, startServer } from '../../dist/platform/temporal/embedded/server.js';
 
 const WEIGHTS = { SIGKILL: 40, SIGSTOP: 4, SIGTERM: 3, 'server SIGKILL': 1 };
 const FAULTS = Object.entries(WEIGHTS).flatMap(([fault, weight]) => Array(weight).fill(fault));

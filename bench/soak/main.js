@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection } from '@temporalio/client';
 import { Command, InvalidArgumentError, Option } from 'commander';
-import { startServer, stopServer } from '../../dist/temporal/embedded/server.js';
+import { startServer, stopServer } from '../../dist/platform/temporal/embedded/server.js';
 import { diceFor } from './dice.js';
 import { estimatesOf } from './estimates.js';
 import { startFleet } from './havoc.js';

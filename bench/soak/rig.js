@@ -4,8 +4,8 @@ import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { Client } from '@temporalio/client';
 import { connect } from '../../dist/client.js';
-import { fingerprint } from '../../dist/core/fingerprint.js';
 import { startScriptedModel } from '../../dist/testing/index.js';
+import { fingerprint } from '../../dist/workflows/rules/fingerprint.js';
 import { optionsOf, pageText, replyTo } from './workload.js';
 
 export const API_KEY = 'the-right-key-for-the-soak';

@@ -1,6 +1,6 @@
 // Runs that meet only crashes and API faults, and so can be compared with an undisturbed twin.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { OUTCOME_UNKNOWN } from '../../dist/core/tools/rules.js';
+import { OUTCOME_UNKNOWN } from '../../dist/workflows/rules/calls/rules.js';
 import { brokenPromises, differences } from './checks.js';
 import { API_FAULTS } from './faults.js';
 import { finished } from './rig.js';

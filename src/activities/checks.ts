@@ -1,18 +1,18 @@
-import { sourcesOf } from '../core/conversation/conversation.js';
-import { parseOutput } from '../core/run/output-schema.js';
-import type { AnswerCheck, CheckContext, SummaryCheck } from '../core/run/protocol.js';
+import { parseOutput } from '../evidence/output-schema.js';
+import { measureCoverage } from '../tools/files/coverage.js';
+import type { Root } from '../tools/files/root.js';
+import { sourcesOf } from '../workflows/rules/conversation/conversation.js';
+import type { AnswerCheck, CheckContext, SummaryCheck } from '../workflows/rules/run/protocol.js';
 import { withHeartbeat } from './heartbeat.js';
-import type { PrefixCache } from './model/prefix-cache.js';
+import type { PrefixCache } from './prefix-cache.js';
 import { wasReset } from './resets.js';
-import { measureCoverage } from './tools/files/coverage.js';
-import type { Root } from './tools/files/root.js';
 
 /** Judgement that keeps improving. Its results are recorded, so a change to it never alters a replay. */
 export function checkActivities(prefixes: PrefixCache, root: Root) {
   async function load({ from, hash, sources, evidence, asked }: CheckContext, signal: AbortSignal) {
     const conversation = await prefixes.resolve({ from, hash, added: [] }, signal);
     const material = { sources: [...sourcesOf(conversation), ...sources], evidence, asked };
-    return { material, ...(await import('../core/run/checks.js')) };
+    return { material, ...(await import('../evidence/run-checks.js')) };
   }
 
   return {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Context } from '@temporalio/activity';
-import { untilAborted } from './abort.js';
+import { untilAborted } from '../platform/abort.js';
 
 const TICK_MS = 250;
 /** Each heartbeat is a write on the server and an Action on Temporal Cloud, so there are no more than are needed. */

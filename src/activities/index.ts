@@ -1,17 +1,18 @@
-import { MODEL_ACTIVITIES } from '../core/run/protocol.js';
-import type { Offer } from '../core/run/setup.js';
+import type { Gateway } from '../models/gateway.js';
+import type { Metrics } from '../platform/monitoring/index.js';
+import type { Offer } from '../runs/setup/first-state.js';
+import type { Tool } from '../tools/define.js';
+import type { Toolbox } from '../tools/toolbox.js';
+import type { Activities } from '../workflows/activities.js';
+import { MODEL_ACTIVITIES } from '../workflows/rules/run/protocol.js';
 import { checkActivities } from './checks.js';
 import { lifecycleActivities } from './lifecycle.js';
-import { modelActivity, type Shutdown } from './model/activity.js';
-import type { Gateway } from './model/gateway.js';
-import { PrefixCache } from './model/prefix-cache.js';
-import type { Metrics } from './monitoring/index.js';
+import { modelActivity, type Shutdown } from './model-call.js';
 import type { Notifications } from './notify/index.js';
+import { PrefixCache } from './prefix-cache.js';
 import { guardModel, guardTool, resetActivities } from './resets.js';
 import { statusAttributeActivities } from './status-attribute.js';
-import { toolActivity } from './tools/activity.js';
-import type { Tool } from './tools/define.js';
-import type { Toolbox } from './tools/toolbox.js';
+import { toolActivity } from './tool-call.js';
 import type { Tracing } from './tracing/index.js';
 
 interface Dependencies {
@@ -25,7 +26,15 @@ interface Dependencies {
 }
 
 /** Every activity that a worker serves, by name. */
-export function createActivities({ toolbox, offer, gateway, shutdown, metrics, notifications, tracing }: Dependencies) {
+export function createActivities({
+  toolbox,
+  offer,
+  gateway,
+  shutdown,
+  metrics,
+  notifications,
+  tracing,
+}: Dependencies): Activities {
   const prefixes = new PrefixCache();
   const unmeasured = modelActivity(gateway, shutdown, prefixes);
   const untraced = metrics?.model(unmeasured) ?? unmeasured;
@@ -49,12 +58,3 @@ export function createActivities({ toolbox, offer, gateway, shutdown, metrics, n
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, notifications.marking(callModel)])),
   };
 }
-
-/** The activities whose names are fixed, as the workflow calls them. */
-export type Activities = ReturnType<typeof lifecycleActivities> &
-  ReturnType<typeof checkActivities> &
-  Notifications['activities'] &
-  typeof resetActivities &
-  typeof statusAttributeActivities;
-export type ModelActivity = ReturnType<typeof modelActivity>;
-export type ToolActivity = ReturnType<typeof toolActivity>;

@@ -1,20 +1,20 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
-import { DoggedError } from '../core/errors.js';
-import { describeNotes } from '../core/run/memory.js';
-import { parseRunInput } from '../core/run/options.js';
-import { checkSchema } from '../core/run/output-schema.js';
-import { type Conclusion, INVALID_INPUT } from '../core/run/protocol.js';
-import type { RunResult } from '../core/run/result.js';
-import { firstState, type Offer } from '../core/run/setup.js';
-import type { RunState } from '../core/run/state.js';
-import { unlessNotFound } from '../history/events.js';
-import { readMemory } from '../history/memory.js';
+import { checkSchema } from '../evidence/output-schema.js';
+import { unlessNotFound } from '../runs/history/events.js';
+import { readMemory } from '../runs/history/memory.js';
 import { signalMemory } from '../runs/memory.js';
 import { settle } from '../runs/settle.js';
+import { firstState, type Offer } from '../runs/setup/first-state.js';
+import { DoggedError } from '../schema/errors.js';
+import { parseRunInput } from '../schema/options.js';
+import type { RunResult } from '../schema/result.js';
+import { listRoot } from '../tools/files/coverage.js';
+import { describeRoot } from '../tools/files/overview.js';
+import type { Root } from '../tools/files/root.js';
+import { describeNotes } from '../workflows/rules/run/memory.js';
+import { type Conclusion, INVALID_INPUT } from '../workflows/rules/run/protocol.js';
+import type { RunState } from '../workflows/rules/run/state.js';
 import { withHeartbeat } from './heartbeat.js';
-import { listRoot } from './tools/files/coverage.js';
-import { describeRoot } from './tools/files/overview.js';
-import type { Root } from './tools/files/root.js';
 import type { Tracing } from './tracing/index.js';
 
 async function memoryNamed(name: string, question: string) {

@@ -1,11 +1,11 @@
 // After a reset, nothing is paid for until the run has booked the work that was abandoned.
 import { Context } from '@temporalio/activity';
-import { NO_SPEND } from '../core/budget/ledger.js';
-import type { Booked, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../core/run/protocol.js';
-import { isNotFound } from '../history/events.js';
+import { isNotFound } from '../runs/history/events.js';
 import { settle } from '../runs/settle.js';
+import { NO_SPEND } from '../workflows/rules/budget/ledger.js';
+import type { Booked, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../workflows/rules/run/protocol.js';
 import { withHeartbeat } from './heartbeat.js';
-import { failIfError } from './tools/failure.js';
+import { failIfError } from './tool-failure.js';
 
 function currentExecution() {
   const { workflowId = '', runId = '' } = Context.current().info.workflowExecution ?? {};

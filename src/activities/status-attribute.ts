@@ -1,5 +1,5 @@
 import { Context } from '@temporalio/activity';
-import { hasStatusAttribute } from '../temporal/status-attribute.js';
+import { hasStatusAttribute } from '../platform/temporal/status-attribute.js';
 
 export const statusAttributeActivities = {
   'dogged.findStatusAttribute': () => hasStatusAttribute(Context.current().client),

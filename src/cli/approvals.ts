@@ -1,7 +1,7 @@
 import { createInterface } from 'node:readline';
-import type { PendingApproval } from '../core/run/result.js';
-import { printable } from '../core/text.js';
 import type { RunHandle } from '../runs/run-handle.js';
+import type { PendingApproval } from '../schema/result.js';
+import { printable } from '../workflows/rules/text.js';
 
 /** A line that comes this soon was typed before the question was shown. */
 const TYPED_AHEAD_MS = 200;

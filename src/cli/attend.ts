@@ -1,12 +1,12 @@
 // What `run`, `resume`, `extend`, `fork` and `follow` share: staying with a run until it ends or the user leaves.
 
 import { setTimeout as sleep } from 'node:timers/promises';
-import { DoggedError } from '../core/errors.js';
-import type { RunResult } from '../core/run/result.js';
-import { toJson } from '../core/text.js';
 import { nextSteps } from '../report/next-steps.js';
 import type { RunHandle } from '../runs/run-handle.js';
+import { DoggedError } from '../schema/errors.js';
+import type { RunResult } from '../schema/result.js';
 import type { DoggedWorker } from '../worker.js';
+import { toJson } from '../workflows/rules/text.js';
 import { deliverNotifications } from './deliver.js';
 import { EXIT, exitCodeOf } from './failure.js';
 import { clientCommand, hostingCommand } from './queues.js';

@@ -1,12 +1,12 @@
 // The file of `start --from`.
 
-import { DoggedError } from '../core/errors.js';
-import { fingerprint } from '../core/fingerprint.js';
-import { formatUsd } from '../core/format.js';
-import type { RunState } from '../core/run/state.js';
-import { tagsSchema } from '../core/run/tags.js';
-import { plural } from '../core/text.js';
 import type { StartOptions } from '../runs/dogged.js';
+import { DoggedError } from '../schema/errors.js';
+import { tagsSchema } from '../schema/tags.js';
+import { fingerprint } from '../workflows/rules/fingerprint.js';
+import { formatUsd } from '../workflows/rules/format.js';
+import type { RunState } from '../workflows/rules/run/state.js';
+import { plural } from '../workflows/rules/text.js';
 import { parseJson, within } from './input.js';
 
 export interface Entry {

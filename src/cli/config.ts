@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { messageOf } from '../activities/causes.js';
-import { DoggedError } from '../core/errors.js';
+import { messageOf } from '../platform/causes.js';
+import { DoggedError } from '../schema/errors.js';
 import type { WorkerOptions } from '../worker.js';
 
 const SETTINGS = Object.keys({

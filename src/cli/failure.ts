@@ -1,11 +1,11 @@
 import { inspect } from 'node:util';
 import { CommanderError } from 'commander';
-import { messageOf } from '../activities/causes.js';
-import { DoggedError } from '../core/errors.js';
-import type { RunResult } from '../core/run/result.js';
-import { oneLine } from '../core/text.js';
+import { messageOf } from '../platform/causes.js';
+import { asInvoked } from '../platform/invocation.js';
+import { DoggedError } from '../schema/errors.js';
+import type { RunResult } from '../schema/result.js';
+import { oneLine } from '../workflows/rules/text.js';
 import { withFlagNames } from './flags.js';
-import { asInvoked } from './invocation.js';
 import { say } from './terminal/output.js';
 
 export const EXIT = { done: 0, failed: 1, usage: 2, partial: 3, interrupted: 130 } as const;

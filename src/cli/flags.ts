@@ -1,8 +1,9 @@
 // The options that several commands share. Their values are checked by the library's own schemas.
 import { InvalidArgumentError, Option } from 'commander';
-import { DEFAULT_MODEL, EFFORTS, PROVIDERS, type ProviderName } from '../core/budget/models.js';
-import type { RunOptions } from '../core/run/options.js';
-import type { Tags } from '../core/run/tags.js';
+import { DEFAULT_MODEL } from '../models/catalog.js';
+import { EFFORTS, PROVIDERS, type ProviderName } from '../schema/model.js';
+import type { RunOptions } from '../schema/options.js';
+import type { Tags } from '../schema/tags.js';
 
 export interface ClientFlags {
   json?: boolean;

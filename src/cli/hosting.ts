@@ -3,12 +3,12 @@
 import { inspect } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { DefaultLogger, type LogEntry } from '@temporalio/worker';
-import { messageOf } from '../activities/causes.js';
-import { providerSecrets, requireProviderCredentials } from '../activities/model/providers/index.js';
-import { redact } from '../activities/model/redact.js';
-import { sendNoticesTo } from '../activities/monitoring/notices.js';
-import { installRuntimeUnlessPresent } from '../activities/monitoring/runtime.js';
-import { readSetting } from '../temporal/environment.js';
+import { providerSecrets, requireProviderCredentials } from '../models/providers/index.js';
+import { redact } from '../models/redact.js';
+import { messageOf } from '../platform/causes.js';
+import { readSetting } from '../platform/environment.js';
+import { sendNoticesTo } from '../platform/monitoring/notices.js';
+import { installRuntimeUnlessPresent } from '../platform/monitoring/runtime.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
 import type { Settings } from './settings.js';
 import { flatten } from './terminal/layout.js';
@@ -52,7 +52,7 @@ export async function installRuntime(options: WorkerOptions, log?: WorkerLog): P
 
 /** Flags take the place of the config's settings. It fails without the network if the worker would have no key. */
 export async function buildWorkerOptions({ flags, config, root }: Settings): Promise<WorkerOptions> {
-  const mcpServers = flags.mcp && (await (await import('../activities/tools/mcp/config.js')).readMcpConfig(flags.mcp));
+  const mcpServers = flags.mcp && (await (await import('../tools/mcp/config.js')).readMcpConfig(flags.mcp));
   await requireProviderCredentials(config);
   return {
     ...config,

@@ -3,11 +3,11 @@
 import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
-import { BYTE_ORDER_MARK_OR_UTF8 } from '../activities/tools/files/content.js';
-import type { PriceTable } from '../core/budget/models.js';
-import { DoggedError } from '../core/errors.js';
-import { parseRunInput, parseWith, pricesSchema, type RunInput } from '../core/run/options.js';
-import { checkSchema } from '../core/run/output-schema.js';
+import { checkSchema } from '../evidence/output-schema.js';
+import { DoggedError } from '../schema/errors.js';
+import type { PriceTable } from '../schema/model.js';
+import { parseRunInput, parseWith, pricesSchema, type RunInput } from '../schema/options.js';
+import { BYTE_ORDER_MARK_OR_UTF8 } from '../tools/files/content.js';
 import { say } from './terminal/output.js';
 
 const MAX_MEGABYTES = 32;

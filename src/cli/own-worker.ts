@@ -1,11 +1,11 @@
 // The worker that a following command hosts. Worker code is loaded only once one is needed.
 
-import { PROVIDERS, type ProviderName } from '../core/budget/models.js';
-import { DoggedError } from '../core/errors.js';
-import { modelChoiceSchema, parseWith } from '../core/run/options.js';
-import type { RunStatus } from '../core/run/result.js';
-import { journalOf } from '../history/journal.js';
 import type { Dogged } from '../runs/dogged.js';
+import { journalOf } from '../runs/history/journal.js';
+import { DoggedError } from '../schema/errors.js';
+import { PROVIDERS, type ProviderName } from '../schema/model.js';
+import { modelChoiceSchema, parseWith } from '../schema/options.js';
+import type { RunStatus } from '../schema/result.js';
 import type { DoggedWorker } from '../worker.js';
 import { type Hosting, takeQueue } from './private-queue.js';
 import { hostsFor } from './queues.js';
@@ -17,7 +17,7 @@ export async function planWorker(
   settings: Settings,
   usual: ProviderName = 'anthropic',
 ): Promise<(dogged: Dogged, hosting: Hosting) => Promise<DoggedWorker>> {
-  const { requireProviderCredentials } = await import('../activities/model/providers/index.js');
+  const { requireProviderCredentials } = await import('../models/providers/index.js');
   const { provider = usual } = parseWith(modelChoiceSchema, { provider: settings.flags.provider }, 'the options');
   await requireProviderCredentials(settings.config, provider);
   const { quietWorker, buildWorkerOptions } = await import('./hosting.js');

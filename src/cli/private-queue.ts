@@ -2,9 +2,8 @@
 import { randomBytes } from 'node:crypto';
 import { hostname } from 'node:os';
 import { resolve } from 'node:path';
-import { WORKFLOW_TYPE } from '../core/run/protocol.js';
+import { sendSignal } from '../platform/temporal/embedded/processes.js';
 import type { Dogged } from '../runs/dogged.js';
-import { sendSignal } from '../temporal/embedded/processes.js';
 import {
   boundRuns,
   type Claim,
@@ -15,8 +14,9 @@ import {
   liveWorkers,
   QueueTaken,
   termsOf,
-} from '../temporal/queue-claims.js';
+} from '../runs/queue-claims.js';
 import type { WorkerOptions } from '../worker.js';
+import { WORKFLOW_TYPE } from '../workflows/rules/run/protocol.js';
 import { withFlagNames } from './flags.js';
 import { isOwn, workersOn } from './queues.js';
 import type { Settings } from './settings.js';

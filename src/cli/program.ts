@@ -1,8 +1,9 @@
 // Every command and its options. A command's code is loaded only when it runs, so that watching loads no worker.
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
-import { oneLine } from '../core/text.js';
+import { programName } from '../platform/invocation.js';
 import { REPORT_FORMATS } from '../report/formats.js';
+import { oneLine } from '../workflows/rules/text.js';
 import {
   budgetOptions,
   configOption,
@@ -21,7 +22,6 @@ import {
   servingOptions,
   tagOption,
 } from './flags.js';
-import { programName } from './invocation.js';
 import { addSchedules } from './schedule-commands.js';
 import { say } from './terminal/output.js';
 

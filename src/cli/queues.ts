@@ -1,14 +1,14 @@
 // Which worker may serve a run, and what to tell the user when none does.
 
 import type { Client } from '@temporalio/client';
-import { DoggedError } from '../core/errors.js';
-import type { PendingApproval, RunStatus } from '../core/run/result.js';
-import { findPollers } from '../history/liveness.js';
+import { DEMO_QUEUE_PREFIX } from '../platform/home.js';
+import { commandLine } from '../platform/invocation.js';
+import { findPollers } from '../runs/history/liveness.js';
+import { DoggedError } from '../schema/errors.js';
+import type { PendingApproval, RunStatus } from '../schema/result.js';
 import { configOption, hostOption, queueOptions, servingOptions, toFlagWords } from './flags.js';
-import { commandLine } from './invocation.js';
 import type { Settings } from './settings.js';
 
-export const DEMO_QUEUE_PREFIX = 'dogged-demo~';
 const PRIVATE_QUEUE = /^dogged-(?:(.+)-)?[\da-f]{12}(?:~[\da-f]{8})?$/;
 /** A worker's poll lasts a minute at most. */
 const POLL_MS = 70_000;

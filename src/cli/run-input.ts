@@ -1,13 +1,9 @@
 // From flags to a run's input, checked before anything is started.
-import { openToolbox, specOf } from '../activities/tools/toolbox.js';
-import { narrow } from '../activities/tools/web/policy.js';
-import { parseRunInput, type RunOptions } from '../core/run/options.js';
-import { DELEGATE } from '../core/run/protocol.js';
-import { firstState, type Offer } from '../core/run/setup.js';
-import type { RunState } from '../core/run/state.js';
+
+import { readSetting } from '../platform/environment.js';
 import type { StartOptions } from '../runs/dogged.js';
-import { parseId } from '../runs/launch.js';
-import { readSetting } from '../temporal/environment.js';
+import type { Offer } from '../runs/setup/first-state.js';
+import { openToolbox, specOf } from '../tools/toolbox.js';
 import { givenValues, type RunFlags, runOptions, type WorkerFlags } from './flags.js';
 import { readPrices, readSchema, readText } from './input.js';
 import type { Settings } from './settings.js';
@@ -32,29 +28,4 @@ export async function expectedOffer({ flags, config, root }: Settings): Promise<
   return { tools: tools.map(specOf), prices: config.prices, helperModel: flags.helperModel ?? config.helperModel };
 }
 
-/** The tools that a run names and the offer lacks. */
-export function toolsBeyond(
-  offer: Offer,
-  { tools = [], approve = [] }: Pick<RunOptions, 'tools' | 'approve'>,
-): string[] {
-  const known = [DELEGATE, ...offer.tools.map(({ name }) => name)];
-  return [...new Set([...tools, ...approve])].filter((name) => !known.includes(name));
-}
-
-/**
- * Throws what the run's first step would. Unless the offer is `complete`, tools that it lacks are taken on trust, as
- * only the worker knows them.
- */
-export function checkRun({ id, ...options }: StartOptions, offer: Offer, { complete = false } = {}): RunState {
-  if (id !== undefined) parseId(id);
-  const input = parseRunInput(options);
-  narrow({ hosts: [] }, input.domains);
-  const trusted = (complete ? [] : toolsBeyond(offer, input)).map((name) => ({
-    name,
-    description: '',
-    inputSchema: {},
-  }));
-  // Only the worker knows, too, whether it has a search engine that needs no helper model.
-  const known = complete ? offer.tools : offer.tools.map(({ helperUse: _use, ...tool }) => tool);
-  return firstState(input, { ...offer, tools: [...known, ...trusted] });
-}
+export { checkRun, toolsBeyond } from '../runs/setup/check-run.js';

@@ -1,11 +1,11 @@
-import { DoggedError } from '../core/errors.js';
+import { privateTaskQueue } from '../platform/home.js';
+import { asInvoked } from '../platform/invocation.js';
 import { connect, type Dogged } from '../runs/dogged.js';
 import type { RunHandle } from '../runs/run-handle.js';
-import { privateTaskQueue } from '../temporal/home.js';
+import { DoggedError } from '../schema/errors.js';
 import type { WorkerOptions } from '../worker.js';
 import { loadConfig } from './config.js';
 import type { WorkerFlags } from './flags.js';
-import { asInvoked } from './invocation.js';
 import { say } from './terminal/output.js';
 
 /** Where a command works, from its flags and then its config. */

@@ -1,12 +1,12 @@
 // Shows a run as it happens.
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { RunEvent } from '../core/run/report.js';
-import { isOpen, type PendingApproval, type RunResult, type RunStatus } from '../core/run/result.js';
-import { unservedNotice } from '../history/liveness.js';
+import { asInvoked } from '../platform/invocation.js';
+import { unservedNotice } from '../runs/history/liveness.js';
 import type { RunHandle } from '../runs/run-handle.js';
+import type { RunEvent } from '../schema/report.js';
+import { isOpen, type PendingApproval, type RunResult, type RunStatus } from '../schema/result.js';
 import { askAbout, send } from './approvals.js';
 import { describeFailure } from './failure.js';
-import { asInvoked } from './invocation.js';
 import { decisionAdvice, hostingCommand, unservedAdvice } from './queues.js';
 import type { Settings } from './settings.js';
 import { whenStopped } from './stop.js';

@@ -1,7 +1,7 @@
 // What `dogged worker` writes to standard error: lines of text, or with --json one JSON object a line.
-import { describeRunEntry } from '../activities/monitoring/lines.js';
-import type { RunLogEntry } from '../core/run/log.js';
-import { toJson } from '../core/text.js';
+import { describeRunEntry } from '../platform/monitoring/lines.js';
+import type { RunLogEntry } from '../workflows/rules/run/log.js';
+import { toJson } from '../workflows/rules/text.js';
 import { say } from './terminal/output.js';
 
 export interface WorkerLog {

@@ -4,8 +4,8 @@ import { isIP } from 'node:net';
 import { hostname as machineName } from 'node:os';
 import type { MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
-import { DoggedError } from '../core/errors.js';
-import { oneLine } from '../core/text.js';
+import { DoggedError } from '../schema/errors.js';
+import { oneLine } from '../workflows/rules/text.js';
 import { Refusal } from './errors.js';
 
 const COOKIE_SECONDS = 30 * 86_400;

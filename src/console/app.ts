@@ -1,11 +1,10 @@
 // What the server answers, in the order in which a request meets it.
 import { fileURLToPath } from 'node:url';
 import { serveStatic } from '@hono/node-server/serve-static';
-import type { Client } from '@temporalio/client';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
-import { oneLine, plural } from '../core/text.js';
 import type { Dogged } from '../runs/dogged.js';
+import { oneLine, plural } from '../workflows/rules/text.js';
 import { checkAddresses, tokenGuards } from './access.js';
 import { Demo } from './demo.js';
 import { describeError, HTTP_STATUS, Refusal } from './errors.js';
@@ -34,18 +33,13 @@ export interface AppOptions {
   onError?(error: unknown): void;
 }
 
-/** The SDK tries a call again for about 20 s, and an order could then be carried out after its sender has given up. */
-function reachTemporal(client: Client): Promise<unknown> {
-  return client.withDeadline(Date.now() + REACH_MS, () => client.workflowService.getSystemInfo({}));
-}
-
 function refuseLargeBody(): never {
   throw new Refusal('too_large', `The body is over the limit of ${plural(MAX_BODY_BYTES, 'byte')}.`);
 }
 
 export function createApp({ dogged, token, host, hostname, publicUrls, maxStreams, onError }: AppOptions) {
   const info = describeServer(host, dogged);
-  const viewers = new Viewers(dogged.temporal, maxStreams);
+  const viewers = new Viewers(dogged, maxStreams);
   const demo = new Demo(dogged);
   const routes = [
     route('GET /api/server', {
@@ -66,7 +60,8 @@ export function createApp({ dogged, token, host, hostname, publicUrls, maxStream
   for (const each of routes) {
     app.on(each.method, each.path, async (c) => {
       const request = await readRequest(c, each);
-      if (!each.offline) await reachTemporal(dogged.temporal);
+      // The SDK tries a call again for about 20 s, and an order could then be carried out after its sender has given up.
+      if (!each.offline) await dogged.reach(REACH_MS);
       const reply = await each.handle(request);
       return reply instanceof Response ? reply : c.json(reply, each.status);
     });

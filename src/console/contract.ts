@@ -1,10 +1,11 @@
 // What the HTTP API and the console agree on. Types only, so that the browser's code can import it.
-import type { ReviveOptions } from '../core/run/extend-fork.js';
-import type { Preset, RunInput } from '../core/run/options.js';
-import type { SourcePassage } from '../core/run/passage.js';
-import type { Report, RunEvent } from '../core/run/report.js';
-import type { Budget, PendingApproval, RunStatus, RunSummary } from '../core/run/result.js';
+
 import type { ReportFormat } from '../report/formats.js';
+import type { ReviveOptions } from '../runs/setup/extend-fork.js';
+import type { Preset, RunInput } from '../schema/options.js';
+import type { SourcePassage } from '../schema/passage.js';
+import type { Report, RunEvent } from '../schema/report.js';
+import type { Budget, PendingApproval, RunStatus, RunSummary } from '../schema/result.js';
 
 /** The body of every reply that is not 2xx. */
 export interface ErrorBody {

@@ -3,10 +3,8 @@ import { randomBytes } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
-import { DoggedError } from '../core/errors.js';
-import { describeRun } from '../history/chain.js';
-import { unlessNotFound } from '../history/events.js';
 import type { Dogged } from '../runs/dogged.js';
+import { DoggedError } from '../schema/errors.js';
 
 const COMMAND = fileURLToPath(new URL('../../dist/cli/main.js', import.meta.url));
 const POLL_MS = 200;
@@ -44,7 +42,8 @@ export class Demo {
       ended = true;
       this.current = undefined;
     });
-    while (!(await describeRun(this.dogged.temporal, id).catch(unlessNotFound))) {
+    const unlessMissing = (error: DoggedError) => (error.code === 'not_found' ? undefined : Promise.reject(error));
+    while (!(await this.dogged.get(id).describe().catch(unlessMissing))) {
       if (ended) throw new DoggedError('unavailable', `The demo did not start: ${output.trim().split('\n').at(-1)}`);
       await sleep(POLL_MS);
     }

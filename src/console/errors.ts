@@ -1,8 +1,8 @@
 import { isGrpcServiceError } from '@temporalio/client';
-import { causesOf } from '../activities/causes.js';
-import { asInvoked } from '../cli/invocation.js';
-import { DoggedError } from '../core/errors.js';
-import { oneLine } from '../core/text.js';
+import { causesOf } from '../platform/causes.js';
+import { asInvoked } from '../platform/invocation.js';
+import { DoggedError } from '../schema/errors.js';
+import { oneLine } from '../workflows/rules/text.js';
 import type { ErrorBody } from './contract.js';
 
 type Code = ErrorBody['error']['code'];

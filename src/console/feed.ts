@@ -1,9 +1,8 @@
 // One follower of a run, whose events are kept for all who watch it.
 import { EventEmitter, once } from 'node:events';
-import type { Client } from '@temporalio/client';
-import type { RunEvent } from '../core/run/report.js';
-import { toJson } from '../core/text.js';
-import { followInDetail, type Position, type RecordedEvent } from '../history/follow.js';
+import type { Position, RecordedEvent, RunHandle } from '../runs/run-handle.js';
+import type { RunEvent } from '../schema/report.js';
+import { toJson } from '../workflows/rules/text.js';
 import { describeError } from './errors.js';
 
 /** A viewer that falls further behind is dropped, and resumes with a follower of its own. */
@@ -43,12 +42,11 @@ export class Feed {
   private readonly stopping = new AbortController();
 
   constructor(
-    client: Client,
-    id: string,
+    run: RunHandle,
     private readonly fromStep: number,
     private readonly maxChars = MAX_KEPT_CHARS,
   ) {
-    void this.follow(client, id);
+    void this.follow(run);
   }
 
   hasAll(wanted: Wanted): boolean {
@@ -82,10 +80,10 @@ export class Feed {
     }
   }
 
-  private async follow(client: Client, id: string): Promise<void> {
+  private async follow(run: RunHandle): Promise<void> {
     const { signal } = this.stopping;
     try {
-      for await (const told of followInDetail(client, id, { fromStep: this.fromStep, signal })) {
+      for await (const told of run.eventsInDetail({ fromStep: this.fromStep, signal })) {
         if ('position' in told) this.keep(told);
         else if (told.event) this.present.set(told.topic, frameOf(told.event));
         else this.present.delete(told.topic);

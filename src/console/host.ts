@@ -1,11 +1,11 @@
 // What the process around the server is set up with.
 import { createRequire } from 'node:module';
-import { checkRun } from '../cli/run-input.js';
-import { PRESETS, type RunOptions } from '../core/run/options.js';
-import { DELEGATE } from '../core/run/protocol.js';
-import type { Offer } from '../core/run/setup.js';
-import type { RunState } from '../core/run/state.js';
 import type { Dogged, StartOptions } from '../runs/dogged.js';
+import { checkRun } from '../runs/setup/check-run.js';
+import type { Offer } from '../runs/setup/first-state.js';
+import { PRESETS, type RunOptions } from '../schema/options.js';
+import { DELEGATE } from '../workflows/rules/run/protocol.js';
+import type { RunState } from '../workflows/rules/run/state.js';
 import type { ServerInfo } from './contract.js';
 
 export interface Host {

@@ -2,8 +2,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
-import { DoggedError } from '../core/errors.js';
-import { oneLine } from '../core/text.js';
+import { DoggedError } from '../schema/errors.js';
+import { oneLine } from '../workflows/rules/text.js';
 import { type AppOptions, createApp } from './app.js';
 
 export const DEFAULT_PORT = 7380;

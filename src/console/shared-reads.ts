@@ -1,6 +1,4 @@
-// Those who ask for the same thing about a run share one reading of its history.
-import type { Client } from '@temporalio/client';
-import { describeRun } from '../history/chain.js';
+import type { Dogged } from '../runs/dogged.js';
 
 /** How old an answer can be in what history does not show, such as whether a worker is up. */
 const KEEP_MS = 2000;
@@ -14,11 +12,11 @@ interface Reading<Value> {
 export class SharedReads<Value> {
   private readonly readings = new Map<string, Reading<Value>>();
 
-  constructor(private readonly client: Client) {}
+  constructor(private readonly dogged: Dogged) {}
 
   /** A run is read once at a time for each `variant`, and never answered from before its latest event. */
   async read(id: string, variant: unknown, read: () => Promise<Value>): Promise<Value> {
-    const { runId, historyLength } = await describeRun(this.client, id);
+    const { runId, historyLength } = await this.dogged.get(id).describe();
     const [key, version] = [`${variant} ${id}`, `${runId} ${historyLength}`];
     const earlier = this.readings.get(key);
     if (earlier?.version === version) return earlier.value;

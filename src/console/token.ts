@@ -2,9 +2,9 @@ import { randomBytes } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { link, mkdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { DoggedError } from '../core/errors.js';
-import { readSetting } from '../temporal/environment.js';
-import { doggedHome } from '../temporal/home.js';
+import { readSetting } from '../platform/environment.js';
+import { doggedHome } from '../platform/home.js';
+import { DoggedError } from '../schema/errors.js';
 
 const FITS_A_HEADER = /^[!-~]{1,1000}$/;
 

@@ -1,8 +1,6 @@
-// Those who watch the same run share one follower of it.
-import type { Client } from '@temporalio/client';
 import type { Context } from 'hono';
 import { streamSSE } from 'hono/streaming';
-import { describeRun } from '../history/chain.js';
+import type { Dogged } from '../runs/dogged.js';
 import { Refusal } from './errors.js';
 import { Feed, type Wanted } from './feed.js';
 
@@ -24,13 +22,13 @@ export class Viewers {
   private streams = 0;
 
   constructor(
-    private readonly client: Client,
+    private readonly dogged: Dogged,
     private readonly maxStreams = MAX_STREAMS,
   ) {}
 
   /** A run's events as server-sent events. */
   async stream(c: Context, id: string, wanted: Wanted): Promise<Response> {
-    const { runId, status, raw } = await describeRun(this.client, id);
+    const { runId, status, raw } = await this.dogged.get(id).describe();
     if (this.streams >= this.maxStreams) {
       throw new Refusal('too_many', `This server has ${this.maxStreams} event streams open, which is its limit.`);
     }
@@ -41,7 +39,11 @@ export class Viewers {
     const key = `${isOpen ? `from ${raw.workflowExecutionInfo?.firstRunId}` : `to ${runId}`} ${id}`;
     const fits = ({ key: other, feed }: Shared) =>
       other === key && feed.hasAll(wanted) && !(isOpen && feed.state === 'ended');
-    const shared = [...this.feeds].find(fits) ?? { key, feed: new Feed(this.client, id, wanted.fromStep), viewers: 0 };
+    const shared = [...this.feeds].find(fits) ?? {
+      key,
+      feed: new Feed(this.dogged.get(id), wanted.fromStep),
+      viewers: 0,
+    };
 
     c.header('X-Accel-Buffering', 'no');
     return streamSSE(c, async (stream) => {

@@ -4,7 +4,7 @@ import { EventEmitter } from 'node:events';
 import type { Socket } from 'node:net';
 import { pipeline } from 'node:stream/promises';
 import { Worker } from 'node:worker_threads';
-import { head } from '../core/text.js';
+import { head } from '../workflows/rules/text.js';
 
 const WATCH_MS = 100;
 const MAX_COMPLAINT_CHARS = 100_000;

@@ -1,6 +1,6 @@
-import { DoggedError } from '../core/errors.js';
-import type { Report } from '../core/run/report.js';
-import { toJson } from '../core/text.js';
+import { DoggedError } from '../schema/errors.js';
+import type { Report } from '../schema/report.js';
+import { toJson } from '../workflows/rules/text.js';
 import type { TextFormat } from './formats.js';
 import { renderMarkdown } from './markdown/index.js';
 import { renderPage } from './page/index.js';

@@ -1,5 +1,5 @@
-import { webAddressesIn } from '../core/addresses.js';
-import type { Report } from '../core/run/report.js';
+import type { Report } from '../schema/report.js';
+import { webAddressesIn } from '../workflows/rules/addresses.js';
 
 export const isWebAddress = (text: string) => /^https?:\/\//i.test(text) && URL.canParse(text);
 

@@ -1,8 +1,8 @@
 // The commands that take an unfinished run further.
 
-import type { Report } from '../core/run/report.js';
-import type { RunResult } from '../core/run/result.js';
-import { shellQuote } from '../core/text.js';
+import type { Report } from '../schema/report.js';
+import type { RunResult } from '../schema/result.js';
+import { shellQuote } from '../workflows/rules/text.js';
 
 export interface NextStep {
   /** As in `To go on`. */

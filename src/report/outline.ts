@@ -1,8 +1,9 @@
 // What a report says, and in which order. The Markdown, HTML and Word writers only draw it.
-import { formatTime } from '../core/format.js';
-import type { Report } from '../core/run/report.js';
-import { type Citation, COVERAGE_KINDS, type CoverageKind } from '../core/run/result.js';
-import { plural, toJson } from '../core/text.js';
+
+import type { Report } from '../schema/report.js';
+import { type Citation, COVERAGE_KINDS, type CoverageKind } from '../schema/result.js';
+import { formatTime } from '../workflows/rules/format.js';
+import { plural, toJson } from '../workflows/rules/text.js';
 import { isWebAddress } from './links.js';
 import { type NextStep, nextSteps } from './next-steps.js';
 import { describeDoubts, describePlace, describeProblem, inContext } from './quotes.js';

@@ -1,6 +1,7 @@
 // What every format says about one quote, as plain text.
-import { formatTime } from '../core/format.js';
-import type { Citation } from '../core/run/result.js';
+
+import type { Citation } from '../schema/result.js';
+import { formatTime } from '../workflows/rules/format.js';
 import { isWebAddress } from './links.js';
 
 const SLIDES = /\.(?:pp[ts][xm]?|odp)(?:[?#].*)?$/i;

@@ -1,4 +1,4 @@
-import type { Step } from '../core/run/report.js';
+import type { Step } from '../schema/report.js';
 
 export function stepName({ kind, step }: Step): string {
   return {

@@ -1,8 +1,8 @@
 // What every format says at the head of a report, as plain text.
 
-import type { Report } from '../core/run/report.js';
-import { REVIEWS, type Review, type RunResult, type Statement, type Status } from '../core/run/result.js';
-import { head, oneLine, plural, toJson } from '../core/text.js';
+import type { Report } from '../schema/report.js';
+import { REVIEWS, type Review, type RunResult, type Statement, type Status } from '../schema/result.js';
+import { head, oneLine, plural, toJson } from '../workflows/rules/text.js';
 
 const MAX_TITLE_CHARS = 200;
 

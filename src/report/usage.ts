@@ -1,8 +1,9 @@
 // What every format says about what a run read and spent, as plain text.
-import { formatDuration, formatTokens, formatUsd } from '../core/format.js';
-import type { SourceRead, Spending, SubAgentReport } from '../core/run/report.js';
-import type { RunResult } from '../core/run/result.js';
-import { plural } from '../core/text.js';
+
+import type { SourceRead, Spending, SubAgentReport } from '../schema/report.js';
+import type { RunResult } from '../schema/result.js';
+import { formatDuration, formatTokens, formatUsd } from '../workflows/rules/format.js';
+import { plural } from '../workflows/rules/text.js';
 import { type Reportable, statusName } from './summary.js';
 
 export interface Figure {

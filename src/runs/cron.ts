@@ -1,6 +1,6 @@
 // Cron expressions. Temporal parses and runs them, but does not read all of them as cron does.
-import { DoggedError } from '../core/errors.js';
-import { oneLine } from '../core/text.js';
+import { DoggedError } from '../schema/errors.js';
+import { oneLine } from '../workflows/rules/text.js';
 
 const FORM = 'Give minute, hour, day of month, month and day of week, in quotes, as in "0 9 * * MON-FRI"';
 const UNIT_SECONDS: Record<string, number> = { d: 86_400, h: 3600, m: 60, s: 1, ms: 0.001 };

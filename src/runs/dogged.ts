@@ -2,16 +2,16 @@ import { Client } from '@temporalio/client';
 import type { DataConverter } from '@temporalio/common';
 import pLimit from 'p-limit';
 import type { z } from 'zod';
-import { DoggedError } from '../core/errors.js';
-import { fingerprint } from '../core/fingerprint.js';
-import type { Note } from '../core/run/memory.js';
-import { memoryNameSchema, parseWith, type RunInput } from '../core/run/options.js';
-import type { RunSummary } from '../core/run/result.js';
-import { type ListOptions, listRuns } from '../history/list.js';
-import { readMemory } from '../history/memory.js';
-import { readStatus } from '../history/status.js';
-import { privateTaskQueue } from '../temporal/home.js';
-import { connectTarget, resolveTarget, watchTarget } from '../temporal/target.js';
+import { privateTaskQueue } from '../platform/home.js';
+import { connectTarget, resolveTarget, watchTarget } from '../platform/temporal/target.js';
+import { DoggedError } from '../schema/errors.js';
+import { memoryNameSchema, parseWith, type RunInput } from '../schema/options.js';
+import type { RunSummary } from '../schema/result.js';
+import { fingerprint } from '../workflows/rules/fingerprint.js';
+import type { Note } from '../workflows/rules/run/memory.js';
+import { type ListOptions, listPage, listRuns, type RunPage } from './history/list.js';
+import { readMemory } from './history/memory.js';
+import { readStatus } from './history/status.js';
 import { idFor, launch } from './launch.js';
 import { signalMemory } from './memory.js';
 import { RunHandle } from './run-handle.js';
@@ -81,6 +81,16 @@ export class Dogged {
 
   list(options?: ListOptions): Promise<RunSummary[]> {
     return listRuns(this.temporal, options);
+  }
+
+  /** @internal */
+  listPage(options: ListOptions): Promise<RunPage> {
+    return listPage(this.temporal, options);
+  }
+
+  /** @internal Throws unless Temporal answers within this time. */
+  reach(ms: number): Promise<unknown> {
+    return this.temporal.withDeadline(Date.now() + ms, () => this.temporal.workflowService.getSystemInfo({}));
   }
 
   /** A scratchpad's notes, oldest first. */

@@ -1,11 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { type Client, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
 import { z } from 'zod';
-import { totalsOf } from '../core/budget/ledger.js';
-import { parseWith } from '../core/run/options.js';
-import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../core/run/progress.js';
-import { type Memo, WORKFLOW_TYPE, type WorkflowInput } from '../core/run/protocol.js';
-import { bindRun } from '../temporal/queue-claims.js';
+import { parseWith } from '../schema/options.js';
+import { totalsOf } from '../workflows/rules/budget/ledger.js';
+import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../workflows/rules/run/progress.js';
+import { type Memo, WORKFLOW_TYPE, type WorkflowInput } from '../workflows/rules/run/protocol.js';
+import { bindRun } from './queue-claims.js';
 
 const GRPC_INVALID_ARGUMENT = 3;
 const SLUG_WORDS = 4;

@@ -1,5 +1,5 @@
 import type { Client } from '@temporalio/client';
-import { type MEMORY_SIGNALS, MEMORY_WORKFLOW_TYPE, memoryId, type Note } from '../core/run/memory.js';
+import { type MEMORY_SIGNALS, MEMORY_WORKFLOW_TYPE, memoryId, type Note } from '../workflows/rules/run/memory.js';
 
 export async function signalMemory(
   client: Client,

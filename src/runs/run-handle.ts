@@ -1,26 +1,26 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
 import { z } from 'zod';
-import { MAX_INBOX_BYTES } from '../core/conversation/context.js';
-import { DoggedError } from '../core/errors.js';
-import { extended, forked, type ReviveOptions } from '../core/run/extend-fork.js';
-import { budgetSchema, modelChoiceSchema, parseWith, textSchema, whole } from '../core/run/options.js';
-import type { SourcePassage } from '../core/run/passage.js';
-import { SIGNALS } from '../core/run/protocol.js';
-import type { Report, RunEvent, Step } from '../core/run/report.js';
-import { type ClosedStatus, isOpen, type PendingApproval, type RunResult, type RunStatus } from '../core/run/result.js';
-import { inboxHasRoom } from '../core/run/signals.js';
-import { MAX_STEERING_BYTES } from '../core/run/state.js';
-import { plural } from '../core/text.js';
-import { describeRun, readChain } from '../history/chain.js';
-import { untilSignalsRecorded } from '../history/events.js';
-import { type FollowOptions, follow } from '../history/follow.js';
-import { publicResult, readExecution } from '../history/reading.js';
-import { inheritanceAfter, readReport, stepsOf } from '../history/report.js';
-import { stateAfter } from '../history/state-after.js';
-import { readStatus } from '../history/status.js';
-import type { Decision } from '../temporal/messages.js';
+import { DoggedError } from '../schema/errors.js';
+import { budgetSchema, modelChoiceSchema, parseWith, textSchema, whole } from '../schema/options.js';
+import type { SourcePassage } from '../schema/passage.js';
+import type { Report, RunEvent, Step } from '../schema/report.js';
+import { type ClosedStatus, isOpen, type PendingApproval, type RunResult, type RunStatus } from '../schema/result.js';
+import { MAX_INBOX_BYTES } from '../workflows/rules/conversation/context.js';
+import type { Decision } from '../workflows/rules/run/protocol.js';
+import { SIGNALS } from '../workflows/rules/run/protocol.js';
+import { inboxHasRoom } from '../workflows/rules/run/signals.js';
+import { MAX_STEERING_BYTES } from '../workflows/rules/run/state.js';
+import { plural } from '../workflows/rules/text.js';
+import { describeRun, readChain } from './history/chain.js';
+import { untilSignalsRecorded } from './history/events.js';
+import { type FollowOptions, follow, followInDetail } from './history/follow.js';
+import { publicResult, readExecution } from './history/reading.js';
+import { inheritanceAfter, readReport, stepsOf } from './history/report.js';
+import { stateAfter } from './history/state-after.js';
+import { readStatus } from './history/status.js';
 import { idFor, launch, parseId } from './launch.js';
 import { settle } from './settle.js';
+import { extended, forked, type ReviveOptions } from './setup/extend-fork.js';
 import { withTypedOutput } from './zod-output.js';
 
 export type ExtendOptions = ReviveOptions;
@@ -69,6 +69,16 @@ export class RunHandle<Output = unknown> {
     return follow(this.client, this.id, options);
   }
 
+  /** @internal As `events`, for a reader that keeps them for others. */
+  eventsInDetail(options: FollowOptions) {
+    return followInDetail(this.client, this.id, options);
+  }
+
+  /** @internal What Temporal says of the run, without reading its history. */
+  describe() {
+    return describeRun(this.client, this.id);
+  }
+
   [Symbol.asyncIterator](): AsyncGenerator<RunEvent> {
     return this.events();
   }
@@ -86,8 +96,13 @@ export class RunHandle<Output = unknown> {
   /** What the run was shown around the quote of a footnote, counted from 1. It is read from history, never the root. */
   async passage(footnote: number, options: { round?: number } = {}): Promise<SourcePassage> {
     const number = parseWith(whole(1), footnote, 'the footnote');
-    const { readPassage } = await import('../history/passage.js');
-    return readPassage(this.client, await this.report(options), number);
+    return this.passageIn(await this.report(options), number);
+  }
+
+  /** @internal For a report that has been read already. */
+  async passageIn(report: Report, footnote: number): Promise<SourcePassage> {
+    const { readPassage } = await import('./history/passage.js');
+    return readPassage(this.client, report, footnote);
   }
 
   /** Each model call, without its results. `onNotice` is told of fallbacks, and if retention has removed early calls. */
@@ -244,3 +259,5 @@ export class RunHandle<Output = unknown> {
     return chosen;
   }
 }
+
+export type { Position, RecordedEvent } from './history/follow.js';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { DoggedError } from '../core/errors.js';
-import { parseWith } from '../core/run/options.js';
+import { DoggedError } from '../schema/errors.js';
+import { parseWith } from '../schema/options.js';
 import { parseCron } from './cron.js';
 import { parseStart, type StartOptions } from './start-options.js';
 

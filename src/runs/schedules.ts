@@ -8,17 +8,17 @@ import {
   ServiceError,
 } from '@temporalio/client';
 import pLimit from 'p-limit';
-import { DoggedError } from '../core/errors.js';
-import type { RunInput } from '../core/run/options.js';
-import { workflowStartOptions } from '../core/run/progress.js';
-import { WORKFLOW_TYPE } from '../core/run/protocol.js';
-import type { Budget } from '../core/run/result.js';
-import { requestedBudget } from '../core/run/setup.js';
-import { oneLine } from '../core/text.js';
-import { undecodable } from '../history/events.js';
+import { DoggedError } from '../schema/errors.js';
+import type { RunInput } from '../schema/options.js';
+import type { Budget } from '../schema/result.js';
+import { workflowStartOptions } from '../workflows/rules/run/progress.js';
+import { WORKFLOW_TYPE } from '../workflows/rules/run/protocol.js';
+import { oneLine } from '../workflows/rules/text.js';
 import { badCron, temporalExpressions } from './cron.js';
+import { undecodable } from './history/events.js';
 import type { RunHandle } from './run-handle.js';
 import { parseName, parseSchedule, type ScheduleOptions, ZONE_RULE } from './schedule-options.js';
+import { requestedBudget } from './setup/first-state.js';
 
 export interface Schedule {
   name: string;

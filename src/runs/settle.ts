@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { findLatestRun } from '../history/branches.js';
-import { type Execution, unlessNotFound } from '../history/events.js';
-import { type Reading, readToEnd } from '../history/reading.js';
+import { findLatestRun } from './history/branches.js';
+import { type Execution, unlessNotFound } from './history/events.js';
+import { type Reading, readToEnd } from './history/reading.js';
 
 /** A run that has a worker ends within this, and then says exactly what it spent. */
 const CANCEL_MS = 3000;

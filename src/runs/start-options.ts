@@ -1,6 +1,6 @@
 import type { z } from 'zod';
-import { parseRunInput, type RunInput } from '../core/run/options.js';
-import { checkSchema } from '../core/run/output-schema.js';
+import { checkSchema } from '../evidence/output-schema.js';
+import { parseRunInput, type RunInput } from '../schema/options.js';
 import { parseId } from './launch.js';
 import { toJsonSchema } from './zod-output.js';
 

@@ -1,8 +1,8 @@
 // A zod schema for `output`: the run gets its JSON Schema, and the client applies the rest.
 import { z } from 'zod';
-import { DoggedError } from '../core/errors.js';
-import type { RunResult } from '../core/run/result.js';
-import { oneLine } from '../core/text.js';
+import { DoggedError } from '../schema/errors.js';
+import type { RunResult } from '../schema/result.js';
+import { oneLine } from '../workflows/rules/text.js';
 
 export const isZod = <Output>(schema: unknown): schema is z.ZodType<Output> => schema instanceof z.ZodType;
 

@@ -1,6 +1,33 @@
 import { type ActivityOptions, proxyActivities } from '@temporalio/workflow';
-import type { Activities } from '../activities/index.js';
-import type { Setup } from '../core/run/state.js';
+import type { RunResult } from '../schema/result.js';
+import type { Ledger } from './rules/budget/ledger.js';
+import type { Notification, Subject, Wait } from './rules/run/notification.js';
+import type {
+  AnswerCheck,
+  CheckContext,
+  CheckedAnswer,
+  CheckedSummary,
+  Conclusion,
+  SummaryCheck,
+} from './rules/run/protocol.js';
+import type { RunState, Setup } from './rules/run/state.js';
+
+/** What every worker serves, besides model calls and tools. */
+export interface Activities {
+  prepare(input: unknown): Promise<RunState>;
+  conclude(conclusion: Conclusion): Promise<void>;
+  salvage(id: string): Promise<(RunResult & Partial<Pick<RunState, 'ledger' | 'privacy' | 'seen'>>) | undefined>;
+  'dogged.checkAnswer'(request: AnswerCheck & CheckContext): Promise<CheckedAnswer>;
+  'dogged.checkSummary'(request: SummaryCheck & CheckContext): Promise<CheckedSummary>;
+  'dogged.checkOutput'(request: { schema: object; text: string }): Promise<{ value: unknown } | { problem: string }>;
+  'dogged.audit'(
+    parentId?: string,
+  ): Promise<{ runId: string; ledger?: Ledger; steering?: string[]; orphaned: boolean }>;
+  'dogged.findStatusAttribute'(): Promise<boolean>;
+  'dogged.describeWait'(wait: Wait): Promise<Notification>;
+  'dogged.describeEnd'(subject: Subject): Promise<Notification | undefined>;
+  'dogged.post'(id: string, message: Notification): Promise<void>;
+}
 
 /** For activities that heartbeat: this is how soon a dead worker is noticed. */
 const HEARTBEAT_TIMEOUT_MS = 5000;

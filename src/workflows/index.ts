@@ -1,4 +1,4 @@
-export * from '../temporal/messages.js';
 export { doggedMemory } from './memory.js';
+export * from './messages.js';
 export { doggedNotify } from './notify.js';
 export { research } from './research.js';

@@ -1,6 +1,6 @@
 import { defaultPayloadConverter, type Payload, type WorkflowInterceptors, workflowInfo } from '@temporalio/workflow';
-import { MEMORY_WORKFLOW_TYPE } from '../core/run/memory.js';
-import { WORKFLOW_TYPE } from '../core/run/protocol.js';
+import { MEMORY_WORKFLOW_TYPE } from './rules/run/memory.js';
+import { WORKFLOW_TYPE } from './rules/run/protocol.js';
 
 function isReadable(payload: Payload): boolean {
   try {

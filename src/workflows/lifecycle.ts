@@ -8,11 +8,6 @@ import {
   upsertMemo,
   workflowInfo,
 } from '@temporalio/workflow';
-import { identifyingMemo, stateInput } from '../core/run/progress.js';
-import { INVALID_INPUT, type Memo, SIGNALS, type WorkflowInput } from '../core/run/protocol.js';
-import { SIGNAL_EXAMPLES } from '../core/run/signal-guide.js';
-import { type RunState, STATE_VERSION, takeSteering } from '../core/run/state.js';
-import { conversationQuery } from '../temporal/messages.js';
 import { activities } from './activities.js';
 import { logBegun } from './control/log.js';
 import { publish } from './control/progress.js';
@@ -20,6 +15,11 @@ import { bookedRun } from './control/resets.js';
 import { listen, receive } from './control/signals.js';
 import { indexStatus, isIndexed, mustAskForAttribute, serverHasAttribute } from './control/status-attribute.js';
 import { cancelTimers } from './control/timers.js';
+import { conversationQuery } from './messages.js';
+import { identifyingMemo, stateInput } from './rules/run/progress.js';
+import { INVALID_INPUT, type Memo, SIGNALS, type WorkflowInput } from './rules/run/protocol.js';
+import { SIGNAL_EXAMPLES } from './rules/run/signal-guide.js';
+import { type RunState, STATE_VERSION, takeSteering } from './rules/run/state.js';
 import { type Run, stopAsked } from './run.js';
 
 async function stateFrom(input: WorkflowInput): Promise<RunState> {

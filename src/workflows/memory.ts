@@ -1,5 +1,5 @@
 import { condition, continueAsNew, setDefaultSignalHandler } from '@temporalio/workflow';
-import { applyMemorySignal, type Note } from '../core/run/memory.js';
+import { applyMemorySignal, type Note } from './rules/run/memory.js';
 
 const SIGNALS_PER_RUN = 50;
 

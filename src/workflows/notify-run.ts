@@ -6,9 +6,9 @@ import {
   startChild,
   workflowInfo,
 } from '@temporalio/workflow';
-import { openResult } from '../core/run/ending.js';
-import { NOTIFIER_WORKFLOW_TYPE, notifierId, type Subject, WAITS_SIGNAL, type Wait } from '../core/run/notification.js';
-import type { Progress } from '../core/run/protocol.js';
+import { openResult } from './rules/run/ending.js';
+import { NOTIFIER_WORKFLOW_TYPE, notifierId, type Subject, WAITS_SIGNAL, type Wait } from './rules/run/notification.js';
+import type { Progress } from './rules/run/protocol.js';
 import type { Run } from './run.js';
 
 interface Notifier {

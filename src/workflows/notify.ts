@@ -9,8 +9,8 @@ import {
   uuid4,
   workflowInfo,
 } from '@temporalio/workflow';
-import type { Activities } from '../activities/index.js';
-import { type Notification, type Subject, WAITS_SIGNAL, type Wait } from '../core/run/notification.js';
+import type { Activities } from './activities.js';
+import { type Notification, type Subject, WAITS_SIGNAL, type Wait } from './rules/run/notification.js';
 
 /** With no last attempt, since a receiver can be down for any length of time. */
 const UNTIL_IT_WORKS = { initialInterval: '1s', backoffCoefficient: 1.5, maximumInterval: '5m' } as const;

@@ -1,9 +1,9 @@
 import { CancellationScope, workflowInfo } from '@temporalio/workflow';
-import { contextIsFull } from '../core/conversation/context.js';
-import { reasonToStop } from '../core/run/ending.js';
-import type { WorkflowInput, WorkflowResult } from '../core/run/protocol.js';
-import { observe } from '../core/tools/observation.js';
 import { begin, continueAsNew, takeOrders } from './lifecycle.js';
+import { observe } from './rules/calls/observation.js';
+import { contextIsFull } from './rules/conversation/context.js';
+import { reasonToStop } from './rules/run/ending.js';
+import type { WorkflowInput, WorkflowResult } from './rules/run/protocol.js';
 import type { Run } from './run.js';
 import { act } from './steps/act.js';
 import { compact } from './steps/compact.js';

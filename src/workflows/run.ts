@@ -1,9 +1,9 @@
 import { CancellationScope, workflowInfo } from '@temporalio/workflow';
-import type { Call } from '../core/conversation/messages.js';
-import { fingerprint } from '../core/fingerprint.js';
-import type { Progress, Waiting } from '../core/run/protocol.js';
-import type { PendingApproval } from '../core/run/result.js';
-import type { RunState, Verdict } from '../core/run/state.js';
+import type { PendingApproval } from '../schema/result.js';
+import type { Call } from './rules/conversation/messages.js';
+import { fingerprint } from './rules/fingerprint.js';
+import type { Progress, Waiting } from './rules/run/protocol.js';
+import type { RunState, Verdict } from './rules/run/state.js';
 
 export interface Approval extends Pick<PendingApproval, 'why' | 'always'> {
   call: Call;

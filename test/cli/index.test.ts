@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { expect, test } from '@jest/globals';
-import { folderWith } from '../activities/tools/support.js';
+import { folderWith } from '../tools/support.js';
 
 const index = (...args) =>
   spawnSync(process.execPath, ['dist/cli/main.js', 'index', ...args], { encoding: 'utf8', env: process.env });

@@ -9,12 +9,12 @@ import { loadConfig } from '../../src/cli/config.js';
 import { describeFailure, exitCodeOf } from '../../src/cli/failure.js';
 import { toCount, toDollars, toList } from '../../src/cli/flags.js';
 import { readPrices, readText } from '../../src/cli/input.js';
-import { programName } from '../../src/cli/invocation.js';
 import { hostsFor } from '../../src/cli/queues.js';
 import { checkRun } from '../../src/cli/run-input.js';
 import { loadSettings } from '../../src/cli/settings.js';
-import { shellQuote } from '../../src/core/text.js';
-import { privateTaskQueue } from '../../src/temporal/home.js';
+import { privateTaskQueue } from '../../src/platform/home.js';
+import { programName } from '../../src/platform/invocation.js';
+import { shellQuote } from '../../src/workflows/rules/text.js';
 import { scratch } from './support.js';
 
 const saved = (content, name = 'file') => join(scratch({ [name]: content }), name);

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { startReceiver } from '../activities/notify/support.js';
-import { serve, startSite } from '../activities/tools/web/support.js';
 import { call, until } from '../support/agent.js';
+import { serve, startSite } from '../tools/web/support.js';
 import { newUser, uniqueId } from './support.js';
 
 test('a held call says why at the prompt, in status and in the webhook, and either place can allow its host', async () => {

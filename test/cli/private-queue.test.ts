@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { termsOf } from '../../src/temporal/queue-claims.js';
+import { termsOf } from '../../src/runs/queue-claims.js';
 import { call, until } from '../support/agent.js';
 import { expectOneLine, never, newUser, uniqueId } from './support.js';
 

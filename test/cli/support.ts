@@ -4,9 +4,9 @@ import { once } from 'node:events';
 import { rmSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { afterEach, expect } from '@jest/globals';
-import { shellQuote } from '../../src/core/text.js';
-import { stopServer } from '../../src/temporal/embedded/server.js';
+import { stopServer } from '../../src/platform/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
+import { shellQuote } from '../../src/workflows/rules/text.js';
 import { FILES, makeFolder, until } from '../support/agent.js';
 
 export const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));

@@ -4,7 +4,7 @@ import stringWidth from 'string-width';
 import { runTable, statusesNamed } from '../../src/cli/commands/list.js';
 import { fit, wrapMarkdown } from '../../src/cli/terminal/layout.js';
 import { approvalLines, budgetLeft } from '../../src/cli/terminal/story.js';
-import { toJson } from '../../src/core/text.js';
+import { toJson } from '../../src/workflows/rules/text.js';
 
 const NOW = Date.parse('2026-01-02T12:00:00Z');
 const RUNS = [

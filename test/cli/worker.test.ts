@@ -5,11 +5,11 @@ import { join as joinPath } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
-import { scrape } from '../activities/monitoring/support.js';
-import { startServer } from '../activities/tools/mcp/http-server.js';
-import { closedAddress, join, listen, portIn, startProxy } from '../network/support.js';
+import { scrape } from '../platform/monitoring/support.js';
+import { closedAddress, join, listen, portIn, startProxy } from '../platform/network/support.js';
 import { call, gate, until } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
+import { startServer } from '../tools/mcp/http-server.js';
 import { expectOneLine, fileAt, never, newUser, scratch, uniqueId } from './support.js';
 
 async function startWorker(user, flags, env) {
@@ -81,7 +81,7 @@ test("a Runtime with no exporter leaves dogged's own metrics, and a warning", as
 
 test("an MCP server's sign-in and warnings are lines of the log, and its tokens stay out of history", async () => {
   const { url, state } = await startServer({ oauth: true });
-  const odd = { command: process.execPath, args: [fileAt('../activities/tools/mcp/odd-server.js')] };
+  const odd = { command: process.execPath, args: [fileAt('../tools/mcp/odd-server.js')] };
   const mcpServers = { s: { url }, odd: { ...odd, env: { MODE: 'invalid' } } };
   const user = await newUser([call('s__who', {}), 'Done.'], { files: { 'mcp.json': JSON.stringify({ mcpServers }) } });
   const [id, queue] = [uniqueId('mcp'), ['--task-queue', user.home]];

@@ -8,7 +8,7 @@ import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
 import OpenAI from 'openai';
 import { z } from 'zod';
 import { connect, renderReport } from '../../src/client.js';
-import { startServer, stopServer } from '../../src/temporal/embedded/server.js';
+import { startServer, stopServer } from '../../src/platform/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker, defineTool } from '../../src/worker.js';
 import { makeFolder } from '../support/agent.js';

@@ -51,10 +51,10 @@ test('a stream past the limit is refused until another closes', async () => {
 });
 
 test('a follower with little room still gives its viewer every event, and no longer takes new ones', async () => {
-  const { start, client } = await serve(sixSteps);
+  const { start } = await serve(sixSteps);
   const run = await start();
   await run.result();
-  const [small, large] = [new Feed(client, run.id, 0, 500), new Feed(client, run.id, 0)];
+  const [small, large] = [new Feed(run, 0, 500), new Feed(run, 0)];
   const read = async (feed) =>
     recorded((await collect(feed.read({ fromStep: 0 }, new AbortController().signal))).join(''));
   expect(await read(small)).toEqual(await read(large));

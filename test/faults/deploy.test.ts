@@ -1,6 +1,6 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
-import { DEFAULT_MODEL } from '../../src/core/budget/models.js';
+import { DEFAULT_MODEL } from '../../src/models/catalog.js';
 import { defineTool } from '../../src/worker.js';
 import { call, until, useAgents } from '../support/agent.js';
 

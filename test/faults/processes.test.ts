@@ -6,8 +6,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, jest, test } from '@jest/globals';
 import { brokenPromises } from '../../bench/soak/checks.js';
 import { API_KEY, finished } from '../../bench/soak/rig.js';
-import { OUTCOME_UNKNOWN } from '../../src/core/tools/rules.js';
-import { startServer, stopServer } from '../../src/temporal/embedded/server.js';
+import { startServer, stopServer } from '../../src/platform/temporal/embedded/server.js';
+import { OUTCOME_UNKNOWN } from '../../src/workflows/rules/calls/rules.js';
 import { collect, gate, until } from '../support/agent.js';
 import {
   expectLikeTwin,

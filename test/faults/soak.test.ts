@@ -8,7 +8,7 @@ import {
   rawErrors,
   undelivered,
 } from '../../bench/soak/checks.js';
-import { DoggedError } from '../../src/core/errors.js';
+import { DoggedError } from '../../src/schema/errors.js';
 import { PROCESS_TEST_MS } from './support.js';
 
 test(

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { SMTPServer } from 'smtp-server';
-import { privateTaskQueue } from '../../src/temporal/home.js';
+import { privateTaskQueue } from '../../src/platform/home.js';
 import { call, until, useAgents } from '../support/agent.js';
 import { afterTest, fileAt, node, readApprovals, scratch, serve } from './support.js';
 

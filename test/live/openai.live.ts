@@ -1,11 +1,11 @@
 // What budgets and recovery assume of OpenAI's protocols, checked through dogged's own provider.
 import { describe, expect, test } from '@jest/globals';
-import { createClient } from '../../src/activities/model/providers/anthropic/index.js';
-import { openGateway } from '../../src/activities/model/providers/index.js';
-import { promptTokens, worstCase } from '../../src/core/budget/ledger.js';
-import { blocksOf } from '../../src/core/conversation/messages.js';
-import { chooseModel } from '../../src/core/run/model-choice.js';
-import { jsonBytes } from '../../src/core/text.js';
+import { createClient } from '../../src/models/providers/anthropic/index.js';
+import { openGateway } from '../../src/models/providers/index.js';
+import { chooseModel } from '../../src/runs/setup/model-choice.js';
+import { promptTokens, worstCase } from '../../src/workflows/rules/budget/ledger.js';
+import { blocksOf } from '../../src/workflows/rules/conversation/messages.js';
+import { jsonBytes } from '../../src/workflows/rules/text.js';
 import { liveChoices } from './choices.js';
 
 const inputSchema = { type: 'object', properties: { pattern: { type: 'string' } }, required: ['pattern'] };

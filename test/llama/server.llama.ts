@@ -6,8 +6,8 @@ import { join } from 'node:path';
 import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import OpenAI from 'openai';
-import { lookUp } from '../../src/activities/model/providers/index.js';
-import { PROVIDERS } from '../../src/core/budget/models.js';
+import { lookUp } from '../../src/models/providers/index.js';
+import { PROVIDERS } from '../../src/schema/model.js';
 import { collect, makeFolder, until, useAgents } from '../support/agent.js';
 import { ANSWER, tinyModel } from './gguf.js';
 

@@ -3,7 +3,7 @@ import { lstatSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileS
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { replaceFile } from '../../src/platform/replace-file.js';
-import { scratchFolders } from '../temporal/scratch.js';
+import { scratchFolders } from './temporal/scratch.js';
 
 const scratch = scratchFolders();
 const BUILT = new URL('../../dist/platform/replace-file.js', import.meta.url);

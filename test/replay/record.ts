@@ -1,9 +1,9 @@
 // `npm run record`: records the scenarios that have no file yet.
 import { existsSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
-import { readChain } from '../../src/history/chain.js';
-import { eventsOf } from '../../src/history/events.js';
-import { readExecution } from '../../src/history/reading.js';
+import { readChain } from '../../src/runs/history/chain.js';
+import { eventsOf } from '../../src/runs/history/events.js';
+import { readExecution } from '../../src/runs/history/reading.js';
 import { collect, useAgents } from '../support/agent.js';
 import { fileOf, loadRecording, saveRecording } from './recordings.js';
 import { SCENARIOS, WORKER } from './scenarios.js';

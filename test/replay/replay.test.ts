@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { beforeAll, describe, expect, test } from '@jest/globals';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { bundleWorkflowCode, DefaultLogger, Runtime, Worker } from '@temporalio/worker';
-import { readExecution } from '../../src/history/reading.js';
+import { readExecution } from '../../src/runs/history/reading.js';
 import { clientOver, FOLDER, loadRecording } from './recordings.js';
 import { SCENARIOS } from './scenarios.js';
 

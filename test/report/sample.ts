@@ -1,4 +1,4 @@
-import { checkAnswer } from '../../src/core/evidence/check.js';
+import { checkAnswer } from '../../src/evidence/check.js';
 
 const sources = [
   {

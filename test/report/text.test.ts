@@ -1,10 +1,10 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
-import { formatDuration, formatTokens, formatUsd } from '../../src/core/format.js';
 import { renderReport } from '../../src/report/index.js';
 import { renderMarkdown } from '../../src/report/markdown/index.js';
-import { check, file, ref } from '../core/evidence/support.js';
+import { formatDuration, formatTokens, formatUsd } from '../../src/workflows/rules/format.js';
+import { check, file, ref } from '../evidence/support.js';
 import { markedReport, release01Report, reportFullOf, STANDINGS, sampleReport } from './sample.js';
 
 const viewer = Object.assign(new MarkdownIt({ html: true, linkify: true }), { validateLink: () => true });

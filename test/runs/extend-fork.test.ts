@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
-import { readChain } from '../../src/history/chain.js';
-import { readExecution } from '../../src/history/reading.js';
+import { readChain } from '../../src/runs/history/chain.js';
+import { readExecution } from '../../src/runs/history/reading.js';
 import { call, collect, readOn, useAgents } from '../support/agent.js';
 
 const startAgent = useAgents({ shareWorker: true });

@@ -2,9 +2,9 @@
 import { mkdirSync, mkdtempSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { findTemporalCli } from '../../dist/temporal/embedded/binary.js';
-import { startServer } from '../../dist/temporal/embedded/server.js';
-import { cacheFolder } from '../../dist/temporal/home.js';
+import { cacheFolder } from '../../dist/platform/home.js';
+import { findTemporalCli } from '../../dist/platform/temporal/embedded/binary.js';
+import { startServer } from '../../dist/platform/temporal/embedded/server.js';
 
 export default async function setUp() {
   // The user's own keys, servers and runs stay out of every test.

@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { stopServer } from '../../dist/temporal/embedded/server.js';
+import { stopServer } from '../../dist/platform/temporal/embedded/server.js';
 
 export default async function tearDown() {
   const home = process.env.TEST_TEMPORAL_HOME;

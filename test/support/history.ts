@@ -1,5 +1,5 @@
-import { readChain } from '../../src/history/chain.js';
-import { eventsOf } from '../../src/history/events.js';
+import { readChain } from '../../src/runs/history/chain.js';
+import { eventsOf } from '../../src/runs/history/events.js';
 import { collect } from './agent.js';
 
 /** The raw history of each Temporal run behind a run's id. */

@@ -1,6 +1,6 @@
 // What an operator can do in the Temporal UI.
 import { randomUUID } from 'node:crypto';
-import { eventsOf } from '../../src/history/events.js';
+import { eventsOf } from '../../src/runs/history/events.js';
 import { collect, until } from './agent.js';
 
 export const terminate = (client, id) => client.workflow.getHandle(id).terminate();

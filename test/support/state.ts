@@ -1,4 +1,4 @@
-import { firstState } from '../../src/core/run/setup.js';
+import { firstState } from '../../src/runs/setup/first-state.js';
 
 export const SEEDED = { seed: 20_261_225, numRuns: 150 };
 

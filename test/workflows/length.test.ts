@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
-import { readChain } from '../../src/history/chain.js';
+import { readChain } from '../../src/runs/history/chain.js';
 import { defineTool } from '../../src/worker.js';
 import { call, collect, readOn, until, useAgents } from '../support/agent.js';
 import { historiesOf, largestPayload } from '../support/history.js';

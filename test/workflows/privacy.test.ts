@@ -1,9 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool, ToolError } from '../../src/worker.js';
-import { redirect, serve, startSite } from '../activities/tools/web/support.js';
 import { call, gate, until, useAgents } from '../support/agent.js';
 import { terminate } from '../support/operator.js';
+import { redirect, serve, startSite } from '../tools/web/support.js';
 
 const startAgent = useAgents();
 const read = call('read_file', { path: 'README.md' });

@@ -3,8 +3,8 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { Client } from '@temporalio/client';
 import { connect } from '../../src/client.js';
-import { readExecution } from '../../src/history/reading.js';
-import { checkStatusAttribute } from '../../src/temporal/status-attribute.js';
+import { checkStatusAttribute } from '../../src/platform/temporal/status-attribute.js';
+import { readExecution } from '../../src/runs/history/reading.js';
 import { call, collect, readOn, until, useAgents } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
 

@@ -1,8 +1,8 @@
 // A worker that stops with its run would leave that run's last message for the next worker.
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { notifierId, type Subject } from '../../core/run/notification.js';
-import { unlessNotFound } from '../../history/events.js';
+import { unlessNotFound } from '../../runs/history/events.js';
+import { notifierId, type Subject } from '../../workflows/rules/run/notification.js';
 
 const LIMIT_MS = 20_000;
 const POLL_MS = 200;

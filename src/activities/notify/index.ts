@@ -1,18 +1,18 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
 import { Runtime } from '@temporalio/worker';
+import { openWebhook, type Send } from '../../platform/network/webhook.js';
 import {
   NOTIFIER_WORKFLOW_TYPE,
   type Notification,
   notifierId,
   type Subject,
   type Wait,
-} from '../../core/run/notification.js';
-import type { RunState } from '../../core/run/state.js';
+} from '../../workflows/rules/run/notification.js';
+import type { RunState } from '../../workflows/rules/run/state.js';
 import { withHeartbeat } from '../heartbeat.js';
 import { flush } from './flush.js';
 import { describeEnd, describeWait } from './messages.js';
-import { openWebhook, type Send } from './webhook.js';
 
 /** A receiver that hangs must not take the activity slots that runs need. */
 const POSTS_AT_ONCE = 32;

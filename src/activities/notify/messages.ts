@@ -1,9 +1,9 @@
 // What a notification says. It is read once and recorded, so every attempt sends the same body.
 import { ApplicationFailure } from '@temporalio/activity';
 import type { Client } from '@temporalio/client';
-import type { Notification, Subject, Wait } from '../../core/run/notification.js';
-import { unlessNotFound } from '../../history/events.js';
-import { readStatus, statusOf } from '../../history/status.js';
+import { unlessNotFound } from '../../runs/history/events.js';
+import { readStatus, statusOf } from '../../runs/history/status.js';
+import type { Notification, Subject, Wait } from '../../workflows/rules/run/notification.js';
 
 /** The run's whole status while any of the wait lasts. Once it is over, the run's own account of it. */
 export async function describeWait(client: Client, { timestamp, status, calls }: Wait): Promise<Notification> {

@@ -1,6 +1,7 @@
 // Reads OpenTelemetry's standard variables. The SDK is loaded only if they switch tracing on.
-import { DoggedError } from '../../core/errors.js';
-import { readSetting, readSwitch } from '../../temporal/environment.js';
+
+import { readSetting, readSwitch } from '../../platform/environment.js';
+import { DoggedError } from '../../schema/errors.js';
 import type { Tracing } from './tracing.js';
 
 export type { Tracing };

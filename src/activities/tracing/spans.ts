@@ -8,8 +8,8 @@ import {
   type SpanExporter,
 } from '@opentelemetry/sdk-trace-base';
 import { Runtime } from '@temporalio/worker';
-import type { TraceLink } from '../../core/run/state.js';
-import { messageOf } from '../causes.js';
+import { messageOf } from '../../platform/causes.js';
+import type { TraceLink } from '../../workflows/rules/run/state.js';
 
 const NAME = 'dogged';
 /** A worker that is killed loses the spans that it has not sent, so they wait less than the SDK's 5 s. */

@@ -2,11 +2,17 @@
 // They hold names and numbers, and no message: an error's text can repeat a question or a tool's output.
 import { type Attributes, type Span, SpanKind, SpanStatusCode } from '@opentelemetry/api';
 import { Context } from '@temporalio/activity';
-import { promptTokens, type Usage } from '../../core/budget/ledger.js';
-import type { Model } from '../../core/budget/models.js';
-import type { Conclusion, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../../core/run/protocol.js';
-import type { TraceLink } from '../../core/run/state.js';
-import type { BuiltInContext, Tool } from '../tools/define.js';
+import type { Model } from '../../schema/model.js';
+import type { BuiltInContext, Tool } from '../../tools/define.js';
+import { promptTokens, type Usage } from '../../workflows/rules/budget/ledger.js';
+import type {
+  Conclusion,
+  ModelOutcome,
+  ModelRequest,
+  ToolOutcome,
+  ToolRequest,
+} from '../../workflows/rules/run/protocol.js';
+import type { TraceLink } from '../../workflows/rules/run/state.js';
 import type { Spans } from './spans.js';
 
 type ModelActivity = (request: ModelRequest) => Promise<ModelOutcome>;

@@ -1,9 +1,8 @@
 // Orders to an open run. Temporal keeps each until a worker takes it.
 
-import { describeCall } from '../../core/conversation/messages.js';
-import type { PendingApproval } from '../../core/run/result.js';
-import { describeRun } from '../../history/chain.js';
 import type { RunHandle } from '../../runs/run-handle.js';
+import type { PendingApproval } from '../../schema/result.js';
+import { describeCall } from '../../workflows/rules/conversation/messages.js';
 import type { ClientFlags } from '../flags.js';
 import { readArgument } from '../input.js';
 import { clientCommand, unservedAdvice } from '../queues.js';
@@ -24,7 +23,7 @@ async function control(name: string, id: string, flags: ClientFlags, give: Give)
   if (name === 'pause') return;
   const status = await run.status();
   // The order may have ended the run, and with it the worker that was being looked for.
-  if ((await describeRun(dogged.temporal, id)).status.name !== 'RUNNING') return;
+  if ((await dogged.get(id).describe()).status.name !== 'RUNNING') return;
   if (status.served === false) say(`It takes effect once a worker is up. ${unservedAdvice(settings, status)}`);
   else if (status.status === 'paused') say(`The run is paused. \`${clientCommand(settings, 'resume', id)}\` goes on.`);
 }

@@ -1,23 +1,19 @@
-import {
-  firstProvider,
-  lookUp,
-  providerSecrets,
-  requireProviderCredentials,
-} from '../../activities/model/providers/index.js';
-import { redact } from '../../activities/model/redact.js';
-import { DEFAULT_MODELS, describeModel, type ProviderName } from '../../core/budget/models.js';
-import { modelChoiceSchema, parseWith } from '../../core/run/options.js';
-import { oneLine, plural, shellQuote } from '../../core/text.js';
+import { DEFAULT_MODELS, describeModel } from '../../models/catalog.js';
+import { firstProvider, lookUp, providerSecrets, requireProviderCredentials } from '../../models/providers/index.js';
+import { redact } from '../../models/redact.js';
+import { commandLine } from '../../platform/invocation.js';
+import { locateTemporalCli } from '../../platform/temporal/embedded/binary.js';
+import { readRecord, serverFolder } from '../../platform/temporal/embedded/folder.js';
+import { checkProtection } from '../../platform/temporal/embedded/protection.js';
+import { identify, readVersion } from '../../platform/temporal/embedded/versions.js';
+import { checkStatusAttribute } from '../../platform/temporal/status-attribute.js';
+import { configuredTarget, unusedProfileNotice } from '../../platform/temporal/target.js';
 import type { Dogged } from '../../runs/dogged.js';
-import { locateTemporalCli } from '../../temporal/embedded/binary.js';
-import { readRecord, serverFolder } from '../../temporal/embedded/folder.js';
-import { checkProtection } from '../../temporal/embedded/protection.js';
-import { identify, readVersion } from '../../temporal/embedded/versions.js';
-import { checkStatusAttribute } from '../../temporal/status-attribute.js';
-import { configuredTarget, unusedProfileNotice } from '../../temporal/target.js';
+import type { ProviderName } from '../../schema/model.js';
+import { modelChoiceSchema, parseWith } from '../../schema/options.js';
+import { oneLine, plural, shellQuote } from '../../workflows/rules/text.js';
 import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';
-import { commandLine } from '../invocation.js';
 import { workerCommand, workersOn } from '../queues.js';
 import { connectWith, loadSettings, type Settings } from '../settings.js';
 import { flatten, hang } from '../terminal/layout.js';

@@ -1,9 +1,9 @@
-import { Root } from '../../activities/tools/files/root.js';
-import { describeSkip } from '../../activities/tools/files/skipped.js';
-import { type Coverage, describeProgress, type Progress } from '../../activities/tools/search/protocol.js';
-import { SearchIndex } from '../../activities/tools/search/search-index.js';
-import { formatDuration } from '../../core/format.js';
-import { oneLine, plural } from '../../core/text.js';
+import { Root } from '../../tools/files/root.js';
+import { describeSkip } from '../../tools/files/skipped.js';
+import { type Coverage, describeProgress, type Progress } from '../../tools/search/protocol.js';
+import { SearchIndex } from '../../tools/search/search-index.js';
+import { formatDuration } from '../../workflows/rules/format.js';
+import { oneLine, plural } from '../../workflows/rules/text.js';
 import { loadConfig } from '../config.js';
 import { EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';

@@ -1,9 +1,8 @@
-import { DoggedError } from '../../core/errors.js';
-import { formatUsd } from '../../core/format.js';
-import { isOpen, type RunSummary, type Status } from '../../core/run/result.js';
-import type { Tags } from '../../core/run/tags.js';
-import { plural } from '../../core/text.js';
-import { expandStatus, listPage, STATUSES } from '../../history/list.js';
+import { DoggedError } from '../../schema/errors.js';
+import { expandStatus, isOpen, type RunSummary, STATUSES, type Status } from '../../schema/result.js';
+import type { Tags } from '../../schema/tags.js';
+import { formatUsd } from '../../workflows/rules/format.js';
+import { plural } from '../../workflows/rules/text.js';
 import type { ClientFlags } from '../flags.js';
 import { connectWith, loadSettings, sayNotice } from '../settings.js';
 import { type Line, printResult, type Style, widthOf } from '../terminal/output.js';
@@ -75,7 +74,7 @@ function describeNone({ status, tag, words, cursor }: ListFlags): string {
 export async function list(flags: ListFlags): Promise<void> {
   const status = flags.status?.flatMap(statusesNamed);
   const dogged = await connectWith(await loadSettings(flags));
-  const { runs, next } = await listPage(dogged.temporal, { ...flags, status, tags: flags.tag });
+  const { runs, next } = await dogged.listPage({ ...flags, status, tags: flags.tag });
   if (runs.length === 0) sayNotice(describeNone(flags));
   printResult(flags, runs, runs.length > 0 && !flags.json ? runTable(runs, widthOf(process.stdout)) : []);
   if (next) sayNotice(`There are more. For the next page, add --cursor ${next}`);

@@ -1,4 +1,4 @@
-import { plural } from '../../core/text.js';
+import { plural } from '../../workflows/rules/text.js';
 import type { ClientFlags } from '../flags.js';
 import { connectWith, loadSettings } from '../settings.js';
 import { type Line, printResult, say } from '../terminal/output.js';

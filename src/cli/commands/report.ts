@@ -1,12 +1,12 @@
 import { extname } from 'node:path';
-import { DoggedError } from '../../core/errors.js';
-import { parseWith, whole } from '../../core/run/options.js';
-import type { Step } from '../../core/run/report.js';
-import { isOpen } from '../../core/run/result.js';
-import { toJson } from '../../core/text.js';
 import { replaceFile } from '../../platform/replace-file.js';
 import { REPORT_FORMATS, type ReportFormat } from '../../report/formats.js';
 import { renderDocx, renderReport } from '../../report/index.js';
+import { DoggedError } from '../../schema/errors.js';
+import { parseWith, whole } from '../../schema/options.js';
+import type { Step } from '../../schema/report.js';
+import { isOpen } from '../../schema/result.js';
+import { toJson } from '../../workflows/rules/text.js';
 import type { ClientFlags } from '../flags.js';
 import { fileFault } from '../input.js';
 import { clientCommand } from '../queues.js';

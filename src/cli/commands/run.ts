@@ -1,9 +1,9 @@
 // The commands that follow a run to its end.
 
-import type { ReviveOptions } from '../../core/run/extend-fork.js';
-import { isOpen, type RunStatus } from '../../core/run/result.js';
+import { QueueTaken } from '../../runs/queue-claims.js';
 import type { RunHandle } from '../../runs/run-handle.js';
-import { QueueTaken } from '../../temporal/queue-claims.js';
+import type { ReviveOptions } from '../../runs/setup/extend-fork.js';
+import { isOpen, type RunStatus } from '../../schema/result.js';
 import { attend, showEnding } from '../attend.js';
 import {
   budgetOptions,

@@ -1,10 +1,10 @@
-import { DoggedError } from '../../core/errors.js';
-import { formatUsd } from '../../core/format.js';
-import { oneLine, plural } from '../../core/text.js';
 import { mostInADay } from '../../runs/cron.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { parseSchedule } from '../../runs/schedule-options.js';
 import type { Schedule } from '../../runs/schedules.js';
+import { DoggedError } from '../../schema/errors.js';
+import { formatUsd } from '../../workflows/rules/format.js';
+import { oneLine, plural } from '../../workflows/rules/text.js';
 import type { ClientFlags, RunFlags, WorkerFlags } from '../flags.js';
 import { readArgument } from '../input.js';
 import { clientCommand, isForeign, otherFolder, workerCommand, workersOn } from '../queues.js';

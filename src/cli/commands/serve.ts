@@ -1,12 +1,12 @@
 import { resolve } from 'node:path';
 import { inspect } from 'node:util';
-import { requireProviderCredentials } from '../../activities/model/providers/index.js';
 import { isLoopback, parsePublicUrl } from '../../console/access.js';
 import type { Host } from '../../console/host.js';
 import { startConsole } from '../../console/server.js';
 import { loadToken } from '../../console/token.js';
-import { DoggedError } from '../../core/errors.js';
-import { parseWith, type RunOptions, whole } from '../../core/run/options.js';
+import { requireProviderCredentials } from '../../models/providers/index.js';
+import { DoggedError } from '../../schema/errors.js';
+import { parseWith, type RunOptions, whole } from '../../schema/options.js';
 import { drain } from '../attend.js';
 import { describeFailure } from '../failure.js';
 import type { RunFlags, WorkerFlags } from '../flags.js';

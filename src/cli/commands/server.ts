@@ -1,5 +1,5 @@
-import { startServer, stopServer, switchVersion } from '../../temporal/embedded/server.js';
-import { configuredTarget } from '../../temporal/target.js';
+import { startServer, stopServer, switchVersion } from '../../platform/temporal/embedded/server.js';
+import { configuredTarget } from '../../platform/temporal/target.js';
 import type { ClientFlags } from '../flags.js';
 import { sayNotice } from '../settings.js';
 import { printResult, say } from '../terminal/output.js';

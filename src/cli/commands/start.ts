@@ -1,7 +1,7 @@
-import { DoggedError } from '../../core/errors.js';
-import { parseRunInput } from '../../core/run/options.js';
-import type { Offer } from '../../core/run/setup.js';
 import type { Dogged, StartOptions } from '../../runs/dogged.js';
+import type { Offer } from '../../runs/setup/first-state.js';
+import { DoggedError } from '../../schema/errors.js';
+import { parseRunInput } from '../../schema/options.js';
 import { parseBatch, worstCase } from '../batch.js';
 import type { RunFlags, WorkerFlags } from '../flags.js';
 import { nameOf, readArgument, readText } from '../input.js';

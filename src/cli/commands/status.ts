@@ -1,6 +1,6 @@
-import { formatTime } from '../../core/format.js';
-import { budgetUse } from '../../core/run/progress.js';
-import { isOpen, type RunStatus } from '../../core/run/result.js';
+import { isOpen, type RunStatus } from '../../schema/result.js';
+import { formatTime } from '../../workflows/rules/format.js';
+import { budgetUse } from '../../workflows/rules/run/progress.js';
 import type { ClientFlags } from '../flags.js';
 import { clientCommand, decisionAdvice, unservedAdvice } from '../queues.js';
 import { openRun, type Settings } from '../settings.js';

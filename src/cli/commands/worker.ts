@@ -1,10 +1,10 @@
 import { resolve } from 'node:path';
-import { resolveTarget } from '../../temporal/target.js';
+import { asInvoked } from '../../platform/invocation.js';
+import { resolveTarget } from '../../platform/temporal/target.js';
 import { createWorker, type WorkerOptions } from '../../worker.js';
 import type { WorkerFlags } from '../flags.js';
 import { buildWorkerOptions, installRuntime } from '../hosting.js';
 import { readPrices } from '../input.js';
-import { asInvoked } from '../invocation.js';
 import { takeQueue } from '../private-queue.js';
 import { isOwn } from '../queues.js';
 import { connectWith, loadSettings } from '../settings.js';

@@ -1,7 +1,7 @@
 // What two independent records say was done: the scripted server's requests, and Temporal's history.
 import type { Client } from '@temporalio/client';
-import type { Report } from '../../core/run/report.js';
-import { eventsOf } from '../../history/events.js';
+import { eventsOf } from '../../runs/history/events.js';
+import type { Report } from '../../schema/report.js';
 import type { ScriptedModel } from '../../testing/types.js';
 import { FATAL_STEP } from './script.js';
 

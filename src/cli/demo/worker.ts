@@ -1,5 +1,5 @@
 // A worker process for the demo to kill. It knows only the scripted model, and ends when the demo does.
-import { createClient } from '../../activities/model/providers/anthropic/index.js';
+import { createClient } from '../../models/providers/anthropic/index.js';
 import { describeFailure } from '../failure.js';
 import { quietWorker } from '../hosting.js';
 

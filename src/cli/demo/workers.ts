@@ -1,7 +1,7 @@
 import { type ChildProcess, fork } from 'node:child_process';
 import { once } from 'node:events';
 import { fileURLToPath } from 'node:url';
-import { DoggedError } from '../../core/errors.js';
+import { DoggedError } from '../../schema/errors.js';
 import type { ScriptedModel } from '../../testing/types.js';
 
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));

@@ -1,7 +1,7 @@
 // Widths are in columns, of which a CJK character or an emoji takes two.
 import stringWidth from 'string-width';
 import wrapAnsi from 'wrap-ansi';
-import { oneLine, printable } from '../../core/text.js';
+import { oneLine, printable } from '../../workflows/rules/text.js';
 
 const graphemes = new Intl.Segmenter();
 

@@ -1,6 +1,6 @@
 // All that the command prints passes through here, so no text can drive the terminal.
 import { styleText } from 'node:util';
-import { printable, toJson } from '../../core/text.js';
+import { printable, toJson } from '../../workflows/rules/text.js';
 
 export type Style = Parameters<typeof styleText>[0];
 

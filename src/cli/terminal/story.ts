@@ -1,11 +1,11 @@
 // How a run's events read in a terminal.
 
-import { describeCall } from '../../core/conversation/messages.js';
-import { formatDuration, formatTokens, formatUsd } from '../../core/format.js';
-import type { RunEvent } from '../../core/run/report.js';
-import type { Budget, PendingApproval, Totals } from '../../core/run/result.js';
-import { plural, toJson } from '../../core/text.js';
 import { withoutTags } from '../../report/steps.js';
+import type { RunEvent } from '../../schema/report.js';
+import type { Budget, PendingApproval, Totals } from '../../schema/result.js';
+import { describeCall } from '../../workflows/rules/conversation/messages.js';
+import { formatDuration, formatTokens, formatUsd } from '../../workflows/rules/format.js';
+import { plural, toJson } from '../../workflows/rules/text.js';
 import { fit, flatten, hang } from './layout.js';
 import type { Line } from './output.js';
 

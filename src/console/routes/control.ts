@@ -1,12 +1,11 @@
 // The routes that start runs and give them orders.
 import { z } from 'zod';
-import { DEMO_QUEUE_PREFIX } from '../../cli/queues.js';
-import { DoggedError } from '../../core/errors.js';
-import type { ReviveOptions } from '../../core/run/extend-fork.js';
-import { inputSchema } from '../../core/run/options.js';
-import { describeRun } from '../../history/chain.js';
+import { DEMO_QUEUE_PREFIX } from '../../platform/home.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { type RunHandle, reviveSchema, steeringSchema, stepSchema } from '../../runs/run-handle.js';
+import type { ReviveOptions } from '../../runs/setup/extend-fork.js';
+import { DoggedError } from '../../schema/errors.js';
+import { inputSchema } from '../../schema/options.js';
 import type { Demo } from '../demo.js';
 import { type Host, planRun, withDefaults } from '../host.js';
 import { REPLIES } from './replies.js';
@@ -28,7 +27,7 @@ const started = ({ id, url }: RunHandle) => ({ id, url });
 export function controlRoutes(dogged: Dogged, host: Host, demo: Demo): Route[] {
   /** No worker will serve the demo's queue again. Another model takes the prices that the host was given. */
   async function toRevive<Options extends ReviveOptions>(id: string, options: Options): Promise<Options> {
-    if ((await describeRun(dogged.temporal, id)).taskQueue.startsWith(DEMO_QUEUE_PREFIX)) {
+    if ((await dogged.get(id).describe()).taskQueue.startsWith(DEMO_QUEUE_PREFIX)) {
       throw new DoggedError('wrong_state', `Run "${id}" is the demo's, and cannot go on. Ask your own question.`);
     }
     return options.model === undefined ? options : { prices: host.offer?.prices, ...options };

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { durationSchema } from '../../core/run/options.js';
-import { tagsSchema } from '../../core/run/tags.js';
+import { durationSchema } from '../../schema/options.js';
+import { tagsSchema } from '../../schema/tags.js';
 import { version } from '../host.js';
 import { REPLIES } from './replies.js';
 import { NOTHING, type Route } from './route.js';

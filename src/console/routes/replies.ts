@@ -1,9 +1,8 @@
 // The replies, for the API's description. The compiler holds each to its type, and later releases may add fields.
 import { z } from 'zod';
-import { PRESETS } from '../../core/run/options.js';
-import type { Report, RunEvent, Step } from '../../core/run/report.js';
-import { REVIEWS, type RunStatus, type RunSummary } from '../../core/run/result.js';
-import { STATUSES } from '../../history/list.js';
+import { PRESETS } from '../../schema/options.js';
+import type { Report, RunEvent, Step } from '../../schema/report.js';
+import { REVIEWS, type RunStatus, type RunSummary, STATUSES } from '../../schema/result.js';
 import type { ErrorBody, Receipt, ServerInfo, SourcePassage, Started } from '../contract.js';
 import { HTTP_STATUS } from '../errors.js';
 

@@ -1,8 +1,8 @@
 // A route is data: the same schemas check its requests and describe it.
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { DoggedError } from '../../core/errors.js';
-import { parseWith, whole } from '../../core/run/options.js';
+import { DoggedError } from '../../schema/errors.js';
+import { parseWith, whole } from '../../schema/options.js';
 import type { Routes } from '../contract.js';
 
 type Field<Name extends keyof Routes, Part extends string> =

@@ -1,16 +1,15 @@
 // The routes that read.
 import type { Context } from 'hono';
 import { z } from 'zod';
-import { parseWith } from '../../core/run/options.js';
-import type { Report } from '../../core/run/report.js';
-import type { RunStatus } from '../../core/run/result.js';
-import type { Position } from '../../history/follow.js';
-import { expandStatus, listPage, STATUSES } from '../../history/list.js';
-import { readPassage } from '../../history/passage.js';
 import { REPORT_FORMATS } from '../../report/formats.js';
 import { renderDocx, renderReport } from '../../report/index.js';
 import { renderBody } from '../../report/page/index.js';
 import type { Dogged } from '../../runs/dogged.js';
+import type { Position } from '../../runs/run-handle.js';
+import { parseWith } from '../../schema/options.js';
+import type { Report } from '../../schema/report.js';
+import type { RunStatus } from '../../schema/result.js';
+import { expandStatus, STATUSES } from '../../schema/result.js';
 import { REPORT_POLICY } from '../headers.js';
 import { SharedReads } from '../shared-reads.js';
 import type { Viewers } from '../viewers.js';
@@ -74,8 +73,8 @@ async function sendReport(c: Context, report: Report, format: (typeof FORMATS)[n
 }
 
 export function watchingRoutes(dogged: Dogged, viewers: Viewers): Route[] {
-  const statusReads = new SharedReads<RunStatus>(dogged.temporal);
-  const reportReads = new SharedReads<Report>(dogged.temporal);
+  const statusReads = new SharedReads<RunStatus>(dogged);
+  const reportReads = new SharedReads<Report>(dogged);
   const readReport = (id: string, round?: number) =>
     reportReads.read(id, round, () => dogged.get(id).report({ round }));
 
@@ -87,7 +86,7 @@ export function watchingRoutes(dogged: Dogged, viewers: Viewers): Route[] {
       reply: REPLIES.RunList,
       async handle({ c, query: { status, tag = [], limit = PAGE_RUNS, ...query } }) {
         const options = { ...query, limit, status: status?.flat(2), tags: Object.fromEntries(tag) };
-        const { runs, next } = await listPage(dogged.temporal, options);
+        const { runs, next } = await dogged.listPage(options);
         if (!next) return runs;
         const { searchParams } = new URL(c.req.url);
         searchParams.set('cursor', next);
@@ -139,7 +138,7 @@ export function watchingRoutes(dogged: Dogged, viewers: Viewers): Route[] {
       reply: REPLIES.SourcePassage,
       async handle({ c, id, query }) {
         const number = parseWith(numberParameter(1), c.req.param('number'), 'the footnote');
-        return readPassage(dogged.temporal, await readReport(id, query.round), number);
+        return dogged.get(id).passageIn(await readReport(id, query.round), number);
       },
     }),
   ];

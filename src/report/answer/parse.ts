@@ -1,7 +1,7 @@
 // An answer as blocks of styled runs, from which the page and the Word document are both drawn.
 
 import MarkdownIt from 'markdown-it';
-import { printable } from '../../core/text.js';
+import { printable } from '../../workflows/rules/text.js';
 import { isWebAddress, type Linkable, wasGiven } from '../links.js';
 import { type Answer, answerMarks, isData, type Mark, splice } from './marks.js';
 

@@ -1,5 +1,5 @@
 import { Document, Footer, Packer, PageNumber, Paragraph, TextRun } from 'docx';
-import type { Report } from '../../core/run/report.js';
+import type { Report } from '../../schema/report.js';
 import { shellCommand } from '../next-steps.js';
 import { credit, dateline, type List, NO_ANSWER, outline, type Part, type Standing } from '../outline.js';
 import { standings } from '../summary.js';

@@ -8,7 +8,7 @@ import {
   Tab,
   TextRun,
 } from 'docx';
-import { printable } from '../../core/text.js';
+import { printable } from '../../workflows/rules/text.js';
 import type { Line, Look } from '../outline.js';
 
 export const COLOURS = { soft: '676258', rule: 'CFC9BC', panel: 'F4F1EA', warn: 'A1400C', opinion: '55489B' };

@@ -1,4 +1,4 @@
-import { printable } from '../../core/text.js';
+import { printable } from '../../workflows/rules/text.js';
 import { answerMarks, isData, splice } from '../answer/marks.js';
 import { neverRead, wasGiven } from '../links.js';
 import { type Reportable, standings, UNQUOTED_SIGN } from '../summary.js';

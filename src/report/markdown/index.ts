@@ -1,6 +1,6 @@
-import { escapeLine } from '../../core/evidence/render-answer.js';
-import type { Citation } from '../../core/run/result.js';
-import { oneLine, printable } from '../../core/text.js';
+import { escapeLine } from '../../evidence/render-answer.js';
+import type { Citation } from '../../schema/result.js';
+import { oneLine, printable } from '../../workflows/rules/text.js';
 import { wasGiven } from '../links.js';
 import { shellCommand } from '../next-steps.js';
 import { footnote, type Line, type List, NO_ANSWER, outline, type Part, type Span } from '../outline.js';

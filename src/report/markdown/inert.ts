@@ -1,5 +1,5 @@
 import MarkdownIt from 'markdown-it';
-import { splitSpans } from '../../core/evidence/markdown-code.js';
+import { splitSpans } from '../../evidence/markdown-code.js';
 
 const withoutHtml = new MarkdownIt();
 /** Viewers differ on where a bare address ends, and so on where a code span after it starts. */

@@ -1,8 +1,8 @@
 // Which of an answer's links stay links in its Markdown.
 import MarkdownIt from 'markdown-it';
-import { ADDRESS_TAIL } from '../../core/addresses.js';
-import { splitCode } from '../../core/evidence/markdown-code.js';
-import type { Range } from '../../core/run/result.js';
+import { splitCode } from '../../evidence/markdown-code.js';
+import type { Range } from '../../schema/result.js';
+import { ADDRESS_TAIL } from '../../workflows/rules/addresses.js';
 import { splice } from '../answer/marks.js';
 
 export type Edit = Range & { text: string };

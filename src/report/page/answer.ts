@@ -1,4 +1,4 @@
-import type { Report } from '../../core/run/report.js';
+import type { Report } from '../../schema/report.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
 import { neverRead } from '../links.js';
 import { describePlace, describeProblem } from '../quotes.js';

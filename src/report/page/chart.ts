@@ -1,6 +1,6 @@
-import { formatTokens, formatUsd } from '../../core/format.js';
-import type { Step } from '../../core/run/report.js';
-import { plural } from '../../core/text.js';
+import type { Step } from '../../schema/report.js';
+import { formatTokens, formatUsd } from '../../workflows/rules/format.js';
+import { plural } from '../../workflows/rules/text.js';
 import { stepName } from '../steps.js';
 import { type Html, html } from './html.js';
 

@@ -1,4 +1,4 @@
-import { printable } from '../../core/text.js';
+import { printable } from '../../workflows/rules/text.js';
 import type { Line } from '../outline.js';
 
 /** Markup that is safe to put in the page as it is. */

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Report } from '../../core/run/report.js';
+import type { Report } from '../../schema/report.js';
 import { type NextStep, shellCommand } from '../next-steps.js';
 import { credit, dateline, type List, NO_ANSWER, outline, type Part, type Standing } from '../outline.js';
 import { describeQuestion } from '../summary.js';

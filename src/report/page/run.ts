@@ -1,5 +1,5 @@
 // How the answer came about: what it cost, who worked on it, and what the model was told.
-import type { Report, SubAgentReport, ToldMessage } from '../../core/run/report.js';
+import type { Report, SubAgentReport, ToldMessage } from '../../schema/report.js';
 import { shellCommand } from '../next-steps.js';
 import { allSubAgents, describeSpending, describeSubAgent, describeTotals, takeFirst } from '../usage.js';
 import { percent, renderChart } from './chart.js';

@@ -1,7 +1,7 @@
-import { formatDuration, formatTokens, formatUsd } from '../../core/format.js';
-import type { Step, StepCall } from '../../core/run/report.js';
-import { unshorten } from '../../core/run/shorten.js';
-import { head, oneLine, plural } from '../../core/text.js';
+import type { Step, StepCall } from '../../schema/report.js';
+import { formatDuration, formatTokens, formatUsd } from '../../workflows/rules/format.js';
+import { head, oneLine, plural } from '../../workflows/rules/text.js';
+import { unshorten } from '../shorten.js';
 import { stepName, withoutTags } from '../steps.js';
 import { type Html, html } from './html.js';
 

@@ -1,10 +1,10 @@
 import { condition, getExternalWorkflowHandle } from '@temporalio/workflow';
-import type { Call } from '../../core/conversation/messages.js';
-import { addConsent, type Destination, isVouchedFor, privacyOf, whyHeld, withhold } from '../../core/run/privacy.js';
-import { SIGNALS, type ToolOutcome } from '../../core/run/protocol.js';
-import { consentIn } from '../../core/run/signals.js';
-import type { ToolSpec } from '../../core/run/state.js';
-import { denial, notRun } from '../../core/tools/rules.js';
+import { denial, notRun } from '../rules/calls/rules.js';
+import type { Call } from '../rules/conversation/messages.js';
+import { addConsent, type Destination, isVouchedFor, privacyOf, whyHeld, withhold } from '../rules/run/privacy.js';
+import { SIGNALS, type ToolOutcome } from '../rules/run/protocol.js';
+import { consentIn } from '../rules/run/signals.js';
+import type { ToolSpec } from '../rules/run/state.js';
 import { type Approval, mustYield, type Run } from '../run.js';
 import { publish } from './progress.js';
 import { approvalSummary } from './waits.js';

@@ -1,8 +1,8 @@
 // Sinks make no command, so nothing here needs a patch.
 import { proxySinks, workflowInfo } from '@temporalio/workflow';
-import { type Spend, totalsOf } from '../../core/budget/ledger.js';
-import { isNewlyParked, type MonitorSinks, type RunLogEntry } from '../../core/run/log.js';
-import type { Progress } from '../../core/run/protocol.js';
+import { type Spend, totalsOf } from '../rules/budget/ledger.js';
+import { isNewlyParked, type MonitorSinks, type RunLogEntry } from '../rules/run/log.js';
+import type { Progress } from '../rules/run/protocol.js';
 import { cancelAsked, type Run } from '../run.js';
 
 const monitor = proxySinks<MonitorSinks>()['dogged.monitor'];

@@ -1,10 +1,10 @@
 // A reset in Temporal takes a run back to an earlier event, and its ledger with it. What was paid since stays paid.
 import { ApplicationFailure, workflowInfo } from '@temporalio/workflow';
-import { raiseTo } from '../../core/budget/ledger.js';
-import type { Booked, WorkflowInput } from '../../core/run/protocol.js';
-import { restoreSteering } from '../../core/run/signals.js';
-import { addNotice } from '../../core/run/state.js';
 import { activities } from '../activities.js';
+import { raiseTo } from '../rules/budget/ledger.js';
+import type { Booked, WorkflowInput } from '../rules/run/protocol.js';
+import { restoreSteering } from '../rules/run/signals.js';
+import { addNotice } from '../rules/run/state.js';
 import type { Run } from '../run.js';
 
 /**

@@ -1,7 +1,7 @@
 import { defineSignal, setDefaultSignalHandler, setHandler, workflowInfo } from '@temporalio/workflow';
-import { SIGNALS, type Waiting } from '../../core/run/protocol.js';
-import { decisionIn, receiveSteering, textField } from '../../core/run/signals.js';
 import { isPatched } from '../legacy/patches.js';
+import { SIGNALS, type Waiting } from '../rules/run/protocol.js';
+import { decisionIn, receiveSteering, textField } from '../rules/run/signals.js';
 import { cancelAsked, type Run } from '../run.js';
 import { shareConsent } from './approval.js';
 import { publish } from './progress.js';

@@ -1,8 +1,9 @@
 // A wait for a signal leaves no mark in history. A timer that lasts as long draws it on the Temporal UI's timeline.
-import { type Call, describeCall } from '../../core/conversation/messages.js';
-import { timelineSummary } from '../../core/run/progress.js';
-import { type Progress, SIGNALS } from '../../core/run/protocol.js';
+
 import { isPatched } from '../legacy/patches.js';
+import { type Call, describeCall } from '../rules/conversation/messages.js';
+import { timelineSummary } from '../rules/run/progress.js';
+import { type Progress, SIGNALS } from '../rules/run/protocol.js';
 import type { Run } from '../run.js';
 import { startTimer } from './timers.js';
 

@@ -1,10 +1,11 @@
 // Release 0.1's quote checks, which ran in the workflow. This folder is frozen: its histories replay through it.
-import { type Conversation, resultsOf } from '../../core/conversation/conversation.js';
-import type { AnswerCheck, CheckedSummary, SummaryCheck } from '../../core/run/protocol.js';
-import type { Citation } from '../../core/run/result.js';
-import type { RunState } from '../../core/run/state.js';
-import { oneLine } from '../../core/text.js';
-import type { Source } from '../../core/tools/output.js';
+
+import type { Citation } from '../../schema/result.js';
+import type { Source } from '../../schema/tool-output.js';
+import { type Conversation, resultsOf } from '../rules/conversation/conversation.js';
+import type { AnswerCheck, CheckedSummary, SummaryCheck } from '../rules/run/protocol.js';
+import type { RunState } from '../rules/run/state.js';
+import { oneLine } from '../rules/text.js';
 import { checkCitations, renderAnswer } from './citations.js';
 import { keepEvidence, showEvidence } from './evidence.js';
 

@@ -1,5 +1,5 @@
-import { head } from '../../core/text.js';
-import type { Source } from '../../core/tools/output.js';
+import type { Source } from '../../schema/tool-output.js';
+import { head } from '../rules/text.js';
 import { type Cite, citeKey, MALFORMED, parseAnswer } from './cite-tags.js';
 import { type CheckedCitation, type Evidence, keptPassages } from './evidence.js';
 import { type Match, matchQuotes, passagesOf } from './quote-match.js';

@@ -1,4 +1,4 @@
-import { oneLine } from '../../core/text.js';
+import { oneLine } from '../rules/text.js';
 
 export interface Cite {
   source: string;

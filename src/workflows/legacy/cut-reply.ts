@@ -1,5 +1,5 @@
-import { discard, type Turn } from '../../core/conversation/reply.js';
-import type { RunState } from '../../core/run/state.js';
+import { discard, type Turn } from '../rules/conversation/reply.js';
+import type { RunState } from '../rules/run/state.js';
 
 /** What release 0.1 did about a reply that was cut off. */
 export function takeCut(state: RunState): Turn {

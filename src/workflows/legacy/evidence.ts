@@ -1,5 +1,5 @@
-import type { Citation } from '../../core/run/result.js';
-import { headBytes, lastWithin, oneLine } from '../../core/text.js';
+import type { Citation } from '../../schema/result.js';
+import { headBytes, lastWithin, oneLine } from '../rules/text.js';
 import { citeKey } from './cite-tags.js';
 import { isUrl, type Layout, type Passage } from './quote-match.js';
 import { decodeEntities, isLongEnough, splitWords } from './quote-words.js';

@@ -1,7 +1,7 @@
 import { ActivityFailure, ApplicationFailure } from '@temporalio/workflow';
-import type { CallPlan } from '../../core/budget/ceilings.js';
-import { NO_SPEND } from '../../core/budget/ledger.js';
-import { type ModelOutcome, UNBILLED } from '../../core/run/protocol.js';
+import type { CallPlan } from '../rules/budget/ceilings.js';
+import { NO_SPEND } from '../rules/budget/ledger.js';
+import { type ModelOutcome, UNBILLED } from '../rules/run/protocol.js';
 
 /** Release 0.1 charged an activity that ended with no outcome its worst case, unless it said that it cost nothing. */
 export function outcomeOfFailure(plan: CallPlan, failure: unknown): ModelOutcome {

@@ -1,5 +1,5 @@
-import { type Ledger, wholeBudget } from '../../core/budget/ledger.js';
-import type { Budget, RunResult } from '../../core/run/result.js';
+import type { Budget, RunResult } from '../../schema/result.js';
+import { type Ledger, wholeBudget } from '../rules/budget/ledger.js';
 
 /** Release 0.1 charged a terminated sub-agent its whole share of tokens and dollars, and the steps that it was seen to take. */
 export function chargeFor(budget: Budget, seen: RunResult | undefined): Ledger {

@@ -1,5 +1,5 @@
-import { callOf, readLines } from '../../core/tools/origin.js';
-import { PASSAGE_BREAK, type Source } from '../../core/tools/output.js';
+import { PASSAGE_BREAK, type Source } from '../../schema/tool-output.js';
+import { callOf, readLines } from '../rules/calls/origin.js';
 import { findPhrases } from './phrase-search.js';
 import { decodeEntities, isLongEnough, joinWords, splitWords, type Words, withoutMarkup } from './quote-words.js';
 

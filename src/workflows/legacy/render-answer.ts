@@ -1,5 +1,5 @@
-import type { Citation } from '../../core/run/result.js';
-import { oneLine } from '../../core/text.js';
+import type { Citation } from '../../schema/result.js';
+import { oneLine } from '../rules/text.js';
 import { type Cite, citeKey, parseAnswer } from './cite-tags.js';
 import { type Stretch, splitCode, splitSpans } from './markdown-code.js';
 

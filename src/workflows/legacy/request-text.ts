@@ -1,9 +1,9 @@
 import { workflowInfo } from '@temporalio/workflow';
-import { planCall, planWrapUp } from '../../core/budget/ceilings.js';
-import { squeezedBytes } from '../../core/conversation/compaction.js';
-import { blocksOf, textOf } from '../../core/conversation/messages.js';
-import { isComplete } from '../../core/conversation/reply.js';
 import { continueAsNew } from '../lifecycle.js';
+import { planCall, planWrapUp } from '../rules/budget/ceilings.js';
+import { squeezedBytes } from '../rules/conversation/compaction.js';
+import { blocksOf, textOf } from '../rules/conversation/messages.js';
+import { isComplete } from '../rules/conversation/reply.js';
 import type { Run } from '../run.js';
 import { backOff, callModel, MAX_PAID_TRIES, park, stopCondition } from '../steps/model-call.js';
 

@@ -1,19 +1,18 @@
 import { ActivityFailure, ApplicationFailure, condition, isCancellation, scheduleActivity } from '@temporalio/workflow';
-import type { ToolActivity } from '../../activities/index.js';
-import { toFunds } from '../../core/budget/ceilings.js';
-import { book, NO_SPEND, type Spend } from '../../core/budget/ledger.js';
-import { type Allowance, planAllowance, release, reserve } from '../../core/budget/step-allowance.js';
-import type { Call } from '../../core/conversation/messages.js';
-import type { PaidToolOutcome, PaidToolRequest } from '../../core/run/losses.js';
-import { privacyOf } from '../../core/run/privacy.js';
-import { callSummary } from '../../core/run/progress.js';
-import { DELEGATE, type ToolOutcome, type ToolRequest } from '../../core/run/protocol.js';
-import type { RunState, ToolSpec } from '../../core/run/state.js';
-import { TOOL_FAILED } from '../../core/tools/failure.js';
-import { vetCalls } from '../../core/tools/observation.js';
-import { attemptsOf, helperReserve, notRun, OUTCOME_UNKNOWN, timeoutOf } from '../../core/tools/rules.js';
 import { paidWork } from '../activities.js';
 import { waitForApproval, waitToSend } from '../control/approval.js';
+import { toFunds } from '../rules/budget/ceilings.js';
+import { book, NO_SPEND, type Spend } from '../rules/budget/ledger.js';
+import { type Allowance, planAllowance, release, reserve } from '../rules/budget/step-allowance.js';
+import { TOOL_FAILED } from '../rules/calls/failure.js';
+import { vetCalls } from '../rules/calls/observation.js';
+import { attemptsOf, helperReserve, notRun, OUTCOME_UNKNOWN, timeoutOf } from '../rules/calls/rules.js';
+import type { Call } from '../rules/conversation/messages.js';
+import type { PaidToolOutcome, PaidToolRequest } from '../rules/run/losses.js';
+import { privacyOf } from '../rules/run/privacy.js';
+import { callSummary } from '../rules/run/progress.js';
+import { DELEGATE, type ToolOutcome, type ToolRequest } from '../rules/run/protocol.js';
+import type { RunState, ToolSpec } from '../rules/run/state.js';
 import { idempotencyKey, interruptible, mustYield, type Run } from '../run.js';
 import { delegate } from './delegate.js';
 import { countHelperCall, helperIsResting } from './lost-calls.js';
@@ -108,7 +107,7 @@ async function attempt(
     trace: setup.trace,
   };
   const outcome = await interruptible(run, mustYield, () =>
-    scheduleActivity<Awaited<ReturnType<ToolActivity>>>(spec.name, [request], {
+    scheduleActivity<ToolOutcome>(spec.name, [request], {
       // The activity keeps its own deadline, and reports missing it as an observation.
       startToCloseTimeout: timeoutOf(spec) + 30_000,
       ...paidWork(setup),

@@ -1,18 +1,12 @@
-import { sourcesOf } from '../../core/conversation/conversation.js';
-import { type Ending, userTexts } from '../../core/run/ending.js';
-import type {
-  AnswerCheck,
-  CheckContext,
-  CheckedAnswer,
-  CheckedSummary,
-  SummaryCheck,
-} from '../../core/run/protocol.js';
-import { addNotice, type Verdict } from '../../core/run/state.js';
 import { activities } from '../activities.js';
 import { bookAbandonedWork } from '../control/resets.js';
 import * as legacy from '../legacy/checks.js';
 import { isPatched } from '../legacy/patches.js';
 import { startNotifier } from '../notify-run.js';
+import { sourcesOf } from '../rules/conversation/conversation.js';
+import { type Ending, userTexts } from '../rules/run/ending.js';
+import type { AnswerCheck, CheckContext, CheckedAnswer, CheckedSummary, SummaryCheck } from '../rules/run/protocol.js';
+import { addNotice, type Verdict } from '../rules/run/state.js';
 import type { Run } from '../run.js';
 
 /** A checker that keeps failing must not keep a run from its report. */

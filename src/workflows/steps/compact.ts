@@ -1,7 +1,7 @@
-import { fallbackSummary, restartFrom, sectionBytes } from '../../core/conversation/compaction.js';
-import { tell } from '../../core/conversation/conversation.js';
 import { publish } from '../control/progress.js';
 import * as legacy from '../legacy/prompts.js';
+import { fallbackSummary, restartFrom, sectionBytes } from '../rules/conversation/compaction.js';
+import { tell } from '../rules/conversation/conversation.js';
 import { mustYield, type Run } from '../run.js';
 import { checkSummary } from './check.js';
 import { requestText } from './request-text.js';

@@ -1,27 +1,27 @@
 import { type ChildWorkflowHandle, condition, startChild } from '@temporalio/workflow';
-import { toFunds } from '../../core/budget/ceilings.js';
-import { bookSubAgent, type Ledger, wholeBudget } from '../../core/budget/ledger.js';
-import { type Allowance, release, reserve } from '../../core/budget/step-allowance.js';
-import type { Call } from '../../core/conversation/messages.js';
-import { adoptPrivacy, inheritedPrivacy, type Privacy } from '../../core/run/privacy.js';
-import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../../core/run/progress.js';
+import type { RunResult } from '../../schema/result.js';
+import type { Seen } from '../../schema/tool-output.js';
+import { activities } from '../activities.js';
+import { publish } from '../control/progress.js';
+import { isIndexed } from '../control/status-attribute.js';
+import * as legacy from '../legacy/lost-sub-agent.js';
+import { isPatched } from '../legacy/patches.js';
+import { toFunds } from '../rules/budget/ceilings.js';
+import { bookSubAgent, type Ledger, wholeBudget } from '../rules/budget/ledger.js';
+import { type Allowance, release, reserve } from '../rules/budget/step-allowance.js';
+import { notRun } from '../rules/calls/rules.js';
+import type { Call } from '../rules/conversation/messages.js';
+import { adoptPrivacy, inheritedPrivacy, type Privacy } from '../rules/run/privacy.js';
+import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../rules/run/progress.js';
 import {
   subAgentId,
   type ToolOutcome,
   WORKFLOW_TYPE,
   type WorkflowInput,
   type WorkflowResult,
-} from '../../core/run/protocol.js';
-import type { RunResult } from '../../core/run/result.js';
-import { addNotice, type RunState } from '../../core/run/state.js';
-import { lostSubAgent, MAX_SUB_AGENTS, subAgentOutcome, subAgentState } from '../../core/run/sub-agent.js';
-import { notRun } from '../../core/tools/rules.js';
-import type { Seen } from '../../core/tools/seen.js';
-import { activities } from '../activities.js';
-import { publish } from '../control/progress.js';
-import { isIndexed } from '../control/status-attribute.js';
-import * as legacy from '../legacy/lost-sub-agent.js';
-import { isPatched } from '../legacy/patches.js';
+} from '../rules/run/protocol.js';
+import { addNotice, type RunState } from '../rules/run/state.js';
+import { lostSubAgent, MAX_SUB_AGENTS, subAgentOutcome, subAgentState } from '../rules/run/sub-agent.js';
 import { idempotencyKey, mustYield, type Run, type SubAgent } from '../run.js';
 
 type Research = (input: WorkflowInput) => Promise<WorkflowResult>;

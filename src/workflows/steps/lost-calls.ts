@@ -1,12 +1,12 @@
 // A lost call is booked and shows nothing, so an API that keeps losing them must not be given the whole budget.
 // Only outcomes with `dropped` count, which no history from before that field holds.
 import { condition } from '@temporalio/workflow';
-import { planCall, planWrapUp } from '../../core/budget/ceilings.js';
-import { worstCase } from '../../core/budget/ledger.js';
-import { lossesIn, type ModelCall, type ModelCallOutcome } from '../../core/run/losses.js';
-import { timelineSummary } from '../../core/run/progress.js';
-import { addNotice, type RunState } from '../../core/run/state.js';
 import { publish } from '../control/progress.js';
+import { planCall, planWrapUp } from '../rules/budget/ceilings.js';
+import { worstCase } from '../rules/budget/ledger.js';
+import { lossesIn, type ModelCall, type ModelCallOutcome } from '../rules/run/losses.js';
+import { timelineSummary } from '../rules/run/progress.js';
+import { addNotice, type RunState } from '../rules/run/state.js';
 import type { Run } from '../run.js';
 
 export const MAX_LOSSES = 3;

@@ -6,21 +6,6 @@ import {
   scheduleActivity,
   TimeoutFailure,
 } from '@temporalio/workflow';
-import type { ModelActivity } from '../../activities/index.js';
-import type { CallPlan } from '../../core/budget/ceilings.js';
-import { book, NO_SPEND, tokensOf } from '../../core/budget/ledger.js';
-import { takeDelta } from '../../core/conversation/conversation.js';
-import { diedInCall } from '../../core/conversation/reply.js';
-import { lossesIn, type ModelCall, type ModelCallOutcome } from '../../core/run/losses.js';
-import { timelineSummary } from '../../core/run/progress.js';
-import {
-  MODEL_ACTIVITIES,
-  type ModelBeat,
-  type ModelOutcome,
-  type ModelRequest,
-  UNBILLED,
-} from '../../core/run/protocol.js';
-import { addNotice } from '../../core/run/state.js';
 import { paidWork } from '../activities.js';
 import { countLoss } from '../control/log.js';
 import { publish } from '../control/progress.js';
@@ -28,6 +13,20 @@ import { bookAbandonedWork } from '../control/resets.js';
 import * as legacy from '../legacy/lost-call.js';
 import { isPatched } from '../legacy/patches.js';
 import { startNotifier } from '../notify-run.js';
+import type { CallPlan } from '../rules/budget/ceilings.js';
+import { book, NO_SPEND, tokensOf } from '../rules/budget/ledger.js';
+import { takeDelta } from '../rules/conversation/conversation.js';
+import { diedInCall } from '../rules/conversation/reply.js';
+import { lossesIn, type ModelCall, type ModelCallOutcome } from '../rules/run/losses.js';
+import { timelineSummary } from '../rules/run/progress.js';
+import {
+  MODEL_ACTIVITIES,
+  type ModelBeat,
+  type ModelOutcome,
+  type ModelRequest,
+  UNBILLED,
+} from '../rules/run/protocol.js';
+import { addNotice } from '../rules/run/state.js';
 import { cancelAsked, interruptible, mustYield, type Run } from '../run.js';
 import { isWorthWaitingFor, MAX_LOSSES, parkAfterLosses } from './lost-calls.js';
 
@@ -77,7 +76,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelCallOutcom
   run.recordedPrivacy = state.privacy;
   const explain = isPatched('known-cost-of-lost-calls') ? outcomeOfFailure : legacy.outcomeOfFailure;
   const outcome: ModelCallOutcome = await interruptible(run, stopCondition(kind), () =>
-    scheduleActivity<Awaited<ReturnType<ModelActivity>>>(MODEL_ACTIVITIES[kind], [request], {
+    scheduleActivity<ModelOutcome>(MODEL_ACTIVITIES[kind], [request], {
       ...paidWork(state.setup),
       startToCloseTimeout: '6h',
       retry: {

@@ -1,6 +1,6 @@
-import type { Ending } from '../../core/run/ending.js';
-import { headBytes } from '../../core/text.js';
 import { activities } from '../activities.js';
+import type { Ending } from '../rules/run/ending.js';
+import { headBytes } from '../rules/text.js';
 import type { Run } from '../run.js';
 import { requestStandalone } from './request-standalone.js';
 

@@ -1,6 +1,6 @@
-import { planStandalone, type Standalone } from '../../core/budget/ceilings.js';
-import { textOf } from '../../core/conversation/messages.js';
-import { BUDGET_NOUNS } from '../../core/run/ending.js';
+import { planStandalone, type Standalone } from '../rules/budget/ceilings.js';
+import { textOf } from '../rules/conversation/messages.js';
+import { BUDGET_NOUNS } from '../rules/run/ending.js';
 import { cancelAsked, type Run } from '../run.js';
 import { backOff, callModel } from './model-call.js';
 

@@ -1,18 +1,18 @@
 // Asks for the text that the conversation's last instruction describes: a summary, or a final report.
 import { sleep, workflowInfo } from '@temporalio/workflow';
-import { planCall, planWrapUp } from '../../core/budget/ceilings.js';
-import { squeezedBytes } from '../../core/conversation/compaction.js';
-import { tell } from '../../core/conversation/conversation.js';
-import { blocksOf, textOf } from '../../core/conversation/messages.js';
-import { REPORT_AGAIN } from '../../core/conversation/prompts.js';
-import { isComplete } from '../../core/conversation/reply.js';
-import { BUDGET_NOUNS } from '../../core/run/ending.js';
-import type { ModelOutcome } from '../../core/run/protocol.js';
-import { addNotice } from '../../core/run/state.js';
-import { oneLine } from '../../core/text.js';
 import { isPatched } from '../legacy/patches.js';
 import * as legacy from '../legacy/request-text.js';
 import { continueAsNew } from '../lifecycle.js';
+import { planCall, planWrapUp } from '../rules/budget/ceilings.js';
+import { squeezedBytes } from '../rules/conversation/compaction.js';
+import { tell } from '../rules/conversation/conversation.js';
+import { blocksOf, textOf } from '../rules/conversation/messages.js';
+import { REPORT_AGAIN } from '../rules/conversation/prompts.js';
+import { isComplete } from '../rules/conversation/reply.js';
+import { BUDGET_NOUNS } from '../rules/run/ending.js';
+import type { ModelOutcome } from '../rules/run/protocol.js';
+import { addNotice } from '../rules/run/state.js';
+import { oneLine } from '../rules/text.js';
 import type { Run } from '../run.js';
 import { backOff, callModel, MAX_PAID_TRIES, park, stopCondition } from './model-call.js';
 

@@ -1,7 +1,7 @@
-import type { Ending } from '../../core/run/ending.js';
-import type { Review } from '../../core/run/result.js';
-import { parseReviews, REVIEW_REPLY_TOKENS, reviewBatches, reviewPrompt } from '../../core/run/review.js';
-import { plural } from '../../core/text.js';
+import type { Review } from '../../schema/result.js';
+import type { Ending } from '../rules/run/ending.js';
+import { parseReviews, REVIEW_REPLY_TOKENS, reviewBatches, reviewPrompt } from '../rules/run/review.js';
+import { plural } from '../rules/text.js';
 import type { Run } from '../run.js';
 import { requestStandalone } from './request-standalone.js';
 

@@ -1,11 +1,11 @@
-import { planCall } from '../../core/budget/ceilings.js';
-import { overflow, type Turn, takeReply } from '../../core/conversation/reply.js';
-import { exhausted } from '../../core/run/ending.js';
-import { describeCalls } from '../../core/run/progress.js';
 import { publishStep } from '../control/progress.js';
 import * as legacy from '../legacy/cut-reply.js';
 import { isPatched } from '../legacy/patches.js';
 import { publishStep as publishStepByTimer } from '../legacy/publish-step.js';
+import { planCall } from '../rules/budget/ceilings.js';
+import { overflow, type Turn, takeReply } from '../rules/conversation/reply.js';
+import { exhausted } from '../rules/run/ending.js';
+import { describeCalls } from '../rules/run/progress.js';
 import type { Run } from '../run.js';
 import { backOff, callModel, park } from './model-call.js';
 

@@ -1,11 +1,11 @@
-import { planWrapUp } from '../../core/budget/ceilings.js';
-import { append, tell } from '../../core/conversation/conversation.js';
-import { wrapUpInstruction } from '../../core/conversation/prompts.js';
-import { CANCELLED, DONE, type Ending, salvage } from '../../core/run/ending.js';
-import type { WorkflowResult } from '../../core/run/protocol.js';
-import { addNotice, takeSteering, type Verdict } from '../../core/run/state.js';
 import { publish } from '../control/progress.js';
 import { takeOrders } from '../lifecycle.js';
+import { planWrapUp } from '../rules/budget/ceilings.js';
+import { append, tell } from '../rules/conversation/conversation.js';
+import { wrapUpInstruction } from '../rules/conversation/prompts.js';
+import { CANCELLED, DONE, type Ending, salvage } from '../rules/run/ending.js';
+import type { WorkflowResult } from '../rules/run/protocol.js';
+import { addNotice, takeSteering, type Verdict } from '../rules/run/state.js';
 import { cancelAsked, type Run } from '../run.js';
 import { checkAnswer } from './check.js';
 import { conclude } from './finish.js';

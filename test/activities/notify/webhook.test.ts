@@ -1,5 +1,5 @@
 import { afterEach, expect, test } from '@jest/globals';
-import { openWebhook } from '../../../src/activities/notify/webhook.js';
+import { openWebhook } from '../../../src/platform/network/webhook.js';
 import { serve } from '../../library/support.js';
 import { SECRET } from './support.js';
 

@@ -4,9 +4,9 @@ import { afterEach, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { startConsole } from '../../../src/console/server.js';
 import { defineTool } from '../../../src/worker.js';
-import { startSite } from '../../activities/tools/web/support.js';
 import { call, gate, readOn, until, useAgents } from '../../support/agent.js';
 import { describeInBrowser } from '../../support/browser.js';
+import { startSite } from '../../tools/web/support.js';
 import { PHONE, useBrowser } from './support.js';
 
 const MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>';

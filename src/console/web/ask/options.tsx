@@ -1,4 +1,4 @@
-import type { RunOptions } from '../../../core/run/options.js';
+import type { RunOptions } from '../../../schema/options.js';
 import type { ServerInfo } from '../../contract.js';
 import { ApiError } from '../shared/api.js';
 import { Field, listIn, textIn } from '../shared/fields.js';

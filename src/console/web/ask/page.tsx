@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { formatUsd } from '../../../core/format.js';
-import type { Preset, RunInput } from '../../../core/run/options.js';
-import { plural } from '../../../core/text.js';
+import type { Preset, RunInput } from '../../../schema/options.js';
+import { formatUsd } from '../../../workflows/rules/format.js';
+import { plural } from '../../../workflows/rules/text.js';
 import type { ServerInfo, Started } from '../../contract.js';
 import { post } from '../shared/api.js';
 import { Field, numberIn, TextField } from '../shared/fields.js';

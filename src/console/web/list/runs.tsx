@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { formatUsd } from '../../../core/format.js';
-import { isOpen } from '../../../core/run/result.js';
-import { plural, printable } from '../../../core/text.js';
+import { isOpen } from '../../../schema/result.js';
+import { formatUsd } from '../../../workflows/rules/format.js';
+import { plural, printable } from '../../../workflows/rules/text.js';
 import type { ListQuery, Routes } from '../../contract.js';
 import { withQuery } from '../shared/api.js';
 import { useSettled } from '../shared/hooks.js';

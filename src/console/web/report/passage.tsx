@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { printable } from '../../../core/text.js';
 import { describeDoubts, describePlace, describeProblem, inContext } from '../../../report/quotes.js';
+import { printable } from '../../../workflows/rules/text.js';
 import type { SourcePassage } from '../../contract.js';
 import { runUrl } from '../shared/api.js';
 import { Dialog, Failure } from '../shared/parts.js';

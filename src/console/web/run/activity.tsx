@@ -1,7 +1,7 @@
-import { isOpen, type RunStatus } from '../../../core/run/result.js';
-import { plural, printable } from '../../../core/text.js';
 import { withoutTags } from '../../../report/steps.js';
 import { describeQuestion, statusName } from '../../../report/summary.js';
+import { isOpen, type RunStatus } from '../../../schema/result.js';
+import { plural, printable } from '../../../workflows/rules/text.js';
 import type { ServerInfo } from '../../contract.js';
 import type { ListedRun } from '../list/runs.js';
 import { withQuery } from '../shared/api.js';

@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { PendingApproval, RunStatus } from '../../../core/run/result.js';
+import type { PendingApproval, RunStatus } from '../../../schema/result.js';
 import { order } from '../shared/api.js';
 import { textIn } from '../shared/fields.js';
 import { useAction, useSettled } from '../shared/hooks.js';

@@ -1,5 +1,5 @@
-import { formatDuration, formatTokens, formatUsd } from '../../../core/format.js';
-import { type Budget, isOpen, type RunStatus, type RunSummary } from '../../../core/run/result.js';
+import { type Budget, isOpen, type RunStatus, type RunSummary } from '../../../schema/result.js';
+import { formatDuration, formatTokens, formatUsd } from '../../../workflows/rules/format.js';
 import type { Entry } from './story.js';
 
 type Used = Record<keyof Budget, number>;

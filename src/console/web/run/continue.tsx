@@ -1,8 +1,8 @@
 // The ways to go on from a run: a follow-up, more budget, and a fork.
 import { useState } from 'preact/hooks';
-import { formatDuration, formatTokens, formatUsd } from '../../../core/format.js';
-import type { RunStatus, Status } from '../../../core/run/result.js';
-import { plural } from '../../../core/text.js';
+import type { RunStatus, Status } from '../../../schema/result.js';
+import { formatDuration, formatTokens, formatUsd } from '../../../workflows/rules/format.js';
+import { plural } from '../../../workflows/rules/text.js';
 import { order } from '../shared/api.js';
 import { Field, numberIn, TextField, textIn } from '../shared/fields.js';
 import { useAction, useDraft } from '../shared/hooks.js';

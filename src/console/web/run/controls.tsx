@@ -1,5 +1,5 @@
 import { useState } from 'preact/hooks';
-import type { RunStatus } from '../../../core/run/result.js';
+import type { RunStatus } from '../../../schema/result.js';
 import type { ServerInfo } from '../../contract.js';
 import { order } from '../shared/api.js';
 import { readDraft, useAction, useDraft } from '../shared/hooks.js';

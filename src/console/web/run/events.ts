@@ -1,4 +1,4 @@
-import type { RunEvent } from '../../../core/run/report.js';
+import type { RunEvent } from '../../../schema/report.js';
 import { runUrl } from '../shared/api.js';
 
 const RETRY_MS = 2000;

@@ -1,7 +1,7 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { isOpen, type RunStatus } from '../../../core/run/result.js';
-import { oneLine, printable } from '../../../core/text.js';
 import { describeQuestion } from '../../../report/summary.js';
+import { isOpen, type RunStatus } from '../../../schema/result.js';
+import { oneLine, printable } from '../../../workflows/rules/text.js';
 import type { ServerInfo } from '../../contract.js';
 import type { ListedRun } from '../list/runs.js';
 import { Downloads, ReportView } from '../report/report.js';

@@ -1,12 +1,12 @@
 import { Component } from 'preact';
 import { useState } from 'preact/hooks';
-import { describeCall } from '../../../core/conversation/messages.js';
-import { formatDuration, formatUsd } from '../../../core/format.js';
-import { DELEGATE, subAgentId } from '../../../core/run/protocol.js';
-import type { Step, StepCall } from '../../../core/run/report.js';
-import type { PendingApproval } from '../../../core/run/result.js';
-import { head, plural, printable } from '../../../core/text.js';
 import { stepName, withoutTags } from '../../../report/steps.js';
+import type { Step, StepCall } from '../../../schema/report.js';
+import type { PendingApproval } from '../../../schema/result.js';
+import { describeCall } from '../../../workflows/rules/conversation/messages.js';
+import { formatDuration, formatUsd } from '../../../workflows/rules/format.js';
+import { DELEGATE, subAgentId } from '../../../workflows/rules/run/protocol.js';
+import { head, plural, printable } from '../../../workflows/rules/text.js';
 import type { ListedRun } from '../list/runs.js';
 import { Badge, Fold } from '../shared/parts.js';
 import { Link, runPage } from '../shared/router.js';

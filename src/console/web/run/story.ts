@@ -1,6 +1,6 @@
 // A run's events, folded into what its page shows. Events that come twice, or earlier steps that come later, fit in.
-import type { RunEvent, Step } from '../../../core/run/report.js';
-import type { Totals } from '../../../core/run/result.js';
+import type { RunEvent, Step } from '../../../schema/report.js';
+import type { Totals } from '../../../schema/result.js';
 import { type PlanItem, splitPlan } from './plan.js';
 
 type Told = Extract<RunEvent, { type: 'told' }>;

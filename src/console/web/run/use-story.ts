@@ -1,6 +1,6 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
-import type { RunEvent } from '../../../core/run/report.js';
-import { isOpen, type RunStatus } from '../../../core/run/result.js';
+import type { RunEvent } from '../../../schema/report.js';
+import { isOpen, type RunStatus } from '../../../schema/result.js';
 import { useIsVisible } from '../shared/hooks.js';
 import { followRun } from './events.js';
 import { type Entry, Story } from './story.js';

@@ -1,7 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RunSummary, Status } from '../../../core/run/result.js';
-import { printable } from '../../../core/text.js';
+import type { RunSummary, Status } from '../../../schema/result.js';
+import { printable } from '../../../workflows/rules/text.js';
 
 /** A message of the server, whose commands and option names stand in backticks. */
 export function Message({ text }: { text: string }) {

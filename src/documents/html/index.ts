@@ -1,0 +1,121 @@
+import domino, { type Element, type Node } from '@mixmark-io/domino';
+import { plural } from '../../workflows/rules/text.js';
+import type { Outcome } from '../job.js';
+import { all, webUrl, weight } from './dom.js';
+import { mainContent } from './main-content.js';
+import { toMarkdown } from './markdown.js';
+import { markStyledText, writeFormulas, writeIcons } from './meaning.js';
+
+const NOT_TEXT = 'script, style, template, noscript, noframes, svg, canvas, select, input, object, video, audio';
+/** A DOM takes about 2 KB for each. */
+const MAX_TAGS = 250_000;
+/** Where frameworks draw their application. */
+const MOUNT_POINTS = '#root, #app, #__next, #__nuxt, app-root';
+/** A page with less text than this may be only a stand-in for its content. */
+const STUB_CHARS = 200;
+/** The calls that React's stream makes to move finished content into place: `$RC("B:0","S:0")`. */
+const MOVE = /\$R([CRS])\(\s*\\?"([^"\\]+)\\?"\s*,\s*\\?"([^"\\]+)\\?"/g;
+const COMMENT = 8;
+
+/** Removes what stands in for a boundary's content, which runs up to the comment that closes the boundary. */
+function removeFallback(placeholder: Element): void {
+  const fallback: Node[] = [];
+  let depth = 0;
+  for (let node = placeholder.nextSibling; node; node = node.nextSibling) {
+    const mark = node.nodeType === COMMENT ? node.textContent : '';
+    if (mark === '/$' && !depth--) {
+      for (const one of fallback) one.remove();
+      return;
+    }
+    if (mark.startsWith('$')) depth++;
+    fallback.push(node);
+  }
+}
+
+/** Does what the scripts of a page streamed by React would: puts each hidden part where its placeholder is. */
+function placeStreamedContent(body: Element): void {
+  const byId = new Map(all(body, 'template[id], [id*="S:"]').map((element) => [element.getAttribute('id'), element]));
+  const targets = new Map<string | null | undefined, string | undefined>();
+  for (const script of all(body, 'script')) {
+    for (const [, call, first, second] of script.textContent.matchAll(MOVE)) {
+      if (call === 'S') targets.set(first, second);
+      else targets.set(second, first);
+    }
+  }
+  const main = body.querySelector('main, [role=main]');
+  for (const [id, part] of byId) {
+    if (!id || !/S:[\da-f]+$/.test(id) || !part.closest('[hidden]')) continue;
+    const target = targets.get(id) ?? id.replace('S:', 'B:');
+    const placeholder = byId.get(target);
+    const content = Array.from(part.childNodes);
+    if (placeholder?.parentElement && !part.contains(placeholder)) {
+      if (target.includes('B:')) removeFallback(placeholder);
+      placeholder.replaceWith(...content);
+    } else if (main && !part.contains(main)) for (const node of content) main.appendChild(node);
+  }
+}
+
+const PLACEHOLDER =
+  /^[#\s]*(loading|please wait|just a moment)?[\s.…]*$|(enable|requires?|needs?|turn on).{0,20}javascript|javascript.{0,20}(required|disabled|enabled)/is;
+
+function parse(html: string): { title: string; root: Element; body: Element } {
+  const { title, documentElement: root, body } = domino.createDocument(html, true);
+  return { title, root, body: body ?? root };
+}
+
+function reduceToText(body: Element): void {
+  // Buttons say "Copy" or "Share", except those that are a whole heading, as over a folded section.
+  const isControl = (button: Element) => {
+    const heading = button.closest('h1, h2, h3, h4, h5, h6, dt, th');
+    return !heading || weight(heading) > weight(button);
+  };
+  writeFormulas(body);
+  writeIcons(body);
+  markStyledText(body);
+  for (const element of all(body, NOT_TEXT)) element.remove();
+  for (const button of all(body, 'button').filter(isControl)) button.remove();
+}
+
+function refreshTarget(root: Element, base: string): URL | undefined {
+  const meta = all(root, 'meta[http-equiv]').find((tag) => tag.getAttribute('http-equiv')?.toLowerCase() === 'refresh');
+  return webUrl(/url\s*=\s*['"]?([^'"]+)/i.exec(meta?.getAttribute('content') ?? '')?.[1], base);
+}
+
+/** A page's title and main content as Markdown. */
+export function fromHtml(html: string, url: string): Outcome {
+  if ((html.match(/<[a-z]/gi)?.length ?? 0) > MAX_TAGS) {
+    return { problem: `the page is too complex: it has more than ${plural(MAX_TAGS, 'HTML element')}` };
+  }
+  const page = parse(html);
+  const base = webUrl(page.root.querySelector('base[href]')?.getAttribute('href'), url)?.href ?? url;
+  const hasScripts = Boolean(page.root.querySelector('script'));
+  const noscript = all(page.body, 'noscript').map((element) => element.textContent);
+  let { body } = page;
+  placeStreamedContent(body);
+  reduceToText(body);
+
+  if (weight(body) < STUB_CHARS) {
+    const target = refreshTarget(page.root, base);
+    if (target && target.href !== url) return { problem: `the page only points to ${target.href}. Fetch that instead` };
+    // Some applications, such as forums, carry a whole copy of the page for readers without scripts.
+    const copy = parse(noscript.join('')).body;
+    reduceToText(copy);
+    if (weight(copy) >= 2 * STUB_CHARS) body = copy;
+  }
+
+  const hasEmptyMount = all(body, MOUNT_POINTS).some((mount) => !weight(mount));
+  const main = mainContent(body);
+  const content = toMarkdown(main, url, base);
+  if (hasScripts && weight(main) < STUB_CHARS && (hasEmptyMount || PLACEHOLDER.test(content))) {
+    return { problem: 'the page needs JavaScript to show its content, and scripts are not run. Try another source' };
+  }
+  const repeatsTitle = content.split('\n', 1)[0] === `# ${page.title}`;
+  return { text: page.title && !repeatsTitle ? `# ${page.title}\n\n${content}`.trimEnd() : content };
+}
+
+/** All of a fragment or document as Markdown, with no search for its main content. Only absolute links are kept. */
+export function htmlToMarkdown(html: string): string {
+  const { body } = parse(html);
+  reduceToText(body);
+  return toMarkdown(body, '', 'about:blank');
+}

@@ -1,0 +1,128 @@
+import { createRequire } from 'node:module';
+import { dirname, join } from 'node:path';
+import type { PDFDocumentLoadingTask, PDFDocumentProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
+import { oneLine, plural } from '../../workflows/rules/text.js';
+import type { Outcome } from '../job.js';
+import { emptyPage, type Page, paginate, unreadNote } from '../layout/index.js';
+import { MAX_IMAGE_PIXELS, MAX_OCR_PAGES, PAST_OCR_LIMIT } from '../ocr/limits.js';
+import { reportProgress } from '../progress.js';
+import { readPage } from './page.js';
+import { getDocument } from './pdfjs.js';
+
+const MAX_PAGES = 10_000;
+const PICTURE = unreadNote('a picture');
+const PACKAGE = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'));
+const folder = (name: string) => `${join(PACKAGE, name)}/`;
+
+const OPTIONS = {
+  // Warnings, which `noticingDamage` reads. A conversion thread prints none.
+  verbosity: 1,
+  isEvalSupported: false,
+  cMapUrl: folder('cmaps'),
+  standardFontDataUrl: folder('standard_fonts'),
+  wasmUrl: folder('wasm'),
+};
+
+/** PDF.js either traces every glyph's outline or hands its fonts to a web page. This one ignores them, which is quicker. */
+const NO_PAGE = {
+  createElement: () => ({ sheet: { cssRules: [], insertRule() {} }, remove() {} }),
+  documentElement: { getElementsByTagName: () => [{ append() {} }] },
+};
+
+// PDF.js takes the bytes for its own, so each of these gives it a copy.
+
+/** Opens a PDF with its images left out, since decoding them takes far longer than the text does. */
+function openForText(bytes: Uint8Array): PDFDocumentLoadingTask {
+  const data = new Uint8Array(bytes);
+  return getDocument({ ...OPTIONS, data, maxImageSize: 0, disableFontFace: false, ownerDocument: NO_PAGE });
+}
+
+function openForRendering(bytes: Uint8Array): PDFDocumentLoadingTask {
+  return getDocument({ ...OPTIONS, data: new Uint8Array(bytes), maxImageSize: MAX_IMAGE_PIXELS });
+}
+
+const DAMAGE = /getOperatorList - ignoring (?:errors|XObject)|Invalid stream|ignoring sub-stream|Unterminated string/;
+
+/** PDF.js gives what it can of a damaged page, and says so only on the console. */
+async function noticingDamage<Result>(read: () => Promise<Result>): Promise<[Result, isDamaged: boolean]> {
+  const { warn } = console;
+  let isDamaged = false;
+  console.warn = (message) => {
+    isDamaged ||= DAMAGE.test(message);
+  };
+  try {
+    return [await read(), isDamaged];
+  } finally {
+    console.warn = warn;
+  }
+}
+
+async function readPages(document: PDFDocumentProxy, bytes: Uint8Array): Promise<{ pages: Page[]; failure?: Error }> {
+  const pages: Page[] = [];
+  let rendering: PDFDocumentLoadingTask | undefined;
+  let scans = 0;
+  let failure: Error | undefined;
+
+  async function read(number: number): Promise<Page> {
+    const source = await document.getPage(number);
+    const [text, isDamaged] = await noticingDamage(() => readPage(source).finally(() => source.cleanup()));
+    const { page, lacks } = text;
+    if (isDamaged) {
+      page.notes.push(unreadNote('a damaged part of this page'));
+      failure = new Error('a page cannot be decoded');
+    }
+    if (!lacks) return page;
+    if (lacks === 'picture') return { ...page, notes: [...page.notes, PICTURE] };
+    if (++scans > MAX_OCR_PAGES) return { ...page, notes: [...page.notes, PAST_OCR_LIMIT] };
+    const { readScan } = await import('./scan.js');
+    rendering ??= openForRendering(bytes);
+    const picture = await (await rendering.promise).getPage(number);
+    return readScan(picture, text).finally(() => picture.cleanup());
+  }
+
+  for (let number = 1; number <= document.numPages; number++) {
+    try {
+      pages.push(await read(number));
+    } catch (error) {
+      failure = error as Error;
+      pages.push(emptyPage(unreadNote(`this page is damaged (${oneLine(failure.message, 200)})`)));
+    }
+    reportProgress();
+  }
+  await rendering?.destroy();
+  return { pages, failure };
+}
+
+/** Notes on what the file holds besides its pages. */
+async function otherContents(document: PDFDocumentProxy): Promise<string[]> {
+  const attachments: { filename: string }[] = Object.values((await document.getAttachments()) ?? {});
+  const { IsXFAPresent, IsAcroFormPresent } = (await document.getMetadata()).info as Record<string, unknown>;
+  return [
+    ...attachments.map(({ filename }) => unreadNote(`the attached file ${oneLine(filename, 200)}`)),
+    ...(IsXFAPresent && !IsAcroFormPresent ? [unreadNote('an XFA form')] : []),
+  ];
+}
+
+export async function fromPdf(bytes: Uint8Array): Promise<Outcome> {
+  const opening = openForText(bytes);
+  try {
+    const document = await opening.promise;
+    if (document.numPages > MAX_PAGES) return { problem: `the PDF has more than ${plural(MAX_PAGES, 'page')}` };
+    const { pages, failure } = await readPages(document, bytes);
+    if (!pages.some((page) => page.spans.length || page.turned.length)) {
+      if (failure) throw failure;
+      return {
+        problem:
+          'the PDF holds no text: it is blank, or scanned with nothing that OCR can read (clear print in English)',
+      };
+    }
+    pages.at(-1)?.notes.push(...(await otherContents(document)));
+    return { text: paginate(pages) };
+  } catch (error) {
+    const { name, message } = error as Error;
+    if (name === 'PasswordException') return { problem: 'the PDF is encrypted and needs a password' };
+    return { problem: `the PDF is damaged, or is not a PDF (${message})` };
+  } finally {
+    await opening.destroy();
+  }
+}

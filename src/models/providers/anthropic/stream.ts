@@ -1,0 +1,149 @@
+import type Anthropic from '@anthropic-ai/sdk';
+import type { APIError, Middleware } from '@anthropic-ai/sdk';
+import { causesOf, messageOf, wasNeverSent } from '../../../platform/causes.js';
+import { allowingSilence } from '../../../platform/network/fetch.js';
+import { parseBody } from '../../api-error.js';
+import type { ApiError, Breakdown, Completion, Prompt, StreamOptions } from '../../provider.js';
+import { readReply } from './reply.js';
+import { buildRequest } from './request.js';
+
+/** Bedrock's and Vertex's clients report a failed sign-in as a connection error, which only its words tell apart. */
+const NO_CLOUD_LOGIN = /^Failed to (resolve AWS|acquire Google OAuth) credentials/;
+
+/** The part of an Anthropic client that is used. The Bedrock and Vertex clients have it too. */
+export interface AnthropicClient {
+  messages: Pick<Anthropic['messages'], 'stream'>;
+  apiKey?: unknown;
+  authToken?: unknown;
+  /** Vertex's client has one. */
+  region?: unknown;
+}
+
+/** Vertex's model ids do not say where they are served. Behind a gateway nothing does, so the dearer is assumed. */
+function isRegionalVertex({ region }: AnthropicClient, modelId: string): boolean {
+  return typeof region === 'string' ? region !== 'global' : /@\d{8}|^vertex/i.test(modelId);
+}
+
+/** One request, and what has been seen of its answer. The SDK forgets most of that when it fails. */
+class Exchange {
+  private response?: Response;
+  /** The body of a response that is not an event stream. */
+  private plainBody?: Promise<string>;
+  private connectError?: unknown;
+  private message?: Anthropic.Message;
+
+  constructor(
+    private readonly options: StreamOptions,
+    private readonly regional: boolean,
+  ) {}
+
+  readonly watch: Middleware = async (request, next, context) => {
+    const response = await next(await allowingSilence(this.options.stallMs, request)).catch((error) => {
+      // The SDK reports a failure to connect in time without its cause, just as it reports a reply that never came.
+      if (wasNeverSent(error)) this.connectError = error;
+      throw error;
+    });
+    // Without options, it is the client's own request for a token.
+    if (!response.ok || !context.options) return response;
+    this.response = response;
+    if (!response.headers.get('content-type')?.includes('event-stream')) {
+      const copy = response.clone();
+      this.plainBody = copy.text().catch(() => '');
+    }
+    return response;
+  };
+
+  readonly onEvent = (event: Anthropic.MessageStreamEvent, message: Anthropic.Message): void => {
+    const { onOutput } = this.options;
+    this.message = message;
+    if (event.type === 'message_start') {
+      // Gateways leave these out, and the SDK goes on to write to them.
+      message.usage ??= {} as Anthropic.Usage;
+      message.content ??= [];
+      this.reportUsage(message, false);
+    } else if (event.type === 'message_delta') {
+      this.reportUsage(message, Boolean(event.delta.stop_reason));
+    } else if (event.type === 'content_block_start') {
+      this.reportBlock(event.content_block);
+    } else if (event.type === 'content_block_delta') {
+      const { delta } = event;
+      if (delta.type === 'text_delta') onOutput('text', delta.text);
+      if (delta.type === 'thinking_delta') onOutput('thinking', delta.thinking);
+      if (delta.type === 'input_json_delta') onOutput('data', delta.partial_json);
+    }
+  };
+
+  async recover(error: unknown): Promise<Completion | ApiError | Breakdown> {
+    // The reply is whole once it has a stop reason. The SDK fails just then if the event has no usage.
+    if (this.message?.stop_reason) return readReply(this.message);
+    const { status, headers, error: body } = Object(error) as Partial<APIError>;
+    if (status !== undefined || body !== undefined) {
+      // Of a body that is not JSON, only the error's message is left.
+      return { kind: 'error', status, headers, body: body ?? messageOf(error).replace(/^\d+ /, '') };
+    }
+    const plain = this.message ? undefined : await this.plainBody;
+    if (plain) return this.readPlain(parseBody(plain));
+
+    const cause = this.connectError ?? error;
+    const message = messageOf(cause);
+    if (!this.response && wasNeverSent(cause)) return { kind: 'unreachable', message };
+    if (NO_CLOUD_LOGIN.test(message)) return { kind: 'unauthenticated', message };
+    const wasUnderWay = causesOf(error).some(({ name }) => /^API(Connection|UserAbort)/.test(name ?? ''));
+    // Otherwise the client failed before it sent anything: it has no key, or one that cannot go in a header.
+    return { kind: this.response || wasUnderWay ? 'broken' : 'unauthenticated', message };
+  }
+
+  /** A 200 that is no stream: a gateway's whole reply or its error, or another kind of server. */
+  private readPlain(body: unknown): Completion | ApiError {
+    const { type, content, error } = Object(body);
+    if (type === 'message' && Array.isArray(content)) {
+      const message = body as Anthropic.Message;
+      for (const block of message.content) this.reportBlock(block);
+      this.reportUsage(message, true);
+      return readReply(message);
+    }
+    const status = typeof error === 'object' && error !== null ? undefined : this.response?.status;
+    return { kind: 'error', status, headers: this.response?.headers, body };
+  }
+
+  private reportBlock(block: Anthropic.ContentBlock): void {
+    const { onOutput } = this.options;
+    if (block.type === 'text') onOutput('text', block.text ?? '');
+    else if (block.type.endsWith('thinking')) onOutput('thinking', '');
+    else onOutput('data', 'input' in block ? JSON.stringify([block.name, block.input]) : '');
+  }
+
+  private reportUsage({ usage }: Partial<Anthropic.Message>, final: boolean): void {
+    this.options.onUsage({
+      input: usage?.input_tokens,
+      cacheWrite: usage?.cache_creation_input_tokens,
+      cacheRead: usage?.cache_read_input_tokens,
+      output: usage?.output_tokens,
+      searches: usage?.server_tool_use?.web_search_requests,
+      regional: this.regional || usage?.inference_geo === 'us',
+      final,
+    });
+  }
+}
+
+export async function streamMessage(
+  client: AnthropicClient,
+  prompt: Prompt,
+  options: StreamOptions,
+): Promise<Completion | ApiError | Breakdown> {
+  const { signal, stallMs } = options;
+  const exchange = new Exchange(options, isRegionalVertex(client, prompt.model.id));
+  try {
+    const stream = client.messages.stream(buildRequest(prompt), {
+      signal,
+      maxRetries: 0,
+      timeout: stallMs,
+      streamIdleTimeout: stallMs,
+      middleware: [exchange.watch],
+    });
+    return readReply(await stream.on('streamEvent', exchange.onEvent).finalMessage());
+  } catch (error) {
+    // The request has left by now, so even a reply that cannot be read must be accounted for.
+    return exchange.recover(error).catch((unreadable) => ({ kind: 'broken', message: messageOf(unreadable) }));
+  }
+}

@@ -1,0 +1,73 @@
+// OpenAI's Responses API, and Chat Completions as compatible servers speak it.
+import OpenAI from 'openai';
+import { proxyFetch } from '../../../platform/network/fetch.js';
+import { likelyTokens } from '../../../workflows/rules/conversation/context.js';
+import { utf8Bytes } from '../../../workflows/rules/text.js';
+import { readError } from '../../api-error.js';
+import type { ApiError, Prompt, Provider, StreamOptions } from '../../provider.js';
+import { ChatReader } from './chat-reply.js';
+import { CHAT_REFUSALS, chatRequest, marksCache } from './chat-request.js';
+import { Exchange } from './exchange.js';
+import type { Protocol } from './protocol.js';
+import { ResponsesReader } from './responses-reply.js';
+import { RESPONSES_REFUSALS, responsesRequest } from './responses-request.js';
+import type { Endpoint } from './settings.js';
+
+const RESPONSES: Protocol = {
+  refusals: RESPONSES_REFUSALS,
+  send: (client, prompt, refused) => client.responses.create(responsesRequest(prompt, refused)).asResponse(),
+  read: (listener) => new ResponsesReader(listener),
+};
+
+const CHAT: Protocol = {
+  refusals: CHAT_REFUSALS,
+  send: (client, prompt, refused) => client.chat.completions.create(chatRequest(prompt, refused)).asResponse(),
+  read: (listener) => new ChatReader(listener),
+};
+
+export function clientFor({ client, apiKey, baseURL }: Endpoint): OpenAI {
+  if (client) return client as OpenAI;
+  // The SDK insists on a key, which a local server does not need.
+  const key = apiKey ? { apiKey } : { apiKey: 'none', defaultHeaders: { Authorization: null } };
+  return new OpenAI({ ...key, baseURL: baseURL ?? null, fetch: proxyFetch, logLevel: 'off' });
+}
+
+/** Compaction keeps a conversation within the window. Nothing else would keep a server from cutting a lone message. */
+function tooLong({ messages, model }: Prompt): ApiError | undefined {
+  if (typeof messages !== 'string' || likelyTokens(utf8Bytes(messages)) <= model.window) return undefined;
+  return { kind: 'error', status: 413, body: `the prompt is too long for a context window of ${model.window} tokens` };
+}
+
+/** A server that is asked to cache, and does not say what it wrote, may have written all that it did not read. */
+function assumingWrites(options: StreamOptions): StreamOptions {
+  return {
+    ...options,
+    onUsage: (report) =>
+      options.onUsage(
+        report.cacheWrite === undefined && report.input ? { ...report, input: 0, cacheWrite: report.input } : report,
+      ),
+  };
+}
+
+export function openaiStream(endpoint: Endpoint): Provider['stream'] {
+  const client = clientFor(endpoint);
+  /** By model. A refusal is free, so a request is sent again at once without the part that drew it. */
+  const learnt = new Map<string, string[]>();
+
+  return async (prompt, options) => {
+    const { id, provider } = prompt.model;
+    const protocol = provider === 'openai' ? RESPONSES : CHAT;
+    const unsent = protocol === CHAT && tooLong(prompt);
+    if (unsent) return unsent;
+    for (let refused = learnt.get(id) ?? []; ; learnt.set(id, refused)) {
+      const exchange = new Exchange(client, protocol, marksCache(prompt, refused) ? assumingWrites(options) : options);
+      const result = await exchange.run((watched) => protocol.send(watched, prompt, refused));
+      if (result.kind !== 'error' || (result.status !== 400 && result.status !== 422)) return result;
+      const { message } = readError(result);
+      const parts = Object.entries(protocol.refusals);
+      const [part] = parts.find(([name, words]) => !refused.includes(name) && words.test(message)) ?? [];
+      if (!part) return result;
+      refused = [...refused, part];
+    }
+  };
+}

@@ -1,0 +1,73 @@
+// A worker's log of runs, and its metrics and health, whose libraries load only if there is a port.
+import { type InjectedSinks, Runtime } from '@temporalio/worker';
+import { LRUCache } from 'lru-cache';
+import { z } from 'zod';
+import type { MonitorSinks, RunLogEntry } from '../../workflows/rules/run/log.js';
+import { describeRunEntry } from './lines.js';
+import type { Metrics } from './metrics.js';
+import { installRuntimeUnlessPresent, warnIfNoMetrics } from './runtime.js';
+import type { Served } from './server.js';
+
+export type { Metrics };
+
+export interface MonitoringOptions {
+  /** Serves `/healthz` and `/metrics` on this port. With 0, on a free one. */
+  metricsPort?: number;
+  /** The address that they are served on. Default 127.0.0.1. */
+  metricsHost?: string;
+  /** Told of each run begun, parked and ended. Default: a line at INFO to the logger of Temporal's `Runtime`. */
+  onRunLog?: (entry: RunLogEntry) => void;
+}
+
+const NOT_A_PORT = 'must be a port, from 0 to 65535';
+
+export const monitoringSettings = {
+  metricsPort: z.int(NOT_A_PORT).min(0, NOT_A_PORT).max(65_535, NOT_A_PORT).optional(),
+  metricsHost: z.string().trim().min(1, 'is empty').optional(),
+  onRunLog: z.custom((value) => typeof value === 'function', 'must be a function').optional(),
+} satisfies Record<keyof MonitoringOptions, z.ZodType>;
+
+export interface Monitoring {
+  sinks: InjectedSinks<MonitorSinks>;
+  metrics?: Metrics;
+  url?: string;
+  /** Health is bad until the worker is given. */
+  watch?(served: Served): void;
+  close?(): Promise<void>;
+}
+
+const REMEMBERED_KEYS = 10_000;
+
+function sinksFor(metrics: Metrics | undefined, { onRunLog }: MonitoringOptions): Monitoring['sinks'] {
+  const seen = new LRUCache<string, true>({ max: REMEMBERED_KEYS });
+  const isNew = (key: string) => !seen.has(key) && Boolean(seen.set(key, true));
+  const write = onRunLog ?? ((entry) => Runtime.instance().logger.info(describeRunEntry(entry)));
+  return {
+    'dogged.monitor': {
+      log: {
+        fn(_info, key, entry) {
+          if (!isNew(key)) return;
+          metrics?.countRun(entry);
+          write(entry);
+        },
+      },
+      loss: {
+        fn(_info, key, model, spend) {
+          if (isNew(key)) metrics?.countSpend(model, spend);
+        },
+      },
+    },
+  };
+}
+
+/** Must come before anything else uses Temporal's `Runtime`, whose metrics are set up only once. */
+export async function openMonitoring(options: MonitoringOptions): Promise<Monitoring> {
+  const { metricsPort, metricsHost = '127.0.0.1' } = options;
+  if (metricsPort === undefined) return { sinks: sinksFor(undefined, options) };
+  const [{ Metrics }, { serveMetrics }] = await Promise.all([import('./metrics.js'), import('./server.js')]);
+  const metrics = new Metrics();
+  await installRuntimeUnlessPresent({}, { withMetrics: true });
+  warnIfNoMetrics();
+  const server = await serveMetrics(metrics, metricsHost.trim(), metricsPort);
+  return { ...server, metrics, sinks: sinksFor(metrics, options) };
+}

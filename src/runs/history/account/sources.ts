@@ -1,0 +1,110 @@
+import { posix } from 'node:path';
+import { upgrade } from '../../../evidence/older-origins.js';
+import type { Inheritance, Report, SourceRead, StepCall } from '../../../schema/report.js';
+import type { Origin, ToolOutput, Unread } from '../../../schema/tool-output.js';
+import { readLines } from '../../../workflows/rules/calls/origin.js';
+import { IGNORED, NOT_READY } from '../../../workflows/rules/calls/unread.js';
+import { sourcesOf } from '../../../workflows/rules/conversation/conversation.js';
+import type { RunState } from '../../../workflows/rules/run/state.js';
+import { oneLine } from '../../../workflows/rules/text.js';
+import { OLDER_READERS, upgradeOutput } from './older-calls.js';
+
+const REASON_CHARS = 300;
+
+/** What a run read, and what it could not. */
+export class SourceTally {
+  private readonly read = new Map<string, SourceRead>();
+  /** `inPart` is set when the source was opened, and some of it could not be read. */
+  private readonly failed = new Map<string, Unread & { inPart?: boolean }>();
+  /** The names under which a read succeeded. */
+  private readonly opened = new Set<string>();
+  private readonly searched = new Set<string>();
+  private readers = OLDER_READERS;
+
+  /** What was read before the first event: as a fork was told, or else as far as the conversation still shows it. */
+  inherit({ conversation, setup }: RunState, inheritance?: Inheritance): void {
+    this.readers = [...setup.tools.filter(({ reads }) => reads), ...OLDER_READERS];
+    if (inheritance) this.addReport(inheritance);
+    else for (const source of sourcesOf(conversation)) this.addOrigin(source);
+  }
+
+  addOutput(call: StepCall, output: ToolOutput): void {
+    const { origin, text, unread = [], searched } = upgradeOutput(call, output);
+    const asked = this.askedFor(call);
+    const isOneSource = origin && this.addOrigin({ origin, text }, asked);
+    if (asked) this.opened.add(asked);
+    if (!isOneSource) {
+      const { url } = Object(call.args);
+      this.add({ kind: 'tool', source: call.tool, calls: 1, aliases: typeof url === 'string' ? [url] : [] });
+    }
+    if (searched) this.searched.add(searched);
+    if (searched === '.') {
+      for (const [source, { reason }] of this.failed) if (reason.endsWith(NOT_READY)) this.failed.delete(source);
+    }
+    for (const item of unread) this.failed.set(item.source, { ...item, inPart: asked !== undefined });
+  }
+
+  addFailure(call: StepCall, error: string): void {
+    const source = this.askedFor(call);
+    if (!source || this.failed.get(source)?.inPart) return;
+    this.failed.set(source, { source, reason: oneLine(error.replace(/^error: /, ''), REASON_CHARS) });
+  }
+
+  addReport({ sources = [], unread = [] }: Pick<Report, 'sources' | 'unread'>): void {
+    for (const source of sources) this.add(source);
+    const own = new Set(sources.filter(({ kind }) => kind !== 'match').map(({ source }) => source));
+    for (const item of unread) this.failed.set(item.source, { ...item, inPart: own.has(item.source) });
+  }
+
+  /** A source that failed once and was read another time counts as read. */
+  list(): Required<Pick<Report, 'sources' | 'unread'>> {
+    const { opened } = this;
+    return {
+      sources: [...this.read.values()].filter(({ kind, source }) => kind !== 'match' || !opened.has(source)),
+      unread: [...this.failed.values()]
+        .filter(({ source, inPart }) => inPart || !opened.has(source))
+        .filter(({ source, reason }) => reason !== IGNORED || !this.searched.has(source.replace(/\/$/, '')))
+        .map(({ source, reason }) => ({ source, reason })),
+    };
+  }
+
+  private askedFor({ tool, args }: StepCall): string | undefined {
+    const argument = this.readers.find(({ name }) => name === tool)?.reads;
+    const source = argument && Reflect.get(Object(args), argument);
+    if (typeof source !== 'string' || !source.trim()) return undefined;
+    return argument === 'path' ? posix.normalize(source) : source;
+  }
+
+  /** Returns whether the text is that of one file or page. */
+  private addOrigin(result: { origin: Origin; text: string }, asked?: string): boolean {
+    const { origin, text } = upgrade(result);
+    if (origin.kind === 'page') {
+      this.add({ kind: 'page', source: origin.url, calls: 1, aliases: asked && asked !== origin.url ? [asked] : [] });
+      return true;
+    }
+    const files = new Map<string, 'file' | 'match'>();
+    if (origin.kind === 'computed') for (const { path } of origin.files ?? []) files.set(path, 'file');
+    const isOpened = origin.kind === 'lines' && origin.numbered === true;
+    if (isOpened) files.set(`${origin.files[0]?.[0]}`, 'file');
+    else if (origin.kind === 'lines') {
+      for (const { file, regions } of readLines(origin, text)) {
+        if (file) files.set(file.path, regions[0]?.commit ? 'file' : 'match');
+      }
+    }
+    // A path is copied, since a slice would keep the whole result in memory.
+    for (const [path, kind] of files) this.add({ kind, source: structuredClone(path), calls: 1 });
+    return isOpened;
+  }
+
+  private add({ kind, source, calls, aliases = [] }: SourceRead): void {
+    const key = `${kind} ${source}`;
+    const known = this.read.get(key) ?? { kind, source, calls: 0 };
+    this.read.set(key, known);
+    known.calls += calls;
+    for (const alias of aliases) {
+      known.aliases ??= [];
+      if (!known.aliases.includes(alias)) known.aliases.push(alias);
+    }
+    if (kind === 'file' || kind === 'page') for (const name of [source, ...aliases]) this.opened.add(name);
+  }
+}

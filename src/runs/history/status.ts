@@ -1,0 +1,104 @@
+import type { Client } from '@temporalio/client';
+import { isOpen, type PendingApproval, type RunStatus } from '../../schema/result.js';
+import { type Call, callsOf } from '../../workflows/rules/conversation/messages.js';
+import { describeCalls } from '../../workflows/rules/run/progress.js';
+import { type Progress, SIGNALS, subAgentId } from '../../workflows/rules/run/protocol.js';
+import { decisionIn } from '../../workflows/rules/run/signals.js';
+import { findLatestRun } from './branches.js';
+import { describeRun } from './chain.js';
+import { type Execution, unlessNotFound } from './events.js';
+import type { Entry } from './journal.js';
+import { isServed, retryReason } from './liveness.js';
+import { readExecution } from './reading.js';
+
+/** What a run last showed of itself, and the orders since. They count at once, though no worker may have taken them. */
+class Orders {
+  startedAt = '';
+  progress: Progress | undefined;
+  action: string | undefined;
+  paused = false;
+  stopping = false;
+  private readonly decided = new Set<string>();
+
+  take(entry: Entry): void {
+    if (entry.type === 'started') this.startedAt = new Date(entry.at).toISOString();
+    if (entry.type === 'state') this.paused ||= entry.state.controls.paused;
+    if (entry.type === 'progress') [this.progress, this.action] = [entry.progress, entry.progress.action];
+    // The memo is not written at every step.
+    if (entry.type === 'model' && entry.outcome.kind === 'reply' && entry.request.kind === 'step')
+      this.action = describeCalls(callsOf(entry.outcome.content, 0)) ?? 'answered';
+    if (entry.type === 'signal') this.takeSignal(entry.name, entry.payload);
+  }
+
+  /** The ids of the calls that wait for approval. */
+  get waiting(): string[] {
+    return this.stopping ? [] : (this.progress?.approvals ?? []).filter((call) => !this.decided.has(call));
+  }
+
+  private takeSignal(name: string, payload: unknown): void {
+    const { progress } = this;
+    const stops = name === SIGNALS.wrapUp || name === SIGNALS.cancel;
+    this.stopping ||= stops;
+    if (name === SIGNALS.pause || name === SIGNALS.resume) this.paused = name === SIGNALS.pause;
+    if (progress && (stops || (name === SIGNALS.resume && !progress.approvals?.length))) progress.status = 'running';
+    if (name !== SIGNALS.approve && name !== SIGNALS.deny) return;
+    const { call = '' } = decisionIn(payload, this.waiting);
+    if (this.waiting.includes(call)) this.decided.add(call);
+  }
+}
+
+/** The calls behind approval ids. A sub-agent's are in its own history, unless that is gone. */
+export async function readApprovals(
+  client: Client,
+  id: string,
+  ids: string[],
+  calls: Pick<Call, 'id' | 'tool' | 'args'>[],
+  held: Progress['held'],
+) {
+  const own = calls
+    .filter((call) => ids.includes(call.id))
+    .map(({ id, tool, args }): PendingApproval => ({ id, tool, args, ...held?.[id] }));
+  const delegations = new Set(ids.flatMap((call) => (call.includes('/') ? call.split('/', 1) : [])));
+  for (const call of delegations) {
+    const below = await findLatestRun(client, { workflowId: subAgentId(id, call) })
+      .then((execution) => statusOf(client, execution))
+      .catch(unlessNotFound);
+    const named = (below?.approvals ?? []).map((approval) => ({ ...approval, id: `${call}/${approval.id}` }));
+    own.push(...named.filter((approval) => ids.includes(approval.id)));
+  }
+  return own;
+}
+
+export async function statusOf(client: Client, execution: Execution) {
+  const orders = new Orders();
+  const { state, result, calls } = await readExecution(client, execution, { onEntry: (entry) => orders.take(entry) });
+  const { progress } = orders;
+  const open = isOpen(result.status);
+  const approvals: PendingApproval[] = open
+    ? await readApprovals(client, execution.workflowId, orders.waiting, calls, progress?.held)
+    : [];
+  const base = {
+    ...result,
+    startedAt: state?.startedAt ?? orders.startedAt,
+    lastStep: state?.ledger.steps ?? 0,
+    lastAction: orders.action ?? null,
+    approvals,
+  };
+  if (!open) return base;
+  if (orders.paused && !orders.stopping)
+    return { ...base, status: 'paused', reason: 'resume', detail: 'The run is paused.' } as const;
+  return progress?.status === 'waiting' && (progress.reason !== 'approval' || approvals.length > 0)
+    ? ({ ...base, status: 'waiting', reason: progress.reason ?? null, detail: progress.detail ?? null } as const)
+    : base;
+}
+
+/** Where a run stands, from its history. With `probe`, it also finds out whether a worker serves it. */
+export async function readStatus(client: Client, id: string, { probe = false } = {}): Promise<RunStatus> {
+  const description = await describeRun(client, id);
+  const open = description.status.name === 'RUNNING';
+  const [status, served] = await Promise.all([
+    statusOf(client, { workflowId: id, runId: description.runId }),
+    open && probe ? isServed(client, description) : null,
+  ]);
+  return { ...status, taskQueue: description.taskQueue, served, retrying: retryReason(description) };
+}

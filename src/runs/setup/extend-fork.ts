@@ -1,0 +1,130 @@
+// The two ways to go on from a stored state: `extend` and `fork`.
+
+import { entryFor, providerOf } from '../../models/catalog.js';
+import { DoggedError } from '../../schema/errors.js';
+import { type BudgetOptions, durationSeconds, type RunOptions } from '../../schema/options.js';
+import type { Budget, ClosedStatus } from '../../schema/result.js';
+import { planCall } from '../../workflows/rules/budget/ceilings.js';
+import { totalsOf } from '../../workflows/rules/budget/ledger.js';
+import { likelyInput } from '../../workflows/rules/conversation/context.js';
+import { tell } from '../../workflows/rules/conversation/conversation.js';
+import { describeBudget, STOP_LIFTED } from '../../workflows/rules/conversation/prompts.js';
+import { fingerprint } from '../../workflows/rules/fingerprint.js';
+import { reopenPrivacy } from '../../workflows/rules/run/privacy.js';
+import { budgetUse } from '../../workflows/rules/run/progress.js';
+import { childSpan, newControls, noTrouble, type RunState, steer } from '../../workflows/rules/run/state.js';
+import { lastWithin } from '../../workflows/rules/text.js';
+import { checkPriced } from './first-state.js';
+import { handOver } from './handover.js';
+import {
+  checkEffort,
+  checkRoom,
+  chooseHelper,
+  chooseModel,
+  dropHostedSearch,
+  type ModelChoice,
+  withWindow,
+} from './model-choice.js';
+import { describeDate } from './system-prompt.js';
+
+export interface ReviveOptions extends BudgetOptions, ModelChoice, Pick<RunOptions, 'effort' | 'prices'> {
+  /** A follow-up question or a new instruction. */
+  text?: string;
+}
+
+const KEPT_FOLLOW_UP_BYTES = 32_000;
+const BUDGET_OPTIONS = { steps: '`maxSteps`', tokens: '`maxTokens`', usd: '`maxUsd`', time: '`maxTime`' };
+
+function changeModel(state: RunState, options: ReviveOptions): void {
+  const { setup } = state;
+  const { model: before } = setup;
+  const { provider = providerOf(before), contextWindow, effort, prices = {} } = options;
+  const moved = provider !== providerOf(before);
+  const id = options.model ?? (moved ? undefined : before.id);
+  const changed = moved || id !== before.id;
+  // Prices for other models leave this one's alone: they may have come from a worker.
+  setup.model =
+    changed || entryFor(before.id, prices, provider)
+      ? chooseModel({ provider, model: id, contextWindow }, prices, changed ? undefined : before.window)
+      : withWindow(before, contextWindow);
+  const wasOwnHelper = before.provider !== undefined && setup.helperModel.id === before.id;
+  if (moved || wasOwnHelper) setup.helperModel = chooseHelper(setup.model, changed ? undefined : before.id, prices);
+  checkEffort(setup.model, effort);
+  if (changed && !setup.model.efforts.some((supported) => supported === setup.effort)) setup.effort = undefined;
+  setup.effort = effort ?? setup.effort;
+  dropHostedSearch(state);
+  checkRoom(setup);
+  if (changed) state.conversation = handOver(state.conversation, { renameCalls: moved || provider !== 'anthropic' });
+}
+
+function amounts({ maxSteps, maxTokens, maxUsd, maxTime }: BudgetOptions) {
+  const all = { steps: maxSteps, tokens: maxTokens, usd: maxUsd, seconds: maxTime && durationSeconds(maxTime) };
+  return Object.entries(all).filter((entry): entry is [keyof Budget, number] => typeof entry[1] === 'number');
+}
+
+/** The system prompt cannot change, so the model is told this when a run is given more. */
+function budgetLeft({ budget, ledger }: RunState): Budget {
+  const used = totalsOf(ledger);
+  const left = (name: keyof Budget) => budget[name] && budget[name] - used[name];
+  return { steps: budget.steps - used.steps, tokens: left('tokens'), usd: left('usd'), seconds: left('seconds') };
+}
+
+function reopen(state: RunState, options: ReviveOptions, advice: string): RunState {
+  changeModel(state, options);
+  checkPriced(state, state.budget.usd !== null);
+  Object.assign(state, {
+    controls: newControls(),
+    trouble: noTrouble(state.setup),
+    draft: null,
+    parent: undefined,
+  });
+  // A server might cut what does not fit without saying so, so it is summarised from a shortened copy.
+  if (state.setup.model.provider) state.trouble.overflowed = likelyInput(state) > state.trouble.window;
+  const today = describeDate(new Date().toISOString());
+  if (!state.setup.system.includes(today)) tell(state.conversation, 'instruction', today);
+  if (options.text !== undefined) {
+    steer(state, options.text);
+    state.followUps = lastWithin([...state.followUps, options.text], KEPT_FOLLOW_UP_BYTES);
+  }
+  const plan = planCall(state);
+  if (typeof plan !== 'string') return state;
+  const use = budgetUse(totalsOf(state.ledger), state.budget).join(', ');
+  throw new DoggedError(
+    'usage',
+    `The budget has no room for another step (${use}). ${advice} ${BUDGET_OPTIONS[plan]}.`,
+  );
+}
+
+/** Goes on from a closed run. The options' budgets add to its own. */
+export function extended(
+  state: RunState,
+  closed: { runId: string; firstRunId?: string; status: ClosedStatus },
+  options: ReviveOptions,
+): RunState {
+  const used = totalsOf(state.ledger);
+  for (const [name, more] of amounts(options))
+    state.budget[name] = Number(((state.budget[name] ?? used[name]) + more).toFixed(9));
+  state.setup.trace = childSpan(state.setup.trace, closed.runId);
+  if (closed.status === 'stuck') state.detector = { ...state.detector, streak: 0, warned: false };
+  state.keyPrefix ??= state.parent?.key ?? closed.firstRunId;
+  Object.assign(state, { round: state.round + 1, extends: closed.runId, notices: [] });
+  reopenPrivacy(state, { isSameRun: true });
+  const wasStopped = closed.status !== 'done';
+  if (wasStopped || options.text === undefined) {
+    tell(state.conversation, 'instruction', `${STOP_LIFTED} ${describeBudget(budgetLeft(state))}`);
+  }
+  return reopen(state, options, 'Add to it with');
+}
+
+/** Starts a new run from the state after a step. The options' budgets replace its own, and count what it inherits. */
+export function forked(state: RunState, id: string, options: ReviveOptions): RunState {
+  for (const [name, ceiling] of amounts(options)) state.budget[name] = ceiling;
+  const startedAt = new Date().toISOString();
+  if (state.setup.trace) state.setup.trace = { traceId: fingerprint([id, startedAt], 32), spanId: fingerprint(id, 16) };
+  Object.assign(state, { round: 1, extends: undefined, keyPrefix: undefined, startedAt, notices: [] });
+  reopenPrivacy(state, { isSameRun: false });
+  if (options.text === undefined && state.conversation.messages.at(-1)?.role === 'assistant') {
+    tell(state.conversation, 'instruction', 'Go on: check your answer, and improve it where you can.');
+  }
+  return reopen(state, options, 'Raise');
+}

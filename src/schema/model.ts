@@ -1,0 +1,46 @@
+/** Dollars for a million tokens. */
+export interface Rates {
+  input: number;
+  cacheWrite: number;
+  cacheRead: number;
+  output: number;
+}
+
+export interface Prices extends Rates {
+  /** Dearer rates for a whole request whose prompt is longer than `tokens`. */
+  above?: Rates & { tokens: number };
+}
+
+export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
+export type Effort = (typeof EFFORTS)[number];
+
+export const PROVIDERS = ['anthropic', 'openai', 'openai-compatible'] as const;
+export type ProviderName = (typeof PROVIDERS)[number];
+
+export interface Model {
+  id: string;
+  /** Absent for Anthropic. */
+  provider?: Exclude<ProviderName, 'anthropic'>;
+  prices: Prices | null;
+  /** A Claude that the table lacks has the prices of the dearest. */
+  pricesAssumed?: true;
+  window: number;
+  maxOutput: number;
+  /** The efforts that it is known to take. Without any, it is not asked to think. */
+  efforts: readonly Effort[];
+  /** Whether a request can ask for caching. */
+  caches: boolean;
+}
+
+/** A user's entry for one model. A cache write defaults to 1.25 times `input`; a read to a tenth on Anthropic, and to all of it elsewhere. */
+export interface PriceEntry {
+  input: number;
+  output: number;
+  cacheWrite?: number;
+  cacheRead?: number;
+  contextWindow?: number;
+  /** The most tokens that one reply can have. */
+  maxOutput?: number;
+}
+
+export type PriceTable = Record<string, PriceEntry>;

@@ -1,0 +1,117 @@
+import { lookup } from 'node:dns/promises';
+import type { LookupFunction } from 'node:net';
+import type { Dispatcher, Response } from 'undici';
+import { type ProxyServer, proxyFor } from '../../platform/network/proxy.js';
+import { RetryableToolError, ToolError } from '../../schema/errors.js';
+import { networkFailure, statusFailure } from './failures.js';
+import type { AddressCheck } from './policy.js';
+import { checkBeforeProxy } from './proxied.js';
+
+const MAX_MEGABYTES = 25;
+const MAX_REDIRECTS = 10;
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const USER_AGENT = 'Mozilla/5.0 (compatible; dogged research agent)';
+
+export interface DownloadOptions {
+  /** Called before every request. Throws to refuse it. */
+  admit(url: URL): AddressCheck;
+  /** Called before the body is read. Throws to refuse it. */
+  checkType?(contentType: string): void;
+  headers: Record<string, string>;
+  signal: AbortSignal;
+}
+
+interface Content {
+  contentType: string;
+  /** The name that the server suggests saving it under. */
+  fileName?: string;
+  bytes: Buffer;
+}
+
+export interface Download extends Content {
+  /** The final URL. */
+  url: URL;
+  /** Every URL that was requested, the final one included. */
+  hops: URL[];
+}
+
+/** The socket gets the very addresses that were checked, so a name cannot change its answer in between. */
+function checkedLookup(check: AddressCheck): LookupFunction {
+  return (name, options, done) => {
+    lookup(name, { ...options, all: true })
+      .then((addresses) => {
+        for (const { address } of addresses) check(address);
+        return addresses;
+      })
+      .then(
+        (addresses) => done(null, addresses),
+        (error) => done(error, []),
+      );
+  };
+}
+
+async function openDispatcher(url: URL, proxy: ProxyServer | undefined, check: AddressCheck): Promise<Dispatcher> {
+  if (proxy) {
+    await checkBeforeProxy(url, check);
+    return (await import('../../platform/network/dispatcher.js')).proxyAgent(proxy);
+  }
+  const { Agent } = await import('undici');
+  // With autoSelectFamily, the socket always asks for a list of addresses.
+  return new Agent({ connect: { lookup: checkedLookup(check), autoSelectFamily: true } });
+}
+
+async function readBody({ body }: Response): Promise<Buffer> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body ?? []) {
+    size += chunk.length;
+    if (size > MAX_MEGABYTES * 1e6) throw new ToolError(`the page is larger than the limit of ${MAX_MEGABYTES} MB`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+function redirectTarget(location: string, from: URL): URL {
+  // Headers arrive as Latin-1, but servers write this one in UTF-8.
+  const target = URL.parse(Buffer.from(location, 'latin1').toString(), from.href);
+  if (!target) throw new ToolError(`${from.host} redirects to something that is not a URL`);
+  target.hash = '';
+  return target;
+}
+
+/** One request, on a connection of its own. Gives the content, or where it has moved. */
+async function request(url: URL, options: DownloadOptions): Promise<Content | URL> {
+  const { signal } = options;
+  const check = options.admit(url);
+  const proxy = proxyFor(url);
+  const { fetch } = await import('undici');
+  const dispatcher = await openDispatcher(url, proxy, check);
+  try {
+    const headers = { 'user-agent': USER_AGENT, ...options.headers };
+    const response = await fetch(url, { dispatcher, signal, headers, redirect: 'manual' });
+    const location = response.headers.get('location');
+    if (REDIRECTS.has(response.status) && location) return redirectTarget(location, url);
+    if (!response.ok) throw statusFailure(url, proxy, response.status, response.headers.get('retry-after'));
+    const contentType = response.headers.get('content-type') ?? '';
+    options.checkType?.(contentType);
+    const fileName = /filename\*?="?([^";]+)/i.exec(response.headers.get('content-disposition') ?? '')?.[1];
+    return { contentType, fileName, bytes: await readBody(response) };
+  } catch (error) {
+    signal.throwIfAborted();
+    throw error instanceof ToolError || error instanceof RetryableToolError ? error : networkFailure(url, proxy, error);
+  } finally {
+    await dispatcher.destroy();
+  }
+}
+
+/** Downloads and decompresses a URL. Throws `ToolError`, `RetryableToolError`, or the signal's reason. */
+export async function download(start: URL, options: DownloadOptions): Promise<Download> {
+  const hops: URL[] = [];
+  let url = start;
+  while (hops.push(url) <= MAX_REDIRECTS + 1) {
+    const answer = await request(url, options);
+    if (!(answer instanceof URL)) return { ...answer, url, hops };
+    url = answer;
+  }
+  throw new ToolError(`${start.host} redirects more than ${MAX_REDIRECTS} times`);
+}

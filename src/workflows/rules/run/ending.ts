@@ -1,0 +1,81 @@
+import type { RunResult } from '../../../schema/result.js';
+import { type BudgetName, planCall } from '../budget/ceilings.js';
+import { totalsOf } from '../budget/ledger.js';
+import { coverageSoFar } from '../calls/coverage.js';
+import { isStuck } from '../calls/loop-detector.js';
+import { digestOfWork } from '../conversation/digest.js';
+import { withheldFrom } from './privacy.js';
+import type { AnswerCheck, CheckedAnswer } from './protocol.js';
+import type { RunState, Verdict } from './state.js';
+
+/** Why a run ends, and what it has to show. */
+export interface Ending extends Verdict, CheckedAnswer {
+  rawAnswer: string;
+  salvaged?: boolean;
+  output?: unknown;
+}
+
+export const BUDGET_NOUNS = { steps: 'step', tokens: 'token', usd: 'dollar', time: 'time' };
+export const SALVAGE_BYTES = 60_000;
+
+export const LATE_STEERING = 'Steering came too late for this report. `extend` delivers it.';
+
+export const DONE: Verdict = { status: 'done', reason: null, detail: null };
+export const CANCELLED: Verdict = { status: 'cancelled', reason: 'requested', detail: 'The user cancelled the run.' };
+const STOPPED: Verdict = { status: 'stopped', reason: 'requested', detail: 'The user asked for a wrap-up.' };
+const STUCK: Verdict = { status: 'stuck', reason: 'loop', detail: 'The calls kept bringing nothing new.' };
+
+export function exhausted(budget: BudgetName): Verdict {
+  return {
+    status: 'exhausted',
+    reason: budget,
+    detail: `The ${BUDGET_NOUNS[budget]} budget has no room for another step.`,
+  };
+}
+
+export function reasonToStop(state: RunState): Verdict | undefined {
+  if (state.controls.stop === 'cancel') return CANCELLED;
+  if (state.controls.stop === 'wrap-up') return STOPPED;
+  if (isStuck(state.detector)) return STUCK;
+  const plan = planCall(state);
+  return typeof plan === 'string' ? exhausted(plan) : undefined;
+}
+
+/** The report for a run whose model cannot write one. */
+export function salvage(state: RunState, verdict: Verdict): AnswerCheck {
+  const warning = `This report was put together without the model, and is not an answer. ${verdict.detail ?? ''}`;
+  return { text: `${warning.trim()}\n\n${digestOfWork(state, SALVAGE_BYTES)}`, salvaged: true };
+}
+
+/** What the user has said to a run. */
+export const userTexts = ({ question, followUps, steering }: RunState) => [
+  ...new Set([question, ...followUps, ...steering]),
+];
+
+/** Where a run stands, with no answer. */
+export function openResult(id: string, state: RunState): RunResult {
+  const { question, followUps, setup, ledger, budget, notices } = state;
+  const unsent = withheldFrom(state);
+  const open = { status: 'running', reason: null, detail: null, answer: null, rawAnswer: null } as const;
+  return {
+    id,
+    question,
+    followUps,
+    model: setup.model.id,
+    ...open,
+    ...totalsOf(ledger),
+    citations: [],
+    ...(setup.root && { coverage: coverageSoFar(state) }),
+    ...(state.forkedFrom && { forkedFrom: state.forkedFrom }),
+    budget,
+    ...unsent,
+    notices: [...notices, ...unsent.notices],
+    ...(setup.tags && { tags: setup.tags }),
+  };
+}
+
+export function closedResult(id: string, state: RunState, ending: Ending): RunResult {
+  const { repair: _repair, salvaged: _salvaged, notices, ...shown } = ending;
+  const open = openResult(id, state);
+  return { ...open, ...shown, notices: [...open.notices, ...notices] };
+}
