@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { checkAnswer } from '../../src/core/evidence/check.js';
+import { checkAnswer } from '../../src/evidence/check.js';
 import { renderMarkdown } from '../../src/report/markdown/index.js';
-import { folderWith } from '../activities/tools/support.js';
-import { toolboxAt } from '../activities/tools/toolbox-support.js';
+import { folderWith } from '../tools/support.js';
+import { toolboxAt } from '../tools/toolbox-support.js';
 import { sampleReport } from './sample.js';
 
 test("a query's footnotes have readable numbers, the query once, and what was skipped", async () => {
