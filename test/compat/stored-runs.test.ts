@@ -27,6 +27,7 @@ import {
   TASK_QUEUE,
 } from './scenarios.js';
 
+const ONLINE = 'Look online.';
 const VERIFIED = { source: 'S1', quote: QUOTE, location: 'README.md:3', verified: true };
 
 /** Temporal retries a workflow task that cannot replay for ever, so a test would only time out. */
@@ -106,7 +107,9 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
     beforeAll(async () => {
       model = await startScriptedModel((turn) => {
         asked.push(scenarioOf(turn));
-        return replyTo(turn);
+        return turn.userText.includes(ONLINE)
+          ? { calls: [{ tool: 'web_search', args: { query: QUOTE } }] }
+          : replyTo(turn);
       });
       receiver = await startReceiver();
       process.env.DOGGED_WEBHOOK_SECRET = WEBHOOK_SECRET;
@@ -168,6 +171,13 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
         expect([noted[0], noted.at(-1)]).toEqual([recent[0], run.id]);
       });
     }
+
+    test('a run that had read a file is private', async () => {
+      const fork = await runOf('done').fork({ at: 1, text: ONLINE });
+      await until(async () => (await fork.status()).reason === 'approval');
+      await fork.deny();
+      expect((await resultOf(fork)).withheld).toMatchObject([{ tool: 'web_search', reason: 'denied' }]);
+    });
 
     test.each(closed)('$name forks and extends, with its evidence', async ({ name, forksAt = 1 }) => {
       const run = runOf(name);

@@ -33,6 +33,9 @@ const tools = [
   }),
 ];
 
+const sender = (name) =>
+  defineTool({ name, description: 'Sends.', schema: z.object({}), sendsOut: true, run: () => 'Sent.' });
+
 const refuseFirst =
   (statuses = [500]) =>
   () =>
@@ -290,6 +293,23 @@ export const SCENARIOS = {
       await run.result();
       const fork = await run.fork({ at: (await run.status()).lastStep });
       return [`${run.id}~1.1`, (await fork.result()).id];
+    },
+  },
+  'private-text': {
+    options: { maxUsd: 20, approvalTimeout: '20s' },
+    worker: () => ({ tools: ['post', 'mail'].map(sender) }),
+    script: ({ opening, depth }) =>
+      (opening === 'Sub'
+        ? [call('post', {}), call('mail', {})]
+        : [readme, call('mail', {}), call('delegate', { question: 'Sub' }), many(call('post', {}), call('mail', {}))])[
+        depth
+      ] ?? 'Done.',
+    play: async (run) => {
+      await waitsFor(run, '2.1');
+      await run.deny('2.1');
+      await waitsFor(run, '3.1/1.1');
+      await run.approve('3.1/1.1', { always: true });
+      return [`${run.id}~3.1`];
     },
   },
   'other-providers': {

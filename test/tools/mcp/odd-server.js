@@ -14,7 +14,7 @@ const tools = [
     name,
     ...readOnly,
   })),
-  { name: 'read', ...readOnly },
+  { name: 'read', ...readOnly, annotations: { readOnlyHint: true, openWorldHint: true } },
   { name: 'write', inputSchema: { type: 'object' } },
   { name: 'query', inputSchema: { anyOf: [{ properties: { $filter: { type: 'string' } }, required: ['$filter'] }] } },
 ];

@@ -24,6 +24,11 @@ test('every page is read, and names are valid, unique and the same in any order'
   expect(await ownNames(await connect({ a__b: reversed, a: reversed }, ['a__read']))).toEqual(names);
 });
 
+test('only a tool that declares an open world counts as sending text out', async () => {
+  const { tools } = await connect({ s: odd() });
+  expect(tools.filter(({ sendsOut }) => sendsOut).map(({ name }) => name)).toEqual(['s__read']);
+});
+
 test('an argument whose name the API would reject reaches the server under its own', async () => {
   const { tool, call } = await connect({ s: odd() });
   const [name] = tool('s__query').inputSchema.required;
