@@ -6,7 +6,9 @@ import { toolActivity } from '../../src/activities/tool-call.js';
 import { defineBuiltInTool } from '../../src/tools/define.js';
 import { RetryableToolError } from '../../src/worker.js';
 import { pendingOf } from '../faults/support.js';
-import { call, gate, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { gate, until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 

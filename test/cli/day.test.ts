@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { connect } from '../../src/client.js';
-import { call, gate, until } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { gate, until } from '../support/waiting.js';
 import { expectOneLine, never, newUser } from './support.js';
 
 const SPECIAL = [

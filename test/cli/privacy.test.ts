@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { startReceiver } from '../activities/notify/support.js';
-import { call, until } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 import { serve, startSite } from '../tools/web/support.js';
 import { newUser, uniqueId } from './support.js';
 

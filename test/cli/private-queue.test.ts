@@ -2,7 +2,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { termsOf } from '../../src/runs/queue-claims.js';
-import { call, until } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 import { expectOneLine, never, newUser, uniqueId } from './support.js';
 
 const files = { '.env': 'PASSWORD=hunter22' };

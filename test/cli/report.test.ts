@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import mammoth from 'mammoth';
-import { call } from '../support/agent.js';
+import { call } from '../support/shop.js';
 import { expectOneLine, newUser } from './support.js';
 
 test("report --out takes its format from the file's name, and refuses a name that promises another", async () => {

@@ -2,7 +2,8 @@ import { readdirSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { stripVTControlCharacters } from 'node:util';
 import { expect, test } from '@jest/globals';
-import { call, gate } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { gate } from '../support/waiting.js';
 import { expectOneLine, fileAt, never, newUser, scratch, uniqueId } from './support.js';
 
 const CONTROLS = /(?![\n\t])[\p{Cc}\p{Bidi_Control}]/u;

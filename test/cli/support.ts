@@ -7,7 +7,8 @@ import { afterEach, expect } from '@jest/globals';
 import { stopServer } from '../../src/platform/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { shellQuote } from '../../src/workflows/rules/text.js';
-import { FILES, makeFolder, until } from '../support/agent.js';
+import { FILES, makeFolder } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 export const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));
 export const MAIN = fileAt('../../dist/cli/main.js');

@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { call } from '../support/agent.js';
+import { call } from '../support/shop.js';
 import { fileAt, newUser } from './support.js';
 
 const script = ({ depth, results }) => (depth === 0 ? call('careless', {}) : results[0].text);

@@ -7,8 +7,9 @@ import { expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
 import { scrape } from '../platform/monitoring/support.js';
 import { closedAddress, join, listen, portIn, startProxy } from '../platform/network/support.js';
-import { call, gate, until } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
+import { call } from '../support/shop.js';
+import { gate, until } from '../support/waiting.js';
 import { startServer } from '../tools/mcp/http-server.js';
 import { expectOneLine, fileAt, never, newUser, scratch, uniqueId } from './support.js';
 

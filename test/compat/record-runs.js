@@ -6,8 +6,8 @@ import { join, resolve } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { gzipSync } from 'node:zlib';
 import { startReceiver, WEBHOOK_SECRET } from './receiver.js';
-import { openRelease, until } from './release.js';
-import { FILES, questionOf, replyTo, SCENARIOS, scenarioOf, stockTool, TASK_QUEUE } from './scenarios.js';
+import { openRelease, waitFor } from './release.js';
+import { questionOf, replyTo, SCENARIOS, STORED_FILES, scenarioOf, stockTool, TASK_QUEUE } from './scenarios.js';
 
 /** Temporal sets a run's deletion date when it closes. */
 const RETENTION = { seconds: 100 * 365 * 86_400 };
@@ -33,7 +33,7 @@ const { Client, Connection } = release.dependency('@temporalio/client');
 const { DefaultLogger, Runtime } = release.dependency('@temporalio/worker');
 Runtime.install({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter: 'OFF', forward: {} } } });
 const [home, root] = ['home', 'root'].map((name) => mkdtempSync(join(tmpdir(), `dogged-${name}-`)));
-for (const [name, text] of Object.entries(FILES)) writeFileSync(join(root, name), text);
+for (const [name, text] of Object.entries(STORED_FILES)) writeFileSync(join(root, name), text);
 
 const held = new Set();
 const landings = [];
@@ -70,13 +70,13 @@ async function play(dogged, temporal, [name, scenario]) {
     ? dogged.get(subAgent)
     : await (begin?.(dogged) ?? dogged.start({ id: name, question: questionOf(name), ...options }));
   ids[name] = run.id;
-  const reaches = (reason) => until(async () => (await run.report()).reason === reason);
+  const reaches = (reason) => waitFor(async () => (await run.report()).reason === reason);
   await prepare?.(run, reaches, temporal);
-  if (hangs || lands || inTool) await until(() => held.has(scenario));
+  if (hangs || lands || inTool) await waitFor(() => held.has(scenario));
   if (waitsFor) await reaches(waitsFor);
-  if (subAgent) await until(() => run.report().catch(() => false));
+  if (subAgent) await waitFor(() => run.report().catch(() => false));
   if (closed) await run.result();
-  if (scenario.undelivered) await until(() => receiver.messages.some(isUndelivered));
+  if (scenario.undelivered) await waitFor(() => receiver.messages.some(isUndelivered));
 }
 
 async function playAll(temporal) {
@@ -97,12 +97,12 @@ async function playAll(temporal) {
   await playThose(({ queued }) => !queued);
   const describe = async (id) => (await temporal.workflow.getHandle(id).describe()).raw;
   const idsOf = (chosen) => scenarios.flatMap(([name, each]) => (chosen(each) ? ids[name] : []));
-  for (const id of idsOf(({ queued }) => !queued)) await until(async () => !(await describe(id)).pendingWorkflowTask);
+  for (const id of idsOf(({ queued }) => !queued)) await waitFor(async () => !(await describe(id)).pendingWorkflowTask);
 
   serving.shutdown();
   await sleep(POLLS_END_MS);
   for (const land of landings) land();
-  for (const id of idsOf(({ lands }) => lands)) await until(async () => (await describe(id)).pendingWorkflowTask);
+  for (const id of idsOf(({ lands }) => lands)) await waitFor(async () => (await describe(id)).pendingWorkflowTask);
   await playThose(({ queued }) => queued);
 
   return { schedules: await dogged.schedules.list(), webhook: receiver.messages.find(isUndelivered) };

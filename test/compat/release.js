@@ -46,7 +46,7 @@ export function openRelease(checkout) {
   };
 }
 
-export async function until(check) {
+export async function waitFor(check) {
   for (const deadline = Date.now() + 120_000; Date.now() < deadline; await sleep(100)) {
     if (await check()) return;
   }

@@ -1,11 +1,11 @@
 // The runs that are recorded from each release, and that today's code must finish. A run's id is its scenario's name.
 // Recordings depend on the replies that they have had, so add scenarios and leave these as they are.
-import { until } from './release.js';
+import { waitFor } from './release.js';
 
 export const TASK_QUEUE = 'compat';
 export const FOLLOW_UP = 'And now?';
 export const QUOTE = 'The shop takes payments through a single gateway.';
-export const FILES = {
+export const STORED_FILES = {
   'README.md': `# Shop\n\n${QUOTE}\n`,
   'REFUNDS.md': '# Refunds\n\nA refund takes five days.\n',
   'sales.csv': 'Region,Sales\nNorth,120\nSouth,450\n',
@@ -179,7 +179,7 @@ export const SCENARIOS = {
   failed: { rejects: secondCall, status: 404, closed: true },
   forked: {
     async begin(dogged) {
-      await until(() =>
+      await waitFor(() =>
         dogged
           .get('each-kind')
           .result()

@@ -11,17 +11,17 @@ import { connect, renderReport } from '../../src/client.js';
 import { startServer, stopServer } from '../../src/platform/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker, defineTool } from '../../src/worker.js';
-import { makeFolder } from '../support/agent.js';
+import { makeFolder } from '../support/shop.js';
 import { startReceiver, WEBHOOK_SECRET } from './receiver.js';
 import { RELEASES, readRecording } from './recordings.js';
-import { until } from './release.js';
+import { waitFor } from './release.js';
 import {
-  FILES,
   FOLLOW_UP,
   QUOTE,
   replyTo,
   SCENARIOS,
   SCHEDULE,
+  STORED_FILES,
   scenarioOf,
   stockTool,
   TASK_QUEUE,
@@ -113,7 +113,7 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
       });
       receiver = await startReceiver();
       process.env.DOGGED_WEBHOOK_SECRET = WEBHOOK_SECRET;
-      const root = makeFolder(FILES);
+      const root = makeFolder(STORED_FILES);
       const connection = await NativeConnection.connect({ address });
       const worker = await createWorker({
         root,
@@ -157,13 +157,13 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
       const { schedules, webhook } = JSON.parse(readRecording(release, 'pending.json.gz'));
 
       test('a webhook that was refused is delivered, as it was written', async () => {
-        await until(() => receiver.messages.some(({ id }) => id === webhook.id));
+        await waitFor(() => receiver.messages.some(({ id }) => id === webhook.id));
         expect(receiver.messages).toContainEqual(webhook);
       });
 
       test('a schedule goes on, with its memory', async () => {
         const [{ next: _next, recent, skipped: _skipped, running: _running, ...schedule }] = schedules;
-        await until(async () => !(await dogged.schedules.get(schedule.name)).running);
+        await waitFor(async () => !(await dogged.schedules.get(schedule.name)).running);
         expect(await dogged.schedules.list()).toMatchObject([schedule]);
         const run = await dogged.schedules.run(schedule.name);
         expect(await resultOf(run)).toMatchObject({ status: 'done', citations: [VERIFIED] });
@@ -174,7 +174,7 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
 
     test('a run that had read a file is private', async () => {
       const fork = await runOf('done').fork({ at: 1, text: ONLINE });
-      await until(async () => (await fork.status()).reason === 'approval');
+      await waitFor(async () => (await fork.status()).reason === 'approval');
       await fork.deny();
       expect((await resultOf(fork)).withheld).toMatchObject([{ tool: 'web_search', reason: 'denied' }]);
     });

@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { Ajv2020 } from 'ajv/dist/2020.js';
-import { call, FILES, until } from '../support/agent.js';
+import { call, FILES } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 import { eventsIn, pathOf, useServers } from './support.js';
 
 const serve = useServers();

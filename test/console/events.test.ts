@@ -1,6 +1,7 @@
 import { expect, jest, test } from '@jest/globals';
 import { Feed } from '../../src/console/feed.js';
-import { collect, gate, readOn, until } from '../support/agent.js';
+import { readOn } from '../support/shop.js';
+import { collect, gate, until } from '../support/waiting.js';
 import { eventsIn, pathOf, useServers } from './support.js';
 
 const serve = useServers();

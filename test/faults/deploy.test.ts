@@ -2,7 +2,9 @@ import { expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { DEFAULT_MODEL } from '../../src/models/catalog.js';
 import { defineTool } from '../../src/worker.js';
-import { call, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 const tool = (name, description) => defineTool({ name, description, schema: z.object({}), run: () => description });

@@ -8,7 +8,7 @@ import { brokenPromises } from '../../bench/soak/checks.js';
 import { API_KEY, finished } from '../../bench/soak/rig.js';
 import { startServer, stopServer } from '../../src/platform/temporal/embedded/server.js';
 import { OUTCOME_UNKNOWN } from '../../src/workflows/rules/calls/rules.js';
-import { collect, gate, until } from '../support/agent.js';
+import { collect, gate, until } from '../support/waiting.js';
 import {
   expectLikeTwin,
   historyOf,

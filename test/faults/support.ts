@@ -2,7 +2,7 @@ import { expect } from '@jest/globals';
 import { Connection } from '@temporalio/client';
 import { brokenPromises, differences } from '../../bench/soak/checks.js';
 import { finished, openRig } from '../../bench/soak/rig.js';
-import { gate, until } from '../support/agent.js';
+import { gate, until } from '../support/waiting.js';
 
 /** Worker processes are slow to start on a busy machine. */
 export const PROCESS_TEST_MS = 300_000;

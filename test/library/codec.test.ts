@@ -2,7 +2,9 @@ import { createCipheriv, createDecipheriv, randomBytes } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import proto from '@temporalio/proto';
 import { RetryableToolError, ToolError } from '../../src/worker.js';
-import { call, collect, gate, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { collect, gate, until } from '../support/waiting.js';
 import { fileAt, readApprovals, tool } from './support.js';
 
 const startAgent = useAgents();

@@ -5,7 +5,9 @@ import { text } from 'node:stream/consumers';
 import { expect, test } from '@jest/globals';
 import { SMTPServer } from 'smtp-server';
 import { privateTaskQueue } from '../../src/platform/home.js';
-import { call, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 import { afterTest, fileAt, node, readApprovals, scratch, serve } from './support.js';
 
 const startAgent = useAgents();

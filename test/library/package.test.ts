@@ -4,7 +4,7 @@ import { cpSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync 
 import { join, relative } from 'node:path';
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
 import { startScriptedModel } from '../../src/testing/index.js';
-import { call, makeFolder } from '../support/agent.js';
+import { call, makeFolder } from '../support/shop.js';
 import { afterTest, fileAt, launch, node } from './support.js';
 
 const checkout = fileAt('../..');

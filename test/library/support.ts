@@ -6,7 +6,8 @@ import { fileURLToPath } from 'node:url';
 import { afterEach } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
-import { makeFolder, until } from '../support/agent.js';
+import { makeFolder } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 export const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));
 

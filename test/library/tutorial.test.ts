@@ -3,7 +3,8 @@ import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { never, newUser } from '../cli/support.js';
-import { call, until } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 import { launch } from './support.js';
 
 const page = readFileSync('docs/tutorial.md', 'utf8');

@@ -5,7 +5,9 @@ import { NativeConnection, Worker } from '@temporalio/worker';
 import { z } from 'zod';
 import { z as zod3 } from 'zod/v3';
 import { createWorker, defineTool } from '../../src/worker.js';
-import { call, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 import { afterTest, fileAt, node, tool } from './support.js';
 
 const startAgent = useAgents();

@@ -8,7 +8,9 @@ import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import OpenAI from 'openai';
 import { lookUp } from '../../src/models/providers/index.js';
 import { PROVIDERS } from '../../src/schema/model.js';
-import { collect, makeFolder, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { makeFolder } from '../support/shop.js';
+import { collect, until } from '../support/waiting.js';
 import { ANSWER, tinyModel } from './gguf.js';
 
 const WINDOW = 32_768;

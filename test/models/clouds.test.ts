@@ -1,7 +1,9 @@
 // The real Bedrock and Vertex clients, through whole runs.
 import { Socket } from 'node:net';
 import { afterAll, afterEach, expect, jest, test } from '@jest/globals';
-import { call, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 import { BEDROCK, startCloud, VERTEX } from './clouds.js';
 
 const startAgent = useAgents();

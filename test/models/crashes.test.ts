@@ -2,7 +2,7 @@
 import { expect, jest, test } from '@jest/globals';
 import { finished } from '../../bench/soak/rig.js';
 import { lookups, PROCESS_TEST_MS, pendingOf, plan, startHeld, withRig } from '../faults/support.js';
-import { gate, until } from '../support/agent.js';
+import { gate, until } from '../support/waiting.js';
 
 jest.setTimeout(PROCESS_TEST_MS);
 

@@ -11,7 +11,9 @@ import { choosePorts } from '../../src/platform/temporal/embedded/ports.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { NO_SPEND } from '../../src/workflows/rules/budget/ledger.js';
 import { historyOf, isSecondStep, pendingOf } from '../faults/support.js';
-import { call, gate, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call } from '../support/shop.js';
+import { gate, until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 

@@ -1,7 +1,9 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
-import { call, gate, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { gate, until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 

@@ -1,6 +1,8 @@
 // An API that takes calls, may bill them, and gives no reply.
 import { expect, test } from '@jest/globals';
-import { call, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 

@@ -3,7 +3,9 @@ import { expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
 import { historyOf } from '../faults/support.js';
-import { call, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 

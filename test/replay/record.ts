@@ -4,7 +4,8 @@ import { expect, test } from '@jest/globals';
 import { readChain } from '../../src/runs/history/chain.js';
 import { eventsOf } from '../../src/runs/history/events.js';
 import { readExecution } from '../../src/runs/history/reading.js';
-import { collect, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { collect } from '../support/waiting.js';
 import { fileOf, loadRecording, saveRecording } from './recordings.js';
 import { SCENARIOS, WORKER } from './scenarios.js';
 

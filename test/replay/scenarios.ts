@@ -3,8 +3,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
 import { notifiersOf, startReceiver, untilAllSent } from '../activities/notify/support.js';
-import { call, readOn, until } from '../support/agent.js';
 import { remove, resetTo, schedules } from '../support/operator.js';
+import { call, readOn } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 const TRUE = '<cite src="S1">The shop takes payments through a single gateway.</cite>';
 const FALSE = '<cite src="S1">The shop takes no payments at all.</cite>';

@@ -1,7 +1,9 @@
 import { describe, expect, test } from '@jest/globals';
 import { readChain } from '../../src/runs/history/chain.js';
 import { readExecution } from '../../src/runs/history/reading.js';
-import { call, collect, readOn, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { collect } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const bare = (messages) =>

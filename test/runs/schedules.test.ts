@@ -2,7 +2,8 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { mostInADay } from '../../src/runs/cron.js';
 import { afterTest } from '../library/support.js';
-import { gate, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { gate, until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const NEW_YEAR = { cron: '0 9 1 1 *', question: 'What changed?' };

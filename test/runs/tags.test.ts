@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
 import { expectOneLine, newUser } from '../cli/support.js';
 import { tool } from '../library/support.js';
-import { call, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 

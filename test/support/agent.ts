@@ -1,9 +1,6 @@
 // A real worker and client on the shared Temporal server, with only the model scripted.
 import { randomUUID } from 'node:crypto';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { dirname, join } from 'node:path';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { rmSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
@@ -12,51 +9,7 @@ import OpenAI from 'openai';
 import { connect } from '../../src/client.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker } from '../../src/worker.js';
-
-export const FILES = {
-  'README.md': '# Shop\n\nThe shop takes payments through a single gateway.\n',
-  'src/pay.ts':
-    'export const MAX_RETRIES = 5;\n\nexport function handlePayment(order) {\n  return charge(order.total);\n}\n',
-  'long.txt': Array.from({ length: 4000 }, (_, line) => `Line ${line + 1} of the long file says something.`).join('\n'),
-};
-
-export const call = (tool, args) => ({ calls: [{ tool, args }] });
-
-/** Reads a different part of the long file at each step, so that the loop detector has nothing to say. */
-export const readOn = (turn, limit = 3) =>
-  call('read_file', { path: 'long.txt', offset: 1 + turn.index * limit, limit });
-
-export async function until(check, what = String(check)) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(50)) {
-    const value = await check();
-    if (value) return value;
-  }
-  throw new Error(`Gave up waiting for ${what}`);
-}
-
-/** A promise that the test settles, for holding a reply or a tool back. */
-export function gate() {
-  let open;
-  const opened = new Promise((resolve) => {
-    open = resolve;
-  });
-  return { open, opened };
-}
-
-export async function collect(iterable) {
-  const items = [];
-  for await (const item of iterable) items.push(item);
-  return items;
-}
-
-export function makeFolder(files) {
-  const root = mkdtempSync(join(tmpdir(), 'dogged-root-'));
-  for (const [path, content] of Object.entries(files)) {
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), content);
-  }
-  return root;
-}
+import { FILES, makeFolder } from './shop.js';
 
 /**
  * Call once in a test file. What the returned function starts is stopped after each test. A worker takes a second to

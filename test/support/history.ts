@@ -1,6 +1,6 @@
 import { readChain } from '../../src/runs/history/chain.js';
 import { eventsOf } from '../../src/runs/history/events.js';
-import { collect } from './agent.js';
+import { collect } from './waiting.js';
 
 /** The raw history of each Temporal run behind a run's id. */
 export async function historiesOf(client, id) {

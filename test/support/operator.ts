@@ -1,7 +1,7 @@
 // What an operator can do in the Temporal UI.
 import { randomUUID } from 'node:crypto';
 import { eventsOf } from '../../src/runs/history/events.js';
-import { collect, until } from './agent.js';
+import { collect, until } from './waiting.js';
 
 export const terminate = (client, id) => client.workflow.getHandle(id).terminate();
 

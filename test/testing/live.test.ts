@@ -1,7 +1,7 @@
 import { execFile } from 'node:child_process';
 import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
-import { call, start } from './support.js';
+import { grepCall, start } from './support.js';
 
 const runLiveTests = (env) =>
   promisify(execFile)(
@@ -11,7 +11,7 @@ const runLiveTests = (env) =>
   );
 
 function obliging({ request, opening }) {
-  if (opening.startsWith('Call grep')) return { text: 'Searching.', calls: [call()] };
+  if (opening.startsWith('Call grep')) return { text: 'Searching.', calls: [grepCall()] };
   if (opening.startsWith('Write 500 words')) return 'river '.repeat(500);
   if (request.tools?.[0].name !== 'web_search') return { thinking: 'Working it out.', text: 'OK' };
   const page = { type: 'web_search_result', url: 'https://a.test/', title: 'A' };

@@ -1,11 +1,11 @@
 // The scripted server as OpenAI's own SDK sees it.
 import { describe, expect, test } from '@jest/globals';
 import OpenAI from 'openai';
-import { call, start, user } from './support.js';
+import { grepCall, start, user } from './support.js';
 
 const MODEL = 'gpt-6.2-sol';
 const parameters = { type: 'object', properties: { pattern: { type: 'string' } } };
-const THEN_ANSWER = (turn) => (turn.depth === 0 ? { thinking: 'Hm.', text: 'Looking.', calls: [call()] } : 'Done.');
+const THEN_ANSWER = (turn) => (turn.depth === 0 ? { thinking: 'Hm.', text: 'Looking.', calls: [grepCall()] } : 'Done.');
 
 async function open(script, options) {
   const { model } = await start(script, options);

@@ -1,7 +1,7 @@
 import { APIConnectionError } from '@anthropic-ai/sdk';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { assistant, call, grep, params, start, text, user } from './support.js';
+import { assistant, grep, grepCall, params, start, text, user } from './support.js';
 
 const summarized = { thinking: { type: 'adaptive', display: 'summarized' } };
 const long = 'word '.repeat(100);
@@ -29,7 +29,7 @@ test('at any max_tokens, a stream and a plain reply agree, and keep a whole-char
 });
 
 test('a call is cut inside its JSON, and later calls are lost', async () => {
-  const { client } = await start([{ calls: [call('a'), call(long), call('c')] }]);
+  const { client } = await start([{ calls: [grepCall('a'), grepCall(long), grepCall('c')] }]);
   const events = await collect(client, { tools: [grep], max_tokens: 10 });
   const json = events.flatMap(({ delta }) => delta?.partial_json ?? []);
   expect(json).toEqual(['{"pattern":"a"}', '{"pattern":"word']);
@@ -54,7 +54,7 @@ test('a refusal carries its category', async () => {
 });
 
 test('tool_choice none drops the calls', async () => {
-  const { stream } = await start(() => ({ text: 'Looking.', calls: [call()] }));
+  const { stream } = await start(() => ({ text: 'Looking.', calls: [grepCall()] }));
   const outline = async (type) => {
     const { content, stop_reason } = await stream({ tools: [grep], tool_choice: { type } });
     return [...content.map((block) => block.input ?? block.type), stop_reason];

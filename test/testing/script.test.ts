@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { APIConnectionError } from '@anthropic-ai/sdk';
 import { expect, test } from '@jest/globals';
-import { assistant, call, exchange, grep, result, start, text, user } from './support.js';
+import { assistant, exchange, grep, grepCall, result, start, text, user } from './support.js';
 
 test('an array is played in order, and a surplus request is rejected', async () => {
   const { model, stream } = await start([{ status: 529 }, 'one', { text: 'two' }]);
@@ -34,7 +34,7 @@ test('the script sees the conversation', async () => {
   const turns = [];
   const { model, stream } = await start((turn) => {
     turns.push(turn);
-    return { calls: [call(`p${turn.depth}`)] };
+    return { calls: [grepCall(`p${turn.depth}`)] };
   });
   const messages = [user('Why?')];
   messages.push(...exchange(await stream({ messages, tools: [grep] }), '[S1] a.ts:3'));
@@ -43,8 +43,8 @@ test('the script sees the conversation', async () => {
   messages.push(assistant(content), user([failure, text('Look in lib.')]), user('Be brief.'));
   await stream({ messages, tools: [grep] });
 
-  const first = { ...call('p0'), text: '[S1] a.ts:3', isError: false, source: 'S1' };
-  const second = { ...call('p1'), text: 'error: no [S2]', isError: true, source: undefined };
+  const first = { ...grepCall('p0'), text: '[S1] a.ts:3', isError: false, source: 'S1' };
+  const second = { ...grepCall('p1'), text: 'error: no [S2]', isError: true, source: undefined };
   expect(turns[0]).toMatchObject({ index: 0, depth: 0, userText: 'Why?', results: [], allResults: [] });
   expect(turns[2]).toMatchObject({ index: 2, depth: 2, opening: 'Why?', userText: 'Look in lib.\nBe brief.' });
   expect(turns[2].results).toEqual([second]);

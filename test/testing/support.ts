@@ -7,7 +7,7 @@ export const grep = {
   description: 'Search files.',
   input_schema: { type: 'object', properties: { pattern: { type: 'string' } } },
 };
-export const call = (pattern = 'x') => ({ tool: 'grep', args: { pattern } });
+export const grepCall = (pattern = 'x') => ({ tool: 'grep', args: { pattern } });
 export const user = (content) => ({ role: 'user', content });
 export const assistant = (content) => ({ role: 'assistant', content });
 export const text = (words, extra = {}) => ({ type: 'text', text: words, ...extra });

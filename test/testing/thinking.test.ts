@@ -1,8 +1,8 @@
 import { expect, test } from '@jest/globals';
-import { assistant, call, exchange, grep, start, text, user } from './support.js';
+import { assistant, exchange, grep, grepCall, start, text, user } from './support.js';
 
 const base = { system: 'Research.', tools: [grep], thinking: { type: 'adaptive', display: 'summarized' } };
-const script = ({ depth }) => ({ thinking: `Thought ${depth}`, calls: [call(), call()] });
+const script = ({ depth }) => ({ thinking: `Thought ${depth}`, calls: [grepCall(), grepCall()] });
 const UNBOUND = 'bound to a different conversation';
 
 /** Three steps: thinking opens messages 1, 3 and 5. */

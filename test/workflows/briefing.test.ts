@@ -1,5 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { call, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call } from '../support/shop.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const DATE = /Today is \d{4}-\d\d-\d\d/;

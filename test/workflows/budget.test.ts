@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
-import { call, collect, readOn, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { collect } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 

@@ -4,8 +4,9 @@ import { createServer } from 'node:http';
 import { expect, test } from '@jest/globals';
 import MarkdownIt from 'markdown-it';
 import { renderReport } from '../../src/client.js';
-import { call, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
 import { makePdf } from '../support/pdf.js';
+import { call } from '../support/shop.js';
 import { folderWith } from '../tools/support.js';
 
 const startAgent = useAgents({ shareWorker: true });

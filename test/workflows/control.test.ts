@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool } from '../../src/worker.js';
-import { call, collect, gate, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
+import { call, readOn } from '../support/shop.js';
+import { collect, gate, until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const reaches = (run, status) => until(async () => (await run.status()).status === status);

@@ -2,7 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { renderReport } from '../../src/client.js';
-import { call, readOn, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) });

@@ -1,6 +1,8 @@
 // Summaries and wrap-ups when the API or the model misbehaves, and the room that replies get.
 import { describe, expect, test } from '@jest/globals';
-import { call, collect, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { collect, until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const overloaded = { status: 529, headers: { 'retry-after-ms': '10' } };

@@ -3,8 +3,10 @@ import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { readChain } from '../../src/runs/history/chain.js';
 import { defineTool } from '../../src/worker.js';
-import { call, collect, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
 import { historiesOf, largestPayload } from '../support/history.js';
+import { call, readOn } from '../support/shop.js';
+import { collect, until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const tool = (name, run) => defineTool({ name, description: name, schema: z.looseObject({}), run });

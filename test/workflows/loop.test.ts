@@ -2,7 +2,9 @@ import { randomUUID } from 'node:crypto';
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool, RetryableToolError, ToolError } from '../../src/worker.js';
-import { call, collect, gate, readOn, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { collect, gate } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const tool = (name, run, settings = {}) =>

@@ -1,8 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { defineTool, ToolError } from '../../src/worker.js';
-import { call, gate, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
 import { terminate } from '../support/operator.js';
+import { call } from '../support/shop.js';
+import { gate, until } from '../support/waiting.js';
 import { redirect, serve, startSite } from '../tools/web/support.js';
 
 const startAgent = useAgents();

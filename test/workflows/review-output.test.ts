@@ -1,6 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
-import { call, readOn, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const GATEWAY = '<ref src="S1">takes payments through a single gateway</ref>';

@@ -5,8 +5,10 @@ import { Client } from '@temporalio/client';
 import { connect } from '../../src/client.js';
 import { checkStatusAttribute } from '../../src/platform/temporal/status-attribute.js';
 import { readExecution } from '../../src/runs/history/reading.js';
-import { call, collect, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
+import { call, readOn } from '../support/shop.js';
+import { collect, until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 

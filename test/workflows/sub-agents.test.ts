@@ -1,6 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from '@jest/globals';
-import { call, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
+import { call, readOn } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const delegations = (...questions) => ({

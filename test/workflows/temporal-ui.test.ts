@@ -1,6 +1,8 @@
 import { afterAll, beforeAll, expect, test } from '@jest/globals';
-import { call, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
 import { describeInBrowser, launchBrowser } from '../support/browser.js';
+import { call } from '../support/shop.js';
+import { until } from '../support/waiting.js';
 
 const startAgent = useAgents();
 

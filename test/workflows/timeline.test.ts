@@ -3,8 +3,10 @@ import { expect, test } from '@jest/globals';
 import { defaultPayloadConverter } from '@temporalio/common';
 import { z } from 'zod';
 import { defineTool, RetryableToolError } from '../../src/worker.js';
-import { collect, gate, readOn, until, useAgents } from '../support/agent.js';
+import { useAgents } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
+import { readOn } from '../support/shop.js';
+import { collect, gate, until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 

@@ -1,8 +1,10 @@
 import { expect, test } from '@jest/globals';
 import { createWorker } from '../../../src/worker.js';
 import { readApprovals, tool } from '../../library/support.js';
-import { call, collect, gate, readOn, until, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
 import { resetTo, schedules, terminate } from '../../support/operator.js';
+import { call, readOn } from '../../support/shop.js';
+import { collect, gate, until } from '../../support/waiting.js';
 import { notifiersOf, SECRET, startReceiver, untilAllSent } from './support.js';
 
 const startAgent = useAgents();

@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { buffer } from 'node:stream/consumers';
 import { Webhook } from 'standardwebhooks';
 import { serve } from '../../library/support.js';
-import { collect, until } from '../../support/agent.js';
+import { collect, until } from '../../support/waiting.js';
 
 export const SECRET = `whsec_${randomBytes(32).toString('base64')}`;
 process.env.DOGGED_WEBHOOK_SECRET = SECRET;

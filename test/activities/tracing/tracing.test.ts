@@ -3,8 +3,10 @@ import { afterEach, expect, test } from '@jest/globals';
 import { openTracing } from '../../../src/activities/tracing/index.js';
 import { RetryableToolError, ToolError } from '../../../src/worker.js';
 import { serve, tool } from '../../library/support.js';
-import { call, gate, readOn, until, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
 import { historiesOf } from '../../support/history.js';
+import { call, readOn } from '../../support/shop.js';
+import { gate, until } from '../../support/waiting.js';
 
 const startAgent = useAgents();
 const ERROR = 2;

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { until } from '../release.js';
+import { waitFor } from '../release.js';
 
 const TEXT = 'The shop takes payments through a single gateway.';
 const ANSWER = `<cite src="S1">${TEXT}</cite> <cite src="S1">The shop takes no payments at all.</cite>`;
@@ -32,7 +32,7 @@ const RUN_OPTIONS = {
   prices: { other: { input: 1, output: 2, cacheWrite: 1, cacheRead: 1, contextWindow: 8000 } },
 };
 
-const twoCallsWait = (run) => until(async () => (await run.status()).approvals.length === 2);
+const twoCallsWait = (run) => waitFor(async () => (await run.status()).approvals.length === 2);
 
 async function useLibrary(surface, dogged) {
   const note = (name, value) => surface.addValue(`result ${name}`, value);

@@ -4,8 +4,10 @@ import { afterEach, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { startConsole } from '../../../src/console/server.js';
 import { defineTool } from '../../../src/worker.js';
-import { call, gate, readOn, until, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
 import { describeInBrowser } from '../../support/browser.js';
+import { call, readOn } from '../../support/shop.js';
+import { gate, until } from '../../support/waiting.js';
 import { startSite } from '../../tools/web/support.js';
 import { PHONE, useBrowser } from './support.js';
 

@@ -1,8 +1,8 @@
 // The console of the real command, with a Temporal server of its own.
 import { expect, test } from '@jest/globals';
 import { newUser } from '../../cli/support.js';
-import { call } from '../../support/agent.js';
 import { describeInBrowser } from '../../support/browser.js';
+import { call } from '../../support/shop.js';
 import { useBrowser } from './support.js';
 
 describeInBrowser('the console of `dogged serve`', () => {

@@ -1,7 +1,7 @@
 // The command, for a user who has no Anthropic key.
 import { describe, expect, test } from '@jest/globals';
 import { expectOneLine, newUser, uniqueId } from '../../cli/support.js';
-import { call } from '../../support/agent.js';
+import { call } from '../../support/shop.js';
 
 const NO_ANTHROPIC = { ANTHROPIC_API_KEY: '', ANTHROPIC_BASE_URL: '' };
 const COMPATIBLE = ['--provider', 'openai-compatible'];

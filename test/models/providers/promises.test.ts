@@ -1,7 +1,9 @@
 // One suite of loop, budget and fault tests, run on every provider through its real SDK.
 import { describe, expect, test } from '@jest/globals';
 import { PROVIDERS } from '../../../src/schema/model.js';
-import { call, collect, readOn, until, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
+import { call, readOn } from '../../support/shop.js';
+import { collect, until } from '../../support/waiting.js';
 import { agentsOn, CHOICES, LOCAL_PRICES } from './support.js';
 
 const startAny = useAgents({ shareWorker: true });

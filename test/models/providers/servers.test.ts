@@ -3,7 +3,9 @@ import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
 import { CHAT_SERVERS } from '../../../src/testing/chat-servers.js';
 import { defineTool } from '../../../src/worker.js';
-import { call, collect, readOn, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
+import { call, readOn } from '../../support/shop.js';
+import { collect } from '../../support/waiting.js';
 import { agentsOn, LOCAL } from './support.js';
 
 const startAny = useAgents({ shareWorker: true });

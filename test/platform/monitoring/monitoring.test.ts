@@ -3,8 +3,10 @@ import { expect, test } from '@jest/globals';
 import { describeRunEntry } from '../../../src/platform/monitoring/lines.js';
 import { RetryableToolError, ToolError } from '../../../src/worker.js';
 import { tool } from '../../library/support.js';
-import { call, readOn, until, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
 import { historiesOf } from '../../support/history.js';
+import { call, readOn } from '../../support/shop.js';
+import { until } from '../../support/waiting.js';
 import { closedAddress, listen, portIn } from '../network/support.js';
 import { scrape } from './support.js';
 

@@ -2,7 +2,8 @@ import { resolve } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { readExecution } from '../../../src/runs/history/reading.js';
-import { call, readOn, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
+import { call, readOn } from '../../support/shop.js';
 import { SEEDED } from '../../support/state.js';
 
 const startAgent = useAgents();

@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from '@jest/globals';
 import { renderReport } from '../../../src/client.js';
-import { call, readOn, until, useAgents } from '../../support/agent.js';
+import { useAgents } from '../../support/agent.js';
+import { call, readOn } from '../../support/shop.js';
+import { until } from '../../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const together = (...replies) => ({ calls: replies.flatMap(({ calls }) => calls) });
