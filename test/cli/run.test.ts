@@ -84,7 +84,7 @@ test('bad usage and a missing key get one line, and start no server', async () =
 test('after SIGKILL of the whole command, resume goes on with budgets, detector and conversation intact', async () => {
   const inFlight = gate();
   const user = await newUser((turn) => {
-    if (turn.kind === 'wrap_up') return `I saw \`${turn.allResults.length}\` results.`;
+    if (turn.kind === 'wrap_up') return JSON.stringify({ results: turn.allResults.length });
     if (turn.index !== 3) return call('grep', { pattern: 'handle_paymnt' });
     inFlight.open();
     return never(turn);
@@ -97,7 +97,7 @@ test('after SIGKILL of the whole command, resume goes on with budgets, detector 
   const { code, stdout, stderr } = await user.dogged(['resume', id, '--json']);
   const result = JSON.parse(stdout);
   expect(code).toBe(3);
-  expect(result).toMatchObject({ status: 'exhausted', reason: 'steps', steps: 4, answer: 'I saw `4` results.' });
+  expect(result).toMatchObject({ status: 'exhausted', reason: 'steps', steps: 4, answer: '{"results":4}' });
   expect(stderr).toMatch(/4\.1 ← error: /);
   expect(stderr).toContain(`dogged extend ${id} --max-steps 4`);
   // Four steps, the request that the kill cut off, and the wrap-up.

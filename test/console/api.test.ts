@@ -71,7 +71,9 @@ test('a footnote opens what the run read, though the file has changed', async ()
   );
   (await describedBy(get))('SourcePassage', body);
   expect(body.text.slice(body.highlight.from, body.highlight.to)).toBe('a single gateway');
-  expect(await dogged.get(run.id).passage(1)).toEqual(body);
+  const { changed, ...restored } = body.citation;
+  expect(changed).toBe(true);
+  expect(await dogged.get(run.id).passage(1)).toEqual({ ...body, citation: restored });
   expect(await get(`${pathOf(run)}/citations/2`)).toMatchObject(refusal(404, /no footnote 2: it has 1/));
 });
 
