@@ -1,4 +1,7 @@
-// `npm run bench:quotes -- FOLDER... [--per-file N] [--show]`. docs/citations.md has the method.
+// `npm run bench:quotes -- FOLDER... [--per-file N] [--show]`. docs/performance.md has the figures.
+// Honest quotes are sentences of a second reading (`pdftotext`, LibreOffice, rendered HTML and Markdown), and rows, cells
+// and code of the tool's own text. Altered ones have a digit, sign or word changed, are spliced, or take a cut for the
+// edge of a word. Code generates every case. `--show` lists those that went wrong.
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';

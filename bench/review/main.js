@@ -1,4 +1,7 @@
-// Measures `--review` against SciFact's labels, with the real API. docs/citations.md has the method.
+// `npm run bench:review -- FOLDER [--max-usd 1] [--model ID]` measures the review with the real API, against the labels
+// that SciFact's annotators gave (Wadden et al., 2020). The folder has `corpus.jsonl`, and the authors' `claims_dev.jsonl`
+// or a `claims.jsonl` of `claim`, `doc_id`, `label` and `rationales`. A claim's evidence is its first rationale, or else
+// the sentence that shares most words with it. If the money runs out, it scores what it has and exits 1.
 import { parseArgs } from 'node:util';
 import { DEFAULT_HELPER_MODEL, describeModel } from '../../dist/models/catalog.js';
 import { requireCredentials } from '../../dist/models/providers/anthropic/index.js';

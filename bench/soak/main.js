@@ -1,4 +1,5 @@
-// Seeded random faults over many runs. Exits with 1 if any run breaks a promise of docs/durability.md.
+// Seeded random faults over many runs. Exits with 1 if any run breaks a promise of docs/budgets.md.
+// docs/performance.md has the method.
 import { once, setMaxListeners } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';

@@ -16,12 +16,14 @@ import { GATE, type Protection } from './protection.js';
 
 export const START_SECONDS = 60;
 
-/** docs/temporal.md says what each of these buys. */
 const DYNAMIC_CONFIG = {
+  // By default a rate limit delays every task, and a timer or retry takes at least about a second.
   'history.transferProcessorMaxPollRPS': 10_000,
   'history.timerProcessorMaxPollRPS': 10_000,
   'history.timerProcessorMaxTimeShift': '10ms',
+  // A worker runs the activity that it schedules, without polling for it.
   'system.enableActivityEagerExecution': true,
+  // The server does not contact Temporal's version service.
   'frontend.enableServerVersionCheck': false,
   // Neither of these two ports checks who asks, and a task queue is named after a folder.
   'frontend.httpAllowedHosts': ['none.invalid'],
@@ -38,6 +40,7 @@ function serverArguments(folder: string, { grpc, ui }: GateOrders['inner']): str
     // Relative, because the server puts it unescaped into a URL, where ?, # and % have a meaning.
     `--db-filename=${DATABASE}`,
     '--sqlite-pragma=journal_mode=WAL',
+    // Each commit is on disk before it counts.
     '--sqlite-pragma=synchronous=FULL',
     '--log-level=error',
     ...Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
