@@ -20,17 +20,10 @@ import { connectTarget, resolveTarget, watchTarget } from './platform/temporal/t
 import { claimQueue, holdsQueue, termsOf } from './runs/queue-claims.js';
 import type { Offer } from './runs/setup/first-state.js';
 import { DoggedError } from './schema/errors.js';
-import type { PriceTable } from './schema/model.js';
-import {
-  type Duration,
-  durationSchema,
-  durationSeconds,
-  type HelperModels,
-  helperModelsSchema,
-  parseWith,
-  pricesSchema,
-  whole,
-} from './schema/options.js';
+import { type Duration, durationSchema, durationSeconds, parseWith, whole } from './schema/fields.js';
+import type { PriceTable } from './schema/options.js';
+import { pricesSchema } from './schema/options.js';
+import { type HelperModels, helperModelsSchema } from './schema/worker-options.js';
 import { openToolbox, specOf, type ToolboxOptions } from './tools/toolbox.js';
 
 export { proxyFetch } from './platform/network/fetch.js';

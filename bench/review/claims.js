@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { parseJson, readText, within } from '../../dist/cli/input.js';
 import { DoggedError } from '../../dist/schema/errors.js';
-import { parseWith } from '../../dist/schema/options.js';
+import { parseWith } from '../../dist/schema/fields.js';
 
 /** The verdict that each label calls for. */
 export const VERDICTS = { SUPPORT: 'supported', CONTRADICT: 'contradicted', NOT_ENOUGH_INFO: 'unsupported' };

@@ -5,7 +5,7 @@
 import { parseArgs } from 'node:util';
 import { DEFAULT_HELPER_MODEL, describeModel } from '../../dist/models/catalog.js';
 import { requireCredentials } from '../../dist/models/providers/anthropic/index.js';
-import { REVIEWS } from '../../dist/schema/result.js';
+import { REVIEWS } from '../../dist/schema/names.js';
 import { readClaims, VERDICTS } from './claims.js';
 import { judge } from './judge.js';
 

@@ -1,6 +1,6 @@
 // Takes a tree through an operator's acts, each followed by a user's command.
 import { setTimeout as sleep } from 'node:timers/promises';
-import { isOpen } from '../../dist/schema/result.js';
+import { isOpen } from '../../dist/schema/names.js';
 import { chooseAct, membersOf, perform } from './acts.js';
 import { faultyHooks } from './tree-faults.js';
 import { makeTree } from './trees.js';

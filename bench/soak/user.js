@@ -1,7 +1,7 @@
 // A user's commands on one tree, with the checks that follow from them.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { renderReport } from '../../dist/client.js';
-import { isOpen } from '../../dist/schema/result.js';
+import { isOpen } from '../../dist/schema/names.js';
 import { brokenAccounts, brokenEffects, rawErrors, undelivered } from './checks.js';
 
 const FOLLOW_MS = 2000;

@@ -5,8 +5,9 @@ import { createReadStream } from 'node:fs';
 import { decodeBuffer } from 'encoding-sniffer';
 import { checkSchema } from '../evidence/output-schema.js';
 import { DoggedError } from '../schema/errors.js';
-import type { PriceTable } from '../schema/model.js';
-import { parseRunInput, parseWith, pricesSchema, type RunInput } from '../schema/options.js';
+import { parseWith } from '../schema/fields.js';
+import type { PriceTable } from '../schema/options.js';
+import { parseRunInput, pricesSchema, type RunInput } from '../schema/options.js';
 import { BYTE_ORDER_MARK_OR_UTF8 } from '../tools/files/content.js';
 import { say } from './terminal/output.js';
 

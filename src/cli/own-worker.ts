@@ -3,8 +3,9 @@
 import type { Dogged } from '../runs/dogged.js';
 import { journalOf } from '../runs/history/journal.js';
 import { DoggedError } from '../schema/errors.js';
+import { parseWith } from '../schema/fields.js';
 import { PROVIDERS, type ProviderName } from '../schema/model.js';
-import { modelChoiceSchema, parseWith } from '../schema/options.js';
+import { modelChoiceSchema } from '../schema/options.js';
 import type { RunStatus } from '../schema/result.js';
 import type { DoggedWorker } from '../worker.js';
 import { type Hosting, takeQueue } from './private-queue.js';

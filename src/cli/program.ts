@@ -2,7 +2,7 @@
 import { createRequire } from 'node:module';
 import { Command, Option } from 'commander';
 import { programName } from '../platform/invocation.js';
-import { REPORT_FORMATS } from '../report/formats.js';
+import { REPORT_FORMATS } from '../schema/names.js';
 import { oneLine } from '../workflows/rules/text.js';
 import {
   budgetOptions,

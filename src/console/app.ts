@@ -4,16 +4,16 @@ import { serveStatic } from '@hono/node-server/serve-static';
 import { Hono } from 'hono';
 import { bodyLimit } from 'hono/body-limit';
 import type { Dogged } from '../runs/dogged.js';
+import { HTTP_STATUS, ROUTES, type Route, type RouteName } from '../schema/api.js';
 import { oneLine, plural } from '../workflows/rules/text.js';
 import { checkAddresses, tokenGuards } from './access.js';
 import { Demo } from './demo.js';
-import { describeError, HTTP_STATUS, Refusal } from './errors.js';
+import { describeError, Refusal } from './errors.js';
 import { securityHeaders } from './headers.js';
 import { describeServer, type Host } from './host.js';
 import { controlRoutes } from './routes/control.js';
 import { describeApi } from './routes/openapi.js';
-import { REPLIES } from './routes/replies.js';
-import { readRequest, route } from './routes/route.js';
+import { type Handlers, readRequest } from './routes/route.js';
 import { watchingRoutes } from './routes/watch.js';
 import { Viewers } from './viewers.js';
 
@@ -41,29 +41,24 @@ export function createApp({ dogged, token, host, hostname, publicUrls, maxStream
   const info = describeServer(host, dogged);
   const viewers = new Viewers(dogged, maxStreams);
   const demo = new Demo(dogged);
-  const routes = [
-    route('GET /api/server', {
-      name: 'server',
-      summary: 'What this server is set up with.',
-      reply: REPLIES.ServerInfo,
-      offline: true,
-      handle: async () => info,
-    }),
+  const handlers: Handlers = {
+    'GET /api/server': async () => info,
     ...watchingRoutes(dogged, viewers),
     ...controlRoutes(dogged, host, demo),
-  ];
+  };
   const { signIn, requireToken } = tokenGuards(token, publicUrls);
 
   const app = new Hono().use(securityHeaders, checkAddresses(hostname, publicUrls));
   app.use('/api/*', requireToken, bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }));
-  app.get('/api/openapi.json', (c) => c.json(describeApi(routes)));
-  for (const each of routes) {
-    app.on(each.method, each.path, async (c) => {
-      const request = await readRequest(c, each);
+  app.get('/api/openapi.json', (c) => c.json(describeApi()));
+  for (const [name, route] of Object.entries<Route>(ROUTES)) {
+    const [method = '', path = ''] = name.split(' ');
+    app.on(method, path, async (c) => {
+      const request = await readRequest(c, route);
       // The SDK tries a call again for about 20 s, and an order could then be carried out after its sender has given up.
-      if (!each.offline) await dogged.reach(REACH_MS);
-      const reply = await each.handle(request);
-      return reply instanceof Response ? reply : c.json(reply, each.status);
+      if (!route.offline) await dogged.reach(REACH_MS);
+      const reply = await handlers[name as RouteName](request as never);
+      return reply instanceof Response ? reply : c.json(reply, route.status);
     });
   }
   app.get('/', signIn);

@@ -1,23 +1,9 @@
 import { isGrpcServiceError } from '@temporalio/client';
 import { causesOf } from '../platform/causes.js';
 import { asInvoked } from '../platform/invocation.js';
+import type { ErrorBody, ErrorCode } from '../schema/api.js';
 import { DoggedError } from '../schema/errors.js';
 import { oneLine } from '../workflows/rules/text.js';
-import type { ErrorBody } from './contract.js';
-
-type Code = ErrorBody['error']['code'];
-
-export const HTTP_STATUS = {
-  usage: 400,
-  unauthorized: 401,
-  forbidden: 403,
-  not_found: 404,
-  wrong_state: 409,
-  too_large: 413,
-  too_many: 429,
-  internal: 500,
-  unavailable: 503,
-} as const satisfies Record<Code, number>;
 
 /** Cancelled, deadline exceeded, unavailable. */
 const GRPC_NO_ANSWER = [1, 4, 14];
@@ -28,7 +14,7 @@ const TEMPORAL_AWAY =
 /** A refusal that only HTTP has a reason for. */
 export class Refusal extends Error {
   constructor(
-    readonly code: Code,
+    readonly code: ErrorCode,
     message: string,
   ) {
     super(message);

@@ -3,10 +3,11 @@ import { createRequire } from 'node:module';
 import type { Dogged, StartOptions } from '../runs/dogged.js';
 import { checkRun } from '../runs/setup/check-run.js';
 import type { Offer } from '../runs/setup/first-state.js';
-import { PRESETS, type RunOptions } from '../schema/options.js';
+import type { ServerInfo } from '../schema/api.js';
+import { PRESETS } from '../schema/names.js';
+import type { RunOptions } from '../schema/options.js';
 import { DELEGATE } from '../workflows/rules/run/protocol.js';
 import type { RunState } from '../workflows/rules/run/state.js';
-import type { ServerInfo } from './contract.js';
 
 export interface Host {
   root: string;

@@ -1,4 +1,4 @@
-import type { Citation, Statement } from '../schema/result.js';
+import type { Citation, Statement } from '../schema/citation.js';
 import type { Evidence, Source } from '../schema/tool-output.js';
 import { oneLine, plural } from '../workflows/rules/text.js';
 import { MAX_CITATIONS, QuoteChecker } from './citations.js';

@@ -1,4 +1,4 @@
-import type { Citation } from '../schema/result.js';
+import type { Citation } from '../schema/citation.js';
 import type { Evidence } from '../schema/tool-output.js';
 import { pickProvenance } from '../workflows/rules/calls/origin.js';
 import { headBytes, lastWithin, oneLine } from '../workflows/rules/text.js';

@@ -1,6 +1,6 @@
 // Keeps a checked answer within one Temporal payload, giving up what the reader needs least.
 
-import type { Citation, Statement } from '../schema/result.js';
+import type { Citation, Statement } from '../schema/citation.js';
 import { CUT } from '../schema/tool-output.js';
 import { fairShare, largestThat } from '../workflows/rules/bisect.js';
 import { head, headBytes, jsonBytes, plural } from '../workflows/rules/text.js';

@@ -1,4 +1,4 @@
-import type { Citation, Range } from '../schema/result.js';
+import type { Citation, Range } from '../schema/citation.js';
 import { oneLine } from '../workflows/rules/text.js';
 import { type AnswerPart, citeKey, type Tag } from './cite-tags.js';
 import { splitCode, splitSpans } from './markdown-code.js';

@@ -1,4 +1,4 @@
-import type { Citation } from '../schema/result.js';
+import type { Citation } from '../schema/citation.js';
 import { oneLine, plural } from '../workflows/rules/text.js';
 import type { Cite } from './cite-tags.js';
 import type { Judged } from './statements/standing.js';

@@ -1,12 +1,5 @@
-import {
-  EFFORTS,
-  type Model,
-  type PriceEntry,
-  type Prices,
-  type PriceTable,
-  type ProviderName,
-  type Rates,
-} from '../schema/model.js';
+import { EFFORTS, type Model, type Prices, type ProviderName, type Rates } from '../schema/model.js';
+import type { PriceEntry, PriceTable } from '../schema/options.js';
 import { OPENAI_LIMITS, OPENAI_PRICES, openaiName } from './openai-catalog.js';
 
 export const PRICES_AS_OF = '2026-12-25';

@@ -1,7 +1,7 @@
 import { DoggedError } from '../schema/errors.js';
+import type { TextFormat } from '../schema/names.js';
 import type { Report } from '../schema/report.js';
 import { toJson } from '../workflows/rules/text.js';
-import type { TextFormat } from './formats.js';
 import { renderMarkdown } from './markdown/index.js';
 import { renderPage } from './page/index.js';
 

@@ -1,7 +1,8 @@
 // What a report says, and in which order. The Markdown, HTML and Word writers only draw it.
 
+import type { Citation } from '../schema/citation.js';
+import { COVERAGE_KINDS, type CoverageKind } from '../schema/names.js';
 import type { Report } from '../schema/report.js';
-import { type Citation, COVERAGE_KINDS, type CoverageKind } from '../schema/result.js';
 import { formatTime } from '../workflows/rules/format.js';
 import { plural, toJson } from '../workflows/rules/text.js';
 import { isWebAddress } from './links.js';

@@ -1,6 +1,6 @@
 // What every format says about one quote, as plain text.
 
-import type { Citation } from '../schema/result.js';
+import type { Citation } from '../schema/citation.js';
 import { formatTime } from '../workflows/rules/format.js';
 import { isWebAddress } from './links.js';
 

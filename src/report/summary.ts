@@ -1,7 +1,9 @@
 // What every format says at the head of a report, as plain text.
 
+import type { Statement } from '../schema/citation.js';
+import { REVIEWS, type Review, type Status } from '../schema/names.js';
 import type { Report } from '../schema/report.js';
-import { REVIEWS, type Review, type RunResult, type Statement, type Status } from '../schema/result.js';
+import type { RunResult } from '../schema/result.js';
 import { head, oneLine, plural, toJson } from '../workflows/rules/text.js';
 
 const MAX_TITLE_CHARS = 200;

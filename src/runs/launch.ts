@@ -1,7 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { type Client, isGrpcServiceError, WorkflowExecutionAlreadyStartedError } from '@temporalio/client';
-import { z } from 'zod';
-import { parseWith } from '../schema/options.js';
 import { totalsOf } from '../workflows/rules/budget/ledger.js';
 import { RUNNING_ATTRIBUTES, stateInput, workflowStartOptions } from '../workflows/rules/run/progress.js';
 import { type Memo, WORKFLOW_TYPE, type WorkflowInput } from '../workflows/rules/run/protocol.js';
@@ -10,13 +8,6 @@ import { bindRun } from './queue-claims.js';
 const GRPC_INVALID_ARGUMENT = 3;
 const SLUG_WORDS = 4;
 const SLUG_CHARS = 28;
-
-const idSchema = z
-  .string({ error: 'must be a text' })
-  .regex(/^[^\s\p{C}-][^\s\p{C}]*$/u, 'must have no spaces or control characters, and not start with "-"')
-  .refine((id) => Buffer.byteLength(id) <= 200, 'is over the limit of 200 bytes');
-
-export const parseId = (id: unknown) => parseWith(idSchema, id, 'id');
 
 /** An id that hints at the question. No codec encrypts ids, so with one the question stays out of it. */
 export function idFor(client: Client, question: string, suffix = randomBytes(4).toString('hex').slice(0, 6)): string {

@@ -1,15 +1,22 @@
 import { type Client, WorkflowNotFoundError } from '@temporalio/client';
-import { z } from 'zod';
+import type { z } from 'zod';
+import type { SourcePassage } from '../schema/citation.js';
 import { DoggedError } from '../schema/errors.js';
-import { budgetSchema, modelChoiceSchema, parseWith, textSchema, whole } from '../schema/options.js';
-import type { SourcePassage } from '../schema/passage.js';
+import { parseWith, whole } from '../schema/fields.js';
+import { type ClosedStatus, isOpen } from '../schema/names.js';
+import {
+  type ExtendOptions,
+  extendOptionsSchema,
+  type ForkOptions,
+  forkOptionsSchema,
+  steeringSchema,
+} from '../schema/options.js';
 import type { Report, RunEvent, Step } from '../schema/report.js';
-import { type ClosedStatus, isOpen, type PendingApproval, type RunResult, type RunStatus } from '../schema/result.js';
+import type { PendingApproval, RunResult, RunStatus } from '../schema/result.js';
 import { MAX_INBOX_BYTES } from '../workflows/rules/conversation/context.js';
 import type { Decision } from '../workflows/rules/run/protocol.js';
 import { SIGNALS } from '../workflows/rules/run/protocol.js';
 import { inboxHasRoom } from '../workflows/rules/run/signals.js';
-import { MAX_STEERING_BYTES } from '../workflows/rules/run/state.js';
 import { plural } from '../workflows/rules/text.js';
 import { describeRun, readChain } from './history/chain.js';
 import { untilSignalsRecorded } from './history/events.js';
@@ -18,31 +25,10 @@ import { publicResult, readExecution } from './history/reading.js';
 import { inheritanceAfter, readReport, stepsOf } from './history/report.js';
 import { stateAfter } from './history/state-after.js';
 import { readStatus } from './history/status.js';
-import { idFor, launch, parseId } from './launch.js';
+import { idFor, launch } from './launch.js';
 import { settle } from './settle.js';
-import { extended, forked, type ReviveOptions } from './setup/extend-fork.js';
+import { extended, forked } from './setup/extend-fork.js';
 import { withTypedOutput } from './zod-output.js';
-
-export type ExtendOptions = ReviveOptions;
-
-export interface ForkOptions extends ReviveOptions {
-  /** The last step that the new run shares with this one. 0 is the start. */
-  at: number;
-  id?: string;
-  /** Default: this run's. */
-  taskQueue?: string;
-}
-
-/** @internal */
-export const steeringSchema = textSchema(MAX_STEERING_BYTES);
-/** @internal */
-export const reviveSchema = z.strictObject({
-  ...budgetSchema.shape,
-  ...modelChoiceSchema.shape,
-  text: steeringSchema.optional(),
-});
-/** @internal */
-export const stepSchema = z.int({ error: 'must be the number of a step' }).min(0, 'must be the number of a step');
 
 /** One run. Watching it needs no worker, and orders given to it wait for one. */
 export class RunHandle<Output = unknown> {
@@ -159,7 +145,7 @@ export class RunHandle<Output = unknown> {
   /** Continues a closed run under its id. Budgets add to the run's own. */
   async extend(options: ExtendOptions = {}): Promise<void> {
     const { client, id } = this;
-    const checked = parseWith(reviveSchema, options, 'the options');
+    const checked = parseWith(extendOptionsSchema, options, 'the options');
     const stillOpen = () =>
       new DoggedError(
         'wrong_state',
@@ -190,13 +176,12 @@ export class RunHandle<Output = unknown> {
   }
 
   /** Starts a new run from the state after a step. Budgets replace the run's own, and count what is inherited. */
-  async fork({ at, id: chosenId, taskQueue, ...options }: ForkOptions): Promise<RunHandle<Output>> {
+  async fork(options: ForkOptions): Promise<RunHandle<Output>> {
     const { client } = this;
-    const checked = parseWith(reviveSchema, options, 'the options');
-    const step = parseWith(stepSchema, at, 'at');
+    const { at: step, id: chosenId, taskQueue, ...checked } = parseWith(forkOptionsSchema, options, 'the options');
     const state = { ...(await stateAfter(client, this.id, step)), forkedFrom: { id: this.id, step } };
     const inheritance = await inheritanceAfter(client, this.id, step);
-    const id = chosenId === undefined ? idFor(client, state.question) : parseId(chosenId);
+    const id = chosenId ?? idFor(client, state.question);
     const queue = taskQueue ?? (await describeRun(client, this.id)).taskQueue;
     if (!(await launch(client, { id, taskQueue: queue, input: { state: forked(state, id, checked), inheritance } }))) {
       throw new DoggedError(

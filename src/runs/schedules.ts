@@ -11,13 +11,14 @@ import pLimit from 'p-limit';
 import { DoggedError } from '../schema/errors.js';
 import type { RunInput } from '../schema/options.js';
 import type { Budget } from '../schema/result.js';
+import { ZONE_RULE } from '../schema/schedule.js';
 import { workflowStartOptions } from '../workflows/rules/run/progress.js';
 import { WORKFLOW_TYPE } from '../workflows/rules/run/protocol.js';
 import { oneLine } from '../workflows/rules/text.js';
 import { badCron, temporalExpressions } from './cron.js';
 import { undecodable } from './history/events.js';
 import type { RunHandle } from './run-handle.js';
-import { parseName, parseSchedule, type ScheduleOptions, ZONE_RULE } from './schedule-options.js';
+import { parseName, parseSchedule, type ScheduleOptions } from './schedule-options.js';
 import { requestedBudget } from './setup/first-state.js';
 
 export interface Schedule {

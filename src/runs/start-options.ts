@@ -1,7 +1,6 @@
 import type { z } from 'zod';
 import { checkSchema } from '../evidence/output-schema.js';
-import { parseRunInput, type RunInput } from '../schema/options.js';
-import { parseId } from './launch.js';
+import { parseId, parseRunInput, type RunInput } from '../schema/options.js';
 import { toJsonSchema } from './zod-output.js';
 
 export interface StartOptions<Output = unknown> extends Omit<RunInput, 'schema'> {

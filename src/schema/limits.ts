@@ -1,4 +1,5 @@
 export const MAX_QUESTION_BYTES = 64_000;
+export const MAX_STEERING_BYTES = 16_000;
 
 /** Whether a value takes at most this much of a Temporal payload. A text's quote marks do not count. */
 export const fitsIn = (maxBytes: number) => (value: unknown) =>

@@ -31,16 +31,3 @@ export interface Model {
   /** Whether a request can ask for caching. */
   caches: boolean;
 }
-
-/** A user's entry for one model. A cache write defaults to 1.25 times `input`; a read to a tenth on Anthropic, and to all of it elsewhere. */
-export interface PriceEntry {
-  input: number;
-  output: number;
-  cacheWrite?: number;
-  cacheRead?: number;
-  contextWindow?: number;
-  /** The most tokens that one reply can have. */
-  maxOutput?: number;
-}
-
-export type PriceTable = Record<string, PriceEntry>;

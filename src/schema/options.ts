@@ -1,188 +1,147 @@
+// What a caller can ask of a run. The library, the command and the API all check with these.
 import { z } from 'zod';
-import { DoggedError } from './errors.js';
-import { fitsIn, MAX_QUESTION_BYTES, overLimit } from './limits.js';
-import { EFFORTS, type Effort, PROVIDERS, type PriceTable, type ProviderName } from './model.js';
-import { type Tags, tagsSchema } from './tags.js';
+import { anyText, durationSchema, oneOf, parseWith, textSchema, trueOrFalse, whole } from './fields.js';
+import { fitsIn, MAX_QUESTION_BYTES, MAX_STEERING_BYTES, overLimit } from './limits.js';
+import { EFFORTS, PROVIDERS } from './model.js';
+import { PRESETS, STATUSES } from './names.js';
+import { tagsSchema } from './tags.js';
 
-/** Seconds, or a text such as `90s`, `30m` or `1h30m`. */
-export type Duration = number | string;
-
-export const PRESETS = ['research', 'code', 'plan', 'deep'] as const;
-export type Preset = (typeof PRESETS)[number];
-
-export interface BudgetOptions {
-  maxSteps?: number;
-  maxUsd?: number;
-  /** All input, cached or not, plus output. */
-  maxTokens?: number;
-  /** Working time. */
-  maxTime?: Duration;
-}
-
-export interface RunOptions extends BudgetOptions {
-  /** The API that serves the model. Default `anthropic`. */
-  provider?: ProviderName;
-  model?: string;
-  /** The tokens that the server gives the model. `openai-compatible` needs it for a model that is not built in. */
-  contextWindow?: number;
-  effort?: Effort;
-  preset?: Preset;
-  /** Replaces the preset's system prompt. The rules for citing are added to it. */
-  system?: string;
-  /** The worker's tools that this run may use. */
-  tools?: string[];
-  /** Tools whose calls wait for approval. */
-  approve?: string[];
-  /** A call that waits longer than this is denied. */
-  approvalTimeout?: Duration;
-  /** Narrows the domains that the worker allows. */
-  domains?: string[];
-  /** The name of a scratchpad shared with other runs. */
-  memory?: string;
-  /** Your own labels. `list` filters by them, and tools see them in their context. */
-  tags?: Tags;
-  /** The context size at which the conversation is compacted. */
-  contextTokens?: number;
-  /** The length of one tool result. */
-  resultChars?: number;
-  /** How many calls of one turn run at once. */
-  parallelCalls?: number;
-  /** A call made `repeatLimit` times in the last `repeatWindow` with an unchanged result is refused. */
-  repeatLimit?: number;
-  repeatWindow?: number;
-  /** Has the helper model judge each quoted statement against its evidence. On by default in the preset `deep`. */
-  review?: boolean;
-  /** A JSON Schema. The result then has an `output` that fits it. */
-  schema?: Record<string, unknown>;
-  /** Overrides the worker's and the built-in prices. */
-  prices?: PriceTable;
-}
-
-/** The input of the `research` workflow. */
-export interface RunInput extends RunOptions {
-  question: string;
-}
-
-const UNIT_SECONDS: Record<string, number> = { ms: 0.001, s: 1, m: 60, h: 3600, d: 86_400 };
-const DURATION_PART = /(?<![\d.])(\d+(?:\.\d+)?)\s*(ms|s|m|h|d)\s*/gi;
 const MAX_SCHEMA_BYTES = 50_000;
-const MAX_DURATION_SECONDS = 3650 * 86_400;
-
-/** NaN for a text that is not a duration. */
-export function durationSeconds(duration: Duration): number {
-  if (typeof duration === 'number') return duration;
-  if (duration.replace(DURATION_PART, '').trim() !== '') return Number.NaN;
-  const parts = [...duration.matchAll(DURATION_PART)];
-  return parts.reduce((sum, [, count, unit = '']) => sum + Number(count) * (UNIT_SECONDS[unit.toLowerCase()] ?? 0), 0);
-}
-
-const isDuration = (value: unknown) =>
-  (typeof value === 'number' || typeof value === 'string') &&
-  durationSeconds(value) >= 0.001 &&
-  durationSeconds(value) <= MAX_DURATION_SECONDS;
-
-export const durationSchema = z.custom<Duration>(isDuration, 'must be a duration such as 90s, 30m or 2h');
-
-export function whole(min: number, max?: number) {
-  const error = `must be a whole number ${max === undefined ? `of at least ${min}` : `from ${min} to ${max}`}`;
-  const atLeast = z.int({ error }).min(min, { error });
-  return max === undefined ? atLeast : atLeast.max(max, { error });
-}
-
-export function textSchema(maxBytes: number) {
-  return z
-    .string({ error: 'must be a text' })
-    .transform((text) => text.toWellFormed().replace(/\r\n?/g, '\n').trim())
-    .refine((text) => text !== '', 'is empty')
-    .refine(fitsIn(maxBytes), overLimit(maxBytes));
-}
-
-const oneOf = <const Values extends readonly string[]>(values: Values) =>
-  z.enum(values, { error: `must be one of ${values.join(', ')}` });
 
 const names = z.array(z.string().trim().min(1).max(253), { error: 'must be a list of names' }).max(500);
 const rate = z.number({ error: 'must be dollars for a million tokens' }).min(0);
 const windowSchema = whole(4000);
 
-export const pricesSchema = z.record(
-  z.string(),
-  z.strictObject({
-    input: rate,
-    output: rate,
-    cacheWrite: rate.optional(),
-    cacheRead: rate.optional(),
-    contextWindow: windowSchema.optional(),
-    maxOutput: whole(1024).optional(),
-  }),
-);
+export const modelIdSchema = z.string().trim().min(1, 'is empty').max(300);
+export const steeringSchema = textSchema(MAX_STEERING_BYTES);
+export const jsonSchema: z.ZodType = z.json();
 
-const modelId = z.string().trim().min(1, 'is empty').max(300);
-
-/** One model for every run, or one for each provider. */
-export type HelperModels = string | Partial<Record<ProviderName, string>>;
-export const helperModelsSchema = z.union([modelId, z.partialRecord(oneOf(PROVIDERS), modelId)], {
-  error: `must be a model's id, or an object of ids by provider (${PROVIDERS.join(', ')})`,
-});
+export const idSchema = anyText
+  .regex(/^[^\s\p{C}-][^\s\p{C}]*$/u, 'must have no spaces or control characters, and not start with "-"')
+  .refine((id) => new TextEncoder().encode(id).length <= 200, overLimit(200));
 
 export const memoryNameSchema = z
   .string()
   .normalize()
   .regex(/^[\p{L}\p{N}_. -]{1,100}$/u, 'must be 1 to 100 letters, digits, spaces, ".", "_" or "-"');
 
-export const budgetSchema = z
+const priceEntrySchema = z.strictObject({
+  input: rate,
+  output: rate,
+  cacheWrite: rate.optional(),
+  cacheRead: rate.optional(),
+  contextWindow: windowSchema.optional(),
+  /** The most tokens that one reply can have. */
+  maxOutput: whole(1024).optional(),
+});
+/** A user's entry for one model. A cache write defaults to 1.25 times `input`; a read to a tenth on Anthropic, and to all of it elsewhere. */
+export type PriceEntry = z.input<typeof priceEntrySchema>;
+
+export const pricesSchema = z.record(z.string(), priceEntrySchema);
+export type PriceTable = z.input<typeof pricesSchema>;
+
+const budgetOptionsSchema = z
   .strictObject({
     maxSteps: whole(1),
     maxUsd: z.number({ error: 'must be an amount of dollars' }).positive('must be more than 0'),
+    /** All input, cached or not, plus output. */
     maxTokens: whole(1),
+    /** Working time. */
     maxTime: durationSchema,
   })
   .partial();
+export type BudgetOptions = z.input<typeof budgetOptionsSchema>;
 
 export const modelChoiceSchema = z
   .strictObject({
+    /** The API that serves the model. Default `anthropic`. */
     provider: oneOf(PROVIDERS),
-    model: modelId,
+    model: modelIdSchema,
+    /** The tokens that the server gives the model. `openai-compatible` needs it for a model that is not built in. */
     contextWindow: windowSchema,
     effort: oneOf(EFFORTS),
+    /** Overrides the worker's and the built-in prices. */
     prices: pricesSchema,
   })
   .partial();
 
-export const inputSchema = z
+const runOptionsSchema = z
   .strictObject({
-    ...budgetSchema.shape,
+    ...budgetOptionsSchema.shape,
     ...modelChoiceSchema.shape,
     preset: oneOf(PRESETS),
+    /** Replaces the preset's system prompt. The rules for citing are added to it. */
     system: textSchema(100_000),
+    /** The worker's tools that this run may use. */
     tools: names,
+    /** Tools whose calls wait for approval. */
     approve: names,
+    /** A call that waits longer than this is denied. */
     approvalTimeout: durationSchema,
+    /** Narrows the domains that the worker allows. */
     domains: names,
+    /** The name of a scratchpad shared with other runs. */
     memory: memoryNameSchema,
+    /** Your own labels. `list` filters by them, and tools see them in their context. */
     tags: tagsSchema,
+    /** The context size at which the conversation is compacted. */
     contextTokens: whole(1000),
+    /** The length of one tool result. */
     resultChars: whole(500, 100_000),
+    /** How many calls of one turn run at once. */
     parallelCalls: whole(1, 32),
+    /** A call made `repeatLimit` times in the last `repeatWindow` with an unchanged result is refused. */
     repeatLimit: whole(1, 100),
     repeatWindow: whole(1, 100),
-    review: z.boolean({ error: 'must be true or false' }),
+    /** Has the helper model judge each quoted statement against its evidence. On by default in the preset `deep`. */
+    review: trueOrFalse,
+    /** A JSON Schema. The result then has an `output` that fits it. */
     schema: z
-      .record(z.string(), z.json(), { error: 'must be a JSON Schema object' })
+      .record(z.string(), jsonSchema, { error: 'must be a JSON Schema object' })
       .refine(fitsIn(MAX_SCHEMA_BYTES), overLimit(MAX_SCHEMA_BYTES)),
   })
-  .partial()
-  .extend({ question: textSchema(MAX_QUESTION_BYTES) });
+  .partial();
+export interface RunOptions extends z.input<typeof runOptionsSchema> {}
 
-/** Checks a user's value, and throws one line that names each bad field. */
-export function parseWith<Schema extends z.ZodType>(schema: Schema, value: unknown, subject: string): z.output<Schema> {
-  const parsed = schema.safeParse(value);
-  if (parsed.success) return parsed.data;
-  const problems = parsed.error.issues.map((issue) => {
-    const name = issue.path.join('.') || subject;
-    if (issue.code === 'unrecognized_keys') return `${name} has no setting named ${issue.keys.join(', ')}`;
-    return /^(must|is) /.test(issue.message) ? `${name} ${issue.message}` : `${name}: ${issue.message}`;
-  });
-  throw new DoggedError('usage', `${[...new Set(problems)].join('; ')}.`);
-}
+export const inputSchema = runOptionsSchema.extend({ question: textSchema(MAX_QUESTION_BYTES) });
+/** The input of the `research` workflow. */
+export interface RunInput extends z.input<typeof inputSchema> {}
 
 export const parseRunInput = (input: unknown): RunInput => parseWith(inputSchema, input, 'the input');
+export const parseId = (id: unknown) => parseWith(idSchema, id, 'id');
+
+export const extendOptionsSchema = budgetOptionsSchema.extend({
+  ...modelChoiceSchema.shape,
+  /** A follow-up question or a new instruction. */
+  text: steeringSchema.optional(),
+});
+export interface ExtendOptions extends z.input<typeof extendOptionsSchema> {}
+
+export const forkOptionsSchema = extendOptionsSchema.extend({
+  /** The last step that the new run shares with this one. 0 is the start. */
+  at: z.int({ error: 'must be the number of a step' }).min(0, 'must be the number of a step'),
+  id: idSchema.optional(),
+  /** Default: this run's. */
+  taskQueue: anyText.optional(),
+});
+export interface ForkOptions extends z.input<typeof forkOptionsSchema> {}
+
+export const listOptionsSchema = z
+  .object({
+    /** Only runs with one of these. */
+    status: z.array(oneOf(STATUSES), { error: 'must be a list of statuses' }),
+    /** Only runs with all of these. */
+    tags: tagsSchema,
+    /** Only runs with each of these words in their id, their tags or the first 120 characters of their question. */
+    words: anyText,
+    /** Include sub-agents, whose steps and spend their parents also count. */
+    subAgents: trueOrFalse,
+    /** Put the runs that are waiting or paused before the others. */
+    waitingFirst: trueOrFalse,
+    /** At most this many. Default: all. */
+    limit: whole(1),
+    /** The `next` of the page before, which had the same options. */
+    cursor: anyText,
+  })
+  .partial();
+export interface ListOptions extends z.input<typeof listOptionsSchema> {}

@@ -1,191 +1,139 @@
-import type { Tags } from './tags.js';
-import type { Provenance } from './tool-output.js';
+// Where a run stands. Stored runs hold these, so they can gain optional fields but never change.
+import { z } from 'zod';
+import { citationSchema, statementSchema } from './citation.js';
+import { COVERAGE_KINDS, STATUSES } from './names.js';
+import { tagsSchema } from './tags.js';
 
-export type OpenStatus = 'running' | 'paused' | 'waiting';
-export type ClosedStatus = 'done' | 'exhausted' | 'stuck' | 'stopped' | 'refused' | 'cancelled' | 'failed';
-export type Status = OpenStatus | ClosedStatus;
-
-/** A part of `answer`, in UTF-16 units. `to` is exclusive. */
-export interface Range {
-  from: number;
-  to: number;
-}
-
-export interface Citation extends Provenance {
-  /** The label of the observation that was quoted, as in `S3`. */
-  source: string;
-  /** `src/tools.ts:31`, a URL, or a tool call. Null when the quote is not verified. */
-  location: string | null;
-  quote: string;
-  /** The place that the answer named, of several that hold the words. */
-  at?: string;
-  verified: boolean;
-  /** Why the quote is not verified. */
-  problem?: string;
-  /** The source's whole sentence or row around a verified quote. */
-  context?: string;
-  /** Where the quote's words stand in `context`. */
-  highlight?: Range;
-  /** For a quote that is not verified: what its label stands for, such as a path. */
-  sourceName?: string;
-  /** For a quote that is not verified: the passage of its source that is most like it. */
-  nearest?: string;
-  /** Only in a report, and where the files are at hand: one of its `files` is no longer as the run read it. */
-  changed?: true;
-  /** Where each of its `[n]` stands in `answer`. `quoteFrom` is the opening quote mark of a `<cite>`. */
-  markers?: (Range & { quoteFrom?: number })[];
-}
-
-export const REVIEWS = ['supported', 'partly', 'unsupported', 'contradicted'] as const;
-export type Review = (typeof REVIEWS)[number];
-
-/** A sentence, list item or table row of the answer. */
-export interface Statement {
-  text: string;
-  /** Where it stands in `answer`. */
-  range: Range;
-  /** Citation numbers, from 1. */
-  citations: number[];
-  /** `quoted`: its quotes are verified and hold its figures. `unquoted`: no evidence. `flagged`: something fails. */
-  check: 'quoted' | 'unquoted' | 'flagged';
-  problem?: string;
-  /** The helper model's opinion of whether the evidence supports it. */
-  review?: Review;
-}
-
+export const budgetSchema = z.object({
+  steps: z.int(),
+  tokens: z.int().nullable(),
+  usd: z.number().nullable(),
+  seconds: z.number().nullable(),
+});
 /** Ceilings for a run. Null means no limit. */
-export interface Budget {
-  steps: number;
-  tokens: number | null;
-  usd: number | null;
-  seconds: number | null;
-}
+export type Budget = z.infer<typeof budgetSchema>;
 
-/** What a run has used. Sub-agents are included. */
-export interface Totals {
-  steps: number;
+export const totalsSchema = z.object({
+  steps: z.int(),
   /** All input, cached or not, plus output. */
-  tokens: number;
-  usd: number;
+  tokens: z.int(),
+  usd: z.number(),
   /** The part of `usd` that is a safe estimate for attempts that died. */
-  estimatedUsd: number;
+  estimatedUsd: z.number(),
   /** Working time. */
-  seconds: number;
+  seconds: z.number(),
   /** The share of input tokens that was read from the prompt cache, from 0 to 1. */
-  cacheShare: number;
-}
+  cacheShare: z.number(),
+});
+/** What a run has used. Sub-agents are included. */
+export type Totals = z.infer<typeof totalsSchema>;
 
-export const COVERAGE_KINDS = ['whole', 'partial', 'searched', 'unopened', 'unreadable'] as const;
-export type CoverageKind = (typeof COVERAGE_KINDS)[number];
+/** The fields of an object that has the same kind of value under each of these names. */
+export const fieldsNamed = <Name extends string, Value>(names: readonly Name[], value: Value) =>
+  Object.fromEntries(names.map((name) => [name, value])) as Record<Name, Value>;
 
-/** How much of the root a run and its sub-agents were shown. The kinds add up to `files`. `searched` is seen only as hits. */
-export interface Coverage extends Record<CoverageKind, number> {
+const coverageSchema = z.object({
   /** Ignored files count only if they were opened. */
-  files: number;
+  files: z.int(),
+  ...fieldsNamed(COVERAGE_KINDS, z.int()),
   /** The share of their lines that was read, from 0 to 1, over the `partial` files whose length is known. */
-  partialShare?: number;
+  partialShare: z.number().optional(),
   /** The first paths of each kind. Absent until the run has checked an answer. */
-  lists?: Record<CoverageKind, string[]>;
+  lists: z.object(fieldsNamed(COVERAGE_KINDS, z.array(z.string()))).optional(),
   /** The root had too many files to list in time, or the run saw too many to remember, so these are lower bounds. */
-  atLeast?: true;
-}
+  atLeast: z.literal(true).optional(),
+});
+/** How much of the root a run and its sub-agents were shown. The kinds add up to `files`. `searched` is seen only as hits. */
+export interface Coverage extends z.infer<typeof coverageSchema> {}
 
-/** Where a run stands. For a closed run, this is its result. */
-export interface RunResult<Output = unknown> extends Totals {
-  id: string;
-  question: string;
-  /** Questions added by `extend`, oldest first. The answer is to the last one. */
-  followUps: string[];
-  model: string;
-  status: Status;
+const withheldSchema = z.object({
+  /** As in `3.1`, or `3.1/2.1` for a sub-agent's. */
+  id: z.string(),
+  tool: z.string(),
+  /** The call in one line, of at most 300 characters. */
+  call: z.string(),
+  /** Where it would have sent text: a host, or words such as `the search engine`. */
+  to: z.string(),
+  reason: z.enum(['denied', 'unanswered']),
+});
+export interface Withheld extends z.infer<typeof withheldSchema> {}
+
+export const standingSchema = z.object({
+  status: z.enum(STATUSES),
   /** One word for scripts, such as `steps`, `usd` or `approval`. */
-  reason: string | null;
+  reason: z.string().nullable(),
   /** The reason as a sentence for people. */
-  detail: string | null;
+  detail: z.string().nullable(),
+});
+
+export const resultSchema = z.object({
+  id: z.string(),
+  question: z.string(),
+  /** Questions added by `extend`, oldest first. The answer is to the last one. */
+  followUps: z.array(z.string()),
+  model: z.string(),
+  ...standingSchema.shape,
   /** Markdown in which each quote is followed by `[n]` or `[n, unverified]`. Null while the run is open. */
-  answer: string | null;
+  answer: z.string().nullable(),
   /** The answer as the model wrote it, with its `<cite>` tags. */
-  rawAnswer: string | null;
+  rawAnswer: z.string().nullable(),
   /** Citation `[n]` is `citations[n - 1]`. */
-  citations: Citation[];
+  citations: z.array(citationSchema),
   /** Absent while the run is open, and on a run that ended under release 0.1. */
-  statements?: Statement[];
+  statements: z.array(statementSchema).optional(),
+  output: z.unknown().optional(),
+  /** Absent for a run that has no file tools, or began before release 0.3. */
+  coverage: coverageSchema.optional(),
+  /** The run that this one is a fork of, and the step after which it was taken. */
+  forkedFrom: z.object({ id: z.string(), step: z.int() }).optional(),
+  ...totalsSchema.shape,
+  budget: budgetSchema,
+  /** Things that the user should know, such as a dollar cap that was dropped. */
+  notices: z.array(z.string()),
+  /** The first 50 calls that were not sent, because the run had read private material. `notices` tells of them too. */
+  withheld: z.array(withheldSchema).optional(),
+  /** As given when the run was started. */
+  tags: tagsSchema.optional(),
+});
+/** Where a run stands. For a closed run, this is its result. */
+export interface RunResult<Output = unknown> extends z.infer<typeof resultSchema> {
   /** With `schema`: the validated value, or null with a notice. */
   output?: Output | null;
-  /** Absent for a run that has no file tools, or began before release 0.3. */
-  coverage?: Coverage;
-  /** The run that this one is a fork of, and the step after which it was taken. */
-  forkedFrom?: { id: string; step: number };
-  budget: Budget;
-  /** Things that the user should know, such as a dollar cap that was dropped. */
-  notices: string[];
-  /** The first 50 calls that were not sent, because the run had read private material. `notices` tells of them too. */
-  withheld?: Withheld[];
-  /** As given when the run was started. */
-  tags?: Tags;
 }
 
-export interface Withheld {
-  /** As in `3.1`, or `3.1/2.1` for a sub-agent's. */
-  id: string;
-  tool: string;
-  /** The call in one line, of at most 300 characters. */
-  call: string;
-  /** Where it would have sent text: a host, or words such as `the search engine`. */
-  to: string;
-  reason: 'denied' | 'unanswered';
-}
-
-export interface PendingApproval {
+export const approvalSchema = z.object({
   /** What `approve` and `deny` take. A sub-agent's calls follow the call that started it, as in `3.1/2.1`. */
-  id: string;
-  tool: string;
-  args: unknown;
+  id: z.string(),
+  tool: z.string(),
+  args: z.unknown(),
   /** Present if the call could send private text out: a sentence for the person who decides. */
-  why?: string;
+  why: z.string().optional(),
   /** Present if it can be approved with `always`: what that would allow for the rest of the run. */
-  always?: string;
-}
+  always: z.string().optional(),
+});
+export interface PendingApproval extends z.infer<typeof approvalSchema> {}
 
-export interface RunStatus extends RunResult {
-  startedAt: string;
-  taskQueue: string;
+export const statusSchema = resultSchema.extend({
+  startedAt: z.string(),
+  taskQueue: z.string(),
   /** The number of the run's own last step. It is below `steps` when sub-agents took some. */
-  lastStep: number;
-  lastAction: string | null;
-  approvals: PendingApproval[];
+  lastStep: z.int(),
+  lastAction: z.string().nullable(),
+  approvals: z.array(approvalSchema),
   /** Whether a worker serves the run. Null once it is closed. */
-  served: boolean | null;
+  served: z.boolean().nullable(),
   /** Why the call in flight is being tried again. */
-  retrying: string | null;
-}
+  retrying: z.string().nullable(),
+});
+export interface RunStatus extends z.infer<typeof statusSchema> {}
 
-/** One row of `list`. */
-export interface RunSummary
-  extends Pick<RunResult, 'id' | 'status' | 'reason' | 'detail' | 'steps' | 'tokens' | 'usd' | 'tags'> {
+export const summarySchema = standingSchema.extend({
+  ...statusSchema.pick({ id: true, steps: true, tokens: true, usd: true, startedAt: true, lastAction: true }).shape,
   /** Its first 120 characters. */
-  question: string;
-  startedAt: string;
-  lastAction: string | null;
+  question: z.string(),
+  tags: tagsSchema.optional(),
   /** On an open run: whether a worker serves its task queue. */
-  served?: boolean;
-}
-
-export const isOpen = (status: Status): status is OpenStatus => ['running', 'paused', 'waiting'].includes(status);
-
-export const STATUSES = [
-  'running',
-  'paused',
-  'waiting',
-  'done',
-  'exhausted',
-  'stuck',
-  'stopped',
-  'refused',
-  'cancelled',
-  'failed',
-] as const satisfies Status[];
-
-/** A status, or those that `open` or `closed` stands for. */
-export const expandStatus = (name: string): Status[] =>
-  STATUSES.filter((status) => [status, isOpen(status) ? 'open' : 'closed'].includes(name.toLowerCase()));
+  served: z.boolean().optional(),
+});
+/** One row of `list`. */
+export interface RunSummary extends z.infer<typeof summarySchema> {}

@@ -20,7 +20,8 @@ export const tagsSchema = z
       else if (typeof value !== 'string') context.addIssue(`must have a text as the value of ${name}`);
     }
     if (!fitsIn(MAX_TAG_BYTES)(tags)) context.addIssue(overLimit(MAX_TAG_BYTES));
-  });
+  })
+  .meta({ type: 'object', additionalProperties: { type: 'string' } });
 
 const normalized = (tags: Tags) =>
   new Map(Object.entries(tags).map(([key, value]) => [key.normalize(), value.normalize()]));

@@ -1,19 +1,5 @@
-/** Where a quote stands in its document, beyond its file or address. */
-export interface Place {
-  /** The page or slide, counted from 1 as a viewer counts. */
-  page?: number;
-  /** The sheet and the row, as the spreadsheet program shows them. */
-  sheet?: string;
-  row?: number;
-  /** The nearest heading above, in a document that has no pages. */
-  heading?: string;
-  /** The text was read from a picture, and may be misread. */
-  ocr?: true;
-  /** The git commit that the text is from. */
-  commit?: string;
-  /** On a commit's message: its date and author. */
-  byline?: string;
-}
+import type { FileVersion, Place, Provenance } from './citation.js';
+import type { Unread } from './report.js';
 
 /** A place that holds from `line` until the next region of the same path. Its `row` counts on with the lines. */
 export interface Region extends Place {
@@ -21,13 +7,6 @@ export interface Region extends Place {
   path?: string;
   /** The number shown with the line. In a `page`, whose lines show none, the line of the text, from 1. */
   line: number;
-}
-
-/** A file under the root, as it was when it was read. */
-export interface FileVersion {
-  path: string;
-  /** From `contentHash`. Results of releases before 0.3 have none. */
-  hash?: string;
 }
 
 /** A file that a value was worked out from. */
@@ -102,31 +81,6 @@ export type Origin =
   /** Any other tool. `call` describes the call, as in `weather "Oslo"`. */
   | { kind: 'tool'; call: string; commit?: string };
 
-/** Where some of the numbers that went into a computed value came from. */
-export interface ChainLink {
-  numbers: string[];
-  /** A place in a source, or an earlier calculation. Null for the user's words. */
-  location: string | null;
-}
-
-/** What a quote keeps of its origin, so that it can be checked and shown after its source has left the conversation. */
-export interface Provenance extends Place {
-  /** When the page was fetched, for a quote from the web. */
-  fetchedAt?: string;
-  /** The file that holds the quote, or those that its value was worked out from. */
-  files?: FileVersion[];
-  /** Present, if empty, on every quote of a computed value: the literals that flowed into it. */
-  inputs?: string[];
-  /** For a computed value: where its inputs came from, and theirs in turn. Ordinary constants are left out. */
-  chain?: ChainLink[];
-  /** What the call itself put into its result, which is no evidence. */
-  typed?: string[];
-  /** For a query: what was skipped or assumed in reading its tables. */
-  notes?: string[];
-  /** The same words stand at these locations too, and the answer does not say which is meant. */
-  alsoAt?: string[];
-}
-
 /** A quote that a sub-agent's own check verified. */
 export interface HandedQuote extends Provenance {
   quote: string;
@@ -150,13 +104,6 @@ export const MARGIN = '[margin] ';
 
 /** A line that a converter adds, such as `--- page 3 of 9, OCR ---`, `--- slide 2 of 5 ---` or `--- sheet Q1 ---`. */
 export const DIVIDER = /^--- (?:page|slide|sheet) .* ---$/;
-
-/** A source that a call should have covered and could not. */
-export interface Unread {
-  /** A path or a URL. */
-  source: string;
-  reason: string;
-}
 
 /** The part of a resource that a call returned, so that reading it again at another offset is noticed. */
 export interface Span {

@@ -9,8 +9,9 @@ import { identify, readVersion } from '../../platform/temporal/embedded/versions
 import { checkStatusAttribute } from '../../platform/temporal/status-attribute.js';
 import { configuredTarget, unusedProfileNotice } from '../../platform/temporal/target.js';
 import type { Dogged } from '../../runs/dogged.js';
+import { parseWith } from '../../schema/fields.js';
 import type { ProviderName } from '../../schema/model.js';
-import { modelChoiceSchema, parseWith } from '../../schema/options.js';
+import { modelChoiceSchema } from '../../schema/options.js';
 import { oneLine, plural, shellQuote } from '../../workflows/rules/text.js';
 import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';

@@ -1,5 +1,6 @@
 import { DoggedError } from '../../schema/errors.js';
-import { expandStatus, isOpen, type RunSummary, STATUSES, type Status } from '../../schema/result.js';
+import { expandStatus, isOpen, STATUSES, type Status } from '../../schema/names.js';
+import type { RunSummary } from '../../schema/result.js';
 import type { Tags } from '../../schema/tags.js';
 import { formatUsd } from '../../workflows/rules/format.js';
 import { plural } from '../../workflows/rules/text.js';

@@ -1,5 +1,5 @@
+import type { SourcePassage } from '../../schema/citation.js';
 import { DoggedError } from '../../schema/errors.js';
-import type { SourcePassage } from '../../schema/passage.js';
 import { type ClientFlags, toCount } from '../flags.js';
 import { openRun } from '../settings.js';
 import { printResult, say } from '../terminal/output.js';

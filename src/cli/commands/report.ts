@@ -1,11 +1,10 @@
 import { extname } from 'node:path';
 import { replaceFile } from '../../platform/replace-file.js';
-import { REPORT_FORMATS, type ReportFormat } from '../../report/formats.js';
 import { renderDocx, renderReport } from '../../report/index.js';
 import { DoggedError } from '../../schema/errors.js';
-import { parseWith, whole } from '../../schema/options.js';
+import { parseWith, whole } from '../../schema/fields.js';
+import { isOpen, REPORT_FORMATS, type ReportFormat } from '../../schema/names.js';
 import type { Step } from '../../schema/report.js';
-import { isOpen } from '../../schema/result.js';
 import { toJson } from '../../workflows/rules/text.js';
 import type { ClientFlags } from '../flags.js';
 import { fileFault } from '../input.js';

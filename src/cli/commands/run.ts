@@ -2,8 +2,9 @@
 
 import { QueueTaken } from '../../runs/queue-claims.js';
 import type { RunHandle } from '../../runs/run-handle.js';
-import type { ReviveOptions } from '../../runs/setup/extend-fork.js';
-import { isOpen, type RunStatus } from '../../schema/result.js';
+import { isOpen } from '../../schema/names.js';
+import type { ExtendOptions } from '../../schema/options.js';
+import type { RunStatus } from '../../schema/result.js';
 import { attend, showEnding } from '../attend.js';
 import {
   budgetOptions,
@@ -87,7 +88,7 @@ export async function follow(id: string, flags: WorkerFlags & { all?: boolean })
   await attend(run, { settings, taskQueue, fromStep: flags.all ? 0 : recentFrom(lastStep) });
 }
 
-async function reviveOptions(text: string | undefined, flags: Flags, { config }: Settings): Promise<ReviveOptions> {
+async function reviveOptions(text: string | undefined, flags: Flags, { config }: Settings): Promise<ExtendOptions> {
   return {
     ...givenValues(flags, [...budgetOptions(''), ...modelOptions()]),
     prices:

@@ -1,4 +1,5 @@
-import { isOpen, type RunStatus } from '../../schema/result.js';
+import { isOpen } from '../../schema/names.js';
+import type { RunStatus } from '../../schema/result.js';
 import { formatTime } from '../../workflows/rules/format.js';
 import { budgetUse } from '../../workflows/rules/run/progress.js';
 import type { ClientFlags } from '../flags.js';

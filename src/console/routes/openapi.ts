@@ -1,44 +1,61 @@
 import { z } from 'zod';
-import { durationSchema } from '../../schema/options.js';
-import { tagsSchema } from '../../schema/tags.js';
+import {
+  errorSchema,
+  ROUTES,
+  type Route,
+  receiptSchema,
+  runListSchema,
+  serverInfoSchema,
+  startedSchema,
+} from '../../schema/api.js';
+import { citationSchema, sourcePassageSchema, statementSchema } from '../../schema/citation.js';
+import { jsonSchema } from '../../schema/options.js';
+import { eventSchema, reportSchema, stepSchema, subAgentSchema } from '../../schema/report.js';
+import { statusSchema } from '../../schema/result.js';
 import { version } from '../host.js';
-import { REPLIES } from './replies.js';
-import { NOTHING, type Route } from './route.js';
 
-/** Schemas with a check of their own, from which zod can make no description. */
-const CUSTOM = new Map<unknown, object>([
-  [durationSchema, { type: ['string', 'number'], description: 'Seconds, or a text such as `90s` or `1h30m`.' }],
-  [tagsSchema, { type: 'object', additionalProperties: { type: 'string' } }],
-]);
+/** Every reply needs a name, and so does a schema that holds itself. The others have one to be given only once. */
+const NAMED = {
+  ServerInfo: serverInfoSchema,
+  RunList: runListSchema,
+  RunStatus: statusSchema,
+  RunEvent: eventSchema,
+  Report: reportSchema,
+  SourcePassage: sourcePassageSchema,
+  Started: startedSchema,
+  Receipt: receiptSchema,
+  Error: errorSchema,
+  Citation: citationSchema,
+  Statement: statementSchema,
+  Step: stepSchema,
+  SubAgentReport: subAgentSchema,
+  Json: jsonSchema,
+};
 
 const PATH_PARAMETERS = {
   id: { schema: { type: 'string' }, description: "A run's id, percent-encoded. `-` takes it from `?id=` instead." },
   number: { schema: { type: 'integer', minimum: 1 }, description: "A footnote's number." },
 };
 
-/** `pointer` is where the result stands in the description, which its references to itself need. */
-function toJsonSchema(schema: z.ZodType, pointer = '') {
-  const { $schema: _dialect, ...described } = z.toJSONSchema(schema, {
-    io: 'input',
-    unrepresentable: 'any',
-    override({ zodSchema, jsonSchema }) {
-      Object.assign(jsonSchema, CUSTOM.get(zodSchema));
-      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
-      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
-    },
-  });
-  return JSON.parse(JSON.stringify(described).replaceAll('"$ref":"#/', `"$ref":"${pointer}/`)) as typeof described;
-}
+/** As input, a reply allows other fields, which later releases may add. */
+const CONVERSION = {
+  io: 'input',
+  unrepresentable: 'any',
+  override({ jsonSchema }) {
+    if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+    if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+  },
+} satisfies z.core.ToJSONSchemaParams;
 
 const pointerTo = (name: string) => `#/components/schemas/${name}`;
 const contentOf = (name: string, type = 'application/json') => ({ [type]: { schema: { $ref: pointerTo(name) } } });
 const bodyName = ({ name }: Route) => `${name.replace(/^./, (letter) => letter.toUpperCase())}Request`;
 
-function describeOperation(route: Route) {
-  const { name, summary, path, query, body, reply, status = 200, types: [type, ...otherTypes] = [] } = route;
+function describeOperation(path: string, route: Route) {
+  const { name, summary, query, body, reply, status = 200, types: [type, ...otherTypes] = [] } = route;
   const inPath = Object.entries(PATH_PARAMETERS).filter(([parameter]) => path.includes(`:${parameter}`));
-  const inQuery = Object.entries(toJsonSchema(query).properties ?? {});
-  const replyName = Object.entries(REPLIES).find(([, schema]) => schema === reply)?.[0] ?? '';
+  const inQuery = Object.entries((query && z.toJSONSchema(query, CONVERSION).properties) ?? {});
+  const replyName = Object.entries(NAMED).find(([, schema]) => schema === reply)?.[0] ?? '';
   const content = { ...contentOf(replyName, type), ...Object.fromEntries(otherTypes.map((other) => [other, {}])) };
   return {
     operationId: name,
@@ -47,7 +64,7 @@ function describeOperation(route: Route) {
       ...inPath.map(([name, parameter]) => ({ name, in: 'path', required: true, ...parameter })),
       ...inQuery.map(([name, schema]) => ({ name, in: 'query', description: Object(schema).description, schema })),
     ],
-    ...(body !== NOTHING && {
+    ...(body && {
       requestBody: { required: !body.safeParse({}).success, content: contentOf(bodyName(route)) },
     }),
     responses: {
@@ -57,18 +74,20 @@ function describeOperation(route: Route) {
   };
 }
 
-/** The API's description, made from the schemas that check its requests. */
-export function describeApi(routes: Route[]) {
+/** The API's description, made from the schemas that check its requests and type its replies. */
+export function describeApi() {
+  const names = z.registry<{ id: string }>();
+  for (const [id, schema] of Object.entries(NAMED)) names.add(schema, { id });
   const paths: Record<string, object> = {};
-  for (const route of routes) {
-    const path = route.path.replace(/:(\w+)/g, '{$1}');
-    paths[path] = { ...paths[path], [route.method.toLowerCase()]: describeOperation(route) };
+  for (const [name, route] of Object.entries<Route>(ROUTES)) {
+    const [method = '', path = ''] = name.split(' ');
+    const template = path.replace(/:(\w+)/g, '{$1}');
+    paths[template] = { ...paths[template], [method.toLowerCase()]: describeOperation(path, route) };
+    if (route.body) names.add(route.body, { id: bodyName(route) });
   }
-  const bodies = routes.filter(({ body }) => body !== NOTHING).map((route) => [bodyName(route), route.body] as const);
-  const schemas = [...bodies, ...Object.entries(REPLIES)].map(([name, of]) => [
-    name,
-    toJsonSchema(of, pointerTo(name)),
-  ]);
+  const schemas = Object.entries(z.toJSONSchema(names, { ...CONVERSION, uri: pointerTo }).schemas).map(
+    ([name, { $schema: _dialect, $id: _id, ...schema }]) => [name, schema],
+  );
   return {
     openapi: '3.1.0',
     info: { title: 'dogged', version },

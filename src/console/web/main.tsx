@@ -1,6 +1,6 @@
 import { render } from 'preact';
 import { useEffect, useRef } from 'preact/hooks';
-import type { ServerInfo } from '../contract.js';
+import type { ServerInfo } from '../../schema/api.js';
 import { AskPage } from './ask/page.js';
 import { RunList, useRunList } from './list/runs.js';
 import { RunPage } from './run/page.js';

@@ -1,8 +1,8 @@
 // A computed value is only as good as its inputs. A quote of one is verified only if each number that went into it came
 // from a source, from the user, or from an earlier result that is sound. So nothing unsound is ever kept or handed up.
 
-import type { Citation } from '../../schema/result.js';
-import type { ChainLink, Computed, Provenance } from '../../schema/tool-output.js';
+import type { ChainLink, Citation, Provenance } from '../../schema/citation.js';
+import type { Computed } from '../../schema/tool-output.js';
 import { callOf } from '../../workflows/rules/calls/origin.js';
 import { head, oneLine, plural } from '../../workflows/rules/text.js';
 import type { CheckedCitation } from '../evidence.js';

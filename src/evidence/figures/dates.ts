@@ -1,5 +1,5 @@
 // A date or a time is one figure: the 12 of 2026-12-26 is neither the day of "12 November" nor a count of anything.
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { MONTHS } from './words.js';
 
 interface CalendarDate {

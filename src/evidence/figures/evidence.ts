@@ -1,5 +1,4 @@
-import type { Citation } from '../../schema/result.js';
-import type { Provenance } from '../../schema/tool-output.js';
+import type { Citation, Provenance } from '../../schema/citation.js';
 import { sizeOf } from './arithmetic.js';
 import { spellDates } from './dates.js';
 import { type Figure, readFigures } from './read.js';

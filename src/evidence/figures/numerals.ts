@@ -1,6 +1,6 @@
 // Finds the numbers in a text, in digits or in words, before their signs, scales and units are read.
 
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { CARDINALS, FRACTIONS, MONTHS, NUMBER_LIKE, SCALES } from './words.js';
 
 export interface Amount {

@@ -1,4 +1,4 @@
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { CUT } from '../../schema/tool-output.js';
 import { dateAround, dateMoment, type Moment, readNumericDate, readTime } from './dates.js';
 import { type Amount, findNumerals, type Numeral, plainNumerals } from './numerals.js';

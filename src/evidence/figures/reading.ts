@@ -1,6 +1,6 @@
 // All that a run has at hand, in paragraphs and rows: for the rest of a quoted table, and for a calculation's inputs.
 
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import type { Evidence, HandedQuote, Source } from '../../schema/tool-output.js';
 import { upgradeQuote } from '../older-origins.js';
 import { lineAt } from '../quotes/attempt.js';

@@ -1,4 +1,4 @@
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { CUT } from '../../schema/tool-output.js';
 import { largestThat } from '../../workflows/rules/bisect.js';
 import { head } from '../../workflows/rules/text.js';

@@ -1,4 +1,4 @@
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { CUT } from '../../schema/tool-output.js';
 import { givesUnits } from '../figures/tables.js';
 import { UNSPACED } from './gaps.js';

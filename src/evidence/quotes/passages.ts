@@ -1,4 +1,5 @@
-import type { Computed, Provenance, Region, Source } from '../../schema/tool-output.js';
+import type { Provenance } from '../../schema/citation.js';
+import type { Computed, Region, Source } from '../../schema/tool-output.js';
 import { callOf, pickProvenance, placeIn, readLines } from '../../workflows/rules/calls/origin.js';
 import { upgrade } from '../older-origins.js';
 

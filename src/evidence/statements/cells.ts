@@ -1,6 +1,6 @@
 // A figure is from the wrong cell when its statement names another column or row of the table, and not its own.
 
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { oneLine } from '../../workflows/rules/text.js';
 import { type Figure, isPercent } from '../figures/read.js';
 import type { Block } from '../figures/reading.js';

@@ -1,4 +1,4 @@
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { type Figure, readFigures } from '../figures/read.js';
 import { allowScales, findUnits, rowReader, shiftFigures } from '../figures/tables.js';
 import { splitCurrency } from '../figures/units.js';

@@ -1,6 +1,6 @@
 // What the git tools showed of each commit, which a statement that quotes the commit may repeat.
 
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import type { Source } from '../../schema/tool-output.js';
 import { readLines } from '../../workflows/rules/calls/origin.js';
 import { upgrade } from '../older-origins.js';

@@ -1,4 +1,4 @@
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 
 const NEGATIONS =
   'not|no|never|neither|nor|cannot|without|hardly|non|nicht|keine?[nmrs]?|nie|pas|jamais|nunca|não|niet|не';

@@ -1,4 +1,4 @@
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import { readEvidence, readPlace, readResult } from '../figures/evidence.js';
 import type { Figure } from '../figures/read.js';
 import { placeOf, type Reading } from '../figures/reading.js';

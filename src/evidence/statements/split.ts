@@ -1,4 +1,4 @@
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { splitCode } from '../markdown-code.js';
 import type { Rendered } from '../render-answer.js';
 import { MARKER, sentenceEnds } from '../sentences.js';

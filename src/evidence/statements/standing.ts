@@ -1,4 +1,4 @@
-import type { Citation, Statement } from '../../schema/result.js';
+import type { Citation, Statement } from '../../schema/citation.js';
 import { oneLine } from '../../workflows/rules/text.js';
 import type { Figure } from '../figures/read.js';
 import type { Reading } from '../figures/reading.js';

@@ -1,6 +1,6 @@
 // Temporal's meter counts only whole numbers, which dollars are not. Labels hold names, never a run's id or its text.
 import { Counter, Histogram, Registry } from 'prom-client';
-import type { ClosedStatus } from '../../schema/result.js';
+import type { ClosedStatus } from '../../schema/names.js';
 import type { Spend } from '../../workflows/rules/budget/ledger.js';
 import type { RunLogEntry } from '../../workflows/rules/run/log.js';
 import type { ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../../workflows/rules/run/protocol.js';

@@ -1,5 +1,6 @@
 // Where an answer's footnotes and statements stand in its Markdown.
-import type { Range, RunResult } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
+import type { RunResult } from '../../schema/result.js';
 import { isDoubted } from '../summary.js';
 
 /** `citation` is a number from 1, or 0 for a quote past the limit of the check. `statement` is an index. */

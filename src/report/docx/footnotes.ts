@@ -1,5 +1,5 @@
 import { Bookmark, FootnoteReferenceRun, type Paragraph, type ParagraphChild, SimpleField, TextRun } from 'docx';
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import { footnote } from '../outline.js';
 import { withQueryOnce } from '../quotes.js';
 import { flowing, LOOKS, paragraph, runs, spans, TAG } from './text.js';

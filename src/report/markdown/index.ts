@@ -1,5 +1,5 @@
 import { escapeLine } from '../../evidence/render-answer.js';
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import { oneLine, printable } from '../../workflows/rules/text.js';
 import { wasGiven } from '../links.js';
 import { shellCommand } from '../next-steps.js';

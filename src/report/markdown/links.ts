@@ -1,7 +1,7 @@
 // Which of an answer's links stay links in its Markdown.
 import MarkdownIt from 'markdown-it';
 import { splitCode } from '../../evidence/markdown-code.js';
-import type { Range } from '../../schema/result.js';
+import type { Range } from '../../schema/citation.js';
 import { ADDRESS_TAIL } from '../../workflows/rules/addresses.js';
 import { splice } from '../answer/marks.js';
 

@@ -1,6 +1,7 @@
 // The lists that footnotes and flags lead to. The item that a link names opens over the page, so the reader's place is kept.
+
+import type { Citation } from '../../schema/citation.js';
 import type { Report } from '../../schema/report.js';
-import type { Citation } from '../../schema/result.js';
 import { footnote } from '../outline.js';
 import { withQueryOnce } from '../quotes.js';
 import { type AnswerView, citeAnchor, flagAnchor, flaggedAnchor, quoteAnchor } from './answer.js';

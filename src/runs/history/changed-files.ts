@@ -1,7 +1,7 @@
 import { existsSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { contentHash } from '../../platform/content-hash.js';
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 
 /** Marks the quotes whose files are no longer as the run read them. Where the root is not at hand, nothing is known. */
 export async function withChanges(citations: Citation[], root: string | undefined): Promise<Citation[]> {

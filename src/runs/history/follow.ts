@@ -1,6 +1,6 @@
 import type { Client } from '@temporalio/client';
+import { isOpen } from '../../schema/names.js';
 import type { RunEvent } from '../../schema/report.js';
-import { isOpen } from '../../schema/result.js';
 import type { Progress } from '../../workflows/rules/run/protocol.js';
 import { describeRun, gapNotice, type Link, readChain } from './chain.js';
 import { isNotFound } from './events.js';

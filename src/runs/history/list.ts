@@ -4,30 +4,15 @@ import type { Client } from '@temporalio/client';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { DoggedError } from '../../schema/errors.js';
-import { parseWith, whole } from '../../schema/options.js';
-import { isOpen, type RunSummary, type Status } from '../../schema/result.js';
-import { hasTags, type Tags, tagsSchema } from '../../schema/tags.js';
+import { parseWith } from '../../schema/fields.js';
+import { isOpen } from '../../schema/names.js';
+import { type ListOptions, listOptionsSchema } from '../../schema/options.js';
+import type { RunSummary } from '../../schema/result.js';
+import { hasTags } from '../../schema/tags.js';
 import { unlessNotFound } from './events.js';
 import { isQueueServed } from './liveness.js';
 import { type RunRecord, readRecords } from './records.js';
 import { readStatus } from './status.js';
-
-export interface ListOptions {
-  /** Only runs with one of these. */
-  status?: Status[];
-  /** Only runs with all of these. */
-  tags?: Tags;
-  /** Only runs with each of these words in their id, their tags or the first 120 characters of their question. */
-  words?: string;
-  /** Include sub-agents, whose steps and spend their parents also count. */
-  subAgents?: boolean;
-  /** Put the runs that are waiting or paused before the others. */
-  waitingFirst?: boolean;
-  /** At most this many. Default: all. */
-  limit?: number;
-  /** The `next` of the page before, which had the same options. */
-  cursor?: string;
-}
 
 export interface RunPage {
   runs: RunSummary[];
@@ -64,8 +49,7 @@ const fold = (text: string) =>
     .toUpperCase()
     .normalize();
 
-function filterFor({ status, words = '', subAgents = false, ...options }: ListOptions) {
-  const tags = parseWith(tagsSchema.optional(), options.tags, 'tags');
+function filterFor({ status, words = '', subAgents = false, tags }: ListOptions) {
   const wanted = fold(words).split(/\s+/).filter(Boolean);
   return ({ run, isSubAgent }: RunRecord) => {
     if ((isSubAgent && !subAgents) || (status && !status.includes(run.status)) || !hasTags(run.tags, tags))
@@ -99,9 +83,9 @@ async function withServed(client: Client, records: RunRecord[]): Promise<RunSumm
 }
 
 /** Runs, newest first. Reading stops once no further record could be on the page. */
-export async function listPage(client: Client, options: ListOptions = {}): Promise<RunPage> {
-  const { status, waitingFirst = false, cursor } = options;
-  const limit = parseWith(whole(1).optional(), options.limit, 'limit') ?? Number.POSITIVE_INFINITY;
+export async function listPage(client: Client, given: ListOptions = {}): Promise<RunPage> {
+  const options = parseWith(listOptionsSchema, given, 'the options');
+  const { status, waitingFirst = false, limit = Number.POSITIVE_INFINITY, cursor } = options;
   const after = cursor === undefined ? undefined : fromCursor(cursor);
   const matches = filterFor(options);
   const positionOf = ({ run, startedAt }: RunRecord): Position => [

@@ -2,7 +2,8 @@
 
 import type { Client } from '@temporalio/client';
 import { DEFAULT_MODEL } from '../../models/catalog.js';
-import { PRESETS, type RunInput } from '../../schema/options.js';
+import { PRESETS } from '../../schema/names.js';
+import type { RunInput } from '../../schema/options.js';
 import type { RunResult } from '../../schema/result.js';
 import { tagsSchema } from '../../schema/tags.js';
 import type { Seen } from '../../schema/tool-output.js';

@@ -1,5 +1,6 @@
 import type { Client } from '@temporalio/client';
-import { isOpen, type PendingApproval, type RunStatus } from '../../schema/result.js';
+import { isOpen } from '../../schema/names.js';
+import type { PendingApproval, RunStatus } from '../../schema/result.js';
 import { type Call, callsOf } from '../../workflows/rules/conversation/messages.js';
 import { describeCalls } from '../../workflows/rules/run/progress.js';
 import { type Progress, SIGNALS, subAgentId } from '../../workflows/rules/run/protocol.js';

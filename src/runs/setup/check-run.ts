@@ -1,9 +1,8 @@
 import { parseDomain } from '../../platform/network/hosts.js';
-import { parseRunInput, type RunOptions } from '../../schema/options.js';
+import { parseId, parseRunInput, type RunOptions } from '../../schema/options.js';
 import { DELEGATE } from '../../workflows/rules/run/protocol.js';
 import type { RunState } from '../../workflows/rules/run/state.js';
 import type { StartOptions } from '../dogged.js';
-import { parseId } from '../launch.js';
 import { firstState, type Offer } from './first-state.js';
 
 /** The tools that a run names and the offer lacks. */

@@ -2,8 +2,10 @@
 
 import { entryFor, providerOf } from '../../models/catalog.js';
 import { DoggedError } from '../../schema/errors.js';
-import { type BudgetOptions, durationSeconds, type RunOptions } from '../../schema/options.js';
-import type { Budget, ClosedStatus } from '../../schema/result.js';
+import { durationSeconds } from '../../schema/fields.js';
+import type { ClosedStatus } from '../../schema/names.js';
+import type { BudgetOptions, ExtendOptions } from '../../schema/options.js';
+import type { Budget } from '../../schema/result.js';
 import { planCall } from '../../workflows/rules/budget/ceilings.js';
 import { totalsOf } from '../../workflows/rules/budget/ledger.js';
 import { likelyInput } from '../../workflows/rules/conversation/context.js';
@@ -16,26 +18,13 @@ import { childSpan, newControls, noTrouble, type RunState, steer } from '../../w
 import { lastWithin } from '../../workflows/rules/text.js';
 import { checkPriced } from './first-state.js';
 import { handOver } from './handover.js';
-import {
-  checkEffort,
-  checkRoom,
-  chooseHelper,
-  chooseModel,
-  dropHostedSearch,
-  type ModelChoice,
-  withWindow,
-} from './model-choice.js';
+import { checkEffort, checkRoom, chooseHelper, chooseModel, dropHostedSearch, withWindow } from './model-choice.js';
 import { describeDate } from './system-prompt.js';
-
-export interface ReviveOptions extends BudgetOptions, ModelChoice, Pick<RunOptions, 'effort' | 'prices'> {
-  /** A follow-up question or a new instruction. */
-  text?: string;
-}
 
 const KEPT_FOLLOW_UP_BYTES = 32_000;
 const BUDGET_OPTIONS = { steps: '`maxSteps`', tokens: '`maxTokens`', usd: '`maxUsd`', time: '`maxTime`' };
 
-function changeModel(state: RunState, options: ReviveOptions): void {
+function changeModel(state: RunState, options: ExtendOptions): void {
   const { setup } = state;
   const { model: before } = setup;
   const { provider = providerOf(before), contextWindow, effort, prices = {} } = options;
@@ -69,7 +58,7 @@ function budgetLeft({ budget, ledger }: RunState): Budget {
   return { steps: budget.steps - used.steps, tokens: left('tokens'), usd: left('usd'), seconds: left('seconds') };
 }
 
-function reopen(state: RunState, options: ReviveOptions, advice: string): RunState {
+function reopen(state: RunState, options: ExtendOptions, advice: string): RunState {
   changeModel(state, options);
   checkPriced(state, state.budget.usd !== null);
   Object.assign(state, {
@@ -99,7 +88,7 @@ function reopen(state: RunState, options: ReviveOptions, advice: string): RunSta
 export function extended(
   state: RunState,
   closed: { runId: string; firstRunId?: string; status: ClosedStatus },
-  options: ReviveOptions,
+  options: ExtendOptions,
 ): RunState {
   const used = totalsOf(state.ledger);
   for (const [name, more] of amounts(options))
@@ -117,7 +106,7 @@ export function extended(
 }
 
 /** Starts a new run from the state after a step. The options' budgets replace its own, and count what it inherits. */
-export function forked(state: RunState, id: string, options: ReviveOptions): RunState {
+export function forked(state: RunState, id: string, options: ExtendOptions): RunState {
   for (const [name, ceiling] of amounts(options)) state.budget[name] = ceiling;
   const startedAt = new Date().toISOString();
   if (state.setup.trace) state.setup.trace = { traceId: fingerprint([id, startedAt], 32), spanId: fingerprint(id, 16) };

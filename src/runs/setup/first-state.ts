@@ -1,14 +1,10 @@
 import { priceNotice } from '../../models/catalog.js';
 import { DoggedError } from '../../schema/errors.js';
-import type { PriceTable } from '../../schema/model.js';
-import {
-  durationSeconds,
-  type HelperModels,
-  type Preset,
-  type RunInput,
-  type RunOptions,
-} from '../../schema/options.js';
+import { durationSeconds } from '../../schema/fields.js';
+import type { Preset } from '../../schema/names.js';
+import type { PriceTable, RunInput, RunOptions } from '../../schema/options.js';
 import type { Budget } from '../../schema/result.js';
+import type { HelperModels } from '../../schema/worker-options.js';
 import { tooSmall } from '../../workflows/rules/budget/ceilings.js';
 import { MAX_SETUP_BYTES } from '../../workflows/rules/conversation/context.js';
 import { describeBudget } from '../../workflows/rules/conversation/prompts.js';

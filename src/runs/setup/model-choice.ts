@@ -1,12 +1,13 @@
 // Which models a run gets, and what its provider and its window rule out.
 import { builtInName, DEFAULT_MODELS, describeModel, entryFor, isBedrockId, providerOf } from '../../models/catalog.js';
 import { DoggedError } from '../../schema/errors.js';
-import { type Effort, type Model, PROVIDERS, type PriceTable } from '../../schema/model.js';
-import type { HelperModels, RunOptions } from '../../schema/options.js';
+import { type Effort, type Model, PROVIDERS } from '../../schema/model.js';
+import type { PriceTable, RunOptions } from '../../schema/options.js';
+import type { HelperModels } from '../../schema/worker-options.js';
 import { likelyPrompt } from '../../workflows/rules/conversation/context.js';
 import { addNotice, type RunState, type Setup } from '../../workflows/rules/run/state.js';
 
-export type ModelChoice = Pick<RunOptions, 'provider' | 'model' | 'contextWindow'>;
+type ModelChoice = Pick<RunOptions, 'provider' | 'model' | 'contextWindow'>;
 
 const refuse = (message: string) => new DoggedError('usage', message);
 

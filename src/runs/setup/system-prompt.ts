@@ -1,6 +1,6 @@
 // Text that a run records when it starts, so it can change freely.
 
-import type { Preset } from '../../schema/options.js';
+import type { Preset } from '../../schema/names.js';
 
 const METHOD = `How to work:
 - Ground each claim in something that a tool returned. Never invent a result, a file, a page or a quote.

@@ -1,7 +1,8 @@
 // Sets what a run has seen against the files that are under the root.
 
 import { cachedConversion } from '../../documents/index.js';
-import { COVERAGE_KINDS, type Coverage, type CoverageKind } from '../../schema/result.js';
+import { COVERAGE_KINDS, type CoverageKind } from '../../schema/names.js';
+import type { Coverage } from '../../schema/result.js';
 import type { Seen } from '../../schema/tool-output.js';
 import { countSeen, FAILED, fileKey, kindOf } from '../../workflows/rules/calls/seen.js';
 import { lastWithin } from '../../workflows/rules/text.js';

@@ -1,6 +1,7 @@
 // What the file tools have in common: results whose rows are lines of files.
 
-import type { Lines, Place, Region } from '../../schema/tool-output.js';
+import type { Place } from '../../schema/citation.js';
+import type { Lines, Region } from '../../schema/tool-output.js';
 import { largestThat } from '../../workflows/rules/bisect.js';
 import { gutter, linesOrigin, placeIn } from '../../workflows/rules/calls/origin.js';
 import { nameSome } from './skipped.js';

@@ -1,4 +1,4 @@
-import type { Unread } from '../../schema/tool-output.js';
+import type { Unread } from '../../schema/report.js';
 import { IGNORED, NOT_READY } from '../../workflows/rules/calls/unread.js';
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import { joinNotes } from './page.js';

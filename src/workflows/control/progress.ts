@@ -1,5 +1,5 @@
 import { getExternalWorkflowHandle, setCurrentDetails, upsertMemo, workflowInfo } from '@temporalio/workflow';
-import type { Status } from '../../schema/result.js';
+import type { Status } from '../../schema/names.js';
 import { notifyOfProgress } from '../notify-run.js';
 import { totalsOf } from '../rules/budget/ledger.js';
 import { describeCall } from '../rules/conversation/messages.js';

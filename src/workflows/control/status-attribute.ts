@@ -1,7 +1,7 @@
 // Setting a search attribute that the server lacks would fail every workflow task. So whether to is never part of a
 // run's state, which can move to another server: each Temporal run is started with the attribute, or asks.
 import { upsertSearchAttributes, workflowInfo } from '@temporalio/workflow';
-import type { Status } from '../../schema/result.js';
+import type { Status } from '../../schema/names.js';
 import { activities } from '../activities.js';
 import { isPatched } from '../legacy/patches.js';
 import { STATUS_ATTRIBUTE } from '../rules/run/progress.js';

@@ -1,6 +1,6 @@
 // Release 0.1's quote checks, which ran in the workflow. This folder is frozen: its histories replay through it.
 
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import type { Source } from '../../schema/tool-output.js';
 import { type Conversation, resultsOf } from '../rules/conversation/conversation.js';
 import type { AnswerCheck, CheckedSummary, SummaryCheck } from '../rules/run/protocol.js';

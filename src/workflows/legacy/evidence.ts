@@ -1,4 +1,4 @@
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import { headBytes, lastWithin, oneLine } from '../rules/text.js';
 import { citeKey } from './cite-tags.js';
 import { isUrl, type Layout, type Passage } from './quote-match.js';

@@ -1,4 +1,4 @@
-import type { Citation } from '../../schema/result.js';
+import type { Citation } from '../../schema/citation.js';
 import { oneLine } from '../rules/text.js';
 import { type Cite, citeKey, parseAnswer } from './cite-tags.js';
 import { type Stretch, splitCode, splitSpans } from './markdown-code.js';

@@ -1,4 +1,4 @@
-import type { Review } from '../../schema/result.js';
+import type { Review } from '../../schema/names.js';
 import type { Ending } from '../rules/run/ending.js';
 import { parseReviews, REVIEW_REPLY_TOKENS, reviewBatches, reviewPrompt } from '../rules/run/review.js';
 import { plural } from '../rules/text.js';

@@ -1,5 +1,5 @@
+import type { ServerInfo } from '../../../schema/api.js';
 import type { RunOptions } from '../../../schema/options.js';
-import type { ServerInfo } from '../../contract.js';
 import { ApiError } from '../shared/api.js';
 import { Field, listIn, textIn } from '../shared/fields.js';
 

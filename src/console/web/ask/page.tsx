@@ -1,8 +1,9 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import type { Preset, RunInput } from '../../../schema/options.js';
+import type { ServerInfo, Started } from '../../../schema/api.js';
+import type { Preset } from '../../../schema/names.js';
+import type { RunInput } from '../../../schema/options.js';
 import { formatUsd } from '../../../workflows/rules/format.js';
 import { plural } from '../../../workflows/rules/text.js';
-import type { ServerInfo, Started } from '../../contract.js';
 import { post } from '../shared/api.js';
 import { Field, numberIn, TextField } from '../shared/fields.js';
 import { useAction, useDraft, useTitle } from '../shared/hooks.js';

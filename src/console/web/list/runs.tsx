@@ -1,15 +1,15 @@
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
-import { isOpen } from '../../../schema/result.js';
+import type { Parsed, Sent } from '../../../schema/api.js';
+import { isOpen } from '../../../schema/names.js';
 import { formatUsd } from '../../../workflows/rules/format.js';
 import { plural, printable } from '../../../workflows/rules/text.js';
-import type { ListQuery, Routes } from '../../contract.js';
 import { withQuery } from '../shared/api.js';
 import { useSettled } from '../shared/hooks.js';
 import { Badge, Failure, needsPerson, When } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
 import { ASK_PAGE, Link, runPage } from '../shared/router.js';
 
-export type ListedRun = Routes['GET /api/runs']['reply'][number];
+export type ListedRun = Parsed<'GET /api/runs', 'reply'>[number];
 
 const POLL_MS = 2000;
 const TYPING_MS = 200;
@@ -41,7 +41,7 @@ export function useRunList() {
     words: words.filter((word) => !isTag(word)).join(' '),
     waitingFirst: true,
     limit,
-  } satisfies ListQuery;
+  } satisfies Sent<'GET /api/runs', 'query'>;
   const resource = useResource(withQuery('/api/runs', query), {
     every: () => POLL_MS,
     read: async (response) => ({

@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import { describeDoubts, describePlace, describeProblem, inContext } from '../../../report/quotes.js';
+import type { SourcePassage } from '../../../schema/citation.js';
 import { printable } from '../../../workflows/rules/text.js';
-import type { SourcePassage } from '../../contract.js';
 import { runUrl } from '../shared/api.js';
 import { Dialog, Failure } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';

@@ -1,5 +1,5 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { ReportFormat } from '../../../report/formats.js';
+import type { ReportFormat } from '../../../schema/names.js';
 import { runUrl } from '../shared/api.js';
 import { numberIn } from '../shared/fields.js';
 import { Failure } from '../shared/parts.js';

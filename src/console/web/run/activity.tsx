@@ -1,8 +1,9 @@
 import { withoutTags } from '../../../report/steps.js';
 import { describeQuestion, statusName } from '../../../report/summary.js';
-import { isOpen, type RunStatus } from '../../../schema/result.js';
+import type { ServerInfo } from '../../../schema/api.js';
+import { isOpen } from '../../../schema/names.js';
+import type { RunStatus } from '../../../schema/result.js';
 import { plural, printable } from '../../../workflows/rules/text.js';
-import type { ServerInfo } from '../../contract.js';
 import type { ListedRun } from '../list/runs.js';
 import { withQuery } from '../shared/api.js';
 import { Badge, Message, When } from '../shared/parts.js';

@@ -1,4 +1,5 @@
-import { type Budget, isOpen, type RunStatus, type RunSummary } from '../../../schema/result.js';
+import { isOpen } from '../../../schema/names.js';
+import type { Budget, RunStatus, RunSummary } from '../../../schema/result.js';
 import { formatDuration, formatTokens, formatUsd } from '../../../workflows/rules/format.js';
 import type { Entry } from './story.js';
 

@@ -1,6 +1,7 @@
 // The ways to go on from a run: a follow-up, more budget, and a fork.
 import { useState } from 'preact/hooks';
-import type { RunStatus, Status } from '../../../schema/result.js';
+import type { Status } from '../../../schema/names.js';
+import type { RunStatus } from '../../../schema/result.js';
 import { formatDuration, formatTokens, formatUsd } from '../../../workflows/rules/format.js';
 import { plural } from '../../../workflows/rules/text.js';
 import { order } from '../shared/api.js';

@@ -1,6 +1,6 @@
 import { useState } from 'preact/hooks';
+import type { ServerInfo } from '../../../schema/api.js';
 import type { RunStatus } from '../../../schema/result.js';
-import type { ServerInfo } from '../../contract.js';
 import { order } from '../shared/api.js';
 import { readDraft, useAction, useDraft } from '../shared/hooks.js';
 import { Dialog, Failure, Message, submitOnShortcut } from '../shared/parts.js';

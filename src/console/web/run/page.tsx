@@ -1,8 +1,9 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { describeQuestion } from '../../../report/summary.js';
-import { isOpen, type RunStatus } from '../../../schema/result.js';
+import type { ServerInfo } from '../../../schema/api.js';
+import { isOpen } from '../../../schema/names.js';
+import type { RunStatus } from '../../../schema/result.js';
 import { oneLine, printable } from '../../../workflows/rules/text.js';
-import type { ServerInfo } from '../../contract.js';
 import type { ListedRun } from '../list/runs.js';
 import { Downloads, ReportView } from '../report/report.js';
 import { runUrl } from '../shared/api.js';

@@ -1,6 +1,7 @@
 import { useEffect, useMemo, useRef, useState } from 'preact/hooks';
+import { isOpen } from '../../../schema/names.js';
 import type { RunEvent } from '../../../schema/report.js';
-import { isOpen, type RunStatus } from '../../../schema/result.js';
+import type { RunStatus } from '../../../schema/result.js';
 import { useIsVisible } from '../shared/hooks.js';
 import { followRun } from './events.js';
 import { type Entry, Story } from './story.js';

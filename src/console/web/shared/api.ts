@@ -1,17 +1,12 @@
-import type { ErrorBody, Routes } from '../../contract.js';
+import type { ErrorBody, ErrorCode, Parsed, RouteName, Sent } from '../../../schema/api.js';
 
 type Query = Record<string, string | number | boolean | string[] | undefined>;
-type Order = keyof Routes extends infer Route
-  ? Route extends `POST /api/runs/:id/${infer Verb}`
-    ? Verb
-    : never
-  : never;
-type OrderRoute<Verb extends Order> = Routes[`POST /api/runs/:id/${Verb}`];
+type Order = RouteName extends infer Name ? (Name extends `POST /api/runs/:id/${infer Verb}` ? Verb : never) : never;
 
 export class ApiError extends Error {
   constructor(
     /** `offline`: the server did not answer. */
-    readonly code: ErrorBody['error']['code'] | 'offline',
+    readonly code: ErrorCode | 'offline',
     message: string,
   ) {
     super(message);
@@ -48,7 +43,7 @@ export async function request(url: string, init?: RequestInit): Promise<Response
   throw new ApiError(error.code, error.message);
 }
 
-export async function post<Reply>(url: string, body: object = {}): Promise<Reply> {
+export async function post<Reply>(url: string, body: unknown = {}): Promise<Reply> {
   const headers = { 'content-type': 'application/json' };
   return (await request(url, { method: 'POST', headers, body: JSON.stringify(body) })).json();
 }
@@ -56,7 +51,7 @@ export async function post<Reply>(url: string, body: object = {}): Promise<Reply
 export function order<Verb extends Order>(
   id: string,
   verb: Verb,
-  body?: OrderRoute<Verb> extends { body: infer Body extends object } ? Body : never,
-): Promise<OrderRoute<Verb>['reply']> {
+  body?: Sent<`POST /api/runs/:id/${Verb}`, 'body'>,
+): Promise<Parsed<`POST /api/runs/:id/${Verb}`, 'reply'>> {
   return post(runUrl(id, `/${verb}`), body);
 }

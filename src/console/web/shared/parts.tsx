@@ -1,6 +1,7 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
-import type { RunSummary, Status } from '../../../schema/result.js';
+import type { Status } from '../../../schema/names.js';
+import type { RunSummary } from '../../../schema/result.js';
 import { printable } from '../../../workflows/rules/text.js';
 
 /** A message of the server, whose commands and option names stand in backticks. */

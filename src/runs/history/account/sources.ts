@@ -1,7 +1,7 @@
 import { posix } from 'node:path';
 import { upgrade } from '../../../evidence/older-origins.js';
-import type { Inheritance, Report, SourceRead, StepCall } from '../../../schema/report.js';
-import type { Origin, ToolOutput, Unread } from '../../../schema/tool-output.js';
+import type { Inheritance, Report, SourceRead, StepCall, Unread } from '../../../schema/report.js';
+import type { Origin, ToolOutput } from '../../../schema/tool-output.js';
 import { readLines } from '../../../workflows/rules/calls/origin.js';
 import { IGNORED, NOT_READY } from '../../../workflows/rules/calls/unread.js';
 import { sourcesOf } from '../../../workflows/rules/conversation/conversation.js';

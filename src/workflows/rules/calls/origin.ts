@@ -1,13 +1,5 @@
-import type {
-  Computed,
-  FileVersion,
-  Lines,
-  Origin,
-  Place,
-  Provenance,
-  Region,
-  ShownFile,
-} from '../../../schema/tool-output.js';
+import type { FileVersion, Place, Provenance } from '../../../schema/citation.js';
+import type { Computed, Lines, Origin, Region, ShownFile } from '../../../schema/tool-output.js';
 import { oneLine } from '../text.js';
 import { defangLabels } from './labels.js';
 

@@ -1,6 +1,7 @@
 // What a run has been shown of each file. The state holds it, so it lasts through summaries, forks and follow-ups.
 
-import type { Coverage, CoverageKind } from '../../../schema/result.js';
+import type { CoverageKind } from '../../../schema/names.js';
+import type { Coverage } from '../../../schema/result.js';
 import type { Lines, Mark, Origin, Ranges, Seen } from '../../../schema/tool-output.js';
 import { fingerprint } from '../fingerprint.js';
 import { jsonBytes, plural } from '../text.js';

@@ -1,6 +1,7 @@
 // What a run tells its worker, for the log and the metrics. It never enters history.
 
-import type { Status, Totals } from '../../../schema/result.js';
+import type { Status } from '../../../schema/names.js';
+import type { Totals } from '../../../schema/result.js';
 import type { Spend } from '../budget/ledger.js';
 import type { Progress } from './protocol.js';
 

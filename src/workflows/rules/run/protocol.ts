@@ -1,9 +1,10 @@
 // Names and payloads that cross Temporal. Histories hold them, so they can gain optional fields but never change.
 
 import type { Model } from '../../../schema/model.js';
+import type { Status } from '../../../schema/names.js';
 import type { RunInput } from '../../../schema/options.js';
 import type { Inheritance, Step } from '../../../schema/report.js';
-import type { PendingApproval, RunResult, Status, Totals } from '../../../schema/result.js';
+import type { PendingApproval, RunResult, Totals } from '../../../schema/result.js';
 import type { Tags } from '../../../schema/tags.js';
 import type { Evidence, Seen, Source, ToolOutput } from '../../../schema/tool-output.js';
 import type { CallPlan, Standalone } from '../budget/ceilings.js';

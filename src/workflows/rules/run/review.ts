@@ -1,6 +1,7 @@
 // A model's opinion of whether each statement's evidence supports it.
 
-import { type Citation, REVIEWS, type Review, type Statement } from '../../../schema/result.js';
+import type { Citation, Statement } from '../../../schema/citation.js';
+import { REVIEWS, type Review } from '../../../schema/names.js';
 import { jsonBytes } from '../text.js';
 
 export const REVIEW_REPLY_TOKENS = 4096;

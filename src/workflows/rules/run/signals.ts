@@ -1,8 +1,10 @@
 // Signals can be typed by hand in Temporal's CLI and UI, so no payload is trusted to have its shape.
+
+import { MAX_STEERING_BYTES } from '../../../schema/limits.js';
 import { MAX_INBOX_BYTES } from '../conversation/context.js';
 import { head, headBytes, jsonBytes } from '../text.js';
 import type { Consent } from './privacy.js';
-import { addNotice, MAX_STEERING_BYTES, type RunState } from './state.js';
+import { addNotice, type RunState } from './state.js';
 
 const MAX_REASON_CHARS = 2000;
 const MAX_DESTINATION_CHARS = 300;

@@ -1,5 +1,6 @@
 import type { Effort, Model } from '../../../schema/model.js';
-import type { Budget, ClosedStatus, RunResult } from '../../../schema/result.js';
+import type { ClosedStatus } from '../../../schema/names.js';
+import type { Budget, RunResult } from '../../../schema/result.js';
 import type { Tags } from '../../../schema/tags.js';
 import type { Evidence, Seen } from '../../../schema/tool-output.js';
 import { type Ledger, NO_SPEND } from '../budget/ledger.js';
@@ -149,7 +150,6 @@ export interface RunState {
   privacy?: Privacy;
 }
 
-export const MAX_STEERING_BYTES = 16_000;
 const KEPT_STEERING_BYTES = 64_000;
 /** Thinking uses it too. A call that dies is booked at this, so it is no larger than an effort usually needs. */
 const FIRST_MAX_TOKENS: Record<Effort, number> = {

@@ -1,3 +1,4 @@
+import { MAX_STEERING_BYTES } from '../../../schema/limits.js';
 import type { Budget, RunResult } from '../../../schema/result.js';
 import type { Seen } from '../../../schema/tool-output.js';
 import { type Funds, tooSmall } from '../budget/ceilings.js';
@@ -8,7 +9,7 @@ import type { Call } from '../conversation/messages.js';
 import { describeBudget } from '../conversation/prompts.js';
 import { jsonBytes, lastWithin, oneLine } from '../text.js';
 import { DELEGATE, type ToolOutcome } from './protocol.js';
-import { childSpan, MAX_STEERING_BYTES, newState, type RunState, type Setup } from './state.js';
+import { childSpan, newState, type RunState, type Setup } from './state.js';
 
 export const MAX_SUB_AGENTS = 5;
 const MAX_DEPTH = 2;

@@ -1,7 +1,7 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { describeModel } from '../../../../src/models/catalog.js';
-import { durationSeconds } from '../../../../src/schema/options.js';
+import { durationSeconds } from '../../../../src/schema/fields.js';
 import { planCall, planWrapUp } from '../../../../src/workflows/rules/budget/ceilings.js';
 import { book, priced, tokensOf } from '../../../../src/workflows/rules/budget/ledger.js';
 import { observe } from '../../../../src/workflows/rules/calls/observation.js';
