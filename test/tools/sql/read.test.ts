@@ -128,6 +128,14 @@ test('a quoted value may hold anything, wherever the file is cut into pieces', a
   expect(table.rows.at(-1).number).toBe(18_000);
 });
 
+test('a value keeps its own quotation marks, and may be longer than a piece', async () => {
+  const long = 'a "b",\n'.repeat(40_000).trim();
+  const values = ['"Hi"\nshe said', '"Hi"', long, '007', 'x'];
+  const cells = ['"""Hi""\nshe said"', '"""Hi"" "', `"${long.replaceAll('"', '""')}"`, '="007"', '"x" '];
+  const table = await read(`k,v\n${cells.map((cell) => `k,${cell}\n`).join('')}`, { delimiter: ',' });
+  expect([table.values.v, table.rows.at(-1).number]).toEqual([values, 40_006]);
+});
+
 test('another encoding is named, not guessed', async () => {
   const bytes = iconv.encode(CLEAN, 'windows-1252');
   await expect(read(bytes)).rejects.toThrow(/line 2 is not utf-8. Set the table's encoding/);

@@ -1,5 +1,6 @@
+import { parse } from 'csv-parse/sync';
 import { MAX_QUOTED_MB, Problem, type ReadOptions } from '../protocol.js';
-import type { Cell, Grid, Row } from './grid.js';
+import type { Grid, Row } from './grid.js';
 import { parseNumber } from './numbers.js';
 import { countLines, readStart } from './text.js';
 
@@ -60,70 +61,31 @@ function unclosedQuote(line: number): Problem {
   return new Problem(`a quotation mark on or after line ${line} is never closed, so the rows cannot be told apart`);
 }
 
-/** Splits text into rows, a piece at a time. A parser for streams of bytes takes ten times as long. */
-class RowSplitter {
-  /** The start of a row whose quoted value goes on in the next piece. */
-  rest = '';
-  line = 1;
-  readonly #quoted: RegExp;
+/** With these, the one error left is a quoted value that is open at the end, and its row is left out. */
+const LENIENT = { ltrim: true, relax_quotes: true, relax_column_count: true, skip_records_with_error: true };
 
-  constructor(private readonly delimiter: string) {
-    const space = delimiter === ' ' ? '' : ' *';
-    this.#quoted = new RegExp(`${space}"([^"]*(?:""[^"]*)*)("${space})?`, 'y');
-  }
-
-  /** `piece` ends with a line feed. */
-  split(piece: string): Row[] {
-    const { delimiter } = this;
-    const text = this.rest + piece;
-    const rows: Row[] = [];
-    const hasFormulas = text.includes('="');
-    let [start, next] = [0, -1];
-    const find = (part: string, from: number) => {
-      const found = text.indexOf(part, from);
-      return found === -1 ? text.length : found;
+/** The whole rows in some lines, of which the first is line `first`, and the `rest`, which starts on line `next`. */
+function readRows(text: string, delimiter: string, first: number): { rows: Row[]; rest: string; next: number } {
+  const lines = text.split('\n');
+  let next = first;
+  const rows = parse(text, { ...LENIENT, delimiter, record_delimiter: '\n' }).map((fields) => {
+    const number = next;
+    next += fields.reduce((count, field) => count + countLines(field), 1);
+    const unquoted = (field: string) => {
+      // ="007" is how exports keep Excel from dropping zeros.
+      if (field[0] === '=') return field.replace(/^="(.*)"\s*$/, '$1');
+      if (field[0] !== '"') return field;
+      // The parser leaves the marks on a value whose closing mark is followed by more.
+      const written = lines.slice(number - first, next - first).join('\n');
+      if (written.includes(`"${field.replaceAll('"', '""')}"`)) return field;
+      const padded = /^"(.*)"\s+$/s.exec(field)?.[1];
+      if (padded === undefined && field.includes('\n')) throw unclosedQuote(number);
+      return padded ?? field;
     };
-    while (start < text.length) {
-      const cells: Cell[] = [];
-      let [at, lines, lineEnd] = [start, 1, find('\n', start)];
-      while (at <= lineEnd) {
-        const quoted = text[at] === '"' || text[at] === ' ' ? this.#readQuoted(text, at) : null;
-        const end = quoted ? at + quoted[0].length : at;
-        if (quoted && !quoted[2]) return this.#hold(text.slice(start), rows);
-        if (quoted && (text[end] === '\n' || text.startsWith(delimiter, end))) {
-          const value = quoted[1] as string;
-          cells.push((value.includes('"') ? value.replaceAll('""', '"') : value).trim() || null);
-          if (end > lineEnd) [lines, lineEnd] = [lines + countLines(value), find('\n', end)];
-          at = end + delimiter.length;
-          continue;
-        }
-        // A quotation mark inside a value, as in 5" disk, is harmless. This one ran on to a mark of another row.
-        if (quoted && end > lineEnd) throw unclosedQuote(this.line);
-        if (next < end) next = find(delimiter, end);
-        cells.push(text.slice(at, Math.min(next, lineEnd)).trim() || null);
-        at = next + delimiter.length;
-      }
-      rows.push({ number: this.line, cells: hasFormulas ? cells.map(withoutFormula) : cells });
-      this.line += lines;
-      start = lineEnd + 1;
-    }
-    return this.#hold('', rows);
-  }
-
-  #readQuoted(text: string, at: number): RegExpExecArray | null {
-    this.#quoted.lastIndex = at;
-    return this.#quoted.exec(text);
-  }
-
-  #hold(rest: string, rows: Row[]): Row[] {
-    if (rest.length > MAX_QUOTED_MB * 1e6) throw unclosedQuote(this.line);
-    this.rest = rest;
-    return rows;
-  }
+    return { number, cells: fields.map((field) => unquoted(field).trim() || null) };
+  });
+  return { rows, rest: lines.slice(next - first).join('\n'), next };
 }
-
-/** ="007" is how exports keep Excel from dropping zeros. */
-const withoutFormula = (cell: Cell) => (typeof cell === 'string' ? cell.replace(/^="(.*)"$/, '$1') || null : cell);
 
 export async function delimitedGrid(pieces: () => AsyncIterable<string>, options: ReadOptions): Promise<Grid> {
   const start = await readStart(pieces(), SAMPLE_CHARS);
@@ -131,12 +93,20 @@ export async function delimitedGrid(pieces: () => AsyncIterable<string>, options
   const given = options.delimiter?.replace(/^(\\t|tab)$/i, '\t');
   const delimiter = given || declared || findDelimiter(start, options);
   async function* batches() {
-    const splitter = new RowSplitter(delimiter);
+    let [text, open, line] = ['', 0, 1];
+    const take = () => {
+      const { rows, rest, next } = readRows(text, delimiter, line);
+      [text, open, line] = [rest, rest.length, next];
+      if (open > MAX_QUOTED_MB * 1e6) throw unclosedQuote(line);
+      return declaration ? rows.filter(({ number }) => number > 1) : rows;
+    };
     for await (const piece of pieces()) {
-      const rows = splitter.split((piece.endsWith('\n') ? piece : `${piece}\n`).normalize());
-      yield declaration ? rows.filter(({ number }) => number > 1) : rows;
+      text += (piece.endsWith('\n') ? piece : `${piece}\n`).normalize();
+      // A long value is not parsed again for every piece.
+      if (text.length >= 2 * open) yield take();
     }
-    if (splitter.rest) throw unclosedQuote(splitter.line);
+    yield take();
+    if (text) throw unclosedQuote(line);
   }
   const layout = delimiter === ',' || !start.includes(delimiter) ? [] : [`delimiter ${JSON.stringify(delimiter)}`];
   return { batches, unit: 'line', delimiter, layout, notes: [] };
