@@ -4,6 +4,7 @@ import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
+import { restoreFieldComments } from './field-comments.js';
 
 /** Every worker start parses the bundle, so it is kept small. It is shipped, so it names no path of this machine. */
 const forShipping = (config) => ({
@@ -21,6 +22,7 @@ const forShipping = (config) => ({
 rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: ['ignore', 2, 2] });
 chmodSync('dist/cli/main.js', 0o755);
+restoreFieldComments('src/schema', 'dist/schema');
 
 const { STYLE } = await import('../dist/report/page/style.js');
 await build({

@@ -2,28 +2,20 @@
 import { setMaxListeners } from 'node:events';
 import { Client } from '@temporalio/client';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
-import { z } from 'zod';
 import { createActivities } from './activities/index.js';
 import { openNotifications } from './activities/notify/index.js';
 import { openTracing } from './activities/tracing/index.js';
 import { activitySlots, workerDefaults, workflowCode } from './activities/worker-options.js';
-import { openGateway, type ProviderOptions, providerSettings } from './models/providers/index.js';
+import { openGateway, type ProviderOptions } from './models/providers/index.js';
 import { privateTaskQueue } from './platform/home.js';
-import {
-  type Monitoring,
-  type MonitoringOptions,
-  monitoringSettings,
-  openMonitoring,
-} from './platform/monitoring/index.js';
+import { type Monitoring, type MonitoringOptions, openMonitoring } from './platform/monitoring/index.js';
 import { proxiesInUse } from './platform/network/proxy.js';
 import { connectTarget, resolveTarget, watchTarget } from './platform/temporal/target.js';
 import { claimQueue, holdsQueue, termsOf } from './runs/queue-claims.js';
 import type { Offer } from './runs/setup/first-state.js';
 import { DoggedError } from './schema/errors.js';
-import { type Duration, durationSchema, durationSeconds, parseWith, whole } from './schema/fields.js';
-import type { PriceTable } from './schema/options.js';
-import { pricesSchema } from './schema/options.js';
-import { type HelperModels, helperModelsSchema } from './schema/worker-options.js';
+import { type Duration, durationSeconds, parseWith } from './schema/fields.js';
+import { workerOptionsSchema } from './schema/worker-options.js';
 import { openToolbox, specOf, type ToolboxOptions } from './tools/toolbox.js';
 
 export { proxyFetch } from './platform/network/fetch.js';
@@ -34,22 +26,6 @@ export type { McpServers } from './tools/mcp/index.js';
 export type { RunLogEntry } from './workflows/rules/run/log.js';
 
 export interface WorkerOptions extends ToolboxOptions, ProviderOptions, MonitoringOptions {
-  /** Default: the queue that is private to `root`. */
-  taskQueue?: string;
-  /** Lets a run that has read private material search, fetch and send text out without approval. */
-  openWeb?: boolean;
-  /** Overrides the built-in prices, for runs that begin on this worker. */
-  prices?: PriceTable;
-  /** The cheap model behind `web_search`, `focus` and the review: one id, or one for each provider. */
-  helperModel?: HelperModels;
-  /** How many model calls run at once. Default 32. */
-  maxModelCalls?: number;
-  /** A stream that is silent for this long is given up and tried again. Default 2 minutes. */
-  stallTimeout?: Duration;
-  /** How soon runs that begin here notice a dead worker. Longer means fewer heartbeats. Default 5 seconds. */
-  heartbeatTimeout?: Duration;
-  /** Posts a webhook here when a run waits or ends, signed with DOGGED_WEBHOOK_SECRET. */
-  notify?: string;
   /** Passed on to Temporal's worker. Without a `connection`, TEMPORAL_ADDRESS is used, or else the embedded server. */
   temporal?: Partial<Omit<TemporalWorkerOptions, 'taskQueue'>>;
 }
@@ -69,32 +45,6 @@ export interface DoggedWorker {
   /** Takes no new work. Calls in flight get `graceMs` to finish: by default `temporal.shutdownGraceTime`, 60 s. */
   shutdown(options?: { graceMs?: number }): void;
 }
-
-const checkedWhereUsed = z.unknown().optional();
-
-// Strict, since a misspelt `allowDomains` or a misplaced `dataConverter` would quietly drop a safeguard.
-const settingsSchema = z.strictObject({
-  root: checkedWhereUsed,
-  tools: checkedWhereUsed,
-  mcpServers: checkedWhereUsed,
-  allowHosts: checkedWhereUsed,
-  allowDomains: checkedWhereUsed,
-  allowSecrets: z.boolean().optional(),
-  openWeb: z.boolean().optional(),
-  searxngUrl: checkedWhereUsed,
-  notify: checkedWhereUsed,
-  temporal: checkedWhereUsed,
-  ...providerSettings,
-  ...monitoringSettings,
-  taskQueue: z.string().min(1, 'is empty').max(200).optional(),
-  prices: pricesSchema.optional(),
-  helperModel: helperModelsSchema.optional(),
-  maxModelCalls: whole(1).default(32),
-  stallTimeout: durationSchema.default('2m'),
-  heartbeatTimeout: durationSchema
-    .refine((duration) => durationSeconds(duration) >= 5 && durationSeconds(duration) <= 600, 'must be from 5s to 10m')
-    .optional(),
-} satisfies Record<keyof WorkerOptions, z.ZodType>);
 
 const toMs = (duration: Duration) => Math.ceil(durationSeconds(duration) * 1000);
 
@@ -118,7 +68,7 @@ function withUsersActivities(ours: object, theirs: object = {}): object {
 
 export async function createWorker(options: WorkerOptions = {}): Promise<DoggedWorker> {
   const { root = '.', temporal = {} } = options;
-  const { taskQueue = privateTaskQueue(root), ...settings } = parseWith(settingsSchema, options, 'the options');
+  const { taskQueue = privateTaskQueue(root), ...settings } = parseWith(workerOptionsSchema, options, 'the options');
   const slots = activitySlots(temporal, settings.maxModelCalls);
   // A proxy variable that is not valid stops the worker now, not a run later.
   proxiesInUse();

@@ -3,31 +3,10 @@ import { resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { messageOf } from '../platform/causes.js';
 import { DoggedError } from '../schema/errors.js';
+import { workerOptionsSchema } from '../schema/worker-options.js';
 import type { WorkerOptions } from '../worker.js';
 
-const SETTINGS = Object.keys({
-  root: true,
-  taskQueue: true,
-  tools: true,
-  mcpServers: true,
-  allowHosts: true,
-  allowDomains: true,
-  allowSecrets: true,
-  openWeb: true,
-  searxngUrl: true,
-  anthropic: true,
-  openai: true,
-  prices: true,
-  helperModel: true,
-  maxModelCalls: true,
-  stallTimeout: true,
-  heartbeatTimeout: true,
-  metricsPort: true,
-  metricsHost: true,
-  onRunLog: true,
-  notify: true,
-  temporal: true,
-} satisfies Record<keyof WorkerOptions, true>);
+const SETTINGS = Object.keys(workerOptionsSchema.shape satisfies Record<keyof WorkerOptions, unknown>);
 
 /** The worker options in a module: its default export, or its tools alone, as an array or an export named `tools`. */
 export async function loadConfig(path: string | undefined): Promise<WorkerOptions> {

@@ -135,16 +135,8 @@ export interface Report extends z.infer<typeof reportSchema> {}
 export const eventSchema = z.union([
   z.object({ type: z.literal('step'), step: stepSchema, budget: budgetSchema, totals: totalsSchema }),
   z.object({ type: z.literal('observation'), call: callSchema.required({ result: true }) }),
-  z.object({
-    type: z.literal('writing'),
-    /** What the model has written of the reply in flight: its last 4,000 characters. */
-    text: z.string(),
-  }),
-  z.object({
-    type: z.literal('progress'),
-    /** What a slow tool is doing, such as building the search index. */
-    text: z.string(),
-  }),
+  z.object({ type: z.literal('writing'), text: z.string() }),
+  z.object({ type: z.literal('progress'), text: z.string() }),
   toldSchema.omit({ step: true }).extend({ type: z.literal('told') }),
   standingSchema.extend({
     type: z.literal('status'),
@@ -154,5 +146,10 @@ export const eventSchema = z.union([
   z.object({ type: z.literal('notice'), text: z.string() }),
   z.object({ type: z.literal('end'), result: resultSchema }),
 ]);
-/** What following a run yields. `told` is the user's words, or the run's own warning. Later releases may add types. */
+/**
+ * What following a run yields. Later releases may add types.
+ * - `writing`: the last 4,000 characters of the reply in flight.
+ * - `progress`: what a slow tool is doing, such as building the search index.
+ * - `told`: the model was given the user's words, or the run's own warning.
+ */
 export type RunEvent = z.infer<typeof eventSchema>;

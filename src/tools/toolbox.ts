@@ -1,6 +1,7 @@
 import { messageOf } from '../platform/causes.js';
 import { DoggedError } from '../schema/errors.js';
 import { mapSchemas } from '../schema/json-schema.js';
+import type { WorkerSettings } from '../schema/worker-options.js';
 import { RESERVED_NAMES } from '../workflows/rules/run/protocol.js';
 import type { ToolSpec } from '../workflows/rules/run/state.js';
 import { calculateTool } from './calculate/tool.js';
@@ -11,13 +12,9 @@ import { gitTools } from './git/index.js';
 import type { McpServers } from './mcp/index.js';
 import { maskingSecrets } from './secrets/tool.js';
 import { openSqlTool } from './sql/tool.js';
-import { type WebOptions, webTools } from './web/index.js';
+import { webTools } from './web/index.js';
 
-export interface ToolboxOptions extends WebOptions {
-  /** The folder that the file tools can read. Default: the current one. */
-  root?: string;
-  /** Lets the file tools read .env files, private keys and the like, and masks nothing in any tool's result. */
-  allowSecrets?: boolean;
+export interface ToolboxOptions extends WorkerSettings {
   /** Your own, from `defineTool`. */
   tools?: Tool[];
   /** The `mcpServers` object of the usual JSON file. */

@@ -11,6 +11,7 @@ import { connect, renderReport } from '../../src/client.js';
 import { startServer, stopServer } from '../../src/platform/temporal/embedded/server.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker, defineTool } from '../../src/worker.js';
+import { described } from '../support/openapi.js';
 import { makeFolder } from '../support/shop.js';
 import { startReceiver, WEBHOOK_SECRET } from './receiver.js';
 import { RELEASES, readRecording } from './recordings.js';
@@ -71,7 +72,7 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
     );
 
     test.each(recorded)('$name reports what it did then', ({ name }) => {
-      const report = today[name];
+      const report = described('Report', today[name]);
       // `detail` is a sentence for people, which may be reworded, and `served` is about the present.
       const { detail: _detail, served: _served, ...stored } = reports[name];
       if (release === '0.1.0' && name === 'sub-agents') {
@@ -93,7 +94,7 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
     });
 
     test('they are listed', async () => {
-      const listed = await dogged.list({ subAgents: true });
+      const listed = described('RunList', await dogged.list({ subAgents: true }));
       // A stored schedule may have come due, and started another run.
       const stored = listed.filter(({ id }) => !id.startsWith(SCHEDULE.name) || id === reports.scheduled.id);
       expect(stored.map(({ id }) => id).sort()).toEqual(recorded.map(({ name }) => reports[name].id).sort());

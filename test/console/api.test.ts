@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { Ajv2020 } from 'ajv/dist/2020.js';
+import { described } from '../support/openapi.js';
 import { call, FILES } from '../support/shop.js';
 import { until } from '../support/waiting.js';
 import { eventsIn, pathOf, useServers } from './support.js';
@@ -13,19 +13,8 @@ const ANSWER = 'Payments use one gateway.<ref src="S1">a single gateway</ref>';
 const readThenAnswer = ({ depth }) => (depth === 0 ? call('read_file', { path: 'README.md' }) : ANSWER);
 const refusal = (status, pattern) => ({ status, body: { error: { message: expect.stringMatching(pattern) } } });
 
-/** Checks values against the schemas that the server publishes. */
-async function describedBy(get) {
-  const ajv = new Ajv2020({ strict: false }).addSchema((await get('/api/openapi.json')).body, 'api');
-  return (name, value) => {
-    ajv.validate(`api#/components/schemas/${name}`, value);
-    expect([name, ajv.errors]).toEqual([name, null]);
-    return value;
-  };
-}
-
 test('a run from start to fork, with each reply as OpenAPI describes it', async () => {
   const { get, post, open, dogged, model } = await serve(readThenAnswer);
-  const described = await describedBy(get);
   const input = {
     question: 'How?',
     id: `a/b?é-${randomUUID()}`,
@@ -35,20 +24,20 @@ test('a run from start to fork, with each reply as OpenAPI describes it', async 
   };
   const started = await post('/api/runs', described('StartRequest', input));
   expect(started).toMatchObject({ status: 201, body: { id: input.id } });
-  const path = pathOf(described('Started', started.body));
-  const status = async () => described('RunStatus', (await get(path)).body);
-  described('ServerInfo', (await get('/api/server')).body);
+  const path = pathOf(started.body);
+  const status = async () => (await get(path)).body;
+  expect((await get('/api/server')).body.worker).toBe('hosted');
 
   await until(async () => (await status()).status === 'waiting');
   expect((await post(`${path}/steer`, { text: 'Be brief.' })).body).toEqual({ id: input.id, sent: 'steer' });
-  const receipt = described('Receipt', (await post(`${path}/approve`, { call: '1.1' })).body);
+  const receipt = (await post(`${path}/approve`, { call: '1.1' })).body;
   expect(receipt.call).toMatchObject({ tool: 'read_file' });
-  const events = eventsIn(await (await open(`${path}/events`)).text()).map(({ event }) => described('RunEvent', event));
+  const events = eventsIn(await (await open(`${path}/events`)).text()).map(({ event }) => event);
   expect(events.at(-1)).toMatchObject({ type: 'end' });
   expect(JSON.stringify(model.requests.at(-1))).toContain('Be brief.');
 
   expect(await status()).toMatchObject({ status: 'done', tags: input.tags });
-  expect(described('Report', (await get(`${path}/report`)).body)).toEqual(await dogged.get(input.id).report());
+  expect((await get(`${path}/report`)).body).toEqual(await dogged.get(input.id).report());
   expect(await (await open(`${path}/report?format=md`)).text()).toContain('Payments use one gateway.');
   const word = await open(`${path}/report?format=docx`);
   expect(word.headers.get('content-disposition')).toMatch(/^attachment; filename="a_b__-[\w-]+\.docx"/);
@@ -69,7 +58,6 @@ test('a footnote opens what the run read, though the file has changed', async ()
   const { body } = await get(`${pathOf(run)}/citations/1`).finally(() =>
     writeFileSync(join(root, 'README.md'), FILES['README.md']),
   );
-  (await describedBy(get))('SourcePassage', body);
   expect(body.text.slice(body.highlight.from, body.highlight.to)).toBe('a single gateway');
   const { changed, ...restored } = body.citation;
   expect(changed).toBe(true);
@@ -115,7 +103,6 @@ test('the list filters, puts waiting runs first, and pages with none lost or rep
   const idsIn = async (query) => (await get(`${list}&${query}`)).body.map(({ id }) => id);
   await until(async () => (await idsIn('status=done,waiting')).length === 5);
 
-  (await describedBy(get))('RunList', (await get(list)).body);
   expect(await idsIn('')).toEqual([...done, waiting.id]);
   expect(await idsIn('status=open')).toEqual([waiting.id]);
   expect(await idsIn('words=RECUS+ou')).toEqual([waiting.id]);

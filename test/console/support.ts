@@ -4,11 +4,15 @@ import { text } from 'node:stream/consumers';
 import { afterEach } from '@jest/globals';
 import { startConsole } from '../../src/console/server.js';
 import { useAgents } from '../support/agent.js';
+import { described, replyName } from '../support/openapi.js';
 
 export const pathOf = ({ id }) => `/api/runs/${encodeURIComponent(id)}`;
 
 export const eventsIn = (stream) =>
-  [...stream.matchAll(/^(?:id: (.*)\n)?data: (.*)$/gm)].map(([, id, data]) => ({ id, event: JSON.parse(data) }));
+  [...stream.matchAll(/^(?:id: (.*)\n)?data: (.*)$/gm)].map(([, id, data]) => ({
+    id,
+    event: described('RunEvent', JSON.parse(data)),
+  }));
 
 /** Call once in a test file. The returned function starts an agent, and a server in front of it. */
 export function useServers() {
@@ -16,8 +20,8 @@ export function useServers() {
   afterEach(() => Promise.all(servers.splice(0).map((server) => server.close())));
   const startAgent = useAgents({ shareWorker: true });
 
-  return async function serve(script = [], options = {}) {
-    const agent = await startAgent(script);
+  return async function serve(script = [], options = {}, agentOptions = {}) {
+    const agent = await startAgent(script, agentOptions);
     const token = randomUUID();
     const host = { root: agent.root, worker: 'hosted' };
     const server = await startConsole({ dogged: agent.dogged, token, port: 0, host, ...options });
@@ -25,9 +29,14 @@ export function useServers() {
 
     const open = (path, init = {}) =>
       fetch(server.url + path, { ...init, headers: { authorization: `Bearer ${token}`, ...init.headers } });
-    const answer = async (response) => ({ status: response.status, body: await response.json() });
-    const get = async (path) => answer(await open(path));
-    const post = async (path, body) => answer(await open(path, { method: 'POST', body: JSON.stringify(body) }));
+    /** Every reply is held to what OpenAPI says of its route. */
+    async function ask(method, path, body) {
+      const response = await open(path, { method, body: JSON.stringify(body) });
+      const { status } = response;
+      return { status, body: described(replyName(method.toLowerCase(), path, status), await response.json()) };
+    }
+    const get = (path) => ask('GET', path);
+    const post = (path, body) => ask('POST', path, body);
     /** With no token, and with the path and headers as given, which `fetch` would correct. */
     const plain = (path, { method, ...headers } = {}) =>
       new Promise((resolve, reject) => {

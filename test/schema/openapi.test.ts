@@ -1,5 +1,8 @@
+import { readdirSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
+import { readExecution } from '../../src/runs/history/reading.js';
 import { RELEASES, readRecording } from '../compat/recordings.js';
+import { clientOver, FOLDER, loadRecording } from '../replay/recordings.js';
 import { API, described } from '../support/openapi.js';
 
 test('every reference in the description leads to a schema', () => {
@@ -12,6 +15,15 @@ test.each(RELEASES)('the reports that %s made are as OpenAPI describes them', (r
   const reports = Object.values(JSON.parse(readRecording(release, 'reports.json.gz')));
   expect(reports.length).toBeGreaterThan(10);
   for (const report of reports) described('Report', report);
+});
+
+test.each(readdirSync(FOLDER))('so are the results in %s', async (file) => {
+  const runs = loadRecording(file.replace('.json.gz', '')).filter(({ state }) => state);
+  expect(runs).not.toEqual([]);
+  for (const { history, workflowId } of runs) {
+    const { result } = await readExecution(clientOver(history), { workflowId });
+    described('RunEvent', { type: 'end', result });
+  }
 });
 
 test('a field that is not described fails the check, at any depth', () => {

@@ -1,5 +1,4 @@
 // The providers that a worker can call.
-import { z } from 'zod';
 import { DoggedError } from '../../schema/errors.js';
 import type { ProviderName } from '../../schema/model.js';
 import { Gateway } from '../gateway.js';
@@ -15,13 +14,6 @@ export interface ProviderOptions {
   /** Your own client for `openai` and `openai-compatible`. Default: one made from OPENAI_API_KEY and OPENAI_BASE_URL. */
   openai?: OpenAIClient;
 }
-
-export const providerSettings = {
-  anthropic: z
-    .custom((client) => Object(client).messages?.stream, 'must be a client, such as new Anthropic({ ... })')
-    .optional(),
-  openai: z.custom((client) => Object(client).responses, 'must be a client, such as new OpenAI({ ... })').optional(),
-} satisfies Record<keyof ProviderOptions, z.ZodType>;
 
 /** Sends each prompt to its model's provider. A provider's client is made by the first prompt that needs it. */
 function allProviders(options: ProviderOptions): Provider {

@@ -1,7 +1,7 @@
 // A worker's log of runs, and its metrics and health, whose libraries load only if there is a port.
 import { type InjectedSinks, Runtime } from '@temporalio/worker';
 import { LRUCache } from 'lru-cache';
-import { z } from 'zod';
+import type { WorkerSettings } from '../../schema/worker-options.js';
 import type { MonitorSinks, RunLogEntry } from '../../workflows/rules/run/log.js';
 import { describeRunEntry } from './lines.js';
 import type { Metrics } from './metrics.js';
@@ -10,22 +10,10 @@ import type { Served } from './server.js';
 
 export type { Metrics };
 
-export interface MonitoringOptions {
-  /** Serves `/healthz` and `/metrics` on this port. With 0, on a free one. */
-  metricsPort?: number;
-  /** The address that they are served on. Default 127.0.0.1. */
-  metricsHost?: string;
+export interface MonitoringOptions extends WorkerSettings {
   /** Told of each run begun, parked and ended. Default: a line at INFO to the logger of Temporal's `Runtime`. */
   onRunLog?: (entry: RunLogEntry) => void;
 }
-
-const NOT_A_PORT = 'must be a port, from 0 to 65535';
-
-export const monitoringSettings = {
-  metricsPort: z.int(NOT_A_PORT).min(0, NOT_A_PORT).max(65_535, NOT_A_PORT).optional(),
-  metricsHost: z.string().trim().min(1, 'is empty').optional(),
-  onRunLog: z.custom((value) => typeof value === 'function', 'must be a function').optional(),
-} satisfies Record<keyof MonitoringOptions, z.ZodType>;
 
 export interface Monitoring {
   sinks: InjectedSinks<MonitorSinks>;

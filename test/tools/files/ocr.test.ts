@@ -1,18 +1,6 @@
 import { expect, test } from '@jest/globals';
-import { createCanvas, GlobalFonts } from '@napi-rs/canvas';
+import { picture } from '../../support/picture.js';
 import { folderWith, stretchesOf, toolsAt } from '../support.js';
-
-// The machine may have no fonts of its own.
-GlobalFonts.registerFromPath('node_modules/pdfjs-dist/standard_fonts/LiberationSans-Regular.ttf', 'Print');
-
-function picture(text) {
-  const canvas = createCanvas(900, 200);
-  const pen = canvas.getContext('2d');
-  pen.fillStyle = 'white';
-  pen.fillRect(0, 0, 900, 200);
-  Object.assign(pen, { fillStyle: 'black', font: '40px Print' }).fillText(text, 40, 110);
-  return canvas.toBuffer('image/png');
-}
 
 test('every tool marks text that OCR read, and a picture without text is no unread source', async () => {
   const tools = toolsAt(

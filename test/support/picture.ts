@@ -1,0 +1,14 @@
+import { createCanvas, GlobalFonts } from '@napi-rs/canvas';
+
+// The machine may have no fonts of its own.
+GlobalFonts.registerFromPath('node_modules/pdfjs-dist/standard_fonts/LiberationSans-Regular.ttf', 'Print');
+
+/** A PNG of one line of print. */
+export function picture(text) {
+  const canvas = createCanvas(900, 200);
+  const pen = canvas.getContext('2d');
+  pen.fillStyle = 'white';
+  pen.fillRect(0, 0, 900, 200);
+  Object.assign(pen, { fillStyle: 'black', font: '40px Print' }).fillText(text, 40, 110);
+  return canvas.toBuffer('image/png');
+}
