@@ -20,6 +20,8 @@ const ABBREVIATION = new RegExp(
 const BEFORE_NUMBER =
   /\b(?:nos?|figs?|eqs?|tab|table|sec|ch|art|vol|pp?|al|est|min|max|rs|jan|feb|mar|apr|jun|jul|aug|sept?|oct|nov|dec)$/i;
 const BEFORE_SURE_STOP = new RegExp(String.raw`(?:\p{Ll}{6}|[)${MARKER}])$`, 'u');
+/** A small letter, also after a dash or a bracket, as in "Acme Inc. (formerly Apex)". The "(b)" of a list is none. */
+const GOES_ON = /^(?:[-–—] |\((?!\p{Ll}{1,4}\)))?\p{Ll}/u;
 const GERMAN_MONTH = /^(?:Januar|Februar|März|Mai|Juni|Juli|Oktober|Dezember|Jahrhundert)\b/;
 
 /** Where each sentence of a paragraph ends, but for the last. */
@@ -30,7 +32,7 @@ export function sentenceEnds(text: string): number[] {
     const before = text.slice(Math.max(0, index - 12), index);
     const after = text.slice(end, end + 40).trimStart();
     if (footnotes === undefined) ends.push(end);
-    else if (/^\p{Ll}/u.test(after)) {
+    else if (GOES_ON.test(after)) {
       // A sentence can start with a name such as "npm", but only a sure stop comes before one.
       const isSure = footnotes ? /^\.[^”]/.test(stop) : stop === '.' && BEFORE_SURE_STOP.test(before);
       if (isSure && !ABBREVIATION.test(before)) ends.push(end);

@@ -2,15 +2,15 @@
 import type { Range } from '../../schema/citation.js';
 import { MONTHS } from './words.js';
 
-interface CalendarDate {
+export interface CalendarDate {
   month: number;
   day?: number;
   year?: number;
 }
 
 const REACH = 16;
-const DAY_BEFORE = /(?<![\d.,])([0-3]?\d)(?:st|nd|rd|th|er|\.)? (?:[Dd]ay )?(?:of |de )?$/;
-const DAY_AND_YEAR_AFTER = /^(?:\.? ([0-3]?\d)(?:st|nd|rd|th)?(?![.,]?\d))?(?:\.?,? (?:de )?(\d{4})(?!\d))?/;
+const DAY_BEFORE = /(?<![\d.,])([0-3]?\d)\^?(?:st|nd|rd|th|er|\.)? (?:[Dd]ay )?(?:of |de )?$/;
+const DAY_AND_YEAR_AFTER = /^(?:\.? ([0-3]?\d)(?:\^?(?:st|nd|rd|th))?(?![.,]?\d))?(?:\.?,? (?:de )?(\d{4})(?!\d))?/;
 
 /** The date around the name of a month, if it has a day or a year. */
 export function dateAround(text: string, { from, to }: Range, month: number) {
@@ -48,6 +48,7 @@ export interface Moment {
   keys: string[];
   /** What it also bears out: a date its month, and its day in any year; a time its minute. */
   implies: string[];
+  dates?: CalendarDate[];
 }
 
 export function dateMoment(dates: CalendarDate[], written: string): Moment | undefined {
@@ -55,7 +56,19 @@ export function dateMoment(dates: CalendarDate[], written: string): Moment | und
     { ...date, day: undefined },
     { ...date, year: undefined },
   ]);
-  return dates[0] && { kind: 'date', written, keys: dates.map(dateKey), implies: implied.map(dateKey) };
+  return dates[0] && { kind: 'date', written, keys: dates.map(dateKey), implies: implied.map(dateKey), dates };
+}
+
+/**
+ * In "from 3 to 5 March" and "5 March of that year", the parts of a date stand apart. They cannot be taken from
+ * dates that give the day another month, or the month another year.
+ */
+export function mayBeInParts({ year, month, day }: CalendarDate, given: CalendarDate[]): boolean {
+  const inMonth = given.filter(
+    (date) => date.month === month && (!year || !date.year || date.year % 100 === year % 100),
+  );
+  const onDay = given.filter((date) => day && date.day === day);
+  return inMonth.length > 0 && (!onDay.length || onDay.some((date) => inMonth.includes(date)));
 }
 
 /** The time that a text starts with, as in `14:30`, `2:30 pm` or `2pm`. */

@@ -25,7 +25,8 @@ export function readResult(text: string, { inputs = [], chain, typed = chain ? [
 }
 
 const FILE_CELL = /(?<=^\| )[^|\n]+\.[a-z]\w{1,4}(?= \|)/gm;
-const CLAUSE_START = /^[ |]*(?=\d{1,2}(?:\.\d{1,2}){1,3}\.?[ |]+\p{Lu}[^|\n]{40})/gmu;
+const CLAUSE_START =
+  /^[ |]*(?=\d{1,2}(?:\.\d{1,2}){1,3}\.?[ |]+\p{Lu}[^|\n]{40})|\n\(?(?=\d{1,2}(?:\.\d{1,2})*[.)] )/gmu;
 const CLAUSE_NUMBER = /^[\s|#]*(?:(?:section|article|clause|§) ?)?(\d{1,3}(?:\.\d{1,3}){0,3})\.?(?=[\s|]+\p{Lu}|$)/gimu;
 
 /** The dates in the names of a quote's file, sheet and heading. */

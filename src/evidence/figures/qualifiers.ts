@@ -16,16 +16,16 @@ const pattern = (source: string) => new RegExp(source, 'iu');
 const START = String.raw`(?<![\p{L}-])`;
 
 const UP =
-  'ris(?:e[sn]?|ing)|rose|gr[eo]w(?:s|n|th|ing)?|increas\\w+|climb\\w*|gain\\w*|jump\\w*|surg(?:e[sd]?|ing)|soar\\w*|rais\\w+|expand\\w*|boost\\w*|doubled|tripled|up|stieg\\w*|augment\\w+|aument\\w+';
+  'ris(?:e[sn]?|ing)|rose|gr[eo]w(?:s|n|th|ing)?|increas\\w+|climb\\w*|gain\\w*|jump\\w*|surg(?:e[sd]?|ing)|soar\\w*|rais\\w+|expand\\w*|boost\\w*|widen\\w*|doubled|tripled|up|stieg\\w*|augment\\w+|aument\\w+';
 const DOWN =
-  'fell|fall(?:s|en|ing)?|drop(?:s|ped|ping)?|declin\\w+|decreas\\w+|shr[aiu]nk\\w*|reduc\\w+|cut(?:s|ting)?|lower(?:ed|ing)|plung\\w+|slump\\w*|slipped|slid|dipped|halved|down|sank|fiel|baiss\\w+|disminu\\w+';
+  'fell|fall(?:s|en|ing)?|drop(?:s|ped|ping)?|declin\\w+|decreas\\w+|shr[aiu]nk\\w*|reduc\\w+|cut(?:s|ting)?|lower(?:ed|ing)|plung\\w+|slump\\w*|slipped|slid|dipped|narrow(?:ed|ing)|halved|down|sank|fiel|baiss\\w+|disminu\\w+';
 const WAY = new RegExp(`${START}(?:(${UP}|higher|more)|${DOWN}|lower|less|fewer)(?![\\p{L}-])`, 'giu');
 /** "Rose 5%", "cut its costs by 5%", "a fall in sales of 5%". */
 const CHANGE_BEFORE = pattern(
-  `${START}((?:(?:${UP}|${DOWN}) (?:or|and) )?(?:${UP}|${DOWN}))(?: \\p{L}+ly)?(?:(?<!up|down|growth)(?: (?!(?:${UP}|${DOWN}|and|but|to|by|from|at|than|of) )\\p{L}+){1,4}(?= (?:by|from|to) )| in \\p{L}+(?: \\p{L}+)?(?= of ))?(?: (by|of|from|to|um|auf))? (?:an? )?$`,
+  `${START}((?:(?:${UP}|${DOWN}) (?:or|and) )?(?:${UP}|${DOWN}))(?: \\p{L}+ly| (?:in )?\\d{4}(?= (?:by|um) )|(?<=growth|increase|decline|decrease) (?:is|was))?(?:(?<!up|down|growth)(?: (?!(?:${UP}|${DOWN}|and|but|to|by|from|at|than|of) )\\p{L}+){1,4}(?= (?:by|from|to) )| in \\p{L}+(?: \\p{L}+)?(?= of ))?(?: (by|of|from|to|um|auf))? (?:an? )?$`,
 );
 const CHANGE_AFTER = pattern(
-  `^\\)?(?: (?!or |and |with |in |to |on )[\\p{L}-]+)?? (?:(?:increase|rise|gain|growth|jump|decrease|fall|drop|decline|reduction|cut)(?! or | and |/)(?![\\p{L}-])|(?<! or )(?:higher|lower|more|less|fewer)(?= than|\\s*(?:[.,;]|$)))`,
+  `^\\)?(?: (?!(?:or|and|but|with|in|to|on|at|for|of|from|by) )[\\p{L}-]+)?? (?:(?:increase|rise|gain|growth|jump|decrease|fall|drop|decline|reduction|cut)(?! or | and |/)(?![\\p{L}-])|(?<! or )(?:higher|lower|more|less|fewer)(?= than|\\s*(?:[.,;]|$)))`,
 );
 const FALLING = `${DOWN}|loss(?:es)?|lost|deficit|contract(?:ed|ion)|lower|less|fewer|below|short(?:fall)?`;
 const FALLS_BEFORE = pattern(`\\b(?:${FALLING})(?: (?!to |from |at |than |increas|rose)[a-z]+){0,3} $`);
@@ -42,7 +42,7 @@ const BOUND_BEFORE = pattern(
     '(?<under>at most|(?<!(?:went|is|was|adds?|added) )up to|(?:a )?maximum(?: \\p{L}+)? (?:of|is|was)|capped at|nearly|almost|höchstens|bis zu)',
     '(?<exactly>exactly|precisely)',
     `(?<not>(?:${NOT}) (?:to |be ){0,2}(?:\\p{L}+ )??)?(?:${[
-      '(?<above>(?:more|greater|higher|longer|larger) than(?: or equal to)?|over|above|exceed\\w*|in excess of|mehr als|plus de|más de)',
+      '(?<above>(?:more|greater|higher|longer|larger) than(?: or equal to)?|over|above|exceed\\w*|topped|surpass\\w*|in excess of|mehr als|plus de|más de)',
       '(?<below>(?:less|fewer|lower|shorter|smaller) than(?: or equal to)?|under|below|within|weniger als|moins de|menos de)',
     ].join('|')})`,
   ].join('|')}) (?:an? )?(?:(?:total|period) of )?|(?<![-=<>]|^\\s*)(?:(?<more>>=?|≥)|(?<less><=?|≤)) ?)$`,
@@ -65,7 +65,7 @@ export function readQualifiers(before: string, after: string): Qualifiers {
   lead = lead.slice(0, rough?.index);
   const bounded = BOUND_BEFORE.exec(lead);
   const { over, under, exactly, not, above, below, more, less } = bounded?.groups ?? {};
-  const [trailing, trailingOver] = BOUND_AFTER.exec(after.replace(/^\+(?= \p{L})/u, ' or more')) ?? [];
+  const [trailing, trailingOver] = BOUND_AFTER.exec(after.replace(/^\+(?! ?[\d\p{Sc}])/u, ' or more')) ?? [];
   const isOver = Boolean(over ?? above ?? more ?? (bounded ? undefined : trailingOver)) !== Boolean(not);
   const isBound = Boolean(over ?? under ?? above ?? below ?? more ?? less ?? trailing);
 

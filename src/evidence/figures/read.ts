@@ -33,6 +33,8 @@ export interface Figure extends Range, Qualifiers {
   counts: boolean;
   /** A month follows it, or a word and a year, as in a language whose months are not known. */
   isDay: boolean;
+  /** For both numbers of "3 in 4": the share that they make, which a percentage bears out. */
+  odds?: Figure;
   pieces?: Figure[];
   cell?: Cell;
 }
@@ -44,7 +46,7 @@ const NEXT_WORD = /^[\s-]{0,12}([\p{sc=Latn}\p{sc=Cyrl}µμ]+|[百千万백천]?
 const RANGE_GAP = /^ ?(?:[-–—~]|to|and|or|bis|à) ?\p{Sc}?$/u;
 const MONTH_BEFORE = /(\p{L}+)\.? (?:\d\d? ?(?:[-–]|to|and) ?)?$/u;
 const MONTH_AFTER =
-  /^(?:st|nd|rd|th|er|\.)?(?: ?(?:[-–]|to|and) ?\d\d?(?:st|nd|rd|th)?)? (?:[Dd]ay )?(?:of |de )?(\p{L}+)/u;
+  /^\^?(?:st|nd|rd|th|er|\.)?(?: ?(?:[-–]|to|and) ?\d\d?(?:st|nd|rd|th)?)? (?:[Dd]ay )?(?:of |de )?(\p{L}+)/u;
 /** As in `TIMEOUT_MS = 5000` and `maxBytes: 512`. */
 const SETTING = /([A-Za-z_]\w*)["']? ?(?:=|(?<=_\w+["']?|[a-z][A-Z]\w*["']?|["']):) ?$/;
 const UNIT_IN_NAME = /(?<=_|[a-z](?=[A-Z]))(?:MS|Ms|ms|SECONDS|[Ss]econds|BYTES|[Bb]ytes)$/;
@@ -148,7 +150,7 @@ function readFigure(text: string, numeral: Numeral): Figure {
   const named = findUnit(UNIT_IN_NAME.exec(setting ?? '')?.[0].toLowerCase() ?? '');
   const measures = money && !isMoreExact ? [{ unit: money }] : written.length ? written.measures : named;
   const rest = after.slice(written.length);
-  const per = isAmount && !isYear ? readRate(rest.replace(/^\)/, '')) : undefined;
+  const per = isAmount && !isYear ? readRate(rest.replace(/^\)/, ''), before) : undefined;
   const signs = isAmount ? readSigns(before, text.slice(from, to), following) : [1];
   const signed = signs.flatMap((sign) => amounts.map(({ value, step }) => ({ value: sign * value, step, per })));
   const values = measured(scaled(signed, scales.length ? scales : [{ factor: 1 }]), measures);
@@ -163,7 +165,7 @@ function readFigure(text: string, numeral: Numeral): Figure {
     [monthBefore, monthAfter].some((month) => words.MONTHS.has(month));
   const isSmallWord = kind === 'words' && !length && (amounts[0]?.value ?? 0) <= 12;
   const isLoneMonth =
-    kind === 'month' && !/\d\w{0,2}\.? (?:[Dd]ay )?(?:of |de )?$/.test(before) && !/^\.?,? (?:de )?\d/.test(after);
+    kind === 'month' && !/\d\^?\w{0,2}\.? (?:[Dd]ay )?(?:of |de )?$/.test(before) && !/^\.?,? (?:de )?\d/.test(after);
   return {
     from,
     to: to + length,
@@ -229,7 +231,12 @@ function joinNeighbours(text: string, figures: Figure[]): Figure[] {
       }
       if (/^(?:\/| in | (?:out )?of (?:the )?)$/.test(gap) && right.value > left.value && !figure.exact) {
         const values = [{ value: left.value / right.value, step: 0 }];
-        joined.push({ ...last, kind: 'hint', label: undefined, values });
+        const ratio: Figure = { ...last, kind: 'hint', label: undefined, values };
+        joined.push(ratio);
+        if (/in|out/.test(gap) && right.value <= 10) {
+          figure.odds = { ...ratio, inWords: 'share' };
+          last.odds = figure.odds;
+        }
       }
     }
     // "Rose from 5 in 2019 to 7" and "fell 3% to 120" give both their figures a direction.
@@ -239,7 +246,9 @@ function joinNeighbours(text: string, figures: Figure[]): Figure[] {
       !figure.way &&
       !figure.exact &&
       link !== change?.role &&
-      (change?.role === 'from' || !RANGE_GAP.test(gap ?? '') || isPercent(left) !== isPercent(right))
+      (change?.role === 'from' ||
+        !RANGE_GAP.test(gap ?? '') ||
+        (left?.unit !== right?.unit && [left, right].some(isPercent)))
     )
       Object.assign(figure, { way: change?.way, role: link });
     if (!figure.exact) change = figure.way && figure;

@@ -1,5 +1,6 @@
 // Whether a figure in a statement is one that its evidence holds.
 import { largestThat } from '../../workflows/rules/bisect.js';
+import { type CalendarDate, mayBeInParts } from './dates.js';
 import { findClash } from './qualifiers.js';
 import { type Figure, isPercent, type Value } from './read.js';
 import { UNSCALED, type Unit, unitsAgree } from './units.js';
@@ -113,6 +114,8 @@ const NEIGHBOURS = 24;
 export class FigurePool {
   readonly #sorted: { size: number; alike: Figure[] }[];
   readonly labels = new Set<string | undefined>();
+  /** Those that name their month, with or without a day and a year. */
+  readonly spelledDates: CalendarDate[] = [];
   readonly wholes = new Set<string>();
   readonly shapes = new Set<string>();
   /** By each of their keys, and by their kind. */
@@ -125,6 +128,7 @@ export class FigurePool {
       const traits = [exact, counts, falls, way, role, bound, mayBeNegated, isPartOfDate(figure)];
       add(distinct, JSON.stringify([values, traits, label?.startsWith('counts ') ? '' : label, kind]), figure);
       if (kind !== 'hint') this.labels.add(label);
+      if (label === 'month') this.spelledDates.push(moment?.dates?.[0] ?? { month: values[0]?.value ?? 0 });
       if (whole) this.wholes.add(whole);
       if (whole) this.shapes.add(shapeOf(whole));
       if (moment) for (const key of [moment.kind, ...moment.keys, ...moment.implies]) add(this.moments, key, figure);
@@ -160,8 +164,8 @@ export function findSupport(claim: Figure, pools: FigurePool[]): { found: Figure
   if (hasRival && !some(({ wholes }) => wholes.has(whole)) && moment?.keys.length !== 1) return { found: [] };
   if (moment) {
     const found = moment.keys.flatMap((key) => pools.flatMap(({ moments }) => moments.get(key) ?? []));
-    // In "from 3 to 5 March" and "5 March of that year", the parts of a date stand apart.
-    const isInParts = moment.kind === 'date' && some(({ labels }) => labels.has('month'));
+    const spelled = found.length ? [] : pools.flatMap(({ spelledDates }) => spelledDates);
+    const isInParts = moment.dates?.some((date) => mayBeInParts(date, spelled));
     if (found.length || (!isInParts && some(({ moments }) => moments.has(moment.kind)))) return { found };
   }
   const near = pools.flatMap((pool) => pool.near(claim)).map((alike) => ({ alike, first: alike[0] as Figure }));

@@ -33,8 +33,13 @@ interface Heading {
 /** A longer text is a clause that was set in a table, or a row that stands where the header should. */
 const MAX_HEADING_CHARS = 120;
 const MAX_WORDS_WITH_VALUE = 3;
+/** A whole number under "Notices" is no percentage whose sign was left out, though one under "Rates" may be. */
+const COUNT_COLUMN = /(?:[a-rt-z]s|(?:^|[ _])(?:count|qty|quantity|n))$/i;
+const SHARE = /share|rate|ratio|margin|growth|change|yield|proportion|discount|tax|vat|pct|percent|%/i;
+const ID_COLUMN = /(?:^|[ _])(?:id|code|zip|sku)$/i;
 const SCALE_WORD =
   /(?<![\d.][ -]?|\p{L})(?:\p{L}{2,12}|%|[百千]?[千万萬億亿천만억](?=[円元원人명]))|(?<=\p{Sc} ?|(?:USD|EUR|GBP|CHF) ?|\()[kKmMB](?=[)\]]|\p{Sc}|\s|$)|(?<=[('’$€£] ?)000s?(?!\d)/gu;
+const SPELLED_NUMBER = /\b(?:a|one|two|three|four|five|six|seven|eight|nine|ten|\w+ty) $/i;
 /** A unit ends its heading: "Dose (mg)", "Length, km", "Time in hours", `weight_kg`, or "Days" alone. */
 const LAST_WORD =
   /(?:^|([([])|(?<![\d-]|\bper|\blast|\bof)[ ,]) ?((?:(?:square|business|calendar) )?[^\s\d()[\],/]+)((?:\/| per )\p{L}+)?[)\]]?$/iu;
@@ -46,12 +51,11 @@ function findScales(text: string): Scale[] {
     const factor = word.startsWith('000')
       ? 1e3
       : (words.SCALES.get(word.toLowerCase()) ?? words.SCALE_LETTERS.get(word));
-    const isSpelledNumber = /\b(?:a|one|two|three|four|five|six|seven|eight|nine|ten|\w+ty) $/i.test(
-      text.slice(Math.max(0, index - 9), index),
-    );
-    if (words.POINTS.test(text.slice(index, index + 24))) scales.set(0, { factor: 1, unit: POINTS });
+    if (/^[%p]/i.test(word) && words.POINTS.test(text.slice(index, index + 24)))
+      scales.set(0, { factor: 1, unit: POINTS });
     else if (words.PERCENT.test(word)) scales.set(0, { factor: 1, unit: PERCENT_OR_POINTS });
-    else if (factor && factor >= 1000 && !isSpelledNumber) scales.set(factor, { factor });
+    else if (factor && factor >= 1000 && !SPELLED_NUMBER.test(text.slice(Math.max(0, index - 9), index)))
+      scales.set(factor, { factor });
   }
   return [...scales.values()];
 }
@@ -153,12 +157,18 @@ export function rowReader(header: string, caption = ''): (row: string) => Figure
         heading.length < 40 ? findWay(heading.replace(/\bchange\b/i, 'rise')) : undefined,
         { headings, row, column, values },
       ];
+      const isCounted = COUNT_COLUMN.test(heading) && !SHARE.test(`${heading} ${row[0]}`);
       const placed = figures.map((figure) => {
         const directed =
           way && !figure.way && !figure.exact && (figure.values[0]?.value ?? 0) > 0
             ? { ...figure, way, falls: way === 'down' }
             : figure;
-        return { ...underHeadings(directed, sure), cell };
+        const counts = figure.counts || (isCounted && figure.values[0]?.step === 1);
+        return {
+          ...underHeadings({ ...directed, counts }, sure),
+          exact: figure.exact || ID_COLUMN.test(heading),
+          cell,
+        };
       });
       values[column] = placed[figures.indexOf(value)];
       return isSure

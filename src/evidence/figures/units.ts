@@ -157,8 +157,14 @@ export function findUnit(word: string): Measure[] {
 const LEAD_IN =
   /^\)?[ -]?(?:(?:consecutive|successive|full|additional|further|more|contract|metric|degrees|de) ){0,2}(?:(business|working|calendar|square|sq\.?|cubic)[ -])?/i;
 const WORD = /^(?:° ?[CF]|[℃℉¢]|[\p{sc=Latn}µμ]+|秒|時間|小时)(?![\p{sc=Latn}\d&]|(?<!\p{L}{3})['’])([²³])?/u;
-const RATE =
-  /^(?: \p{L}+)??(?:(?: ?\/ ?| (?:per|an?|each|every|pro|par) )(?:calendar )?(\p{L}+)| (hour|dai|week|month|year|annual)ly\b)/iu;
+const PER = String.raw`(?: ?/ ?| (?:per|an?|each|every|pro|par) )(?:calendar )?(\p{L}+)`;
+const PERIODIC = String.raw`\b(hourly|daily|weekly|monthly|yearly|annual(?:ly)?|p\.a\.)(?!\p{L})`;
+/** The second is that of "per user per month". */
+const RATE = new RegExp(String.raw`^(?: \p{L}+)??(?:${PER}(?:,?${PER})?| ${PERIODIC})`, 'iu');
+const RATE_BEFORE = new RegExp(
+  String.raw`${PERIODIC} (?:\p{L}+ )?(?:fee|rate|cost|price|rent|salary|payment|charge)s?(?: (?:is|was|of)|:) \S{0,3}$`,
+  'iu',
+);
 
 function reshape({ unit: base, per }: Measure, shape = ''): Measure {
   const [factor = 1] = base?.factors ?? [];
@@ -181,10 +187,15 @@ export function readUnit(text: string): { measures: Measure[]; length: number } 
   return { measures, length: measures.length && lead.length + word.length };
 }
 
-/** The unit of "per month", "/kg" or "annually" at the start of a text. */
-export function readRate(text: string): Unit | undefined {
-  const [, name, adverb = ''] = RATE.exec(text) ?? [];
-  return findUnit(name ?? adverb.toLowerCase().replace('dai', 'day').replace('annual', 'year'))[0]?.unit;
+/** The unit of "per month", "/kg" or "annually" at the start of a text, or of "an annual fee of" before it. */
+export function readRate(text: string, before = ''): Unit | undefined {
+  const [, first = '', second = '', adverb = RATE_BEFORE.exec(before)?.[1] ?? ''] = RATE.exec(text) ?? [];
+  const period = adverb
+    .toLowerCase()
+    .replace(/ly$/, '')
+    .replace('dai', 'day')
+    .replace(/annual|p\.a\./, 'year');
+  return [first, second, period].flatMap(findUnit)[0]?.unit;
 }
 
 /** The currency that a text ends with, and the text before it. A name such as "euros" follows its number. */

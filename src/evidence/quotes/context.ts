@@ -15,12 +15,15 @@ export interface Context {
 }
 
 /** The most that is kept on each side of a quote. */
-const SIDE_CHARS = 600;
+const SIDE_CHARS = 1500;
 const HEADER_CHARS = 600;
 /** How much of a quote is consulted on how its broken words are spelled. */
 const SPELLING_CHARS = 2000;
 /** Hold the quote's place while the text around it is tidied. */
 const [OPEN, CLOSE] = ['\ufdd0', '\ufdd1'];
+/** Holds the place of a line break that is to stay. */
+const NEW_ITEM = '\ufdd2';
+const ITEM_MARK = /^\s*(?:[-*+•◦▪‣●○■·\uf0b7o]|\(?(?:\d{1,2}|[a-z]|[ivx]{1,4})[.)]|\d{1,2}(?:\.\d{1,2})+\.?)(?=\s|$)/;
 
 /** The whole sentences, rows or lines of code that a match lies in, as a reader of the source sees them. */
 export function findContext({ passage, view, from, to }: Match, quote: string): Required<Context> {
@@ -39,13 +42,37 @@ export function findContext({ passage, view, from, to }: Match, quote: string): 
   let after = show({ from: to, to: end ?? reach.to });
   if (start === undefined && reach.from > first.block.from) before = CUT + before.replace(/^\S{1,60}(?=\s)/, '');
   if (end === undefined && reach.to < last.block.to) after = after.replace(/(?<=\s)\S{1,60}$/, '') + CUT;
+  else if (end === undefined && last.kind === 'text')
+    for (const item of findItems(view, lines, last, to + SIDE_CHARS)) after += NEW_ITEM + item;
   const marked = `${before}${OPEN}${show({ from, to })}${CLOSE}${after}`;
   const above = (first.above ?? []).map((line) => `${shorten(tidyRows(showRange(view, line, line.kind)))}\n`).join('');
   const tidy = { code: tidyCode, row: tidyRows, text: (text: string) => tidyText(text, head(quote, SPELLING_CHARS)) }[
     first.kind
   ];
-  const [lead = '', inside = '', rest = ''] = (above + tidy(marked)).toWellFormed().split(/[\ufdd0\ufdd1]/);
+  const [lead = '', inside = '', rest = ''] = (above + tidy(marked).replace(/ ?\ufdd2/g, '\n'))
+    .toWellFormed()
+    .split(/[\ufdd0\ufdd1]/);
   return { context: lead + inside + rest, highlight: { from: lead.length, to: lead.length + inside.length } };
+}
+
+/** A sentence that ends its paragraph with a colon goes on in what follows, and through a list, up to its stop. */
+function findItems(view: View, lines: Line[], { block: lead }: Line, limit: number): string[] {
+  if (!/[:：][-*_\s]*$/.test(view.text.slice(Math.max(lead.from, lead.to - 8), lead.to))) return [];
+  const items: string[] = [];
+  const below = largestThat(0, lines.length - 1, (index) => (lines[index]?.from ?? 0) <= lead.to) + 1;
+  for (let index = below; index < lines.length; index++) {
+    const { kind, from, block } = lines[index] as Line;
+    const text = from === block.from ? view.text.slice(from, Math.min(block.to, from + SIDE_CHARS)) : '';
+    if (!text.trim()) continue;
+    const [mark = ''] = ITEM_MARK.exec(text) ?? [];
+    if (kind !== 'text' || /^\s*#/.test(text) || (items.length > 0 && !mark)) break;
+    const [end] = sentenceEnds(`${text.slice(mark.length)} `);
+    const to = end === undefined ? block.to : from + mark.length + end;
+    if (to > limit) return [...items, CUT];
+    items.push(showRange(view, { from, to }, kind).trim());
+    if (end !== undefined) break;
+  }
+  return items;
 }
 
 /** A comment's next sentence starts after the leader of its line. */
@@ -59,7 +86,7 @@ const shorten = (line: string) => (line.length > HEADER_CHARS ? head(line, HEADE
 function showRange({ text, roles }: View, { from, to }: Range, kind: Line['kind']): string {
   return text.slice(from, to).replace(/[^\p{L}\p{N} \n]/gu, (char, at) => {
     const role = roles[from + at];
-    if (char === OPEN || char === CLOSE) return '\ufffd';
+    if (char === OPEN || char === CLOSE || char === NEW_ITEM) return '\ufffd';
     if (kind === 'code' || role === Role.required) return char;
     return role === Role.bar && /[|,;\t]/.test(char) ? ' | ' : '';
   });

@@ -161,5 +161,6 @@ function showTag(name: string, closes: boolean, format: Format): string | undefi
 function isEmphasis(run: string, before = ' ', after = ' '): boolean {
   const bothSides = (kind: RegExp) => kind.test(before) && kind.test(after);
   const isWordCharacter = run.startsWith('**') ? /\d/ : run.startsWith('*') ? /[\da-z]/i : /[\p{L}\p{N}]/u;
-  return !bothSides(/\s/) && !bothSides(isWordCharacter);
+  // `[***]` stands for words that were withheld.
+  return before + after !== '[]' && !bothSides(/\s/) && !bothSides(isWordCharacter);
 }

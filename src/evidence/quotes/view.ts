@@ -53,7 +53,7 @@ function matchAt(pattern: RegExp, text: string, at: number): string | undefined 
 
 /** Every character of every cited source passes through here, hence the typed arrays and the path for ASCII. */
 function findLetters(text: string) {
-  const size = /[^\0-\x7f]/.test(text) ? text.length * MAX_FOLDED_UNITS : text.length;
+  const size = text.length + text.replace(/[\0-\x7f]+/g, '').length * (MAX_FOLDED_UNITS - 1);
   const [codes, starts, ends] = [new Uint16Array(size), new Int32Array(size), new Int32Array(size)];
   let count = 0;
   const add = (code: number, from: number, to: number) => {

@@ -1,90 +1,14 @@
 // A figure is from the wrong cell when its statement names another column or row of the table, and not its own.
-
-import type { Range } from '../../schema/citation.js';
 import { oneLine } from '../../workflows/rules/text.js';
 import { type Figure, isPercent } from '../figures/read.js';
 import type { Block } from '../figures/reading.js';
 import { add } from '../figures/support.js';
-import { type Cell, cellTexts, findValue, isRow, splitCells } from '../figures/tables.js';
-import { findCurrency, unitsAgree } from '../figures/units.js';
-import { FUNCTION_WORD, MONTHS, PERCENT, SCALE_LETTERS, SCALES } from '../figures/words.js';
+import { type Cell, cellTexts, findValue, isRow } from '../figures/tables.js';
+import { unitsAgree } from '../figures/units.js';
 import { remember } from '../remember.js';
+import { hints, isPeriod, type Scope, splitWords, without } from './scope.js';
 
-/** The words of a statement: those that speak of one of its figures, and all of them. */
-export interface Scope {
-  near: string[];
-  /** Those that follow the figure and say what it counts. */
-  noun: string[];
-  all: string[];
-}
-
-const TOKEN =
-  /\b[QH][1-4]\b|[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}]|\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+|\d+(?:[.,]\d+)*/gu;
-const FILLER = /^(?:no|not|yes|it|its|that|this|per|number|fy|s|us|inc|ltd|llc)$/;
-const BREAK =
-  /(?<!\d)[,;]|[,;](?! ?\d{4}\b|\d)|\b(?:and|but|while|whereas|from|to|against|versus|vs|than|compared|after)\b/;
-/** How far from a figure the words that speak of it can be. */
-const REACH = 400;
 const MAX_LABEL_WORDS = 8;
-const STEM_LETTERS = 5;
-
-/** A text's words, in one case and number. Scales, currencies and small words name nothing. */
-function splitWords(text: string): string[] {
-  return (text.replace(/\[\d+\]|\^\d+/g, ' ').match(TOKEN) ?? []).flatMap((written) => {
-    const word = written.toLowerCase();
-    const month = MONTHS.get(written);
-    if (month) return `#${month}`;
-    if (/^[A-Z]$/.test(written)) return written;
-    const isUnit =
-      SCALES.has(word) ||
-      SCALE_LETTERS.has(word) ||
-      PERCENT.test(word) ||
-      (/^[A-Z]{3}$/.test(written) && findCurrency(written));
-    return isUnit || FUNCTION_WORD.test(word) || FILLER.test(word) ? [] : word.replace(/(?<=\p{L}{3})s$/u, '');
-  });
-}
-
-const without = (words: string[], others: string[]) => words.filter((word) => !others.includes(word));
-/** "Employs" is near enough to "Employees" to clear a statement, though not to flag one. */
-const hints = (words: string[], word: string) =>
-  words.some((other) => other === word || (/^\p{L}{5}/u.test(word) && other.startsWith(word.slice(0, STEM_LETTERS))));
-const isPeriod = (words: string[]) => words.some((word) => /^(?:(?:19|20)\d\d|[qh]\d|#\d+)$/.test(word));
-
-/**
- * What a statement says of each of its figures. In a sentence that is the figure's clause, which a list of figures
- * shares. In a row it is the figure's cell, the first cell and the heading.
- */
-export function findScope(text: string, claim: Figure, claims: Figure[]): Scope {
-  const [start, end] = [Math.max(0, claim.from - REACH), claim.to + REACH];
-  const own = ({ from, to }: Range) =>
-    splitWords(`${text.slice(Math.max(start, from), claim.from)} ${text.slice(claim.to, Math.min(end, to))}`);
-  const all = claim.exact ? splitWords(text.slice(start, end)) : own({ from: start, to: end });
-  const noun = claim.counts ? splitWords(text.slice(claim.to, end).split(BREAK, 1)[0] ?? '').slice(0, 2) : [];
-  if (claim.cell) {
-    const { headings, row, column } = claim.cell;
-    const { index: from = 0, 0: cell = '' } = splitCells(text)[column] ?? {};
-    const heading = splitWords(headings[column] ?? '');
-    const near = [
-      ...splitWords(column > 0 ? (row[0] ?? '') : ''),
-      ...heading,
-      ...own({ from, to: from + cell.length }),
-    ];
-    return { near, noun: [], all: [...all, ...heading] };
-  }
-  const amounts = claims
-    .filter(({ from, to }) => from >= start && to <= end)
-    .filter((figure) => figure === claim || (figure.kind === 'quantity' && !figure.exact && !figure.isDay));
-  const gap = (index: number) => text.slice(amounts[index - 1]?.to ?? start, amounts[index]?.from ?? end);
-  const isListed = (index: number) =>
-    index > 0 && index < amounts.length && splitWords(gap(index).replace(BREAK, '')).length === 0;
-  let [first, last] = [amounts.indexOf(claim), amounts.indexOf(claim)];
-  while (isListed(first)) first--;
-  while (isListed(last + 1)) last++;
-  const [before, after] = [gap(first), gap(last + 1)];
-  const from = (amounts[first]?.from ?? 0) - before.length + (first > 0 ? Math.max(0, before.search(BREAK)) : 0);
-  const to = (amounts[last]?.to ?? 0) + (after.split(BREAK, 1)[0] ?? '').length;
-  return { near: own({ from, to }), noun, all };
-}
 
 /** The rows of one file or result, by the words of each of their labels. */
 export class Tables {
@@ -157,13 +81,15 @@ export class Tables {
   #findRow({ headings, row, column }: Cell, { near, all }: Scope, blocks: Block[]) {
     const ours = [...row, ...headings].flatMap(this.#words);
     const labels = this.#labels(row.toSpliced(column, 1, ''));
-    const fresh = without(near, ours);
-    if (!fresh.length || !labels.length) return undefined;
+    // "North" is a row of its own beside "North East".
+    const partial = labels.map(this.#words).filter((words) => without(words, all).length > 0);
+    const naming = [...without(near, ours), ...partial.flat().filter((word) => near.includes(word))];
+    if (!naming.length || !labels.length) return undefined;
     const phrases = all.flatMap((_, from) =>
       all.slice(from, from + MAX_LABEL_WORDS).map((_, more) => all.slice(from, from + more + 1)),
     );
     const named = new Set(
-      phrases.filter((words) => words.some((word) => fresh.includes(word))).map((words) => words.join(' ')),
+      phrases.filter((words) => words.some((word) => naming.includes(word))).map((words) => words.join(' ')),
     );
     for (const rival of [...named].flatMap((phrase) => this.#index(blocks).get(phrase) ?? [])) {
       const words = this.#words(rival.label);

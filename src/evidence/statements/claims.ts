@@ -5,8 +5,8 @@ import { splitCurrency } from '../figures/units.js';
 import { splitCode } from '../markdown-code.js';
 import { remember } from '../remember.js';
 import type { Rendered } from '../render-answer.js';
-import { findScope, type Scope } from './cells.js';
 import { COMMIT_ID } from './commits.js';
+import { findScope, type Scope } from './scope.js';
 import { overwrite, type Piece } from './split.js';
 
 /** Where digits claim nothing: addresses, file names with their lines, commit ids, and references in brackets. */
@@ -14,7 +14,7 @@ const NO_CLAIM = new RegExp(
   [
     String.raw`\]\([^()\s]{0,2000}\)`,
     String.raw`\b(?:https?://|www\.|doi:)[^\s|)]+`,
-    String.raw`(?<![\w./@-])[\w./@-]{0,200}[\w-]\.[a-z][a-z\d]{0,4}(?![\w.]\w)(?::\d+(?:[-–:,]\d+){0,9})?\b`,
+    String.raw`(?<![\w./@-])(?!p\.a\.)[\w./@-]{0,200}[\w-]\.[a-z][a-z\d]{0,4}(?![\w.]\w)(?::\d+(?:[-–:,]\d+){0,9})?\b`,
     String.raw`\[\^?\d{1,3}(?:(?:, ?|[-–])\d{1,3}){0,20}(?:, (?:un)?verified)?\\?\]`,
     String.raw`&#?\w{1,8};`,
     // Not 1500e12 or 1000000b, which are numbers.

@@ -1,14 +1,16 @@
 import type { Citation } from '../../schema/citation.js';
 import { readEvidence, readPlace, readResult } from '../figures/evidence.js';
-import type { Figure } from '../figures/read.js';
+import { type Figure, isPercent } from '../figures/read.js';
 import { placeOf, type Reading } from '../figures/reading.js';
 import { type Clash, FigurePool, findSupport } from '../figures/support.js';
 import { allowScales, findUnits, readPassage } from '../figures/tables.js';
 import { upgrade } from '../older-origins.js';
 import { remember } from '../remember.js';
 import type { Marker } from '../render-answer.js';
-import { type Scope, Tables } from './cells.js';
+import { Tables } from './cells.js';
 import { Commits } from './commits.js';
+import { mixUpFinder } from './mix-ups.js';
+import type { Scope } from './scope.js';
 
 /** A quote this short that holds a scale, such as "in millions of euros", gives the units of a statement's others. */
 const MAX_CAPTION_CHARS = 200;
@@ -31,6 +33,7 @@ interface Ground {
   pool: FigurePool;
   place?: string;
   isUnquoted?: true;
+  findMixUp?: ReturnType<typeof mixUpFinder>;
 }
 
 /** What the figures of a statement can rest on: its own quotes, the results that they are from, and the user's words. */
@@ -42,6 +45,9 @@ export class Grounds {
     readEvidence(citation, this.reading, this.commits.header(citation)),
   );
   readonly #pool = remember((citation: Citation) => new FigurePool(this.#figures(citation)));
+  readonly #mixUps = remember((citation: Citation) =>
+    mixUpFinder(citation.context ?? citation.quote, this.#figures(citation)),
+  );
   readonly #place = remember((citation: Citation) => new FigurePool(readPlace(citation, this.reading)));
   readonly #everything = remember(() => new FigurePool(this.citations.flatMap(this.#figures)));
   readonly #result = remember((label: string) => {
@@ -70,7 +76,7 @@ export class Grounds {
     numbers: number[] | 'all',
     scopeOf: (claim: Figure) => Scope,
   ): Unsupported[] {
-    if (!claims.length) return [];
+    if (claims.every(({ kind }) => kind === 'hint')) return [];
     const namesPlace = claims.some(({ label }) => label?.startsWith('place '));
     const grounds = numbers === 'all' ? [{ pool: this.#everything(undefined) }] : this.#ownGrounds(numbers, namesPlace);
     const quotations = markers.filter(({ quoteFrom }) => quoteFrom !== undefined);
@@ -90,13 +96,15 @@ export class Grounds {
   ): Unsupported | undefined {
     let misplaced: string | undefined;
     let clash: Clash | undefined;
-    for (const { pool, place, isUnquoted } of grounds) {
+    for (const { pool, place, isUnquoted, findMixUp } of grounds) {
       const support = findSupport(claim, [pool]);
       if (!isUnquoted) clash ??= support.clash;
       for (const found of support.found) {
         if (isUnquoted && !(found.cell && this.#tables.namesRow(found.cell, scopeOf(claim)))) continue;
-        if (!found.cell || place === undefined) return undefined;
-        const fault = this.#tables.findMisplacement(claim, found, scopeOf(claim), this.reading.blocksAt(place));
+        if (place === undefined || (isQuoted && !found.cell)) return undefined;
+        const fault = found.cell
+          ? this.#tables.findMisplacement(claim, found, scopeOf(claim), this.reading.blocksAt(place))
+          : findMixUp?.(found, scopeOf(claim));
         if (!fault) return undefined;
         misplaced ??= fault;
       }
@@ -105,6 +113,7 @@ export class Grounds {
     const pools = [this.#asked, ...grounds.flatMap(({ pool, isUnquoted }) => (isUnquoted ? [] : pool))];
     // The parts of a date or a list can stand in different quotes. The user's figure is good where no quote says otherwise.
     if (!clash && (isQuoted || findSupport(claim, pools).found.length > 0)) return undefined;
+    if (claim.odds && findSupport(claim.odds, pools).found.some(({ values }) => isPercent(values[0]))) return undefined;
     const hasItsLike = ({ labels, moments }: FigurePool) =>
       (claim.label && labels.has(claim.label)) || (claim.moment && moments.has(claim.moment.kind));
     const isName = claim.kind === 'name' && !pools.some(hasItsLike);
@@ -121,7 +130,11 @@ export class Grounds {
       const place = placeOf(citation.location ?? '');
       const pool = units.length ? new FigurePool(allowScales(this.#figures(citation), units)) : this.#pool(citation);
       const rest = citation.inputs ? [{ pool: this.#result(citation.source), place, isUnquoted: true as const }] : [];
-      return [{ pool, place }, ...rest, ...(namesPlace ? [{ pool: this.#place(citation) }] : [])];
+      return [
+        { pool, place, findMixUp: this.#mixUps(citation) },
+        ...rest,
+        ...(namesPlace ? [{ pool: this.#place(citation) }] : []),
+      ];
     });
   }
 

@@ -25,6 +25,16 @@ test.each([
   ['a.pdf', 'The fine was not\n\npaid in full.', 'paid in full', 'The fine was not paid in full.'],
   ['a.pdf', 'It is a well-\nknown fault.', 'well-known fault', 'It is a well-known fault.'],
   ['a.pdf', 'OTSL 0.965 0.934\nHTML 0.969 0.927\nOTSL 0.938 0.904', '0.927', 'HTML 0.969 0.927'],
+  [
+    'a.md',
+    'Fees are:\n\n1. Setup, $5\n2. Care, $7. Ask.\n3. More',
+    'Fees are',
+    'Fees are:\n1. Setup, $5\n2. Care, $7.',
+  ],
+  ['a.md', 'The fees are:\n- $5\n- $7\n\nIt takes 3 days.', 'The fees are', 'The fees are:\n$5\n$7'],
+  ['a.md', 'The fees are:\n\n# Part 2', 'The fees are', 'The fees are:'],
+  ['a.pdf', 'It paid Acme Inc. (once Apex) 5. (b) No.', 'It paid Acme', 'It paid Acme Inc. (once Apex) 5.'],
+  ['a.pdf', 'The price is [***] a year.', 'The price is', 'The price is [***] a year.'],
   ['a.txt', '前の文。東京は日本の\n首都です。次の文。', '日本の首都', '東京は日本の首都です。'],
   ['a.ts', 'let a;\n  const limit = 5 * 2; // tries\nlet b;', 'limit = 5 * 2', 'const limit = 5 * 2; // tries'],
   ['a.ts', '/**\n * One. It waits for\n * a slot.\n * Two.\n */', 'waits for a slot', 'It waits for a slot.'],
@@ -47,7 +57,12 @@ test('a sentence without end is cut between words, and says so', () => {
     'the middle part',
     tool(`${'before '.repeat(999)}the middle part${' after'.repeat(999)}`),
   );
-  expect(context).toMatch(/^\[…\] (before ){50,90}the middle part( after){50,100} \[…\]$/);
+  expect(context).toMatch(/^\[…\] (before ){200,215}the middle part( after){235,250} \[…\]$/);
+});
+
+test('a list without end is cut between items, and says so', () => {
+  const { context } = checkQuote('The fees are', file(`The fees are:${'\n- one more'.repeat(999)}`));
+  expect(context).toMatch(/^The fees are:(\none more){100,150}\n\[…\]$/);
 });
 
 test('of several cells with one value, the row that the statement speaks of is taken', () => {
