@@ -40,7 +40,7 @@ function script({ kind, opening, depth }) {
 
 test('the replies about a run that uses nearly everything hold only what OpenAPI describes', async () => {
   const { get, post, open, dogged } = await serve(script, {}, { worker: { root: repository.folder } });
-  expect(await (await open('/api/openapi.json')).json()).toEqual(API);
+  expect((await get('/api/openapi.json')).body).toEqual(API);
   const input = { question: 'How?', review: true, schema: { type: 'object' }, tags: { team: 'pay' } };
   const path = pathOf((await post('/api/runs', input)).body);
   await until(async () => (await get(path)).body.approvals.length > 0);

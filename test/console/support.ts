@@ -33,7 +33,9 @@ export function useServers() {
     async function ask(method, path, body) {
       const response = await open(path, { method, body: JSON.stringify(body) });
       const { status } = response;
-      return { status, body: described(replyName(method.toLowerCase(), path, status), await response.json()) };
+      const reply = await response.json();
+      if (path !== '/api/openapi.json') described(replyName(method.toLowerCase(), path, status), reply);
+      return { status, body: reply };
     }
     const get = (path) => ask('GET', path);
     const post = (path, body) => ask('POST', path, body);
