@@ -15,7 +15,7 @@ const FROM_OUTSIDE = { call: later('arm()'), beside: `setInterval(() => armed &&
 /** Gives the kills that the attempt found on record. */
 function attempt(name, number, { call = '', beside = '' }) {
   const program = `import { writeSync } from 'node:fs';
-    import { CallRecord } from './dist/activities/tools/crash-guard.js';
+    import { CallRecord } from './dist/activities/crash-guard.js';
     let armed = false;
     const arm = () => { armed = true; };
     const record = new CallRecord(${JSON.stringify(name)}, ${number});

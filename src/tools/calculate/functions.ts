@@ -91,7 +91,7 @@ export const CONSTANTS = new Map([
   ['tau', fromFloat(2 * Math.PI)],
 ]);
 
-export interface MathFunction {
+interface MathFunction {
   /** The fewest and the most arguments. */
   arity: [number, number];
   apply(...args: Rational[]): Rational;

@@ -1,6 +1,6 @@
 import { ToolError } from '../../schema/errors.js';
 
-export const MAX_DIGITS = 10_000;
+const MAX_DIGITS = 10_000;
 const TOO_LARGE = 10n ** BigInt(MAX_DIGITS);
 /** Reducing a fraction takes quadratic time, so one with a longer denominator is rounded instead. */
 const MAX_DENOMINATOR = 10n ** 400n;
@@ -14,7 +14,7 @@ export interface Rational {
   exact: boolean;
 }
 
-export function tooLarge(): ToolError {
+function tooLarge(): ToolError {
   return new ToolError(`A number would have more than ${MAX_DIGITS} digits. Work with its logarithm instead.`);
 }
 

@@ -6,7 +6,7 @@ import { maskChunks, type WillShow } from '../secrets/mask.js';
 import { textChunks, withLineFeeds } from './content.js';
 import { type Entry, reasonFor } from './root.js';
 
-export interface FileText {
+interface FileText {
   chunks: AsyncIterable<string>;
   regions: Region[];
 }

@@ -6,6 +6,8 @@ import { largestThat } from '../../workflows/rules/bisect.js';
 import { gutter, linesOrigin, placeIn } from '../../workflows/rules/calls/origin.js';
 import { nameSome } from './skipped.js';
 
+export const NO_ROOM = 'There are matches, but too little room to show one. Make fewer calls at once.';
+
 export interface FileLine {
   path: string;
   hash?: string;

@@ -1,4 +1,3 @@
-import type { Tool } from '../define.js';
 import { SearchIndex } from '../search/search-index.js';
 import { searchFilesTool } from '../search/tool.js';
 import { grepTool } from './grep/tool.js';
@@ -7,13 +6,8 @@ import { listDirTool } from './list-dir.js';
 import { readFileTool } from './read-file.js';
 import type { Root } from './root.js';
 
-export interface FileTools {
-  tools: Tool[];
-  close(): Promise<void>;
-}
-
 /** The tools that read the root. Nothing is opened or started until one is called. */
-export function openFileTools(root: Root): FileTools {
+export function openFileTools(root: Root) {
   const index = new SearchIndex(root.absolute);
   const search = { ...searchFilesTool(root, index), optional: true };
   const tools = [readFileTool(root), search, grepTool(root), listDirTool(root), hashTool(root)];

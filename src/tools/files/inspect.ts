@@ -37,7 +37,7 @@ export function currentVersion(absolute: string): string | undefined {
   }
 }
 
-export interface OpenFile {
+interface OpenFile {
   descriptor: number;
   stats: Stats;
   kind: FileKind;

@@ -4,11 +4,10 @@ import { z } from 'zod';
 import { ToolError } from '../../schema/errors.js';
 import { plural } from '../../workflows/rules/text.js';
 import { defineTool, type Tool, toolOutput } from '../define.js';
-import { globMatcher } from './glob.js';
 import { fitLines, joinNotes } from './page.js';
 import { type Entry, explainingFaults, type Root } from './root.js';
 import { noteRoom, type Skip, skippedNote } from './skipped.js';
-import { walk } from './walk.js';
+import { globMatcher, walk } from './walk.js';
 
 async function describe(root: Root, folder: string, name: string, signal: AbortSignal): Promise<string> {
   const path = posix.join(folder, name);

@@ -1,3 +1,4 @@
+import { buffer } from 'node:stream/consumers';
 import { z } from 'zod';
 import { ToolError } from '../../schema/errors.js';
 import { plural } from '../../workflows/rules/text.js';
@@ -6,9 +7,8 @@ import { byteChunks } from '../files/content.js';
 import { joinNotes } from '../files/page.js';
 import type { Root } from '../files/root.js';
 import { shortId, type Version } from './commits.js';
-import { records } from './process.js';
-import { Repository } from './repository.js';
-import { apartFrom, messageRows, pageOfRows, type Row } from './rows.js';
+import { Repository, records } from './repository.js';
+import { apartFrom, lineContent, messageRows, pageOfRows, type Row } from './rows.js';
 import { FOLDER, findVersion, isPlainText, readBytes, resolvePath, secretLines } from './versions.js';
 
 /** No row is shorter, so no page has room for more lines than this allows. */
@@ -51,7 +51,7 @@ async function blameRows(repository: Repository, id: string, version: Version, f
       author: fact('author'),
       message: wasOutside ? '(the file was outside the root then)' : await repository.root.mask(fact('summary')),
     });
-    const row = { path, line, content: (masked.get(line) ?? text.slice(1)).replace(/^\ufeff|\r$/g, ''), commit };
+    const row = { path, line, content: lineContent(masked.get(line) ?? text.slice(1)), commit };
     if (line > from && commit === previous) groups.push([row]);
     else if (line >= from) groups.push([...heading, { ...row, content: apartFrom(above, row.content) }]);
     [previous, above, facts] = [commit, row.content, new Map()];
@@ -64,10 +64,8 @@ async function blameRows(repository: Repository, id: string, version: Version, f
 async function differsFromWorkingCopy({ root, signal }: Repository, path: string, committed: Buffer): Promise<boolean> {
   const file = await root.findIfAllowed(path, signal);
   if (!file?.stats.isFile() || file.stats.size > 2 * committed.length) return true;
-  const chunks: Buffer[] = [];
-  for await (const chunk of byteChunks(file.absolute, signal)) chunks.push(chunk);
   const lines = (bytes: Buffer) => bytes.toString('latin1').replaceAll('\r\n', '\n');
-  return lines(Buffer.concat(chunks)) !== lines(committed);
+  return lines(await buffer(byteChunks(file.absolute, signal))) !== lines(committed);
 }
 
 function countLines(bytes: Buffer): number {

@@ -1,5 +1,4 @@
-import { DIFF_FLAGS, records } from './process.js';
-import type { Repository } from './repository.js';
+import { DIFF_FLAGS, type Repository, records } from './repository.js';
 
 /** A file as one commit has it. */
 export interface Version {

@@ -1,7 +1,6 @@
 import { type Change, describeChange, shortId, type Version } from './commits.js';
-import { DIFF_FLAGS, records } from './process.js';
-import type { Repository } from './repository.js';
-import { apartFrom, type Row } from './rows.js';
+import { DIFF_FLAGS, type Repository, records } from './repository.js';
+import { apartFrom, lineContent, type Row } from './rows.js';
 import {
   isPlainText,
   isTooLarge,
@@ -17,7 +16,7 @@ const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)/;
 const PATCH_FLAGS = [...DIFF_FLAGS, '--text', '--unified=3', '--inter-hunk-context=0', '--diff-algorithm=histogram'];
 
 /** The two commits that are compared. Only a history's first commit has no base. */
-export interface Comparison {
+interface Comparison {
   base?: string;
   id: string;
 }
@@ -27,10 +26,6 @@ interface Side {
   path: string;
   hash?: null;
   commit: string;
-}
-
-function content(line: string): string {
-  return line.replace(/^\ufeff|\r$/g, '');
 }
 
 async function* wholeFileRows(repository: Repository, version: Version, side: Side) {
@@ -46,7 +41,7 @@ async function* wholeFileRows(repository: Repository, version: Version, side: Si
   let line = 0;
   for await (const text of records(withFinalBreak(), '\n')) {
     line++;
-    yield { ...side, line, content: content(masked.get(line) ?? text) };
+    yield { ...side, line, content: lineContent(masked.get(line) ?? text) };
   }
 }
 
@@ -82,10 +77,10 @@ function hunkRows({ oldLine, newLine, lines }: Hunk, old: Side, current: Side): 
   const removed: Row[] = [];
   const kept: Row[] = [];
   // Below the top of a file, the first line is read only to tell whether it ends in mid-word.
-  const hidden = oldLine > 1 ? content(lines[0]?.slice(1) ?? '') : undefined;
+  const hidden = oldLine > 1 ? lineContent(lines[0]?.slice(1) ?? '') : undefined;
   let [oldAbove, newAbove, lastSign] = [hidden, hidden, ''];
   for (const [index, text] of lines.entries()) {
-    const [sign, line] = [text.charAt(0), content(text.slice(1))];
+    const [sign, line] = [text.charAt(0), lineContent(text.slice(1))];
     if (sign === '-') removed.push({ ...old, line: oldLine, content: apartFrom(oldAbove, line) });
     else if (index > 0 || hidden === undefined) {
       if (sign !== lastSign) kept.push(sign === '+' ? 'added:' : 'unchanged:');

@@ -19,6 +19,8 @@ function inert(text: string): string {
     .replace(/:(?=\d+(:|$))/g, ': ');
 }
 
+export const lineContent = (line: string) => line.replace(/^\ufeff|\r$/g, '');
+
 /** A line that is shown apart from the one above it, which may hold the start of its first word. */
 export function apartFrom(above: string | undefined, content: string): string {
   return above && endsMidWord(above) ? markRestOfWord(content) : content;

@@ -4,8 +4,7 @@ import { oneLine } from '../../workflows/rules/text.js';
 import { decode } from '../files/content.js';
 import { maskedLines } from '../secrets/mask.js';
 import { type Change, shortId, type Version } from './commits.js';
-import { records } from './process.js';
-import type { Repository } from './repository.js';
+import { type Repository, records } from './repository.js';
 
 export const MAX_VERSION_MB = 100;
 const START_BYTES = 8192;

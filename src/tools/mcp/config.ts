@@ -45,7 +45,7 @@ interface CommonSettings {
   timeoutMs?: number;
 }
 
-export interface StdioServer extends CommonSettings {
+interface StdioServer extends CommonSettings {
   type?: 'stdio';
   command: string;
   args?: string[];

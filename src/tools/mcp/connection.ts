@@ -2,9 +2,8 @@ import { type ProtocolEra, ProtocolError, SdkHttpError } from '@modelcontextprot
 import { DoggedError } from '../../schema/errors.js';
 import { oneLine, printable } from '../../workflows/rules/text.js';
 import type { McpServer } from './config.js';
-import { Account, SignInNeeded } from './oauth/account.js';
-import { hideSecrets } from './secrets.js';
-import { type ListedTool, Session } from './session.js';
+import { Account, SignInNeeded } from './oauth.js';
+import { hideSecrets, type ListedTool, Session } from './session.js';
 
 /** Says what can be done about a failure. It does not keep the failure itself, whose text may hold a secret. */
 class Unreachable extends DoggedError {

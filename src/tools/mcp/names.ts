@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto';
 const MAX_NAME = 64;
 const DIGEST_CHARS = 8;
 
-export interface ServerTool {
+interface ServerTool {
   server: string;
   tool: string;
 }

@@ -89,7 +89,7 @@ export function schemaProblem(schema: JsonObject): string | undefined {
     : validator.errorsText(validator.errors?.slice(0, 1), { dataVar: '#' });
 }
 
-export interface AdaptedSchema {
+interface AdaptedSchema {
   inputSchema: JsonObject;
   /** Gives renamed arguments their own names back. */
   toServerArguments(args: JsonObject): JsonObject;

@@ -17,13 +17,26 @@ import { proxyVariables } from '../../platform/network/proxy.js';
 import type { JsonObject } from '../../schema/json-schema.js';
 import { oneLine, printable } from '../../workflows/rules/text.js';
 import type { McpServer } from './config.js';
-import type { Account } from './oauth/account.js';
-import { configuredSecrets, hideSecrets, proxyLogins } from './secrets.js';
+import type { Account } from './oauth.js';
 
-const { name, version } = createRequire(import.meta.url)('../../../package.json') as {
-  name: string;
-  version: string;
-};
+/** A shorter value, such as a port or a flag, would turn up in other words. */
+const SHORTEST_SECRET = 8;
+
+function configuredSecrets(server: McpServer): string[] {
+  return Object.values(('url' in server ? server.headers : server.env) ?? {}).flatMap((value) => value.split(/\s/));
+}
+
+/** USER:PASSWORD, as the variables that a stdio server is given spell it. */
+function proxyLogins(): string[] {
+  return Object.values(proxyVariables()).flatMap((value) => /^(?:\w+:\/\/)?(.+)@/.exec(value)?.[1] ?? []);
+}
+
+export function hideSecrets(text: string, secrets: Iterable<string>): string {
+  const long = [...secrets].filter((secret) => secret.length >= SHORTEST_SECRET);
+  return long.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text);
+}
+
+const { name, version } = createRequire(import.meta.url)('../../../package.json');
 
 /** Long enough for `npx` to fetch a server. */
 const START_MS = 120_000;

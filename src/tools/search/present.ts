@@ -5,7 +5,7 @@ import { plural } from '../../workflows/rules/text.js';
 import { endsMidWord, MARKS_CHARS, markCuts, markRestOfWord, wordEnd } from '../files/cut.js';
 import { excerptAt } from '../files/excerpt.js';
 import { openText } from '../files/file-text.js';
-import { formatLine, hitsOrigin, ocrNote } from '../files/hits.js';
+import { formatLine, hitsOrigin, NO_ROOM, ocrNote } from '../files/hits.js';
 import { fileVersion } from '../files/inspect.js';
 import { fitLines, joinNotes } from '../files/page.js';
 import { explainingFaults, type Root } from '../files/root.js';
@@ -25,7 +25,7 @@ const PIECE_CHARS = 120;
 const CONTEXT_PIECES = 3;
 const SENTENCE = /.+?(?:[.!?](?<!\b\p{L}\.)\s+(?!\p{Ll})|[。！？]|$)/gsu;
 
-export interface Line {
+interface Line {
   line: number;
   text: string;
   startsMidWord?: boolean;
@@ -157,6 +157,6 @@ export function presentHits(hits: ReadHit[], caveat: string | undefined, maxChar
       caveat,
     ),
   );
-  if (!page) throw new ToolError('There are matches, but too little room to show one. Make fewer calls at once.');
+  if (!page) throw new ToolError(NO_ROOM);
   return { text: page.text, note: page.note, origin: hitsOrigin(passages.slice(0, page.count).flat()) };
 }

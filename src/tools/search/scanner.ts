@@ -20,20 +20,16 @@ const CLOCK_TICK_MS = 20;
 /** Tells whether anything may have changed in some folders, so that a large tree need not be scanned for each search. */
 class Watcher {
   #watchers: FSWatcher[] = [];
-  #mayHaveChanged = true;
-
-  get mayHaveChanged(): boolean {
-    return this.#mayHaveChanged;
-  }
+  mayHaveChanged = true;
 
   /** `listedAt` is when the listing of the folders began. One that cannot be watched counts as changed. */
   watch(root: string, folders: string[], listedAt: number): void {
     const changed = () => {
-      this.#mayHaveChanged = true;
+      this.mayHaveChanged = true;
     };
     for (const watcher of this.#watchers.splice(0)) watcher.close();
-    this.#mayHaveChanged = folders.length === 0 || folders.length > MAX_FOLDERS;
-    if (this.#mayHaveChanged) return;
+    this.mayHaveChanged = folders.length === 0 || folders.length > MAX_FOLDERS;
+    if (this.mayHaveChanged) return;
     try {
       for (const folder of folders) {
         this.#watchers.push(watch(join(root, folder), changed).on('error', changed));

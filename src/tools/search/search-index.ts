@@ -20,7 +20,7 @@ const ATTEMPTS = 3;
 /** How the process ends when its database is damaged. */
 const DAMAGE: unknown[] = [DAMAGED, 'SIGABRT', 'SIGSEGV', 'SIGBUS'];
 
-export interface Waiting {
+interface Waiting {
   signal: AbortSignal;
   onProgress(progress: Progress): void;
 }

@@ -14,7 +14,7 @@ const PASSAGE_CHARS = 3000;
 /** The best places to end a passage come first. */
 const BREAKS = ['\n\n', '\n', '. ', '。', ' '];
 
-export interface Passage {
+interface Passage {
   /** Where it starts, both from 1. */
   line: number;
   column: number;

@@ -1,7 +1,7 @@
 // Where a text holds private keys and well-known tokens. Every pattern takes time in proportion to the text.
 
 /** From the first character, to just past the last. */
-export type Range = [number, number];
+type Range = [number, number];
 
 const KEY_LABEL = /PRIVATE KEY|OpenVPN Static key/;
 /** A PEM block's first or last line, or the line that leads the private part of PuTTY's format. */

@@ -1,18 +1,80 @@
 import { lookup } from 'node:dns/promises';
-import type { LookupFunction } from 'node:net';
+import { STATUS_CODES } from 'node:http';
+import { isIP, type LookupFunction } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Dispatcher, Response } from 'undici';
+import { causesOf } from '../../platform/causes.js';
+import {
+  causeOfFailedFetch,
+  describeConnectionError,
+  describeRoute,
+  ProxyError,
+} from '../../platform/network/errors.js';
+import { bareHost } from '../../platform/network/no-proxy.js';
 import { type ProxyServer, proxyFor } from '../../platform/network/proxy.js';
 import { RetryableToolError, ToolError } from '../../schema/errors.js';
-import { networkFailure, statusFailure } from './failures.js';
+import { oneLine, plural } from '../../workflows/rules/text.js';
 import type { AddressCheck } from './policy.js';
-import { checkBeforeProxy } from './proxied.js';
+
+const MAX_RETRY_AFTER_SECONDS = 60;
+
+function secondsToWait(retryAfter: string | null): number | undefined {
+  if (!retryAfter) return undefined;
+  const seconds = /^[\d.]+$/.test(retryAfter) ? Number(retryAfter) : (Date.parse(retryAfter) - Date.now()) / 1000;
+  return seconds > 0 ? seconds : undefined;
+}
+
+const mayPass = (status: number) => status === 408 || status === 429 || status >= 500;
+
+/** The error's `cause` is the status. */
+function statusFailure(url: URL, proxy: ProxyServer | undefined, status: number, retryAfter: string | null): Error {
+  // Without TLS, the answer may be the proxy's own.
+  const source = describeRoute(oneLine(url.href, 200), url.protocol === 'http:' ? proxy : undefined);
+  const message = `HTTP ${status} ${STATUS_CODES[status] ?? 'error'} from ${source}`;
+  if (!mayPass(status)) return new ToolError(message, { cause: status });
+  const seconds = secondsToWait(retryAfter);
+  if (seconds && seconds > MAX_RETRY_AFTER_SECONDS) {
+    const wait = plural(Math.ceil(seconds), 'second');
+    return new ToolError(`${message}. It asks for a wait of ${wait}, which is too long. Try another source`, {
+      cause: status,
+    });
+  }
+  return new RetryableToolError(message, { afterMs: seconds && Math.ceil(seconds * 1000), cause: status });
+}
+
+function networkFailure(url: URL, proxy: ProxyServer | undefined, error: unknown): Error {
+  const reason = causeOfFailedFetch(error);
+  if (reason instanceof ToolError) return reason;
+  const { code, message } = causesOf(reason).at(-1) ?? {};
+  if (code === 'ENOTFOUND' && !proxy) return new ToolError(`the host ${url.hostname} was not found`);
+  const description = `could not fetch from ${describeConnectionError(url.host, proxy, reason)}`;
+  const wasRefused = reason instanceof ProxyError && reason.status !== undefined && !mayPass(reason.status);
+  const isFinal = /CERT|^ERR_SSL|^UNABLE_TO_|^Z_|^ERR__ERROR_FORMAT/.test(String(code)) || message === 'bad port';
+  return isFinal || wasRefused ? new ToolError(description) : new RetryableToolError(description, { cause: error });
+}
+
+// What is left of the private-address rule when a proxy, and not this process, looks the name up and connects.
+
+/** Behind a proxy, the resolver may never answer for a public name. */
+const LOOK_UP_MS = 2000;
+/** Names that only a private network can resolve: those with no dot, and the domains that are kept for that use. */
+const LOCAL_NAME = /^[^.]*$|\.(localhost|localdomain|local|internal|intranet|lan|corp|home|home\.arpa)$/;
+
+/** Throws if a name is a local one, or has a refused address here. A name that is unknown here is left to the proxy. */
+async function checkBeforeProxy(url: URL, check: AddressCheck): Promise<void> {
+  const name = bareHost(url.hostname);
+  if (isIP(name)) return check(name);
+  if (LOCAL_NAME.test(name)) return check(undefined);
+  const found = lookup(name, { all: true }).catch(() => []);
+  for (const { address } of await Promise.race([found, sleep(LOOK_UP_MS, [], { ref: false })])) check(address);
+}
 
 const MAX_MEGABYTES = 25;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const USER_AGENT = 'Mozilla/5.0 (compatible; dogged research agent)';
 
-export interface DownloadOptions {
+interface DownloadOptions {
   /** Called before every request. Throws to refuse it. */
   admit(url: URL): AddressCheck;
   /** Called before the body is read. Throws to refuse it. */
@@ -28,7 +90,7 @@ interface Content {
   bytes: Buffer;
 }
 
-export interface Download extends Content {
+interface Download extends Content {
   /** The final URL. */
   url: URL;
   /** Every URL that was requested, the final one included. */

@@ -1,9 +1,8 @@
 import type { Tool } from '../define.js';
-import { anthropicSearch } from './anthropic-search.js';
 import { webFetch } from './fetch-tool.js';
 import { createPolicy } from './policy.js';
+import { anthropicSearch, searxng } from './search-engines.js';
 import { webSearch } from './search-tool.js';
-import { searxng } from './searxng.js';
 
 export interface WebOptions {
   /** Hosts, as HOST[:PORT], that may be fetched although their address is not public. */

@@ -4,10 +4,9 @@ import { ToolError } from '../../schema/errors.js';
 import { CUT, PASSAGE_BREAK, type ToolOutput } from '../../schema/tool-output.js';
 import { plural } from '../../workflows/rules/text.js';
 import { defineBuiltInTool, type Tool, toolOutput } from '../define.js';
-import { shorten } from './cuts.js';
-import { joinRemarks } from './paging.js';
+import { joinRemarks, shorten } from './paging.js';
 import { allowsDomain, describeDomains, isWebUrl, narrow, type Policy } from './policy.js';
-import type { SearchEngine } from './search-engine.js';
+import type { SearchEngine } from './search-engines.js';
 
 const MAX_RESULTS = 10;
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { CUT } from '../../../src/schema/tool-output.js';
-import { parseMatches } from '../../../src/tools/files/grep/matches.js';
+import { parseMatches } from '../../../src/tools/files/grep/ripgrep.js';
 import { grepTool } from '../../../src/tools/files/grep/tool.js';
 import { Root } from '../../../src/tools/files/root.js';
 import { makePdf } from '../../support/pdf.js';

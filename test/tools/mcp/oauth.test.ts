@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { relative } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
-import { credentialsPath } from '../../../src/tools/mcp/oauth/store.js';
+import { credentialsPath } from '../../../src/tools/mcp/oauth.js';
 import { folderWith, toolError, toolsAt } from '../support.js';
 import { startServer } from './http-server.js';
 import { connect } from './support.js';

@@ -1,8 +1,7 @@
 // Pure functions: nothing here opens a connection.
 import { expect, test } from '@jest/globals';
-import { addressKind } from '../../../src/tools/web/address.js';
 import { webTools } from '../../../src/tools/web/index.js';
-import { admit, createPolicy, narrow } from '../../../src/tools/web/policy.js';
+import { addressKind, admit, createPolicy, narrow } from '../../../src/tools/web/policy.js';
 
 test.each([
   ['public', '8.8.8.8 172.32.0.1 100.128.0.1 2606:4700::1111 ::ffff:8.8.8.8 64:ff9b::808:808'],

@@ -3,15 +3,16 @@ import { ToolError } from '../../../schema/errors.js';
 import type { ToolOutput } from '../../../schema/tool-output.js';
 import { largestThat } from '../../../workflows/rules/bisect.js';
 import { HIT, marked } from '../../../workflows/rules/calls/seen.js';
+import { plural } from '../../../workflows/rules/text.js';
 import { showing } from '../../secrets/mask.js';
 import { markRestOfWord } from '../cut.js';
 import { type Excerpt, pickLines } from '../excerpt.js';
 import { shownText } from '../file-text.js';
-import { type FileLine, formatLine, hitsOrigin, ocrNote } from '../hits.js';
+import { type FileLine, formatLine, hitsOrigin, NO_ROOM, ocrNote } from '../hits.js';
 import { fitLines, joinNotes } from '../page.js';
 import { explainingFaults, type Root } from '../root.js';
-import { aroundMatch, KEPT_CHARS, MATCH_CHARS } from './matches.js';
-import type { Hit } from './ripgrep.js';
+import { aroundMatch, type Hit, KEPT_CHARS, MATCH_CHARS, ripgrep } from './ripgrep.js';
+import type { Searchable } from './scope.js';
 
 export const PAGE_MATCHES = 50;
 export const PAGE_FILES = 200;
@@ -20,9 +21,8 @@ const MIN_WIDTH = 10;
 const CUTS_NAMED = 3;
 /** A longer file is no hyphenated prose, and is not read again just to see how the line above a match ends. */
 const PROSE_LINES = 1_000_000;
-export const NO_ROOM = 'There are matches, but too little room to show one. Make fewer calls at once.';
 
-export interface Results {
+interface Results {
   /** From the offset on, and one more than a page if there is more. */
   hits: Hit[];
   offset: number;
@@ -125,4 +125,49 @@ export function presentFiles({ hits, offset, caveat, maxChars }: Results): ToolO
   );
   if (!page) throw new ToolError(NO_ROOM);
   return { text: page.text, note: page.note, seen: marked(paths.slice(0, page.count), HIT) };
+}
+
+// grep's `count`: a table of the matches in each file, under their total.
+
+interface Count {
+  path: string;
+  matches: number;
+  lines: number;
+}
+
+const HEADER = '| File | Matches | Matching lines |\n| --- | --- | --- |';
+
+export async function countMatches(pattern: string, files: Searchable[], signal: AbortSignal): Promise<Count[]> {
+  const counts: Count[] = [];
+  let lastLine = 0;
+  for await (const { path, line } of ripgrep({ pattern, everyMatch: true }, files, signal)) {
+    const count = counts.at(-1);
+    if (count?.path === path) {
+      count.matches++;
+      if (line !== lastLine) count.lines++;
+    } else counts.push({ path, matches: 1, lines: 1 });
+    lastLine = line;
+  }
+  return counts;
+}
+
+const row = ({ path, matches, lines }: Count) => `| ${path.replaceAll('|', '\\|')} | ${matches} | ${lines} |`;
+
+/** The total comes first, so that every page has it. */
+export function presentCounts(
+  counts: Count[],
+  searched: number,
+  { offset, caveat, maxChars }: Omit<Results, 'hits'>,
+): ToolOutput {
+  const sum = (key: 'matches' | 'lines') => counts.reduce((total, count) => total + count[key], 0);
+  const path = `Total: ${counts.length} of ${plural(searched, 'searched file')}`;
+  const total = row({ path, matches: sum('matches'), lines: sum('lines') });
+  const wanted = counts.slice(offset - 1, offset - 1 + PAGE_FILES);
+  const page = fitLines([`${HEADER}\n${total}`, ...wanted.map(row)], maxChars, (rows) => {
+    const next = offset + rows - 1;
+    return joinNotes(next <= counts.length && `More files: grep with offset=${next}.`, caveat);
+  });
+  if (!page) throw new ToolError(NO_ROOM);
+  const shown = wanted.slice(0, page.count - 1).map(({ path }) => path);
+  return { text: page.text, note: page.note, seen: marked(shown, HIT) };
 }

@@ -5,13 +5,11 @@ import type { Computed } from '../../../schema/tool-output.js';
 import { oneLine, plural } from '../../../workflows/rules/text.js';
 import { defineBuiltInTool, type Tool, toolOutput } from '../../define.js';
 import { refuseBinary } from '../file-text.js';
-import { globMatcher } from '../glob.js';
 import { joinNotes } from '../page.js';
 import type { Entry, Root } from '../root.js';
 import { noteRoom, type Skip, skippedNote, unreadSources } from '../skipped.js';
-import { walk } from '../walk.js';
-import { countMatches, presentCounts } from './count.js';
-import { PAGE_FILES, PAGE_MATCHES, presentFiles, presentLines } from './present.js';
+import { globMatcher, walk } from '../walk.js';
+import { countMatches, PAGE_FILES, PAGE_MATCHES, presentCounts, presentFiles, presentLines } from './present.js';
 import { checkPattern, type Hit, ripgrep } from './ripgrep.js';
 import { Scope } from './scope.js';
 

@@ -1,30 +1,56 @@
-import { randomUUID } from 'node:crypto';
+import { hash, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
+import { mkdir, readFile, rename, writeFile } from 'node:fs/promises';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
+import { dirname, join } from 'node:path';
 import {
   type AuthOptions,
   type AuthProvider,
   auth,
   extractWWWAuthenticateParams,
   type OAuthClientProvider,
+  type OAuthDiscoveryState,
+  type StoredOAuthClientInformation,
+  type StoredOAuthTokens,
 } from '@modelcontextprotocol/client';
-import { proxyFetch } from '../../../platform/network/fetch.js';
-import type { HttpServer } from '../config.js';
-import { type Credentials, credentialsPath, readCredentials, writeCredentials } from './store.js';
+import { doggedHome } from '../../platform/home.js';
+import { proxyFetch } from '../../platform/network/fetch.js';
+import type { HttpServer } from './config.js';
+
+interface Credentials {
+  redirectUrl?: string;
+  discovery?: OAuthDiscoveryState;
+  client?: StoredOAuthClientInformation;
+  tokens?: StoredOAuthTokens;
+}
+
+/** The file's name is one that the file tools withhold, in case the home is under the root. */
+export function credentialsPath({ url, oauth }: HttpServer): string {
+  const digest = hash('sha256', JSON.stringify([url, oauth?.clientId, oauth?.scope]));
+  const host = new URL(url).hostname.replace(/[^\w.-]/g, '');
+  return join(doggedHome(), 'mcp', `${host}-${digest.slice(0, 16)}`, 'credentials.json');
+}
+
+/** A missing or damaged file means another sign-in. */
+function readCredentials(path: string): Promise<Credentials> {
+  return readFile(path, 'utf8')
+    .then((text) => Object(JSON.parse(text)))
+    .catch(() => ({}));
+}
+
+async function writeCredentials(path: string, credentials: Credentials): Promise<void> {
+  await mkdir(dirname(path), { recursive: true, mode: 0o700 });
+  const partial = `${path}.${randomUUID()}.key`;
+  await writeFile(partial, JSON.stringify(credentials), { mode: 0o600 });
+  await rename(partial, path);
+}
 
 const SIGN_IN_MINUTES = 5;
 const REQUEST_MS = 30_000;
 
-export interface Callback {
-  url: string;
-  /** What the browser brings back. */
-  wait(signal: AbortSignal): Promise<URLSearchParams>;
-  close(): void;
-}
-
 /** Listens on this machine for the end of one sign-in. A request without its `state` changes nothing. */
-async function listenForCallback(state: string, port = 0): Promise<Callback> {
+async function listenForCallback(state: string, port = 0) {
   const server = createServer((request, response) => {
     const parameters = new URLSearchParams(request.url?.replace(/^[^?]*/, ''));
     const isOurs = parameters.get('state') === state;
@@ -40,7 +66,8 @@ async function listenForCallback(state: string, port = 0): Promise<Callback> {
   await once(server.listen(port, '127.0.0.1'), 'listening');
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/callback`,
-    wait: async (signal) => (await once(server, 'callback', { signal }))[0],
+    /** What the browser brings back. */
+    wait: async (signal: AbortSignal): Promise<URLSearchParams> => (await once(server, 'callback', { signal }))[0],
     close: () => server.close().closeAllConnections(),
   };
 }

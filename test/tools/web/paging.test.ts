@@ -1,6 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { showRanges } from '../../../src/tools/web/cuts.js';
-import { ocrRemark } from '../../../src/tools/web/paging.js';
+import { ocrRemark, showRanges } from '../../../src/tools/web/paging.js';
 
 test.each([
   ['The fine was <2500>000', '[…]\n\n2500[…]'],
