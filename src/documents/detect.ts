@@ -34,9 +34,6 @@ const BY_EXTENSION = new Map(
   ),
 );
 
-/** In lower case, without the dot. A file that has one may still be plain text: ask `documentFormat`. */
-export const DOCUMENT_EXTENSIONS = [...BY_EXTENSION.keys()];
-
 export const ZIP = 'PK\x03\x04';
 /** The container of doc, xls, ppt and msg files, and of any Office file that has a password. */
 export const COMPOUND_FILE = '\xd0\xcf\x11\xe0';

@@ -1,11 +1,10 @@
 import { decodeBuffer } from 'encoding-sniffer';
 import { asContent } from './dividers.js';
 import { htmlToMarkdown } from './html/index.js';
-import { Unreadable } from './job.js';
+import { reportProgress, Unreadable } from './job.js';
 import type { Archive } from './markup/archive.js';
 import { joinBlocks, paragraph } from './markup/blocks.js';
 import { child, children, descendants, textContent } from './markup/xml.js';
-import { reportProgress } from './progress.js';
 
 /** To an HTML parser, `<title/>` opens a title that swallows the chapter. */
 const SELF_CLOSED = /<(?!br\b)([\w:-]+)([^<>]*)\/>/g;

@@ -12,10 +12,9 @@ import {
   ZIP,
 } from './detect.js';
 import { asContent } from './dividers.js';
-import { ENCRYPTED, type Input, type Outcome, type Sheet, Unreadable } from './job.js';
+import { ENCRYPTED, type Input, type Outcome, reportProgress, type Sheet, Unreadable } from './job.js';
 import type { Message } from './mail/message.js';
 import type { Archive } from './markup/archive.js';
-import { reportProgress } from './progress.js';
 import type { Worksheet } from './sheets/workbook.js';
 
 const BOM_BYTES = 3;
@@ -24,7 +23,7 @@ const MAX_NESTING = 5;
 const MAX_GUNZIPPED_MB = 100;
 
 /** A document with its container opened, and the format that its content shows: a .doc is often a .docx or RTF. */
-export type Opened =
+type Opened =
   | { format: 'docx' | 'pptx' | 'xlsx' | 'odt' | 'odp' | 'ods' | 'epub'; archive: Archive }
   | { format: 'doc' | 'ppt'; streams: Map<string, Buffer> }
   | {

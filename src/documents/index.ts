@@ -12,7 +12,6 @@ import { runInThread } from './threads.js';
 
 export { type Converted, type ConvertedFile, converterVersion } from './cache.js';
 export {
-  DOCUMENT_EXTENSIONS,
   type DocumentFormat,
   documentFormat,
   type Format,

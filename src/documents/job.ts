@@ -1,3 +1,4 @@
+import { parentPort } from 'node:worker_threads';
 import type { Format } from './detect.js';
 
 /** A document, and what is known of it besides its bytes. */
@@ -54,3 +55,10 @@ export const ENCRYPTED = 'the file is encrypted and needs a password';
 
 /** Thrown inside a converter. Its message is the whole reason that the user is given. */
 export class Unreadable extends Error {}
+
+export const PROGRESS = 'progress';
+
+/** A converter calls this after each page, so that a long document is not taken for a stuck one. */
+export function reportProgress(): void {
+  parentPort?.postMessage(PROGRESS);
+}

@@ -1,6 +1,5 @@
 import { builtFile, Child, Ended, Pool } from '../platform/children.js';
-import type { Job, Problem } from './job.js';
-import { PROGRESS } from './progress.js';
+import { type Job, PROGRESS, type Problem } from './job.js';
 
 export const THREAD = builtFile('documents/thread.js');
 

@@ -1,14 +1,12 @@
 // Turns positioned text, from a PDF or from OCR, into lines in the order of reading.
 import { MARGIN } from '../../schema/tool-output.js';
 import { asContent } from '../dividers.js';
-import { reportProgress } from '../progress.js';
+import { reportProgress } from '../job.js';
 import { readingOrder } from './columns.js';
-import { collapseRuledTables, unruledTableLength } from './find-tables.js';
-import { joinBrokenWords, type Line, moveInterruptions } from './flow.js';
+import { closeFalseGaps, collapseRuledTables, unruledTableLength } from './find-tables.js';
+import { Hyphenation, joinBrokenWords, type Line, moveInterruptions } from './flow.js';
 import { commonSize, isRightToLeft, leading, median, neighbours, type Row, type Rules, type Span } from './geometry.js';
-import { Hyphenation } from './hyphens.js';
 import { findMargins } from './margins.js';
-import { closeFalseGaps } from './rows.js';
 import { type TableStyle, tableLines } from './table.js';
 
 /** Text that runs in one direction. */

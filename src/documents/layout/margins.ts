@@ -27,7 +27,7 @@ interface Page {
   height: number;
 }
 
-export interface Margins {
+interface Margins {
   head: Row[];
   body: Span[];
   foot: Row[];

@@ -12,10 +12,10 @@ import {
 } from './geometry.js';
 
 /** Joins the lines of a cell. A line that ends in a hyphen runs on. */
-export type JoinLines = (above: string, below: string) => string;
+type JoinLines = (above: string, below: string) => string;
 
 /** One line of a table, with its text sorted into the table's columns. */
-export interface TableLine {
+interface TableLine {
   row: Row;
   cells: string[];
 }
@@ -101,7 +101,7 @@ function mergeWrappedRows(lines: TableLine[], { horizontal, vertical }: Rules, j
   });
 }
 
-export interface Gap {
+interface Gap {
   from: number;
   to: number;
 }

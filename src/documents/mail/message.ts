@@ -2,7 +2,7 @@ import { DIVIDER } from '../../schema/tool-output.js';
 import { asContent } from '../dividers.js';
 import { joinBlocks, singleLine } from '../markup/blocks.js';
 
-export interface Attachment {
+interface Attachment {
   name: string;
   type?: string;
   bytes: Uint8Array;
@@ -17,7 +17,7 @@ export interface Message {
 }
 
 /** The text of an attachment. Rejects with the reason why it has none. */
-export type AttachmentReader = (attachment: Attachment) => Promise<string>;
+type AttachmentReader = (attachment: Attachment) => Promise<string>;
 
 export function mailbox(name: string | undefined, address: string | undefined): string {
   return name && address && name !== address ? `${name} <${address}>` : address || name || '';

@@ -26,7 +26,7 @@ function roman(count: number): string {
   return value ? letters + roman(count - value) : '';
 }
 
-export function formatNumber(count: number, format: string): string {
+function formatNumber(count: number, format: string): string {
   if (format === 'none') return '';
   if (format === 'decimalZero') return String(count).padStart(2, '0');
   if (!/^(upper|lower)(Roman|Letter)$/.test(format) || count < 1 || count > 3_999) return String(count);

@@ -2,7 +2,7 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { Worker } from 'node:worker_threads';
 import Tesseract from 'tesseract.js';
-import { reportProgress } from '../progress.js';
+import { reportProgress } from '../job.js';
 
 const LANGUAGE_DATA = join(dirname(createRequire(import.meta.url).resolve('@tesseract.js-data/eng')), '4.0.0_best_int');
 /** Starting takes as long as a page does, so the engine stays for the next one. It holds about 150 MB. */

@@ -5,7 +5,7 @@ import { joinBlocks } from '../markup/blocks.js';
 import { children, descendants, textContent, type XmlElement } from '../markup/xml.js';
 import { displayNumber, isLongId } from '../sheets/numbers.js';
 import type { SheetCell, Worksheet } from '../sheets/workbook.js';
-import { OdfDocument } from './content.js';
+import { OdfDocument } from './index.js';
 
 /** A few bytes can repeat one value billions of times. */
 const MAX_CELLS = 10_000_000;

@@ -2,10 +2,9 @@ import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import type { PDFDocumentLoadingTask, PDFDocumentProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { oneLine, plural } from '../../workflows/rules/text.js';
-import type { Outcome } from '../job.js';
+import { type Outcome, reportProgress } from '../job.js';
 import { emptyPage, type Page, paginate, unreadNote } from '../layout/index.js';
 import { MAX_IMAGE_PIXELS, MAX_OCR_PAGES, PAST_OCR_LIMIT } from '../ocr/limits.js';
-import { reportProgress } from '../progress.js';
 import { readPage } from './page.js';
 import { getDocument } from './pdfjs.js';
 

@@ -4,9 +4,8 @@ import { emptyPage, NO_RULES, type Page, unreadNote } from '../layout/index.js';
 import { type Annotations, readAnnotations } from './annotations.js';
 import { cleanGlyphs, isGarbled } from './glyphs.js';
 import { type Matrix, transformBox, upright } from './matrix.js';
-import { toRules } from './paths.js';
 import { AnnotationMode, OPS } from './pdfjs.js';
-import { type Drawing, Pen } from './pen.js';
+import { type Drawing, Pen, toRules } from './pen.js';
 import { toSpans } from './spans.js';
 
 const NOT_PAINTING = new Set([OPS.dependency, OPS.setGState, OPS.beginMarkedContentProps, OPS.endMarkedContent]);

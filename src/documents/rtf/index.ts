@@ -12,13 +12,13 @@ import { CHARACTERS, CODE_PAGES, formatting, NOT_TEXT, type State } from './word
 const OPTIONAL_TEXT = /^(shpinst|shppict|do|dptxbxtext)$/;
 
 /** A control word such as `\fs24`, or a control symbol such as `\*`. */
-export interface Control {
+interface Control {
   word: string;
   value?: number;
 }
 
 /** A string holds bytes, one to a character, in the code page of the font that is in force. */
-export type Group = (Group | Control | string)[];
+type Group = (Group | Control | string)[];
 
 const TOKEN = /\\([a-z]+)(-?\d+)? ?|\\'([\da-f]{2})|\\([^a-z])|([{}])|([^\\{}\r\n]+)|[\r\n]+/iy;
 

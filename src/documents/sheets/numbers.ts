@@ -17,7 +17,7 @@ export function isLongId(stored = ''): boolean {
 /** A format's codes, without its literal text, colours and locale. */
 const codesIn = (format: string) => format.replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|AM\/PM/gi, '');
 
-export interface Moment {
+interface Moment {
   type: 'date' | 'time' | 'timestamp';
   value: string;
 }

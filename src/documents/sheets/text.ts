@@ -1,9 +1,9 @@
 import { utils } from '@e965/xlsx';
 import { normalizeText, sheetSection } from '../dividers.js';
+import { reportProgress } from '../job.js';
 import { comment, continued, joinBlocks, table } from '../markup/blocks.js';
 import { joinRuns, type Run } from '../markup/runs.js';
 import { child, children, parseXml, setting, textContent } from '../markup/xml.js';
-import { reportProgress } from '../progress.js';
 import { displayNumber } from './numbers.js';
 import { type SheetCell, storedValue, type Worksheet } from './workbook.js';
 

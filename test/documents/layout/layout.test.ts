@@ -1,5 +1,5 @@
 import { expect, test } from '@jest/globals';
-import { Hyphenation } from '../../../src/documents/layout/hyphens.js';
+import { Hyphenation } from '../../../src/documents/layout/flow.js';
 import { drawPdf, linesAt, ruleAt, textAt } from '../../support/pdf.js';
 import { convert, pageText } from '../pdf/support.js';
 
