@@ -8,7 +8,7 @@ import { Meter } from './meter.js';
 import type { Completion, Prompt, Provider } from './provider.js';
 import { redact } from './redact.js';
 
-export interface Sending {
+interface Sending {
   prompt: Prompt;
   /** What to charge if the request is lost before the API has said how large it is. */
   worst: Spend;
@@ -25,7 +25,7 @@ export interface Sending {
 /** A `transient` failure has cost nothing. */
 export type Sent = { spend: Spend; notice?: string } & (Failure | Completion);
 
-export interface GatewayOptions {
+interface GatewayOptions {
   maxCalls: number;
   /** How many model activities the worker holds, running or waiting. The rest of its slots are left to tools. */
   maxActivities?: number;

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { existsSync, realpathSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
@@ -27,9 +27,7 @@ export function cacheFolder(env: NodeJS.ProcessEnv): string {
 /** A task queue that no other root or home shares, however their paths are spelled. */
 export function privateTaskQueue(root: string, env = process.env): string {
   const realRoot = realPath(resolve(root));
-  const digest = createHash('sha256')
-    .update(`${realRoot}\0${realPath(doggedHome(env))}`)
-    .digest('hex');
+  const digest = hash('sha256', `${realRoot}\0${realPath(doggedHome(env))}`);
   const words = head(basename(realRoot).normalize(), 40).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
   return ['dogged', ...words, digest.slice(0, 12)].join('-');
 }

@@ -1,7 +1,6 @@
-// Loads undici, so it is imported only once a proxy is set.
+// Loads undici, so it is imported only once a proxy is set or a long silence is allowed.
 import { type buildConnector, Dispatcher, fetch, getGlobalDispatcher, Pool, ProxyAgent } from 'undici';
 import { ProxyError } from './errors.js';
-import { Patient } from './patient.js';
 import { type ProxyServer, proxyFor, proxyHeaders } from './proxy.js';
 
 const TUNNEL_TIMEOUT_MS = 20_000;
@@ -54,4 +53,17 @@ export async function routedFetch(input: string | URL | Request, init?: RequestI
   const options = { method, headers: [...headers], redirect, body, signal: init?.signal ?? request.signal };
   const dispatcher = Object(init).dispatcher instanceof Patient ? new Patient(router) : router;
   return fetch(url, { ...options, dispatcher }) as Promise<unknown> as Promise<Response>;
+}
+
+// Node's `fetch` gives up after 5 minutes without headers or body, whatever its caller is willing to wait.
+
+/** Passes requests on with those limits off. */
+export class Patient extends Dispatcher {
+  constructor(private readonly route: Dispatcher = getGlobalDispatcher()) {
+    super();
+  }
+
+  override dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): boolean {
+    return this.route.dispatch({ ...options, headersTimeout: 0, bodyTimeout: 0 }, handler);
+  }
 }

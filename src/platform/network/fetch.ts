@@ -7,7 +7,7 @@ const SAFE_SILENCE_MS = 290_000;
 /** The options of a `fetch` that its caller will itself give up after a silence this long, and that nothing else may. */
 export async function allowingSilence<Init extends object>(ms: number, init: Init): Promise<Init> {
   if (ms <= SAFE_SILENCE_MS) return init;
-  const { Patient } = await import('./patient.js');
+  const { Patient } = await import('./dispatcher.js');
   return { ...init, dispatcher: new Patient(Object(init).dispatcher) };
 }
 

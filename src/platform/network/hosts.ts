@@ -1,7 +1,7 @@
 // Hosts and domains as users type them. A name comes out canonical: lower case, punycode, no final dot.
 import { isIPv6 } from 'node:net';
 import { DoggedError } from '../../schema/errors.js';
-import { portOf } from './no-proxy.js';
+import { portOf } from './proxy.js';
 
 export const nameOf = (url: URL) => url.hostname.replace(/\.$/, '');
 

@@ -6,9 +6,8 @@ import { createSecureContext } from 'node:tls';
 import type { TLSConfig } from '@temporalio/client';
 import { DoggedError } from '../../schema/errors.js';
 import { readSetting, readSwitch } from '../environment.js';
-import type { Target } from './connect.js';
+import { nativeProxyOptions, type Target, temporalProxy } from './connect.js';
 import type { Profile } from './profile.js';
-import { nativeProxyOptions, temporalProxy } from './proxy.js';
 
 const HOST_AND_PORT = /^(?<host>[\w.-]+|\[[\da-f:.]+\])(?::(?<port>\d+))?$/i;
 const CLOUD_HOST = /\.(tmprl\.cloud|api\.temporal\.io)$/i;

@@ -10,8 +10,7 @@ import {
   describeRoute,
   ProxyError,
 } from '../../platform/network/errors.js';
-import { bareHost } from '../../platform/network/no-proxy.js';
-import { type ProxyServer, proxyFor } from '../../platform/network/proxy.js';
+import { bareHost, type ProxyServer, proxyFor } from '../../platform/network/proxy.js';
 import { RetryableToolError, ToolError } from '../../schema/errors.js';
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import type { AddressCheck } from './policy.js';

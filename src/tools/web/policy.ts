@@ -1,7 +1,7 @@
 import { isIP } from 'node:net';
 import ipaddr from 'ipaddr.js';
 import { nameOf, parseDomain, parseHost } from '../../platform/network/hosts.js';
-import { portOf } from '../../platform/network/no-proxy.js';
+import { portOf } from '../../platform/network/proxy.js';
 import { DoggedError, ToolError } from '../../schema/errors.js';
 import { oneLine } from '../../workflows/rules/text.js';
 

@@ -1,6 +1,6 @@
 // What servers send that the scripted one does not, and the schemas that each provider is sent.
 import { describe, expect, test } from '@jest/globals';
-import { ChatReader } from '../../../src/models/providers/openai/chat-reply.js';
+import { ChatReader } from '../../../src/models/providers/openai/chat.js';
 import { schemaForAnyServer, schemaForOpenAI } from '../../../src/models/providers/openai/schemas.js';
 import { adaptSchema, schemaProblem } from '../../../src/tools/mcp/schema.js';
 

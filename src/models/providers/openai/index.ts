@@ -1,29 +1,15 @@
 // OpenAI's Responses API, and Chat Completions as compatible servers speak it.
+
 import OpenAI from 'openai';
 import { proxyFetch } from '../../../platform/network/fetch.js';
 import { likelyTokens } from '../../../workflows/rules/conversation/context.js';
 import { utf8Bytes } from '../../../workflows/rules/text.js';
 import { readError } from '../../api-error.js';
 import type { ApiError, Prompt, Provider, StreamOptions } from '../../provider.js';
-import { ChatReader } from './chat-reply.js';
-import { CHAT_REFUSALS, chatRequest, marksCache } from './chat-request.js';
+import { CHAT, marksCache } from './chat.js';
 import { Exchange } from './exchange.js';
-import type { Protocol } from './protocol.js';
-import { ResponsesReader } from './responses-reply.js';
-import { RESPONSES_REFUSALS, responsesRequest } from './responses-request.js';
+import { RESPONSES } from './responses.js';
 import type { Endpoint } from './settings.js';
-
-const RESPONSES: Protocol = {
-  refusals: RESPONSES_REFUSALS,
-  send: (client, prompt, refused) => client.responses.create(responsesRequest(prompt, refused)).asResponse(),
-  read: (listener) => new ResponsesReader(listener),
-};
-
-const CHAT: Protocol = {
-  refusals: CHAT_REFUSALS,
-  send: (client, prompt, refused) => client.chat.completions.create(chatRequest(prompt, refused)).asResponse(),
-  read: (listener) => new ChatReader(listener),
-};
 
 export function clientFor({ client, apiKey, baseURL }: Endpoint): OpenAI {
   if (client) return client as OpenAI;

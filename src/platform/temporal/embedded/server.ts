@@ -1,6 +1,9 @@
 import { existsSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection } from '@temporalio/client';
+import { msToTs } from '@temporalio/common';
 import { DoggedError } from '../../../schema/errors.js';
+import { STATUS_ATTRIBUTE } from '../../../workflows/rules/run/progress.js';
 import type { LocalOptions } from '../../home.js';
 import { connectTarget, embeddedTarget } from '../connect.js';
 import {
@@ -17,7 +20,6 @@ import {
 } from './folder.js';
 import { halt, type Launch, launch, START_SECONDS } from './launch.js';
 import { withLock } from './lock.js';
-import { addStatusAttribute, extendRetention } from './namespace.js';
 import { choosePorts, locate, type Ports } from './ports.js';
 import { findProcesses, sendSignal } from './processes.js';
 import { chooseProtection } from './protection.js';
@@ -35,7 +37,7 @@ import {
 const WATCH_MS = 1000;
 const RETRY_MS = 10_000;
 
-export interface EmbeddedServer {
+interface EmbeddedServer {
   address: string;
   uiUrl: string;
   pid: number;
@@ -205,4 +207,29 @@ async function configure(ports: Ports): Promise<boolean> {
   } finally {
     await connection.close();
   }
+}
+
+// What the embedded server's namespace needs beyond Temporal's defaults. Each returns whether it had to change it.
+
+const RETENTION = msToTs('3650 days');
+const KEYWORD = 2;
+
+/** By default a closed run is deleted after a day. */
+async function extendRetention({ workflowService }: Connection, namespace: string): Promise<boolean> {
+  const { config } = await workflowService.describeNamespace({ namespace });
+  if (Number(config?.workflowExecutionRetentionTtl?.seconds) >= Number(RETENTION.seconds)) return false;
+  await workflowService.updateNamespace({ namespace, config: { workflowExecutionRetentionTtl: RETENTION } });
+  return true;
+}
+
+/** Runs work without it, so a refusal is left for `doctor` to report. A user can have taken all ten keywords. */
+async function addStatusAttribute({ operatorService }: Connection, namespace: string): Promise<boolean> {
+  const { customAttributes } = await operatorService.listSearchAttributes({ namespace });
+  if (STATUS_ATTRIBUTE.name in customAttributes) return false;
+  return operatorService
+    .addSearchAttributes({ namespace, searchAttributes: { [STATUS_ATTRIBUTE.name]: KEYWORD } })
+    .then(
+      () => true,
+      () => false,
+    );
 }

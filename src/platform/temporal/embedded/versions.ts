@@ -8,11 +8,10 @@ import writeFileAtomic from 'write-file-atomic';
 import { DoggedError } from '../../../schema/errors.js';
 import { essentials } from '../../environment.js';
 import { cacheFolder, type LocalOptions } from '../../home.js';
-import { cachedPath, findOnPath, findTemporalCli, locateTemporalCli } from './binary.js';
-import { executableName } from './install.js';
+import { cachedPath, executableName, findOnPath, findTemporalCli, locateTemporalCli } from './binary.js';
 import { withLock } from './lock.js';
 
-export const VERSION = 'temporal.version';
+const VERSION = 'temporal.version';
 
 export interface Program {
   path: string;

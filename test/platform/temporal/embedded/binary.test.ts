@@ -1,8 +1,12 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, join, relative } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { findTemporalCli, locateTemporalCli } from '../../../../src/platform/temporal/embedded/binary.js';
-import { condaInstaller, install } from '../../../../src/platform/temporal/embedded/install.js';
+import {
+  condaInstaller,
+  findTemporalCli,
+  install,
+  locateTemporalCli,
+} from '../../../../src/platform/temporal/embedded/binary.js';
 import { scratchFolders, writeScript } from '../scratch.js';
 
 const scratch = scratchFolders();

@@ -1,8 +1,8 @@
 import { closeSync, mkdirSync, openSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { otherPeopleIn } from '../../../../src/platform/temporal/embedded/accounts.js';
 import { findOwner } from '../../../../src/platform/temporal/embedded/owners.js';
+import { otherPeopleIn } from '../../../../src/platform/temporal/embedded/protection.js';
 import { scratchFolders } from '../scratch.js';
 
 const scratch = scratchFolders();
