@@ -25,6 +25,12 @@ export interface Heartbeat {
   confirm(): Promise<void>;
 }
 
+/** The Temporal run that this attempt works for. */
+export function currentRun() {
+  const { workflowId = '', runId = '' } = Context.current().info.workflowExecution ?? {};
+  return { workflowId, runId };
+}
+
 /** The server's ways of saying that the attempt is no longer this worker's to go on with. */
 const TAKEN_AWAY = /^Activity(NotFound|Cancelled|Paused|Reset)Error$/;
 

@@ -1,5 +1,7 @@
+import { Context } from '@temporalio/activity';
 import type { Gateway } from '../models/gateway.js';
 import type { Metrics } from '../platform/monitoring/index.js';
+import { hasStatusAttribute } from '../platform/temporal/status-attribute.js';
 import type { Offer } from '../runs/setup/first-state.js';
 import type { Tool } from '../tools/define.js';
 import type { Toolbox } from '../tools/toolbox.js';
@@ -11,7 +13,6 @@ import { modelActivity, type Shutdown } from './model-call.js';
 import type { Notifications } from './notify/index.js';
 import { PrefixCache } from './prefix-cache.js';
 import { guardModel, guardTool, resetActivities } from './resets.js';
-import { statusAttributeActivities } from './status-attribute.js';
 import { toolActivity } from './tool-call.js';
 import type { Tracing } from './tracing/index.js';
 
@@ -53,7 +54,7 @@ export function createActivities({
     'dogged.checkAnswer': notifications.marking(checks['dogged.checkAnswer']),
     ...notifications.activities,
     ...resetActivities,
-    ...statusAttributeActivities,
+    'dogged.findStatusAttribute': () => hasStatusAttribute(Context.current().client),
     ...Object.fromEntries(toolbox.tools.map((tool) => [tool.name, serveTool(tool)])),
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, notifications.marking(callModel)])),
   };

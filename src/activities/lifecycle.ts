@@ -1,8 +1,7 @@
 import { ApplicationFailure, Context } from '@temporalio/activity';
 import { checkSchema } from '../evidence/output-schema.js';
 import { unlessNotFound } from '../runs/history/events.js';
-import { readMemory } from '../runs/history/memory.js';
-import { signalMemory } from '../runs/memory.js';
+import { readMemory, signalMemory } from '../runs/memory.js';
 import { settle } from '../runs/settle.js';
 import { firstState, type Offer } from '../runs/setup/first-state.js';
 import { DoggedError } from '../schema/errors.js';

@@ -4,6 +4,7 @@ import { chainHash, type Delta } from '../workflows/rules/conversation/conversat
 import type { Message } from '../workflows/rules/conversation/messages.js';
 import { CONVERSATION_QUERY, type ConversationSlice } from '../workflows/rules/run/protocol.js';
 import type { Setup } from '../workflows/rules/run/state.js';
+import { currentRun } from './heartbeat.js';
 
 /** The start of one Temporal run's conversation. It holds only what the workflow has recorded, never a raw reply. */
 interface Prefix {
@@ -45,7 +46,7 @@ export class PrefixCache {
   });
 
   async resolve({ from, hash, added }: Delta, signal: AbortSignal): Promise<{ setup: Setup; messages: Message[] }> {
-    const { workflowId = '', runId = '' } = Context.current().info.workflowExecution ?? {};
+    const { workflowId, runId } = currentRun();
     const cached = this.prefixes.get(workflowId);
     let prefix = cached?.runId === runId ? cached : undefined;
     if (!prefix || prefix.links.length < from) {

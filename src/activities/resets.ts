@@ -1,18 +1,14 @@
 // After a reset, nothing is paid for until the run has booked the work that was abandoned.
+
 import { Context } from '@temporalio/activity';
 import { isNotFound } from '../runs/history/events.js';
 import { settle } from '../runs/settle.js';
 import { NO_SPEND } from '../workflows/rules/budget/ledger.js';
 import type { Booked, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../workflows/rules/run/protocol.js';
-import { withHeartbeat } from './heartbeat.js';
+import { currentRun, withHeartbeat } from './heartbeat.js';
 import { failIfError } from './tool-failure.js';
 
-function currentExecution() {
-  const { workflowId = '', runId = '' } = Context.current().info.workflowExecution ?? {};
-  return { workflowId, runId };
-}
-
-export const wasReset = ({ booked }: Booked) => booked !== undefined && booked !== currentExecution().runId;
+export const wasReset = ({ booked }: Booked) => booked !== undefined && booked !== currentRun().runId;
 
 export const guardModel =
   (call: (request: ModelRequest) => Promise<ModelOutcome>): typeof call =>
@@ -29,7 +25,7 @@ export const guardTool =
     failIfError(request, request.helper && wasReset(request) ? NOT_RUN : await call(request));
 
 async function parentWaits(parentId: string): Promise<boolean> {
-  const { workflowId } = currentExecution();
+  const { workflowId } = currentRun();
   try {
     const { status, raw } = await Context.current().client.workflow.getHandle(parentId).describe();
     return status.name === 'RUNNING' && (raw.pendingChildren ?? []).some((child) => child.workflowId === workflowId);
@@ -42,7 +38,7 @@ async function parentWaits(parentId: string): Promise<boolean> {
 export const resetActivities = {
   'dogged.audit': (parentId?: string) =>
     withHeartbeat(async () => {
-      const execution = currentExecution();
+      const execution = currentRun();
       const { state } = await settle(Context.current().client, execution, { spare: true });
       const orphaned = typeof parentId === 'string' && !(await parentWaits(parentId));
       return { runId: execution.runId, ledger: state?.ledger, steering: state?.controls.inbox, orphaned };

@@ -7,8 +7,8 @@ import { DoggedError } from '../schema/errors.js';
 import type { RunResult } from '../schema/result.js';
 import type { DoggedWorker } from '../worker.js';
 import { toJson } from '../workflows/rules/text.js';
-import { deliverNotifications } from './deliver.js';
 import { EXIT, exitCodeOf } from './failure.js';
+import { withFlagNames } from './flags.js';
 import { clientCommand, hostingCommand } from './queues.js';
 import type { Settings } from './settings.js';
 import { stopSignal, whenStopped } from './stop.js';
@@ -72,4 +72,14 @@ export async function drain(worker: DoggedWorker, serving: Promise<void>, stop: 
   });
   const reminder = setTimeout(() => say('Letting the calls in flight finish. Ctrl-C stops them.'), PATIENCE_MS);
   await Promise.race([serving, hurried]).finally(() => clearTimeout(reminder));
+}
+
+/** A hosted worker stops with its run, so it first tries to deliver the run's notifications. */
+async function deliverNotifications(worker: { flush(): Promise<string[]> }, stop: AbortSignal): Promise<void> {
+  const reminder = setTimeout(
+    () => say('Delivering notifications. Ctrl-C leaves them to the next worker.'),
+    PATIENCE_MS,
+  );
+  const left = await Promise.race([worker.flush(), whenStopped(stop)]).finally(() => clearTimeout(reminder));
+  say((left ?? []).map(withFlagNames));
 }

@@ -9,7 +9,7 @@ import type { RunState } from '../workflows/rules/run/state.js';
 import { plural } from '../workflows/rules/text.js';
 import { parseJson, within } from './input.js';
 
-export interface Entry {
+interface Entry {
   options: StartOptions;
   /** Its dollar cap, if it has one. */
   usd: number | null;

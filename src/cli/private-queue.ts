@@ -30,7 +30,7 @@ export interface Hosting {
 }
 
 /** Two configs can describe their tools alike and give them different code. */
-export const termsFor = ({ flags, config }: Settings, options: WorkerOptions) =>
+const termsFor = ({ flags, config }: Settings, options: WorkerOptions) =>
   termsOf({ ...options, config: config.tools?.length ? resolve(flags.config ?? '') : undefined });
 
 /** Why a new run and its worker should keep off the queue, although no claim says so. */

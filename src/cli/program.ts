@@ -22,7 +22,6 @@ import {
   servingOptions,
   tagOption,
 } from './flags.js';
-import { addSchedules } from './schedule-commands.js';
 import { say } from './terminal/output.js';
 
 const hostingOptions = () => [...queueOptions(), hostOption(), ...servingOptions()];
@@ -76,6 +75,26 @@ function addRunning(program: Command): void {
   ]).action(async (id, text, flags) => (await starting()).fork(id, text, flags));
 }
 
+function addSchedules(program: Command): void {
+  const commands = () => import('./commands/schedule.js');
+  const schedule = program.command('schedule').description('ask a question at set times: add, list, run or remove');
+  add(schedule, 'add <name> <question>', 'start a run at each time that matches', [
+    new Option('--cron <expression>', 'such as "0 9 * * MON-FRI", "@daily" or "@every 6h"'),
+    new Option('--tz, --timezone <name>', "such as Europe/Paris (default: this machine's)"),
+    new Option('--yes', 'add it though it could cost over $100 in 24 hours'),
+    ...runOptions().filter((option) => option.name() !== 'id'),
+    domainOption().helpGroup('Run options:'),
+    ...queueOptions(),
+  ]).action(async (name, question, flags) => (await commands()).add(name, question, flags));
+  add(schedule, 'list', 'show all schedules', queueOptions()).action(async (flags) => (await commands()).list(flags));
+  add(schedule, 'run <name>', 'start its run now, and print the id', queueOptions()).action(async (name, flags) =>
+    (await commands()).run(name, flags),
+  );
+  add(schedule, 'remove <name>', 'start no more of its runs').action(async (name, flags) =>
+    (await commands()).remove(name, flags),
+  );
+}
+
 function addWatching(program: Command): void {
   const reading = () => import('./commands/report.js');
   program.commandsGroup('Watch:');
@@ -101,7 +120,7 @@ function addWatching(program: Command): void {
   ]).action(async (id, flags) => (await reading()).report(id, flags));
   add(program, 'passage <id> <footnote>', 'print what the run read around a footnote', [
     count('--round <n>', 'in an earlier report of an extended run, from 1'),
-  ]).action(async (id, footnote, flags) => (await import('./commands/passage.js')).passage(id, footnote, flags));
+  ]).action(async (id, footnote, flags) => (await reading()).passage(id, footnote, flags));
   add(program, 'trace <id>', 'print one JSON line for each model call').action(async (id, flags) =>
     (await reading()).trace(id, flags),
   );

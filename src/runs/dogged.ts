@@ -10,11 +10,10 @@ import { type ListOptions, memoryNameSchema, type RunInput } from '../schema/opt
 import type { RunSummary } from '../schema/result.js';
 import { fingerprint } from '../workflows/rules/fingerprint.js';
 import type { Note } from '../workflows/rules/run/memory.js';
-import { listPage, listRuns, type RunPage } from './history/list.js';
-import { readMemory } from './history/memory.js';
+import { listPage, type RunPage } from './history/list.js';
 import { readStatus } from './history/status.js';
 import { idFor, launch } from './launch.js';
-import { signalMemory } from './memory.js';
+import { readMemory, signalMemory } from './memory.js';
 import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
 import { parseStart, type StartOptions } from './start-options.js';
@@ -80,8 +79,8 @@ export class Dogged {
     return new RunHandle(this.temporal, id, this.uiUrl, schema);
   }
 
-  list(options?: ListOptions): Promise<RunSummary[]> {
-    return listRuns(this.temporal, options);
+  async list(options?: ListOptions): Promise<RunSummary[]> {
+    return (await listPage(this.temporal, options)).runs;
   }
 
   /** @internal */

@@ -14,7 +14,7 @@ import { DoggedError } from '../schema/errors.js';
 import { unlessNotFound } from './history/events.js';
 
 /** All that a worker can do for a run, and with whose key: by option, or by variable in capitals. It holds keys. */
-export type Terms = Record<string, string>;
+type Terms = Record<string, string>;
 
 /** The options that give a run nothing. Any other is a term, so a new one is covered unless it is named here. */
 const NO_TERMS = /^(root|taskQueue|prices|helperModel|maxModelCalls|(stall|heartbeat)Timeout|metrics\w+|onRunLog)$/;
@@ -129,7 +129,7 @@ export class QueueTaken extends DoggedError {
   }
 }
 
-export interface ClaimOptions {
+interface ClaimOptions {
   /** The run that the command was told to go on with, which takes the new terms. */
   run?: string;
   /** So do all other runs there. */

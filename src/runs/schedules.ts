@@ -15,10 +15,9 @@ import { ZONE_RULE } from '../schema/schedule.js';
 import { workflowStartOptions } from '../workflows/rules/run/progress.js';
 import { WORKFLOW_TYPE } from '../workflows/rules/run/protocol.js';
 import { oneLine } from '../workflows/rules/text.js';
-import { badCron, temporalExpressions } from './cron.js';
 import { undecodable } from './history/events.js';
 import type { RunHandle } from './run-handle.js';
-import { parseName, parseSchedule, type ScheduleOptions } from './schedule-options.js';
+import { badCron, parseName, parseSchedule, type ScheduleOptions, temporalExpressions } from './schedule-options.js';
 import { requestedBudget } from './setup/first-state.js';
 
 export interface Schedule {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Client } from '@temporalio/client';
-import { findLatestRun } from './history/branches.js';
+import { findLatestRun } from './history/chain.js';
 import { type Execution, unlessNotFound } from './history/events.js';
 import { type Reading, readToEnd } from './history/reading.js';
 

@@ -2,7 +2,7 @@ import { expect, test } from '@jest/globals';
 import MarkdownIt from 'markdown-it';
 import { parseAnswer } from '../../src/report/answer/parse.js';
 import { renderMarkdown } from '../../src/report/markdown/index.js';
-import { LinkTally } from '../../src/runs/history/account/links.js';
+import { LinkTally } from '../../src/runs/history/account/index.js';
 import { markedReport } from './sample.js';
 
 const viewer = new MarkdownIt({ html: true, linkify: true });

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { expect, test } from '@jest/globals';
-import { mostInADay } from '../../src/runs/cron.js';
+import { mostInADay } from '../../src/runs/schedule-options.js';
 import { afterTest } from '../library/support.js';
 import { useAgents } from '../support/agent.js';
 import { gate, until } from '../support/waiting.js';

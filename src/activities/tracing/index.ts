@@ -43,11 +43,7 @@ export async function openTracing(): Promise<Tracing | undefined> {
         "http/json. Use the collector's HTTP port, usually 4318, or set OTEL_TRACES_EXPORTER=none.",
     );
   }
-  const [{ OTLPTraceExporter }, { Spans }, { Tracing }] = await Promise.all([
-    loadExporter(),
-    import('./spans.js'),
-    import('./tracing.js'),
-  ]);
+  const [{ OTLPTraceExporter }, { Spans, Tracing }] = await Promise.all([loadExporter(), import('./tracing.js')]);
   const timeoutMillis = otlpSetting('TIMEOUT') ? undefined : EXPORT_TIMEOUT_MS;
   return new Tracing(new Spans(new OTLPTraceExporter({ timeoutMillis })));
 }

@@ -1,12 +1,13 @@
 import { extname } from 'node:path';
 import { replaceFile } from '../../platform/replace-file.js';
 import { renderDocx, renderReport } from '../../report/index.js';
+import type { SourcePassage } from '../../schema/citation.js';
 import { DoggedError } from '../../schema/errors.js';
 import { parseWith, whole } from '../../schema/fields.js';
 import { isOpen, REPORT_FORMATS, type ReportFormat } from '../../schema/names.js';
 import type { Step } from '../../schema/report.js';
 import { toJson } from '../../workflows/rules/text.js';
-import type { ClientFlags } from '../flags.js';
+import { type ClientFlags, toCount } from '../flags.js';
 import { fileFault } from '../input.js';
 import { clientCommand } from '../queues.js';
 import { openRun, sayNotice } from '../settings.js';
@@ -90,4 +91,21 @@ export async function trace(id: string, flags: ClientFlags): Promise<void> {
     else print(toJson(traceLine(step)));
   }
   printResult(flags, all, []);
+}
+
+function withQuoteMarked(text: string, highlight: SourcePassage['highlight']): string {
+  if (!highlight) return text;
+  const { from, to } = highlight;
+  return `${text.slice(0, from)}»${text.slice(from, to)}«${text.slice(to)}`;
+}
+
+export async function passage(id: string, footnote: string, flags: ClientFlags & { round?: number }): Promise<void> {
+  const { run } = await openRun(id, flags);
+  const found = await run.passage(toCount(footnote), { round: flags.round });
+  const { citation, text, highlight } = found;
+  if (text === null && !flags.json) {
+    throw new DoggedError('not_found', `The history of "${id}" does not hold the source of footnote ${footnote}.`);
+  }
+  say(citation.location ?? `The quote is not verified: ${citation.problem}.`);
+  printResult(flags, found, withQuoteMarked(text ?? '', highlight));
 }

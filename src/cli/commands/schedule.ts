@@ -1,6 +1,5 @@
-import { mostInADay } from '../../runs/cron.js';
 import type { Dogged } from '../../runs/dogged.js';
-import { parseSchedule } from '../../runs/schedule-options.js';
+import { mostInADay, parseSchedule } from '../../runs/schedule-options.js';
 import type { Schedule } from '../../runs/schedules.js';
 import { DoggedError } from '../../schema/errors.js';
 import { formatUsd } from '../../workflows/rules/format.js';

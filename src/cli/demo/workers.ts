@@ -7,7 +7,7 @@ import type { ScriptedModel } from '../../testing/types.js';
 const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 
 /** The package's own built code, which an installed copy has too. */
-export const DEMO_ROOT = here('../..');
+const DEMO_ROOT = here('../..');
 
 /** The demo's worker processes, of which one lives at a time. */
 export class Workers {

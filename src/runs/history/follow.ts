@@ -6,10 +6,9 @@ import { describeRun, gapNotice, type Link, readChain } from './chain.js';
 import { isNotFound } from './events.js';
 import { journalOf } from './journal.js';
 import { isServed, readDraft, readToolProgress, retryReason, unservedNotice } from './liveness.js';
-import { Notices } from './notices.js';
 import { resultAt } from './report.js';
 import { readApprovals } from './status.js';
-import { Story } from './story.js';
+import { Notices, Story } from './story.js';
 
 export interface FollowOptions {
   /** Leave out what came before this step. By default the run is told from its start. */
@@ -28,7 +27,7 @@ export interface RecordedEvent {
 }
 
 /** What is so at this moment, until the same topic comes again. With no event, it is no longer so. */
-export interface LiveEvent {
+interface LiveEvent {
   topic: string;
   event: RunEvent | undefined;
 }

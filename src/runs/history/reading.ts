@@ -21,7 +21,7 @@ import { restoreSteering, textField } from '../../workflows/rules/run/signals.js
 import { addNotice, type RunState, takeSteering, type Verdict } from '../../workflows/rules/run/state.js';
 import { lostSubAgent, subAgentOutcome } from '../../workflows/rules/run/sub-agent.js';
 import { requestedBudget } from '../setup/first-state.js';
-import { abandonedBy, findLatestRun, type Reset } from './branches.js';
+import { abandonedBy, findLatestRun, type Reset } from './chain.js';
 import { type Execution, unlessNotFound } from './events.js';
 import { type Entry, journalOf } from './journal.js';
 import { costOfLastCall } from './liveness.js';

@@ -1,4 +1,8 @@
+import { existsSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Client } from '@temporalio/client';
+import { contentHash } from '../../platform/content-hash.js';
+import type { Citation } from '../../schema/citation.js';
 import { DoggedError } from '../../schema/errors.js';
 import type { Inheritance, Report, Step } from '../../schema/report.js';
 import type { RunResult } from '../../schema/result.js';
@@ -6,12 +10,33 @@ import { jsonBytes, lastWithin, oneLine } from '../../workflows/rules/text.js';
 import { Account } from './account/index.js';
 import { readInheritedSubAgents, readSubAgents } from './account/sub-agents.js';
 import { gapNotice, type Link, readChain } from './chain.js';
-import { withChanges } from './changed-files.js';
 import { type Entry, journalOf } from './journal.js';
-import { Notices } from './notices.js';
 import { publicResult, readExecution } from './reading.js';
 import { readStatus } from './status.js';
-import { Story } from './story.js';
+import { Notices, Story } from './story.js';
+
+/** Marks the quotes whose files are no longer as the run read them. Where the root is not at hand, nothing is known. */
+async function withChanges(citations: Citation[], root: string | undefined): Promise<Citation[]> {
+  if (root === undefined || !existsSync(root)) return citations;
+  const changed = new Set<Citation>();
+  for (const citation of citations) {
+    for (const { path, hash } of citation.files ?? []) {
+      const absolute = join(root, path);
+      const now = hash && (await contentHash(absolute));
+      if (hash && (now ? now !== hash : isGone(absolute))) changed.add(citation);
+    }
+  }
+  return citations.map((citation) => (changed.has(citation) ? { ...citation, changed: true } : citation));
+}
+
+/** A file that this account may not look at is not gone. */
+function isGone(path: string): boolean {
+  try {
+    return !statSync(path, { throwIfNoEntry: false })?.isFile();
+  } catch {
+    return false;
+  }
+}
 
 /** With the other lists and the state, this still fits one payload. */
 const INHERITED_BYTES = 200_000;

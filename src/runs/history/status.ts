@@ -5,8 +5,7 @@ import { type Call, callsOf } from '../../workflows/rules/conversation/messages.
 import { describeCalls } from '../../workflows/rules/run/progress.js';
 import { type Progress, SIGNALS, subAgentId } from '../../workflows/rules/run/protocol.js';
 import { decisionIn } from '../../workflows/rules/run/signals.js';
-import { findLatestRun } from './branches.js';
-import { describeRun } from './chain.js';
+import { describeRun, findLatestRun } from './chain.js';
 import { type Execution, unlessNotFound } from './events.js';
 import type { Entry } from './journal.js';
 import { isServed, retryReason } from './liveness.js';

@@ -9,17 +9,37 @@ import type { Budget } from '../../schema/result.js';
 import { planCall } from '../../workflows/rules/budget/ceilings.js';
 import { totalsOf } from '../../workflows/rules/budget/ledger.js';
 import { likelyInput } from '../../workflows/rules/conversation/context.js';
-import { tell } from '../../workflows/rules/conversation/conversation.js';
+import { type Conversation, takeDelta, tell } from '../../workflows/rules/conversation/conversation.js';
+import { type Block, inputObject } from '../../workflows/rules/conversation/messages.js';
 import { describeBudget, STOP_LIFTED } from '../../workflows/rules/conversation/prompts.js';
 import { fingerprint } from '../../workflows/rules/fingerprint.js';
 import { reopenPrivacy } from '../../workflows/rules/run/privacy.js';
 import { budgetUse } from '../../workflows/rules/run/progress.js';
 import { childSpan, newControls, noTrouble, type RunState, steer } from '../../workflows/rules/run/state.js';
-import { lastWithin } from '../../workflows/rules/text.js';
+import { jsonBytes, lastWithin } from '../../workflows/rules/text.js';
 import { checkPriced } from './first-state.js';
-import { handOver } from './handover.js';
 import { checkEffort, checkRoom, chooseHelper, chooseModel, dropHostedSearch, withWindow } from './model-choice.js';
 import { describeDate } from './system-prompt.js';
+
+/** The conversation for another model, which cannot read this one's thinking and counts tokens differently. */
+function handOver({ messages: old }: Conversation, { renameCalls }: { renameCalls: boolean }): Conversation {
+  const ids = new Map<string, string>();
+  function idFor(id: string): string {
+    // Nine letters and digits are the one form that every API takes.
+    if (renameCalls && !ids.has(id)) ids.set(id, `c${String(ids.size + 1).padStart(8, '0')}`);
+    return ids.get(id) ?? id;
+  }
+  function portable(block: Block): Block[] {
+    if (block.type === 'tool_result') return [{ ...block, tool_use_id: idFor(block.tool_use_id) }];
+    const { opaque: _opaque, ...plain } = block;
+    if (plain.type === 'tool_use') return [{ ...plain, id: idFor(plain.id), input: inputObject(plain) }];
+    return plain.type.endsWith('thinking') ? [] : [plain];
+  }
+  const messages = old.map(({ role, content }) => ({ role, content: content.flatMap(portable) }));
+  const conversation = { messages, recorded: 0, hash: '', bytes: jsonBytes(messages), measured: null };
+  takeDelta(conversation);
+  return conversation;
+}
 
 const KEPT_FOLLOW_UP_BYTES = 32_000;
 const BUDGET_OPTIONS = { steps: '`maxSteps`', tokens: '`maxTokens`', usd: '`maxUsd`', time: '`maxTime`' };

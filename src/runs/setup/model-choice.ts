@@ -41,7 +41,7 @@ export function chooseHelper(model: Model, given: HelperModels | undefined, pric
 }
 
 /** What another provider's unknown model takes is for its server to say. */
-export const takesEffort = (model: Model, effort: Effort) =>
+const takesEffort = (model: Model, effort: Effort) =>
   model.efforts.includes(effort) || (model.provider !== undefined && model.efforts.length === 0);
 
 export function checkEffort(model: Model, effort: Effort | undefined): void {
@@ -69,7 +69,7 @@ export function dropHostedSearch(state: RunState, named: string[] = []): void {
 }
 
 /** The least window that leaves a run as much room again as its prompt and tools take. */
-export const leastWindow = (setup: Setup) => Math.ceil(likelyPrompt(setup) / 500) * 1000;
+const leastWindow = (setup: Setup) => Math.ceil(likelyPrompt(setup) / 500) * 1000;
 
 /** Anthropic's API refuses what does not fit, which teaches a run its window. Other servers may not. */
 export const isCramped = (setup: Setup) =>

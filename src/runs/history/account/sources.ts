@@ -5,9 +5,27 @@ import type { Origin, ToolOutput } from '../../../schema/tool-output.js';
 import { readLines } from '../../../workflows/rules/calls/origin.js';
 import { IGNORED, NOT_READY } from '../../../workflows/rules/calls/unread.js';
 import { sourcesOf } from '../../../workflows/rules/conversation/conversation.js';
-import type { RunState } from '../../../workflows/rules/run/state.js';
+import type { RunState, ToolSpec } from '../../../workflows/rules/run/state.js';
 import { oneLine } from '../../../workflows/rules/text.js';
-import { OLDER_READERS, upgradeOutput } from './older-calls.js';
+
+// What the calls of earlier releases told only by their tool's name and arguments.
+
+const OLDER_READERS: Pick<ToolSpec, 'name' | 'reads'>[] = [
+  { name: 'read_file', reads: 'path' },
+  { name: 'web_fetch', reads: 'url' },
+];
+
+function upgradeOutput({ tool, args }: StepCall, output: ToolOutput): ToolOutput {
+  const { tables, path, glob } = Object(args);
+  if (tool === 'sql' && output.origin?.kind !== 'computed' && Array.isArray(tables)) {
+    const files = tables
+      .filter((table) => typeof table?.path === 'string')
+      .map(({ path }) => ({ path: posix.normalize(path) }));
+    return { ...output, origin: { kind: 'computed', tool, asked: '', files } };
+  }
+  const isEverywhere = !glob && posix.resolve('/', String(path ?? '')) === '/';
+  return ['grep', 'search_files'].includes(tool) && isEverywhere ? { ...output, searched: '.' } : output;
+}
 
 const REASON_CHARS = 300;
 
