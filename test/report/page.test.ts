@@ -117,7 +117,7 @@ describeInBrowser('the HTML report', () => {
     ['| a | b |\n|-|-|\n{f|| x | `y || z` | extra ^1 |}\n\nAfter.', '.flagged', 'xy || z | extra'],
     ['{u|Two\r\nlines.}\r\n\r\n{f|Next ^1}', '.flagged', 'Next'],
   ])('marks %j without breaking its Markdown', async (marked, selector, words) => {
-    await open(markedReport(marked));
+    await open(markedReport(marked, { links: ['https://example.org/a'] }));
     expect((await texts(`article ${selector}`)).join('').replace(/ +/g, ' ')).toBe(words);
   });
 
@@ -142,7 +142,24 @@ describeInBrowser('the HTML report', () => {
     await open(release01Report());
     expect(await texts('article .ref')).toEqual(['1', '2 unverified']);
     expect(await page.locator('.counts, .unquoted, #sources, .spending, .cost').count()).toBe(0);
-    expect((await texts('.call pre small'))[0]).toBe('… 5,716 more characters');
+  });
+
+  test('holds nothing that the run read or thought and the answer does not cite', async () => {
+    const [step] = timelineOf(1);
+    const calls = [
+      { id: '1.1', tool: 'read_file', args: { path: 'pay.csv' }, result: { text: 'uncited', isError: true } },
+    ];
+    const said = { ...step, thinking: 'uncited', text: 'uncited' };
+    await open(
+      sampleReport({
+        timeline: [
+          { ...said, calls },
+          { ...said, kind: 'compaction', calls: [] },
+        ],
+      }),
+    );
+    expect(served).not.toContain('uncited');
+    expect(await texts('.call')).toEqual(['read_file {"path":"pay.csv"} Failed.']);
   });
 
   test.each([
@@ -155,7 +172,7 @@ describeInBrowser('the HTML report', () => {
     ['emphasis', `**${CONDITION}**`, 'p:has(> strong)'],
     ['a heading', `# ${CONDITION}`, 'h2'],
   ])('shows a cite in %s', async (_, rawAnswer, selector) => {
-    await open(sampleReport({ rawAnswer }));
+    await open({ ...sampleReport({ rawAnswer }), links: ['https://example.org/'] });
     expect((await texts(`article ${selector}`))[0]).toContain('status === 429 || status >= 500');
     expect(await texts('article a.ref[href="#quote-1"]')).toEqual(['1']);
   });

@@ -1,14 +1,13 @@
+// The page is made to be sent on, so it has the calls, but not their results or the model's words about them.
 import type { Step, StepCall } from '../../schema/report.js';
 import { formatDuration, formatTokens, formatUsd } from '../../workflows/rules/format.js';
 import { head, oneLine, plural } from '../../workflows/rules/text.js';
-import { unshorten } from '../shorten.js';
-import { stepName, withoutTags } from '../steps.js';
+import { stepName } from '../steps.js';
 import { type Html, html } from './html.js';
 
 const STEPS_AT_EACH_END = 100;
 const SUB_AGENT_STEPS_AT_EACH_END = 15;
 const MAX_CALLS = 10;
-const MAX_TEXT_CHARS = 1_500;
 const MAX_CALL_CHARS = 500;
 const MAX_GIST_CHARS = 160;
 
@@ -23,7 +22,7 @@ export function atBothEnds<Item>(items: Item[], count: number, noun: string, row
   ];
 }
 
-/** The model calls, folded, each of which unfolds to its text and its tool calls. */
+/** The model calls, folded, each of which unfolds to its tool calls. */
 export function renderSteps(timeline: Step[]): Html | undefined {
   if (!timeline.length) return undefined;
   const rows = atBothEnds(timeline, STEPS_AT_EACH_END, 'model call', details);
@@ -38,14 +37,14 @@ export function renderStepList(timeline: Step[]): Html[] {
 
 /** A step's cost here is all that it led to: its model call, its paid tools and its sub-agents. */
 function gist(step: Step): Html {
-  const { calls, text, usd } = step;
-  const said = calls.length ? calls.slice(0, MAX_CALLS).map(callGist).join(', ') : withoutTags(text);
+  const { calls, usd } = step;
+  const said = calls.slice(0, MAX_CALLS).map(callGist).join(', ');
   const cost = usd === undefined ? 0 : calls.reduce((sum, call) => sum + (call.usd ?? 0), usd);
   return html`<b>${stepName(step)}</b><span>${oneLine(said, MAX_GIST_CHARS)}</span>${cost > 0 && html`<small class="cost">${formatUsd(cost)}</small>`}`;
 }
 
 function details(step: Step): Html {
-  const { calls, thinking, text, usd } = step;
+  const { calls, usd } = step;
   const facts = [
     `${formatTokens(step.inTokens)} tokens in`,
     `${formatTokens(step.outTokens)} out`,
@@ -56,8 +55,6 @@ function details(step: Step): Html {
   return html`<details class="step ${step.kind}">
 <summary class="gist">${gist(step)}</summary>
 <div><p class="small">${facts.filter(Boolean).join(' · ')}</p>
-${thinking && html`<p class="thinking">${excerpt(thinking, MAX_TEXT_CHARS)}</p>`}
-${text && html`<p class="said">${excerpt(text, MAX_TEXT_CHARS)}</p>`}
 ${calls.slice(0, MAX_CALLS).map(call)}
 ${calls.length > MAX_CALLS && html`<p class="small">${plural(calls.length - MAX_CALLS, 'more call')} not shown.</p>`}</div>
 </details>`;
@@ -69,14 +66,12 @@ function callGist({ tool, args }: StepCall): string {
 }
 
 function call({ tool, args, result, usd }: StepCall): Html {
-  const kept = result && unshorten(result.text);
-  return html`<div class="call${result?.isError && ' error'}"><p>${usd ? html`<small class="cost">${formatUsd(usd)}</small>` : ''}<b>${oneLine(tool, MAX_GIST_CHARS)}</b> ${excerpt(JSON.stringify(args) ?? '', MAX_CALL_CHARS)}</p>
-<pre>${kept ? excerpt(kept.start, MAX_CALL_CHARS, kept.chars) : html`<small>No result.</small>`}</pre></div>`;
+  const outcome = result ? result.isError && 'Failed.' : 'No result.';
+  return html`<div class="call"><p>${usd ? html`<small class="cost">${formatUsd(usd)}</small>` : ''}<b>${oneLine(tool, MAX_GIST_CHARS)}</b> ${excerpt(JSON.stringify(args) ?? '', MAX_CALL_CHARS)} ${outcome && html`<small>${outcome}</small>`}</p></div>`;
 }
 
-/** `chars` is the length of the whole, if the text is already only its start. */
-export function excerpt(text: string, maxChars: number, chars = text.length): Html {
+export function excerpt(text: string, maxChars: number): Html {
   const start = head(text, maxChars);
-  const rest = chars - start.length;
+  const rest = text.length - start.length;
   return html`${start}${rest > 0 && html`<small>… ${plural(rest, 'more character')}</small>`}`;
 }

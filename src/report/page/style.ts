@@ -173,13 +173,12 @@ summary { cursor: pointer; }
 .step[open] > summary::before { content: "−"; }
 .gist b { flex: 0 0 5.9rem; font-weight: 600; }
 .gist span { overflow: hidden; color: var(--soft); text-overflow: ellipsis; white-space: nowrap; }
-.step.compaction > summary b, .call.error pre { color: var(--warn); }
+.step.compaction > summary b { color: var(--warn); }
 .step > div { padding: 0 0 .5rem 1.2rem; }
 .step p { margin: 0 0 .6rem; }
-.thinking, .said { white-space: pre-wrap; }
+.thinking { white-space: pre-wrap; }
 .thinking { color: var(--soft); font-style: italic; }
 .call { margin-bottom: .6rem; padding: .6rem .75rem; border-radius: 6px; background: var(--panel); font-size: .78rem; }
-.call pre { color: var(--soft); }
 
 @media screen and (max-width: 30rem) {
   .entries > li { display: block; }
