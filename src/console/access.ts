@@ -1,9 +1,11 @@
 // Who gets in: the addresses that the server answers to, and the token.
 import { createHmac, timingSafeEqual } from 'node:crypto';
-import { isIP } from 'node:net';
+import { closeSync } from 'node:fs';
+import { isIP, type Socket } from 'node:net';
 import { hostname as machineName } from 'node:os';
-import type { MiddlewareHandler } from 'hono';
+import type { Context, MiddlewareHandler } from 'hono';
 import { getCookie, setCookie } from 'hono/cookie';
+import { canFindOwners, findOwner, openSocketTables } from '../platform/temporal/embedded/owners.js';
 import { DoggedError } from '../schema/errors.js';
 import { oneLine } from '../workflows/rules/text.js';
 import { Refusal } from './errors.js';
@@ -43,6 +45,21 @@ export function checkAddresses(listensOn: string, publicUrls: URL[]): Middleware
   };
 }
 
+/** Whether a connection is known to come from another account on this machine. Root could read the token anyway. */
+function strangerTest(): (socket: Socket) => Promise<boolean> {
+  const canTell = canFindOwners();
+  const owners = new WeakMap<Socket, number | undefined>();
+  return async (socket) => {
+    if (!socket.remoteAddress?.startsWith('127.') || !(await canTell)) return false;
+    if (!owners.has(socket)) {
+      const tables = openSocketTables();
+      owners.set(socket, findOwner(socket, tables));
+      for (const table of tables) closeSync(table);
+    }
+    return owners.get(socket) !== 0 && owners.get(socket) !== process.geteuid?.();
+  };
+}
+
 export function tokenGuards(token: string, publicUrls: URL[]) {
   const digest = (text: string) => createHmac('sha256', token).update(text).digest();
   const equal = (given: string | undefined, wanted: string) =>
@@ -65,9 +82,14 @@ export function tokenGuards(token: string, publicUrls: URL[]) {
     return c.redirect(searchParams.size > 0 ? `/?${searchParams}` : '/', 303);
   };
 
-  const requireToken: MiddlewareHandler = (c, next) => {
+  const isStranger = strangerTest();
+  /** A browser gives the cookie to any server on this host, so another account may have it. A proxy is one by design. */
+  const isSignedIn = async (c: Context) =>
+    equal(getCookie(c, cookieName), cookie) && (publicUrls.length > 0 || !(await isStranger(c.env.incoming.socket)));
+
+  const requireToken: MiddlewareHandler = async (c, next) => {
     const bearer = /^Bearer +(\S+)$/i.exec(c.req.header('authorization') ?? '')?.[1];
-    if (bearer === undefined ? equal(getCookie(c, cookieName), cookie) : equal(bearer, token)) return next();
+    if (bearer === undefined ? await isSignedIn(c) : equal(bearer, token)) return next();
     c.header('WWW-Authenticate', 'Bearer');
     throw new Refusal(
       'unauthorized',

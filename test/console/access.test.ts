@@ -1,4 +1,6 @@
+import { execFile } from 'node:child_process';
 import { statSync } from 'node:fs';
+import { promisify } from 'node:util';
 import { expect, test } from '@jest/globals';
 import { parsePublicUrl } from '../../src/console/access.js';
 import { loadToken } from '../../src/console/token.js';
@@ -30,6 +32,22 @@ test('the link becomes a cookie that does not hold the token', async () => {
   expect(cookie).not.toContain(token);
   expect((await plain('/api/server', { cookie: cookie.split(';')[0] })).status).toBe(200);
 });
+
+// Only root can act as another account.
+(process.getuid?.() === 0 ? test : test.skip)(
+  "the cookie is no use to another account's server that was sent it",
+  async () => {
+    const { plain, token, server } = await serve();
+    const [cookie] = (await plain(`/?token=${token}`)).headers['set-cookie'][0].split(';');
+    const script =
+      'fetch(process.argv[1], { headers: JSON.parse(process.argv[2]) }).then((reply) => console.log(reply.status))';
+    const statusFor = async (headers) => {
+      const args = ['-e', script, `${server.url}/api/server`, JSON.stringify(headers)];
+      return Number((await promisify(execFile)(process.execPath, args, { uid: 65534, cwd: '/', env: {} })).stdout);
+    };
+    expect([await statusFor({ cookie }), await statusFor({ authorization: `Bearer ${token}` })]).toEqual([401, 200]);
+  },
+);
 
 test('another Host or Origin is refused, even with the token', async () => {
   const { plain, token, server } = await serve([], { publicUrls: [parsePublicUrl('https://dogged.example')] });
@@ -81,7 +99,7 @@ test('`dogged serve` refuses bad flags and a port in use, and keeps a given toke
   const server = user.begin(['serve', '--port', '0', '--json', '--provider', 'openai'], { env });
   await server.shows('A worker is serving');
   const { url } = JSON.parse(server.seen.stdout);
-  expectOneLine(await user.dogged(['serve', '--port', new URL(url).port]), /is in use/);
+  expectOneLine(await user.dogged(['serve', '--port', new URL(url).port], { env }), /is in use/);
 
   const send = (path, init) => fetch(url + path, { ...init, headers: { authorization: 'Bearer my-own-token' } });
   const run = await (await send('/api/runs', { method: 'POST', body: '{"question": "Why?"}' })).json();
