@@ -42,7 +42,7 @@ describe('compaction', () => {
       },
       { serve: false },
     );
-    const run = await start({ contextTokens: 4500 });
+    const run = await start({ contextTokens: 5500 });
     await run.steer('Mind the refunds.');
     await startWorker();
     const result = await run.result();
