@@ -5,6 +5,7 @@ import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { cacheFolder } from '../platform/home.js';
 import type { Region } from '../schema/tool-output.js';
+import { findGap } from './dividers.js';
 import type { Problem } from './job.js';
 import { THREAD } from './threads.js';
 
@@ -17,10 +18,15 @@ export interface ConvertedFile {
   /** A UTF-8 text file in the cache, in NFC, with line feeds. */
   path: string;
   regions: Region[];
+  /** Present if some of the document is missing from its text. */
+  gap?: string;
 }
 
 /** What `KEY.json` holds. It is written after `KEY.txt`, and names the very file that it was written for. */
-type Entry = { source: string } & ({ text: string; regions: Region[] } | { problem: string; expires?: number });
+type Entry = { source: string } & (
+  | { text: string; regions: Region[]; gap?: string }
+  | { problem: string; expires?: number }
+);
 
 const HOUR_MS = 3_600_000;
 const UNUSED_MS = 30 * 24 * HOUR_MS;
@@ -58,7 +64,7 @@ export async function lookUp(source: string, stats: Stats): Promise<ConvertedFil
     if (Date.now() - lastUsed > HOUR_MS) await utimes(paths.entry, new Date(), new Date());
     if ('problem' in entry) return Date.now() > (entry.expires ?? Infinity) ? undefined : { problem: entry.problem };
     const intact = entry.text === textIdentity(await stat(paths.text));
-    return intact ? { path: paths.text, regions: entry.regions } : undefined;
+    return intact ? { path: paths.text, regions: entry.regions, gap: entry.gap } : undefined;
   } catch {
     return undefined;
   }
@@ -100,8 +106,9 @@ export async function store(
     return result;
   }
   const written = await writeAtomically(paths.text, result.text && `${result.text}\n`);
-  await record({ source: sourceIdentity(stats), text: textIdentity(written), regions: result.regions });
-  return { path: paths.text, regions: result.regions };
+  const about = { regions: result.regions, gap: findGap(result.text) };
+  await record({ source: sourceIdentity(stats), text: textIdentity(written), ...about });
+  return { path: paths.text, ...about };
 }
 
 /** Removes entries that are long unused or beyond the size limit, and what killed processes left. */

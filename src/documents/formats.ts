@@ -137,7 +137,7 @@ async function convert(input: Input, depth: number): Promise<string> {
       const html = await decode(input);
       // What was exported or attached has no navigation to leave out.
       if (depth > 0 || input.format !== 'html') return asContent(htmlToMarkdown(html));
-      const outcome = fromHtml(html, url ?? 'about:blank');
+      const outcome = fromHtml(html, url);
       // A file that shows nothing without its scripts can still be read as source.
       return asContent(!url && 'problem' in outcome ? html : orThrow(outcome));
     }

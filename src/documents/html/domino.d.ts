@@ -7,6 +7,7 @@ declare module '@mixmark-io/domino' {
     readonly previousSibling: Node | null;
     readonly nextSibling: Node | null;
     remove(): void;
+    cloneNode(deep: true): this;
   }
 
   export interface Element extends Node {

@@ -1,8 +1,9 @@
 import domino, { type Element, type Node } from '@mixmark-io/domino';
 import { plural } from '../../workflows/rules/text.js';
 import type { Outcome } from '../job.js';
+import { joinBlocks } from '../markup/blocks.js';
 import { all, webUrl, weight } from './dom.js';
-import { mainContent } from './main-content.js';
+import { mainContent, withoutNavigation } from './main-content.js';
 import { toMarkdown } from './markdown.js';
 import { markStyledText, writeFormulas, writeIcons } from './meaning.js';
 
@@ -81,11 +82,19 @@ function refreshTarget(root: Element, base: string): URL | undefined {
   return webUrl(/url\s*=\s*['"]?([^'"]+)/i.exec(meta?.getAttribute('content') ?? '')?.[1], base);
 }
 
-/** A page's title and main content as Markdown. */
-export function fromHtml(html: string, url: string): Outcome {
+/** Comments, asides and footers: a search of the user's own files must not miss them. */
+function textBeside(content: string, whole: string): string {
+  const shown = new Set(content.split('\n\n'));
+  const rest = whole.split('\n\n').filter((block) => !shown.has(block));
+  return rest.length > 0 ? joinBlocks(['## Elsewhere on the page', ...rest]) : '';
+}
+
+/** A page's title and main content as Markdown. A saved page has no `address`, and is followed by the rest of its text. */
+export function fromHtml(html: string, address?: string): Outcome {
   if ((html.match(/<[a-z]/gi)?.length ?? 0) > MAX_TAGS) {
     return { problem: `the page is too complex: it has more than ${plural(MAX_TAGS, 'HTML element')}` };
   }
+  const url = address ?? 'about:blank';
   const page = parse(html);
   const base = webUrl(page.root.querySelector('base[href]')?.getAttribute('href'), url)?.href ?? url;
   const hasScripts = Boolean(page.root.querySelector('script'));
@@ -104,13 +113,15 @@ export function fromHtml(html: string, url: string): Outcome {
   }
 
   const hasEmptyMount = all(body, MOUNT_POINTS).some((mount) => !weight(mount));
+  const whole = address ? undefined : body.cloneNode(true);
   const main = mainContent(body);
   const content = toMarkdown(main, url, base);
   if (hasScripts && weight(main) < STUB_CHARS && (hasEmptyMount || PLACEHOLDER.test(content))) {
     return { problem: 'the page needs JavaScript to show its content, and scripts are not run. Try another source' };
   }
   const repeatsTitle = content.split('\n', 1)[0] === `# ${page.title}`;
-  return { text: page.title && !repeatsTitle ? `# ${page.title}\n\n${content}`.trimEnd() : content };
+  const rest = whole && textBeside(content, toMarkdown(withoutNavigation(whole), url, base));
+  return { text: joinBlocks([page.title && !repeatsTitle ? `# ${page.title}` : '', content, rest]) };
 }
 
 /** All of a fragment or document as Markdown, with no search for its main content. Only absolute links are kept. */

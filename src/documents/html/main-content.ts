@@ -68,3 +68,8 @@ export function mainContent(body: Element): Element {
   if (!article || weight(article) < Math.max(MIN_ARTICLE_CHARS, weight(page) / 2)) return page;
   return all(page, 'pre, th, dl').every((data) => article.contains(data)) ? article : page;
 }
+
+export function withoutNavigation(body: Element): Element {
+  for (const element of all(body, `${NAVIGATION}, ${HIDDEN}`).filter(isFurniture)) element.remove();
+  return body;
+}

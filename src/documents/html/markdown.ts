@@ -1,5 +1,6 @@
 import type { Element } from '@mixmark-io/domino';
 import Turndown from 'turndown';
+import { continued } from '../markup/blocks.js';
 import { all, outermost, webUrl, weight } from './dom.js';
 import { grouped, subscript, superscript, wouldFuse } from './scripts.js';
 
@@ -54,7 +55,6 @@ function isLayout(table: Element): boolean {
   return rows.length < 2 || Boolean(table.querySelector('table, pre, h1, h2, h3'));
 }
 
-/** A cell that spans rows is repeated in each, so that every row can be read and quoted alone. */
 function markdownTable(table: Element, contentOf: (cell: Element) => string): string {
   const rows = rowsOf(table);
   const grid: string[][] = rows.map(() => []);
@@ -64,8 +64,9 @@ function markdownTable(table: Element, contentOf: (cell: Element) => string): st
       while (grid[top]?.[column] !== undefined) column++;
       const text = contentOf(cell).replace(/\s+/g, ' ').trim().replaceAll('|', '\\|');
       const width = span(cell, 'colspan', MAX_COLUMN_SPAN);
-      for (const line of grid.slice(top, top + span(cell, 'rowspan', rows.length))) {
-        for (let step = 0; step < width; step++) line[column + step] = step ? '' : text;
+      for (const [below, line] of grid.slice(top, top + span(cell, 'rowspan', rows.length)).entries()) {
+        line[column] = below ? continued(grid[top], column) : text;
+        for (let step = 1; step < width; step++) line[column + step] = '';
       }
     }
   }

@@ -18,9 +18,14 @@ export function paragraph(text: string, { heading = 0, label = '', depth = 0 } =
   return '  '.repeat(label ? Math.min(depth, 9) : 0) + numbered;
 }
 
-/** What a cell shows under a merged one. A label is repeated so that each row reads alone; a number would count twice. */
-export function continued(above = ''): string {
-  return /^[^\p{L}\d]*([A-Z]{3}\s)?\d/u.test(above) ? '' : above;
+/**
+ * What a cell shows under a merged one. A label is repeated so that each row reads alone; an amount would count twice.
+ * A year that leads its row is a label.
+ */
+export function continued(row: string[] | undefined, column: number): string {
+  const above = row?.[column] ?? '';
+  const leads = column === 0 && /^(19|20)\d\d(?![\d.,])/.test(above);
+  return !leads && /^[^\p{L}\d]*([A-Z]{3}\s)?\d/u.test(above) ? '' : above;
 }
 
 /** A cell on one line. A table inside it becomes `a; b / c; d`. */

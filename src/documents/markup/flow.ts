@@ -26,7 +26,7 @@ function alignRows(rows: Row[]): string[][] {
     const line: string[] = [];
     for (const [index, text] of cells.entries()) {
       const shape = shapes[index];
-      line.push(shape?.continues && !text ? continued(grid.at(-1)?.[line.length]) : text);
+      line.push(shape?.continues && !text ? continued(grid.at(-1), line.length) : text);
       const columns = shape && !isRegular ? edges.filter((edge) => edge <= shape.right).length : 0;
       while (line.length < columns) line.push('');
     }

@@ -180,7 +180,7 @@ export class OdfDocument {
         if (!isCovered) mergedUntil[cells.length] = rows.length + repeats(cell.attributes['number-rows-spanned']);
         for (let left = repeats(cell.attributes['number-columns-repeated']); left > 0; left--) {
           const isContinued = isCovered && rows.length < (mergedUntil[cells.length] ?? 0);
-          cells.push(isContinued ? continued(rows.at(-1)?.[cells.length]) : text);
+          cells.push(isContinued ? continued(rows.at(-1), cells.length) : text);
         }
       }
       rows.push(...Array(repeats(row.attributes['number-rows-repeated'])).fill(cells));

@@ -190,7 +190,7 @@ function readTable(element: XmlElement, reading: Reading): string {
       const merge = child(cell, 'tcPr', 'vMerge');
       const text = readBlocks(cell, reading);
       const isContinued = merge && merge.attributes.val !== 'restart' && !text;
-      cells.push(isContinued ? continued(rows.at(-1)?.[cells.length]) : text);
+      cells.push(isContinued ? continued(rows.at(-1), cells.length) : text);
       cells.push(...emptyCells(Number(setting(cell, 'tcPr', 'gridSpan')) - 1));
     }
     rows.push(cells);

@@ -102,7 +102,7 @@ function tableText(element: XmlElement, part: Part): string {
   const rows: string[][] = [];
   for (const row of children(element, 'tr')) {
     const cellText = (cell: XmlElement, column: number) => {
-      if (isTrue(cell.attributes.vMerge)) return continued(rows.at(-1)?.[column]);
+      if (isTrue(cell.attributes.vMerge)) return continued(rows.at(-1), column);
       return isTrue(cell.attributes.hMerge) ? '' : bodyText(child(cell, 'txBody'), part);
     };
     rows.push(children(row, 'tc').map(cellText));

@@ -63,7 +63,7 @@ export function sheetText({ name, hidden, rows, merges, date1904, drawings }: Wo
     if (texts.length) grid[r] = texts;
   });
   for (const { s, e } of merges) {
-    const label = continued(grid[s.r]?.[s.c]);
+    const label = continued(grid[s.r], s.c);
     for (const row of label ? grid.slice(s.r + 1, e.r + 1) : []) if (row) row[s.c] ??= label;
   }
   const used = [...columns].sort((a, b) => a - b);

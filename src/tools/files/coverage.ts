@@ -4,7 +4,7 @@ import { cachedConversion } from '../../documents/index.js';
 import { COVERAGE_KINDS, type CoverageKind } from '../../schema/names.js';
 import type { Coverage } from '../../schema/result.js';
 import type { Seen } from '../../schema/tool-output.js';
-import { countSeen, FAILED, fileKey, kindOf } from '../../workflows/rules/calls/seen.js';
+import { countSeen, FAILED, fileKey, kindOf, WHOLE } from '../../workflows/rules/calls/seen.js';
 import { lastWithin } from '../../workflows/rules/text.js';
 import { createPacer, withFile } from './inspect.js';
 import type { Root } from './root.js';
@@ -40,6 +40,12 @@ function isUnreadable(root: Root, path: string, hasFailed: boolean): Promise<boo
   }).catch(() => true);
 }
 
+/** All of a document's text is not all of the document, if its converter had to leave a part out. */
+async function hasGap(root: Root, path: string): Promise<boolean> {
+  const converted = await cachedConversion(`${root.absolute}/${path}`);
+  return converted !== undefined && 'gap' in converted && converted.gap !== undefined;
+}
+
 /** `opened` are paths that the run has read, which count even if an ignore file lists them. */
 export async function measureCoverage(
   root: Root,
@@ -56,7 +62,7 @@ export async function measureCoverage(
   for (const path of paths) {
     await pace();
     const mark = isFresh ? undefined : seen[fileKey(path)];
-    const kind = kindOf(mark);
+    const kind = mark === WHOLE && (await hasGap(root, path)) ? 'partial' : kindOf(mark);
     const inspects = kind === 'unopened' && (mark === FAILED || (!isFresh && paths.size <= MAX_INSPECTED));
     lists[inspects && (await isUnreadable(root, path, mark === FAILED)) ? 'unreadable' : kind].push(path);
     if (mark) marks.push(mark);

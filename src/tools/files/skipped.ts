@@ -6,8 +6,8 @@ import { joinNotes } from './page.js';
 /** A file, or a folder with `/` at its end, that a search did not cover in full. */
 export interface Skip {
   path: string;
-  kind: 'failed' | 'pending' | 'not-utf8' | 'link' | 'binary' | 'picture' | 'secret' | 'ignored';
-  /** For `failed` and `pending`. */
+  kind: 'failed' | 'pending' | 'not-utf8' | 'gap' | 'link' | 'binary' | 'picture' | 'secret' | 'ignored';
+  /** For `failed`, `pending` and `gap`. */
   reason?: string;
 }
 
@@ -16,6 +16,7 @@ const KINDS: Record<Skip['kind'], { label?: string; names: number; reported?: tr
   pending: { names: 3, reported: true },
   failed: { names: 5, reported: true },
   'not-utf8': { label: 'not UTF-8, so only ASCII text can match', names: 5 },
+  gap: { names: 3, reported: true },
   link: { label: 'links are not followed', names: 3, reported: true },
   binary: { label: 'binary', names: 3, reported: true },
   picture: { label: 'pictures without text', names: 1 },
@@ -35,6 +36,14 @@ interface Group {
   reason: string;
   paths: string[];
 }
+
+export const isPartial = ({ kind }: Pick<Skip, 'kind'>) => kind === 'not-utf8' || kind === 'gap';
+
+export const gapIn = (path: string, gap: string): Skip => ({
+  path,
+  kind: 'gap',
+  reason: `a part was not read: ${gap}`,
+});
 
 export const describeSkip = ({ kind, reason }: Skip) =>
   oneLine(reason ?? KINDS[kind].label ?? '', 200).replace(/\.$/, '');
@@ -69,11 +78,11 @@ export function skippedNote(skipped: Skip[], maxChars: number, lead = 'Not searc
   for (const most of [5, 3, 1, 0]) {
     const describe = ({ kind, paths, reason }: Group) =>
       `${nameSome(paths, Math.min(most, KINDS[kind].names))} (${reason})`;
-    const whole = groups.filter(({ kind }) => kind !== 'not-utf8').map(describe);
-    const partly = groups.filter(({ kind }) => kind === 'not-utf8').map(describe);
+    const whole = groups.filter((group) => !isPartial(group)).map(describe);
+    const partly = groups.filter(isPartial).map(describe);
     const note = joinNotes(
       whole.length > 0 && `${lead}: ${whole.join('; ')}.`,
-      partly.length > 0 && `Partly searched: ${partly.join()}.`,
+      partly.length > 0 && `Partly searched: ${partly.join('; ')}.`,
     );
     if ((note?.length ?? 0) <= maxChars) return note;
   }

@@ -6,7 +6,7 @@ import { convertFile } from '../../documents/index.js';
 import { decode } from '../files/content.js';
 import { fileVersion, withFile } from '../files/inspect.js';
 import { type Root, reasonFor } from '../files/root.js';
-import { failedConversion, type Skip } from '../files/skipped.js';
+import { failedConversion, gapIn, isPartial, type Skip } from '../files/skipped.js';
 import { isBelow } from '../files/walk.js';
 import { maskSecrets } from '../secrets/mask.js';
 import type { Coverage, Found, Progress, Search } from './protocol.js';
@@ -44,9 +44,10 @@ function extractFile(root: string, path: string): Promise<FileRecord | Document>
 
 async function extractDocument(root: string, { path, version, kind }: Document): Promise<FileRecord> {
   try {
-    const bytes = await readFile((await convertFile(`${root}/${path}`, NEVER)).path);
+    const { path: textPath, gap } = await convertFile(`${root}/${path}`, NEVER);
+    const bytes = await readFile(textPath);
     if (bytes.length > MAX_TEXT_MB * 1e6) return { path, version, skip: { path, kind: 'failed', reason: TOO_LONG } };
-    return { path, version, text: await maskSecrets(bytes.toString()) };
+    return { path, version, text: await maskSecrets(bytes.toString()), ...(gap && { skip: gapIn(path, gap) }) };
   } catch (error) {
     const skip = failedConversion(path, kind, reasonFor(error, path));
     return { path, version: skip.kind === 'failed' ? TRY_AGAIN : version, skip };
@@ -125,7 +126,7 @@ export class Indexer {
     const covers = ({ path }: Skip) => isBelow(folder, path) || (path.endsWith('/') && `${folder}/`.startsWith(path));
     const skips = this.#store.skips().filter(covers);
     const listed = this.#tree.files.filter((path) => isBelow(folder, path)).length;
-    const indexed = listed - pending.length - skips.filter(({ kind }) => kind !== 'not-utf8').length;
+    const indexed = listed - pending.length - skips.filter((skip) => !isPartial(skip)).length;
     skips.sort((a, b) => (a.path < b.path ? -1 : 1));
     return { indexed: Math.max(0, indexed), skipped: [...pending, ...skips, ...this.#tree.skipped.filter(covers)] };
   }

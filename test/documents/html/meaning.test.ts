@@ -27,6 +27,7 @@ test.each([
   [row('<td><svg aria-label="Yes"></svg><td><svg><title>No</title></svg>'), table('| Yes | No |')],
   [row('<td><i class="fa fa-check"></i><td><span role="img" aria-label="Partly"></span>'), table('| ✓ | Partly |')],
   [row('<td rowspan=0>x<td>1<tr><td>2'), table('| x | 1 |\n| x | 2 |')],
+  [row('<td rowspan=2>2024<td rowspan=2>$500<tr>'), table('| 2024 | $500 |\n| 2024 |  |')],
   [row('<td><td><table><tr><td>1<td>2</table>'), table('|  | 1 2 |')],
   [
     `<div role="table"><div role="row"><b role="columnheader">A</b><b role="columnheader">B</b></div>

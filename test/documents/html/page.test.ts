@@ -83,3 +83,9 @@ test.each([
 ])('says that a page has no content to give: %s', (cause, html) => {
   expect(convert(html).problem).toContain(cause);
 });
+
+test('a saved page keeps what lies outside its main content, apart from its navigation', () => {
+  const html = '<nav>Home</nav><main><p>The fee is $5.</p></main><aside><p>Correction: it is $6.</p></aside>';
+  expect(fromHtml(html).text).toBe('The fee is $5.\n\n## Elsewhere on the page\n\nCorrection: it is $6.');
+  expect(convert(html).text).toBe('The fee is $5.');
+});

@@ -1,4 +1,5 @@
 // Decides which files a grep covers, and converts the documents among them.
+
 import { LRUCache } from 'lru-cache';
 import pLimit from 'p-limit';
 import { type ConvertedFile, cachedConversion, convertFile } from '../../../documents/index.js';
@@ -6,7 +7,7 @@ import type { Region } from '../../../schema/tool-output.js';
 import type { BuiltInContext } from '../../define.js';
 import { createPacer, currentVersion, fileVersion, inspectText, withFile } from '../inspect.js';
 import { type Root, reasonFor } from '../root.js';
-import { failedConversion, type Skip } from '../skipped.js';
+import { failedConversion, gapIn, type Skip } from '../skipped.js';
 
 /** Enough to keep the converter busy, and few enough that another call's document does not wait behind a folder. */
 const CONVERSIONS_AT_ONCE = 3;
@@ -125,7 +126,10 @@ export class Scope {
       const result = results.get(document);
       if (!result) this.skipped.push({ path, kind: 'pending', reason: PENDING });
       else if ('problem' in result) this.skipped.push(failedConversion(path, kind, result.problem));
-      else this.#ready.set(path, { path, textPath: result.path, regions: result.regions });
+      else {
+        this.#ready.set(path, { path, textPath: result.path, regions: result.regions });
+        if (result.gap) this.skipped.push(gapIn(path, result.gap));
+      }
     }
   }
 }

@@ -67,3 +67,20 @@ test('hits in very many files stay small, give way to what was read, and are sai
   const coverage = countSeen(seen, 100_000);
   expect(coverage).toMatchObject({ whole: 1, atLeast: true, unopened: 99_999 - coverage.searched });
 });
+
+test('a document with a part that could not be read is never whole, and searches say so', async () => {
+  const attachment =
+    'Content-Disposition: attachment; filename="c.exe"\r\nContent-Transfer-Encoding: base64\r\n\r\nAAEC';
+  const mail = `Subject: Terms\r\nContent-Type: multipart/mixed; boundary=b\r\n\r\n--b\r\n\r\nSee it.\r\n--b\r\nContent-Type: application/octet-stream\r\n${attachment}\r\n--b--\r\n`;
+  const folder = folderWith({ 'a.eml': mail });
+  const { read_file, grep, search_files } = toolsAt(folder);
+  const seen = seenOf([await read_file({ path: 'a.eml' })]);
+  const coverage = await measureCoverage(new Root(folder, false), seen, [], new AbortController().signal);
+  expect(coverage).toMatchObject({ whole: 0, partial: 1 });
+  const said = {
+    note: expect.stringMatching(/Partly searched: a\.eml \(a part was not read/),
+    unread: [{ source: 'a.eml' }],
+  };
+  expect(await grep({ pattern: 'penalty', count: true })).toMatchObject(said);
+  expect(await search_files({ query: 'penalty' })).toMatchObject(said);
+});
