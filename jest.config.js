@@ -1,11 +1,21 @@
+/** `npm run test:release` runs these, and `npm test` all the rest. */
+export const RELEASE_CHECKS = ['library/package', 'library/tutorial', 'faults/soak'].map(
+  (name) => `<rootDir>/test/${name}.test.ts`,
+);
+
 export default {
-  testEnvironment: 'node',
+  testEnvironment: '<rootDir>/test/support/environment.js',
   roots: ['<rootDir>/test'],
   testMatch: ['**/*.test.ts'],
+  testPathIgnorePatterns: RELEASE_CHECKS,
+  testSequencer: '<rootDir>/test/support/sequencer.js',
   globalSetup: '<rootDir>/test/support/global-setup.js',
   globalTeardown: '<rootDir>/test/support/global-teardown.js',
   testTimeout: 90_000,
-  maxWorkers: 2,
+  // More than a small machine has cores, so that one file computes while another waits for a time-out.
+  maxWorkers: 4,
+  // Jest cannot free a file's ES modules, and a large process is slow to collect and to fork.
+  workerIdleMemoryLimit: '600MB',
   extensionsToTreatAsEsm: ['.ts'],
   moduleNameMapper: { '^(\\.{1,2}/.*)\\.js$': '$1' },
   transform: { '\\.ts$': ['@swc/jest', { jsc: { target: 'es2023' } }] },

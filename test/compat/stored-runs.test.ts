@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
-import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import { DefaultLogger, NativeConnection } from '@temporalio/worker';
 import OpenAI from 'openai';
 import { z } from 'zod';
 import { connect, renderReport } from '../../src/client.js';
@@ -12,6 +12,7 @@ import { startServer, stopServer } from '../../src/platform/temporal/embedded/se
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker, defineTool } from '../../src/worker.js';
 import { described } from '../support/openapi.js';
+import { useRuntime } from '../support/runtime.js';
 import { makeFolder } from '../support/shop.js';
 import { startReceiver, WEBHOOK_SECRET } from './receiver.js';
 import { RELEASES, readRecording } from './recordings.js';
@@ -35,7 +36,7 @@ const VERIFIED = { source: 'S1', quote: QUOTE, location: 'README.md:3', verified
 const workflowFailure = new Promise((resolve) => {
   const log = ({ message, meta }) =>
     /nondetermin|Failing workflow task/i.test(message) && resolve({ message, ...meta });
-  Runtime.install({ logger: new DefaultLogger('WARN', log), telemetryOptions: { logging: { forward: {} } } });
+  useRuntime({ logger: new DefaultLogger('WARN', log), telemetryOptions: { logging: { forward: {} } } });
 });
 const resultOf = (run) => Promise.race([run.result(), workflowFailure.then((cause) => Promise.reject(cause))]);
 

@@ -4,11 +4,12 @@ import { rmSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
 import { Client, Connection } from '@temporalio/client';
-import { DefaultLogger, NativeConnection, Runtime } from '@temporalio/worker';
+import { DefaultLogger, NativeConnection } from '@temporalio/worker';
 import OpenAI from 'openai';
 import { connect } from '../../src/client.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker } from '../../src/worker.js';
+import { useRuntime } from './runtime.js';
 import { FILES, makeFolder } from './shop.js';
 
 /**
@@ -22,13 +23,6 @@ export function useAgents({ shareWorker = false } = {}) {
   let native;
   let shared;
 
-  beforeAll(async () => {
-    Runtime.install({
-      logger: new DefaultLogger('ERROR'),
-      telemetryOptions: { logging: { filter: 'OFF', forward: {} } },
-    });
-    [connection, native] = await Promise.all([Connection.connect({ address }), NativeConnection.connect({ address })]);
-  });
   afterEach(async () => {
     const results = [];
     for (const cleanup of cleanups.splice(0).reverse()) results.push(...(await Promise.allSettled([cleanup()])));
@@ -38,6 +32,10 @@ export function useAgents({ shareWorker = false } = {}) {
     await shared?.stop();
     if (shared) rmSync(shared.root, { recursive: true });
     await Promise.all([connection.close(), native.close()]);
+  });
+  useRuntime({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter: 'OFF', forward: {} } } });
+  beforeAll(async () => {
+    [connection, native] = await Promise.all([Connection.connect({ address }), NativeConnection.connect({ address })]);
   });
 
   /** Returns a function that stops the worker. */

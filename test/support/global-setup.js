@@ -4,7 +4,8 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cacheFolder } from '../../dist/platform/home.js';
 import { findTemporalCli } from '../../dist/platform/temporal/embedded/binary.js';
-import { startServer } from '../../dist/platform/temporal/embedded/server.js';
+import { keepProgram, preferredProgram } from '../../dist/platform/temporal/embedded/versions.js';
+import { startSharedServer } from './shared-server.js';
 
 export default async function setUp() {
   // The user's own keys, servers and runs stay out of every test.
@@ -15,8 +16,10 @@ export default async function setUp() {
   Object.assign(process.env, { DOGGED_TEMPORAL_CLI: cli, DOGGED_NO_DOWNLOAD: '1' });
 
   const home = mkdtempSync(join(tmpdir(), 'dogged-test-'));
-  const { address, uiUrl } = await startServer({ env: { ...process.env, DOGGED_HOME: home } });
+  globalThis.sharedServer = await startSharedServer(cli, home);
+  const { address, uiUrl } = globalThis.sharedServer;
   // Spares the tests' cache its own copy of Temporal, which is 600 MB.
+  await keepProgram(await preferredProgram({}), {});
   mkdirSync(join(home, 'cache/dogged'), { recursive: true });
   symlinkSync(join(cacheFolder(process.env), 'versions'), join(home, 'cache/dogged/versions'), 'junction');
   Object.assign(process.env, {

@@ -30,6 +30,10 @@ const DYNAMIC_CONFIG = {
   'metrics.breakdownByTaskQueue': false,
 };
 
+export const DYNAMIC_CONFIG_FLAGS = Object.entries(DYNAMIC_CONFIG).map(
+  ([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`,
+);
+
 function serverArguments(folder: string, { grpc, ui }: GateOrders['inner']): string[] {
   return [
     ...serverMarker(folder).split(' '),
@@ -43,7 +47,7 @@ function serverArguments(folder: string, { grpc, ui }: GateOrders['inner']): str
     // Each commit is on disk before it counts.
     '--sqlite-pragma=synchronous=FULL',
     '--log-level=error',
-    ...Object.entries(DYNAMIC_CONFIG).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
+    ...DYNAMIC_CONFIG_FLAGS,
   ];
 }
 
