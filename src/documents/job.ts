@@ -45,6 +45,8 @@ export interface Sheet {
   rows: Cell[][];
   /** Inclusive, counted from 0. */
   merges: { top: number; left: number; bottom: number; right: number }[];
+  /** The cells whose formula adds up, or else summarizes, a range of their own column. */
+  summaries: { row: number; column: number; isSum: boolean }[];
 }
 
 export const MAX_FILE_MB = 200;

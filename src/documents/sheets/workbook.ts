@@ -1,4 +1,4 @@
-import { type CellObject, type Range, read, set_cptable, type WorkSheet } from '@e965/xlsx';
+import { type CellObject, type Range, read, set_cptable, utils, type WorkSheet } from '@e965/xlsx';
 import * as codepages from '@e965/xlsx/dist/cpexcel.full.mjs';
 import type { Cell, Sheet } from '../job.js';
 import { asMoment, isDuration, unitIn, unitShown } from './numbers.js';
@@ -62,14 +62,19 @@ export function storedValue(cell: SheetCell | undefined, date1904: boolean): Exc
 }
 
 const DAY_HOURS = 24;
+const OVER_ROWS = /^\+?(SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.\w]*)\((?:\d+,)?([A-Z]+)\d+:\2\d+\)$/i;
 
 export function typedSheet({ name, hidden, rows, merges, date1904 }: Worksheet): Sheet {
   const durations = new Set<number>();
   const results: unknown[] = [];
-  rows.forEach((row) => {
+  const summaries: Sheet['summaries'] = [];
+  rows.forEach((row, index) => {
     row?.forEach((cell, column) => {
       if (cell?.t === 'n' && cell.z !== 'General' && isDuration(String(cell.z))) durations.add(column);
-      if (cell?.f) results.push(cell.v);
+      if (!cell?.f) return;
+      results.push(cell.v);
+      const [, call = '', letters] = OVER_ROWS.exec(cell.f.replaceAll('$', '')) ?? [];
+      if (letters === utils.encode_col(column)) summaries.push({ row: index, column, isSum: /^SU/i.test(call) });
     });
   });
   // Some programs that write formulas save 0 as the result of every one.
@@ -94,5 +99,6 @@ export function typedSheet({ name, hidden, rows, merges, date1904 }: Worksheet):
     hidden,
     rows: values.slice(0, values.findLastIndex((row) => row.length) + 1),
     merges: merges.map(({ s, e }) => ({ top: s.r, left: s.c, bottom: e.r, right: e.c })),
+    summaries,
   };
 }

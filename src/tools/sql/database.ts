@@ -4,10 +4,10 @@ import { findInputs } from './inputs.js';
 import { refuseMisuse } from './misuse.js';
 import { DATABASE_MB, Problem, type Rows, type TableReport, type TableSource } from './protocol.js';
 import { fingerprint, runQuery } from './query.js';
-import { present, type Table, type Warning } from './read/grid.js';
+import { present, type Warning } from './read/grid.js';
 import { readTable } from './read/index.js';
 import { MASKED_NOTE, TableMasker } from './secrets.js';
-import { identifier, openStore, showTable, storeParquet, storeTable } from './store.js';
+import { identifier, openStore, type StoredTable, showTable, storeParquet, storeTable } from './store.js';
 import { type Node, onlyLooks, parseSelect, takesColumn } from './syntax.js';
 
 const SETTINGS = {
@@ -25,10 +25,12 @@ const STORING_MB = 128;
 
 const shownName = (name: string) => (/^[a-z_]\w*$/i.test(name) ? name : identifier(name));
 const forModel = ({ fact, advice }: Warning) => (advice ? `${fact} ${advice}` : fact);
+const withWayBack = (note: string) =>
+  note.startsWith('skipped as totals') ? `${note} (keep_totals keeps them)` : note;
 const sentence = (text: string) => text.replace(/^./, (first) => first.toUpperCase()).replace(/\.?$/, '.');
 
 /** What a reader must know of how a table was read, to judge this query's result. */
-function footnotes({ notes, warnings, doubt, columns }: Table, query: Node): string[] {
+function footnotes({ notes, warnings, doubt, columns }: StoredTable, query: Node): string[] {
   const used = columns.filter(({ name }) => takesColumn(query, name));
   const facts = present([...warnings, ...used.map(({ warning }) => warning), onlyLooks(query) && doubt]);
   const ofColumns = used.flatMap(({ name, notes }) => (notes.length > 0 ? `in "${name}": ${notes.join('; ')}` : []));
@@ -37,8 +39,7 @@ function footnotes({ notes, warnings, doubt, columns }: Table, query: Node): str
 
 /** Once the tables are loaded, no file, address or setting can be reached. */
 export class Database {
-  /** Parquet files are not among them. */
-  readonly #tables = new Map<string, Table>();
+  readonly #tables = new Map<string, StoredTable>();
 
   private constructor(private readonly connection: DuckDBConnection) {}
 
@@ -80,7 +81,7 @@ export class Database {
   }
 
   /** A doubt matters only if the two readings give two answers. */
-  async #refuseDoubt(name: string, table: Table, query: string): Promise<void> {
+  async #refuseDoubt(name: string, table: StoredTable, query: string): Promise<void> {
     const { doubt } = table;
     if (!doubt) return;
     const withThem = await fingerprint(this.connection, query);
@@ -103,24 +104,23 @@ export class Database {
     const { name, path } = source;
     const masker = new TableMasker(source.allowSecrets);
     const read = await readTable(source, masker);
-    const table = read === 'parquet' ? undefined : read;
-    await this.#limitMemory(table ? STORING_MB + table.columns.length * 4 : DATABASE_MB);
-    await (table ? storeTable(this.connection, source, table) : storeParquet(this.connection, source, masker));
-    if (masker.found) table?.notes.push(MASKED_NOTE);
-    if (table) this.#tables.set(name, table);
-    const { columns = [], layout = [], notes = [], warnings = [], doubt, partial } = table ?? {};
+    await this.#limitMemory(read === 'parquet' ? DATABASE_MB : STORING_MB + read.columns.length * 4);
+    if (read !== 'parquet') await storeTable(this.connection, source, read);
+    const table = read === 'parquet' ? await storeParquet(this.connection, source, masker) : read;
+    if (masker.found) table.notes.push(MASKED_NOTE);
+    this.#tables.set(name, table);
+    const { columns, layout, notes, warnings, doubt, partial } = table;
     const count = Number(await this.#values(`SELECT count(*) FROM ${identifier(name)}`));
     const described = await this.#values(`DESCRIBE ${identifier(name)}`);
     return {
       name,
-      layout: [path, plural(count, 'row'), ...layout, ...notes].join(', '),
+      layout: [path, plural(count, 'row'), ...layout, ...notes.map(withWayBack)].join(', '),
       columns: described.map(([column = '', type = ''], at) => {
         const { remarks = [], notes = [], parts } = columns[at] ?? {};
         const how = present([...remarks, ...notes, parts && `the sum of ${parts[0]} to ${parts.at(-1)}`]).join('; ');
         return `${shownName(column)} ${type.replace(/^DECIMAL\(.*\)$/, 'DECIMAL')}${how && ` (${how})`}`;
       }),
       warnings: present([
-        masker.found && !table && sentence(MASKED_NOTE),
         ...[doubt, ...warnings].map((warning) => warning && forModel(warning)),
         ...columns.map(({ ambiguity, warning }) => ambiguity ?? (warning && forModel(warning))),
       ]),

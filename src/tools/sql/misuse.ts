@@ -24,8 +24,8 @@ function refuseTotalWithParts({ name, parts = [] }: Column, query: Node, keep: s
   );
 }
 
-function refuseMergedAsLabel({ name, merged }: Column, query: Node): void {
-  if (!merged) return;
+function refuseSpanAsLabel({ name, spans }: Column, query: Node, keep: string | undefined): void {
+  if (!spans || (spans === 'blank' && !keep)) return;
   const uses = [...nodes(query)].flatMap((node) => [
     node.where_clause,
     node.condition,
@@ -35,16 +35,19 @@ function refuseMergedAsLabel({ name, merged }: Column, query: Node): void {
     node.select_list?.some(called) && node.select_list.filter((item) => item.class === 'COLUMN_REF'),
   ]);
   if (!namedColumns(uses).has(name.toLowerCase())) return;
+  const fill = `select from (SELECT *, last_value("${name}" IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING) AS filled FROM the table)`;
   throw new Problem(
-    `"${name}" has numbers that are merged over rows, each in its first row only, so that they add up once. To use it in every row, select from (SELECT *, last_value("${name}" IGNORE NULLS) OVER (ROWS UNBOUNDED PRECEDING) AS filled FROM the table).`,
+    spans === 'merged'
+      ? `"${name}" has numbers that are merged over rows, each in its first row only, so that they add up once. To use it in every row, ${fill}.`
+      : `A blank in "${name}" may stand for the value above it. If it does, ${fill}. If it means none, set the table's ${keep}.`,
   );
 }
 
-export function refuseMisuse({ columns, keepColumns }: Table, query: Node): void {
+export function refuseMisuse({ columns, keepColumns }: Pick<Table, 'columns' | 'keepColumns'>, query: Node): void {
   const named = namedColumns(query);
   for (const column of columns) {
     if (column.ambiguity && named.has(column.name.toLowerCase())) throw new Problem(column.ambiguity);
     if (keepColumns) refuseTotalWithParts(column, query, keepColumns);
-    refuseMergedAsLabel(column, query);
+    refuseSpanAsLabel(column, query, keepColumns);
   }
 }

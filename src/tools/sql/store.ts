@@ -4,13 +4,17 @@ import { mkdtemp, rm, stat } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import type { DuckDBConnection } from '@duckdb/node-api';
-import { Problem, type TableSource } from './protocol.js';
-import type { Table } from './read/grid.js';
+import { MAX_COLUMNS, Problem, type TableSource } from './protocol.js';
+import type { Row, Table } from './read/grid.js';
+import { tableIn } from './read/table.js';
 import type { TableMasker } from './secrets.js';
 
 const CELLS_IN_BATCH = 100_000;
 const MAX_BATCH_CHARS = 4_000_000;
+const MAX_JUDGED_CELLS = 5_000_000;
 const DOUBTFUL = '"#doubtful"';
+
+export type StoredTable = Omit<Table, 'batches'>;
 
 export const identifier = (name: string) => `"${name.replaceAll('"', '""')}"`;
 const literal = (text: string) => `'${text.replaceAll("'", "''")}'`;
@@ -29,16 +33,49 @@ export async function openStore(connection: DuckDBConnection): Promise<void> {
   }
 }
 
+/** DuckDB types its columns, and only its rows are judged. That takes a second for a million cells. */
+async function judgeStored(connection: DuckDBConnection, source: TableSource): Promise<StoredTable> {
+  const table = stored(source.name);
+  const names = (await connection.run(`FROM ${table} LIMIT 0`)).columnNames();
+  const count = Number((await connection.runAndReadAll(`SELECT count(*) FROM ${table}`)).getRows()[0]?.[0]);
+  const plain = names.map((name) => ({ name, type: '', read: () => null, remarks: [], notes: [] }));
+  if (count === 0 || count * names.length > MAX_JUDGED_CELLS || names.length > MAX_COLUMNS) {
+    const notes = count === 0 ? [] : ['too large to be checked for rows of totals'];
+    return { columns: plain, layout: [], notes, warnings: [], leftOut: new Set(source.skip_rows) };
+  }
+  async function* batches() {
+    let number = 0;
+    const result = await connection.stream(`SELECT nullif(trim(left(COLUMNS(*)::VARCHAR, 100)), '') FROM ${table}`);
+    for await (const rows of result.yieldRows()) yield rows.map((cells) => ({ number: ++number, cells }) as Row);
+  }
+  const { skip_rows, keep_totals } = source;
+  const judged = await tableIn(
+    { batches, names, unit: 'row', layout: [], notes: [] },
+    { skip_rows, keep_totals, decimal: '.' },
+  );
+  return { ...judged, columns: plain.map((column, at) => ({ ...column, parts: judged.columns[at]?.parts })) };
+}
+
 export async function storeParquet(
   connection: DuckDBConnection,
-  { name, absolute }: TableSource,
+  source: TableSource,
   masker: TableMasker,
-): Promise<void> {
+): Promise<StoredTable> {
+  const { name, absolute } = source;
   // DuckDB takes a path for a glob.
   const file = literal(absolute.replace(/[*?[]/g, '[$&]'));
-  await connection.run(`CREATE TABLE ${stored(name)} AS FROM read_parquet(${file}, hive_partitioning = false);
-    CREATE VIEW ${identifier(name)} AS FROM ${stored(name)}`);
+  await connection.run(`CREATE TABLE ${stored(name)} AS FROM read_parquet(${file}, hive_partitioning = false)`);
   await masker.stored(connection, stored(name));
+  const table = await judgeStored(connection, source);
+  const { leftOut, doubt } = table;
+  if (leftOut.size > 0 || doubt) {
+    const isAmong = (numbers: Iterable<number>) => `"#row" IN (${[0, ...numbers]})`;
+    await connection.run(`CREATE OR REPLACE TABLE ${stored(name)} AS
+      SELECT *, ${isAmong(doubt?.numbers ?? [])} AS ${DOUBTFUL}
+      FROM (SELECT *, row_number() OVER () AS "#row" FROM ${stored(name)}) WHERE NOT ${isAmong(leftOut)} ORDER BY "#row"`);
+  }
+  await showTable(connection, name, table, true);
+  return table;
 }
 
 /** Each column goes as one JSON array, which is many times as fast as a call for each value. */
@@ -85,7 +122,7 @@ export async function storeTable(connection: DuckDBConnection, source: TableSour
 }
 
 /** Makes the name that queries use stand for the table, with or without its doubtful rows. */
-export async function showTable(connection: DuckDBConnection, name: string, table: Table, withDoubtful: boolean) {
+export async function showTable(connection: DuckDBConnection, name: string, table: StoredTable, withDoubtful: boolean) {
   const selected: string[] = [];
   for (const { name: column, type } of table.columns) {
     const id = identifier(column);

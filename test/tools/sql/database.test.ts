@@ -1,5 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DuckDBInstance } from '@duckdb/node-api';
 import * as XLSX from '@e965/xlsx';
 import { expect, test } from '@jest/globals';
+import { folderWith } from '../support.js';
 import { offered, openTable } from './support.js';
 
 const REGIONS = 'Region,Sales\nAll regions,600\nNorth,100\nSouth,200\nEast,300\n';
@@ -81,6 +85,38 @@ test('the literals that can flow into a value are told from those that only choo
   }
 });
 
+test('a label that is written once for its rows is not taken for one row', async () => {
+  const text = 'Region,City,Sales\nNorth,Leeds,310\n,York,420\nSouth,Bath,150\n,Hove,805\n';
+  const [query, north] = [await openTable(text), "SELECT sum(Sales) FROM t WHERE Region = 'North'"];
+  expect(await value(query('SELECT sum(Sales) FROM t'))).toBe('1685');
+  const message = await query(north).catch((error) => error.message);
+  const filled = /\(SELECT.*\)/.exec(message)[0].replace('the table', 't');
+  expect(await value(query(`SELECT sum(Sales) FROM ${filled} WHERE filled = 'North'`))).toBe('730');
+  expect(message).toContain('keep_totals: true');
+  expect(await value((await openTable(text, { keep_totals: true }))(north))).toBe('310');
+});
+
+test('bold type in a Markdown table is not part of a value', async () => {
+  const text = '| Item | Cost |\n|---|--:|\n| Hall | **31** |\n| Food | 25 |\n| **Total** | **56** |\n';
+  expect(await value((await openTable(text, {}, 'a.md'))('SELECT sum(Cost) FROM t'))).toBe('56');
+});
+
+test('the rows of a Parquet file are judged as any others', async () => {
+  const connection = await (await DuckDBInstance.create()).connect();
+  const total = async (name, options) => {
+    const path = join(folderWith({}), 'a.parquet');
+    const rows = `VALUES ('North', 120, [1]), ('South', 245, [2]), ('East', 310, [3]), ('${name}', 675, [4])`;
+    await connection.run(`COPY (FROM (${rows}) v(Region, Sales, Tags)) TO '${path}'`);
+    return (await openTable(readFileSync(path), options, 'a.parquet'))('SELECT sum(Sales), max(Tags[1]) FROM t');
+  };
+  expect(await total('Total')).toMatchObject({
+    rows: [['675', '3']],
+    notes: { t: [expect.stringMatching(/^Skipped as totals: row 4/)] },
+  });
+  const options = offered(await total('Wales').catch(({ message }) => message));
+  expect(await Promise.all(options.map((given) => value(total('Wales', given))))).toEqual(['675,3', '1350,4']);
+});
+
 function workbook(rows, merges = []) {
   const sheet = { ...XLSX.utils.aoa_to_sheet(rows), '!merges': merges.map(XLSX.utils.decode_range) };
   return openTable(XLSX.write(XLSX.utils.book_new(sheet), { type: 'buffer', bookType: 'xlsx' }), {}, 'a.xlsx');
@@ -99,6 +135,29 @@ test('a merged year labels its rows, and a merged amount counts once', async () 
   const message = await query('SELECT sum(Hours) FROM t WHERE Budget = 500').catch((error) => error.message);
   const filled = /\(SELECT.*\)/.exec(message)[0].replace('the table', 't');
   expect(await value(query(`SELECT sum(Hours) FROM ${filled} WHERE filled = 500`))).toBe('37');
+});
+
+test('a formula over its own column marks a total, whatever its label and value', async () => {
+  const rows = [
+    ['Who', 'Jobs', 'So far'],
+    ['Al', 11, n(11, '0', 'SUM(B$2:B2)')],
+    ['Bo', 25, n(36, '0', 'SUM(B$2:B3)')],
+    ['Cy', 42, n(78, '0', 'SUM(B$2:B4)')],
+  ];
+  const total = async (last) => value((await workbook([...rows, last]))('SELECT sum(Jobs) FROM t'));
+  expect(await total(['Us', n(36, '0', 'SUBTOTAL(109,$B$2:$B$4)')])).toBe('78');
+  await expect(total(['Typical', n(26, '0', 'AVERAGE(B2:B4)')])).rejects.toThrow('row 5 "Typical 26" may be');
+});
+
+test('a note beside a table neither hides its header nor labels a row', async () => {
+  const shops = [420, 155, 97, 230, 61].map((sales, at) => [`S${at}`, sales]);
+  const query = await workbook([
+    ['Shop', 'Sales'],
+    ['A', 310, null, 'Total', 1273],
+    ['B', 0, null, 'Shops', 7],
+    ...shops,
+  ]);
+  expect(await value(query('SELECT sum(Sales) FROM t'))).toBe('1273');
 });
 
 test('currencies are not mixed, durations are hours, and a formula with no result is no NULL', async () => {

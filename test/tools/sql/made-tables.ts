@@ -16,7 +16,7 @@ function dice(seed) {
   return { next, int, pick: (list) => list[int(0, list.length - 1)] };
 }
 
-/** `tiny` amounts add up by chance so often that arithmetic alone cannot find their totals. */
+/** `tiny` amounts often add up by chance. */
 const AMOUNTS = {
   small: { tiny: true, draw: ({ int }) => int(1, 9) },
   zeros: { tiny: true, draw: ({ int, next }) => (next() < 0.4 ? 0 : int(1, 12)) },
@@ -57,8 +57,8 @@ export function makeTable(seed, layout) {
   const others = Object.keys(OTHERS).filter(() => next() < 0.2);
   const name = () => Array.from({ length: int(2, 3) }, () => pick(SYLLABLES)).join('');
   const isTiny = kinds.every((kind) => AMOUNTS[kind].tiny);
-  const style = pick(['word', 'word', 'phrase', 'blank', ...(isTiny || kinds.includes('shares') ? [] : ['name'])]);
-  const word = pick(isTiny ? WORDS.slice(0, KNOWN_WORDS) : WORDS);
+  const style = pick(['word', 'word', 'phrase', 'blank', 'name']);
+  const word = pick(WORDS);
   const [hasGroups, keepsGroup, hasHoles] = [next() < 0.5, next() < 0.5, next() < 0.15];
   let count = 0;
   const leaves = (group, length) =>
@@ -111,7 +111,8 @@ export function makeTable(seed, layout) {
   const lines = [header, ...rows.map(({ labels, amounts }) => [...labels, ...amounts.map(write)])];
   const data = rows.filter(({ isData }) => isData);
   return {
-    about: `${layout ?? 'clean'} ${kinds} ${style}`,
+    /** Its amounts are tiny, and no known word or blank label marks its totals. */
+    isFaint: isTiny && (style === 'name' || (style !== 'blank' && WORDS.indexOf(word) >= KNOWN_WORDS)),
     text: lines.map((cells) => `${cells.slice(hasGroups ? 0 : 1)}\n`).join(''),
     data: rows.flatMap(({ isData }, at) => (isData ? at + 2 : [])),
     sum:

@@ -48,7 +48,7 @@ export function isComment(row: Row, width: number): boolean {
   return isLone(row) && (row.cells.length === 1 || /^#+\s/.test(first));
 }
 
-/** Rows that are not data, or may not be: units, headings of sections, and at the foot remarks, or the next table's title. */
+/** Rows that are not data, or may not be: units, headings of sections, "of which" rows, and at the foot remarks, or the next table's title. */
 export function findRemarks(body: Row[], width: number, isFollowed: boolean): { certain: Row[]; doubtful: Row[] } {
   const [first, second] = body;
   if (width < 2 || !first) return { certain: [], doubtful: [] };
@@ -65,12 +65,18 @@ export function findRemarks(body: Row[], width: number, isFollowed: boolean): { 
       (isApart(row, above) && (isFollowed || MAYBE_REMARK.test(loneText(row)))),
   );
   const doubtful = from(
-    (row, above) => isApart(row, above) || hasTotalLabel(above) || MAYBE_REMARK.test(loneText(row)),
+    (row, above) =>
+      isApart(row, above) ||
+      hasTotalLabel(above) ||
+      MAYBE_REMARK.test(loneText(row)) ||
+      // It counts the rows, as in "3 records".
+      loneText(row).split(' ').includes(String(end)),
   );
   const lone = body.slice(0, end).filter(isLone);
-  const headings = lone[0] === first && lone.length > 1 && (width > 2 || lone.length < end / 2) ? lone : [];
+  const headings: Row[] = lone[0] === first && lone.length > 1 && (width > 2 || lone.length < end / 2) ? lone : [];
+  const parts = body.slice(1, end).filter((row) => rowLabel(row) === 'part' && !headings.includes(row));
   return {
     certain: isUnits(first, second) ? [first, ...certain] : certain,
-    doubtful: [...headings, ...doubtful.slice(0, doubtful.length - certain.length)],
+    doubtful: [...headings, ...parts, ...doubtful.slice(0, doubtful.length - certain.length)],
   };
 }

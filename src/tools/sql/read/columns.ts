@@ -3,7 +3,7 @@ import type { ReadOptions } from '../protocol.js';
 import { type DateOrder, FIRST_SHORT_YEAR } from './dates.js';
 import { type Column, cellText, type Grid, present, quoted, type Row } from './grid.js';
 import { type DecimalMark, numberType, plainValue } from './numbers.js';
-import { cellNumber, type Evidence, type Reading, readCell, type Survey, usualKind } from './survey.js';
+import { cellNumber, type Evidence, isYear, type Reading, readCell, type Survey, usualKind } from './survey.js';
 
 export interface Heading {
   name: string;
@@ -132,6 +132,18 @@ function dateColumn(draft: Draft, given: DateOrder | undefined, usual: DateOrder
   return { ...column, notes: [...notes, ...column.notes] };
 }
 
+/** As a pivot table names a group in its first row only: leading columns with blanks, whose values never follow themselves. */
+export function markSpanningLabels(columns: Column[], rows: Row[]): void {
+  for (const column of columns.slice(0, -2)) {
+    const values = rows.map(column.read);
+    const names = values.filter((value) => value !== null);
+    const isLabel = !/INT|DECIMAL|DOUBLE/.test(column.type) || names.every(isYear);
+    if (!isLabel || values[0] === null || names.length > values.length * 0.75) return;
+    if (names.some((name, at) => name === names[at - 1])) return;
+    column.spans ??= 'blank';
+  }
+}
+
 /** Gives each column a type. `surveys` has one for each position in a row. */
 export function readColumns(headings: Heading[], surveys: Survey[], grid: Grid, options: ReadOptions): Column[] {
   const marks = decimalMarks(surveys, grid, options);
@@ -149,6 +161,6 @@ export function readColumns(headings: Heading[], surveys: Survey[], grid: Grid, 
       return textColumn(draft, survey.truths > 0 && survey.truths === survey.filled ? { type: 'BOOLEAN' } : {});
     const column = numberColumn(draft, marks[at]);
     if (!grid.merged?.has(at)) return column;
-    return { ...column, merged: true, notes: [...column.notes, 'a number merged over rows is in the first only'] };
+    return { ...column, spans: 'merged', notes: [...column.notes, 'a number merged over rows is in the first only'] };
   });
 }

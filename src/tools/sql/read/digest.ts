@@ -68,7 +68,7 @@ export class Digest {
     this.#shapes[shape] = alike;
     this.#seen++;
     const room = alike <= RARE_ROWS ? ODD_CELLS * 1.5 : alike < this.#seen * ODD_SHARE ? ODD_CELLS : HEAD_CELLS;
-    if (this.#cells < room || this.held.has(row.number)) {
+    if (this.#cells < room || this.held.has(row.number) || row.formulas) {
       // Long text counts for more.
       for (const cell of row.cells) this.#cells += typeof cell === 'string' ? 1 + (cell.length >> 6) : 1;
       // A piece of a string keeps the whole of it alive.

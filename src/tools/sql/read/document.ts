@@ -10,6 +10,7 @@ import { tableIn } from './table.js';
 
 const ROW = /^\s*\|(.*)\|\s*$/;
 const RULE = /^[\s|:]*-[\s|:-]*$/;
+const EMPHASIS = /^\s*(\*{1,3}|_{1,3}|`)([^*_`]+)\1\s*$/;
 const TABLES_NAMED = 10;
 
 interface Found {
@@ -19,7 +20,7 @@ interface Found {
 
 function readRow(line: string, number: number): Row | undefined {
   const cells = ROW.exec(line)?.[1]?.split(/(?<!\\)\|/);
-  return cells && { number, cells: cells.map((cell) => textCell(cell.replaceAll('\\|', '|'))) };
+  return cells && { number, cells: cells.map((cell) => textCell(cell.replaceAll('\\|', '|').replace(EMPHASIS, '$2'))) };
 }
 
 /** A table goes on after a page break, with its header repeated or without one. */

@@ -8,6 +8,8 @@ export interface Row {
   number: number;
   /** Text is trimmed, and an empty cell is null. */
   cells: Cell[];
+  /** Where a workbook's formula adds up, or else summarizes, other rows of its own column. */
+  formulas?: { at: number; isSum: boolean }[];
 }
 
 /** A file's cells, before anything is known of what they mean. */
@@ -42,8 +44,8 @@ export interface Column {
   ambiguity?: string;
   /** The columns that it adds up. */
   parts?: string[];
-  /** Its merged numbers are in the first of their rows only, which is right for a sum and wrong for a label. */
-  merged?: boolean;
+  /** Its values are merged, or seem to be written once for several rows, which is right for a sum and wrong for a label. */
+  spans?: 'merged' | 'blank';
 }
 
 /** What could make a result wrong. The reader is told the `fact`, and the model the `advice` too. */
@@ -66,6 +68,8 @@ export interface Table {
   notes: string[];
   warnings: Warning[];
   doubt?: Doubt;
+  /** The numbers of the rows that were judged or said to be no data. */
+  leftOut: Set<number>;
   /** The options that keep every total column and the rows as they are, unless they are given. */
   keepColumns?: string;
   /** The file holds more than this table. */

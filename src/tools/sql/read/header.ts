@@ -74,5 +74,9 @@ export function findStart(all: Row[]): { index: number; hasHeader: boolean } {
       apart && widthSoFar <= 2 && holdsNoTable(rows.slice(index, next)) && headsValues(row, rows[next + 1]);
     if (startsTable && (isPreamble || (isWider && (next === index + 1 || widthSoFar <= 2)))) index = next;
   }
-  return { index, hasHeader: !isData(rows[index] as Row, rows.slice(index + 1)) };
+  const [above, first] = [rows[index - 1], rows[index] as Row];
+  if (!isData(first, rows.slice(index + 1))) return { index, hasHeader: true };
+  // Notes beside a table make its rows wider than its header.
+  const isHeader = above && filledCount(above) > 1 && holdsOnlyLabels(above) && headsValues(above, first);
+  return isHeader && !isRemark(above) ? { index: index - 1, hasHeader: true } : { index, hasHeader: false };
 }

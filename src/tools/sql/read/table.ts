@@ -1,6 +1,6 @@
 import { plural } from '../../../workflows/rules/text.js';
 import { MAX_COLUMNS, Problem, type ReadOptions } from '../protocol.js';
-import { type Heading, readColumns } from './columns.js';
+import { type Heading, markSpanningLabels, readColumns } from './columns.js';
 import { Digest } from './digest.js';
 import { cellText, describeRows, type Grid, present, type Row, type Table, uniqueNames } from './grid.js';
 import { Body, findHeader, Tally } from './scan.js';
@@ -57,6 +57,7 @@ export async function tableIn(grid: Grid, options: ReadOptions): Promise<Table> 
   }
   const columns = readColumns(findHeadings(header, digest.surveys, grid), digest.surveys, grid, options);
   markTotalColumns(columns, data, (name) => !!readLabel(name));
+  if (!grid.names) markSpanningLabels(columns, data);
   const say = (words: string, rows: Row[], count = rows.length) =>
     count > 0 && `${words}: ${describeRows(rows, unit, count)}`;
   const { skipped, nextTable, blank } = body;
@@ -92,6 +93,7 @@ export async function tableIn(grid: Grid, options: ReadOptions): Promise<Table> 
         },
     ]),
     doubt,
+    leftOut,
     keepColumns: options.keep_totals ? undefined : keepOptions(numbersOf([...asked, ...totals])),
     partial: !!nextTable || options.last_row !== undefined,
   };

@@ -69,9 +69,12 @@ export async function* readLines(
   const bytes = gzipped ? pipeline(Readable.from(stored), createGunzip({ chunkSize: CHUNK_BYTES }), () => {}) : stored;
   let rest = '';
   for await (const text of masker.chunks(withLineFeeds(decode(bytes, encoding)))) {
-    const end = text.lastIndexOf('\n') + 1;
-    if (end > 0) yield withoutPadding(rest + text.slice(0, end));
-    rest = end > 0 ? text.slice(end) : rest + text;
+    for (let at = 0; at < text.length; at += CHUNK_BYTES) {
+      const part = text.slice(at, at + CHUNK_BYTES);
+      const end = part.lastIndexOf('\n') + 1;
+      if (end > 0) yield withoutPadding(rest + part.slice(0, end));
+      rest = end > 0 ? part.slice(end) : rest + part;
+    }
     if (rest.length > MAX_WHOLE_MB * 1e6) throw new Problem(`it has a line of over ${MAX_WHOLE_MB} MB`);
   }
   if (rest) yield withoutPadding(rest);

@@ -36,6 +36,7 @@ function describeDoubt(rows: Row[], endless: boolean, given: number[], certain: 
   const named = `${describeRows(rows, unit, rows.length, DOUBTS_NAMED)}${endless ? ', and more further on,' : ''}`;
   const [they, are] = rows.length > 1 ? ['they', 'are'] : ['it', 'is'];
   const keep = keepOptions([...given, ...numbersOf(certain)]);
+  const some = rows.length > 1 ? ' If only some are, do that, and add the others to skip_rows.' : '';
   return {
     numbers: new Set(numbersOf(rows)),
     endless,
@@ -43,7 +44,7 @@ function describeDoubt(rows: Row[], endless: boolean, given: number[], certain: 
     advice:
       endless || rows.length > MAX_LISTED
         ? "Set the table's keep_totals: true, and filter every total out in the query."
-        : `If ${they} ${are} no data, set the table's ${list([...given, ...numbersOf(rows)])}. If ${they} ${are} data, set ${keep}.`,
+        : `If ${they} ${are} no data, set the table's ${list([...given, ...numbersOf(rows)])}. If ${they} ${are} data, set ${keep}.${some}`,
   };
 }
 

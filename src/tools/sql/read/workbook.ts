@@ -53,10 +53,14 @@ function fillMergedLabels(rows: Row[], merges: Sheet['merges']): { filled: boole
 
 export function sheetGrid(sheets: Sheet[], wanted: string | undefined): Grid {
   const sheet = chooseSheet(sheets, wanted);
-  const rows = Array.from(sheet.rows, (cells = [], index) => ({
+  const rows: Row[] = Array.from(sheet.rows, (cells = [], index) => ({
     number: index + 1,
     cells: Array.from(cells, (cell = null) => (typeof cell === 'string' ? textCell(cell) : cell)),
   }));
+  for (const { row, column, isSum } of sheet.summaries) {
+    const summary = rows[row];
+    if (summary) summary.formulas = [...(summary.formulas ?? []), { at: column, isSum }];
+  }
   const others = sheets.filter((other) => other !== sheet && hasCells(other));
   const { filled, merged } = fillMergedLabels(rows, sheet.merges);
   const notes = present([

@@ -1,5 +1,5 @@
 // How a row differs from the rows of data, apart from what its amounts add up to.
-import { cellText, type Row } from '../grid.js';
+import { type Cell, cellText, type Row } from '../grid.js';
 import { cellKind, type Survey, usualKind } from '../survey.js';
 import { type Label, rowLabel } from './labels.js';
 
@@ -11,6 +11,10 @@ export interface Look {
   unlabelled: boolean;
   /** It has a date or an id of its own, as a payment to Total has. */
   keyed: boolean;
+  /** A workbook computes its amounts from other rows. */
+  formula?: 'sum' | 'other';
+  /** The positions at which rows of data have something, and it has not. */
+  lacking: number[];
   /** The same for rows that differ from the data in the same way, and empty for those that do not. */
   shape: string;
 }
@@ -31,6 +35,8 @@ export function readLooks(rows: Row[], surveys: Survey[], amounts: number[]): Ma
     survey.filled >= rows.length * FILLED ? { at, kind: usualKind(survey), names: !amounts.includes(at) } : [],
   );
   const names = expected.filter(({ names }) => names);
+  /** A note beside a whole row of data does not label it. */
+  const width = (expected.at(-1)?.at ?? 0) + 1;
   const read = (row: Row, above: Row | undefined): Look => {
     const { cells } = row;
     const lacking = expected.filter(
@@ -43,8 +49,12 @@ export function readLooks(rows: Row[], surveys: Survey[], amounts: number[]): Ma
       gap &&
       lacking.filter(({ names }) => names).length === names.length &&
       cells.every((cell) => cell === null || cellKind(cell) === 'number');
-    const label = rowLabel(row);
-    return { label, gap, unlabelled, keyed, shape: `${label ?? ''}${lacking.map(({ at }) => at)}` };
+    // A formula in a column that is mostly empty stands beside the table, and not in it.
+    const formulas = row.formulas?.filter(({ at }) => expected.some((column) => column.at === at)) ?? [];
+    const formula = formulas.some(({ isSum }) => isSum) ? 'sum' : formulas[0] && 'other';
+    const label = formula === 'sum' ? 'total' : rowLabel(gap ? row : { ...row, cells: cells.slice(0, width) });
+    const positions = lacking.map(({ at }) => at);
+    return { label, formula, gap, unlabelled, keyed, lacking: positions, shape: `${label ?? ''}${positions}` };
   };
   return new Map(rows.map((row, index) => [row, read(row, rows[index - 1])]));
 }
@@ -75,10 +85,26 @@ export function findKin(looks: Map<Row, Look>): Kin[] {
   const sharing = new Map([...rows.slice(0, 2), ...rows.slice(-2)].flatMap(words).map((word) => [word, [] as Row[]]));
   for (const row of rows) for (const word of new Set(words(row))) sharing.get(word)?.push(row);
   const shared = [...sharing.values()].filter(({ length }) => length > 1 && length <= rows.length / 2 + 1);
+  // A total lacks the id that the data has, whether or not it has a remark.
+  const lacks = [...new Set(odd.flatMap((row) => look(row).lacking))].map((at) =>
+    odd.filter((row) => look(row).lacking.includes(at)),
+  );
   return [
+    ...lacks.map((rows) => ({ rows, bits: 0 })),
     ...shapes.map((rows) => ({ rows, bits: lookBits(look(rows[0] as Row)) })),
     ...shared.map((rows) => ({ rows, bits: BITS.word })),
   ];
+}
+
+/** Whether its name is one of a series with all the others, as C is after A and B, or Q3 after Q1 and Q2. */
+export function isInSeries(row: Row, rows: Row[]): boolean {
+  const stem = (cell: Cell | undefined) => cellText(cell).replace(/\d+|\b[a-z]$/gi, '#');
+  return row.cells.some(
+    (cell, at) =>
+      cellKind(cell) === 'text' &&
+      stem(cell).includes('#') &&
+      rows.every(({ cells }) => stem(cells[at]) === stem(cell)),
+  );
 }
 
 /** Whether, in some column, every other row's name is of one pattern, or is repeated, and this row's is not. */

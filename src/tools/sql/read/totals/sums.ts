@@ -33,6 +33,8 @@ interface Amounts {
   parts: number[];
   /** The last decimal place that is written. */
   step: number;
+  /** What its values seem rounded to: `step`, or 5, 10, 100 and so on. */
+  rounding: number;
   mean: number;
   oneSign: boolean;
   steady: boolean;
@@ -42,6 +44,7 @@ interface Amounts {
 }
 
 const MAX_DECIMALS = 6;
+const ROUNDINGS = [1000, 100, 10, 5];
 /** The most that the rounding of its parts, and its own, may move a total. */
 const [PARTS_ROUNDING, OWN_ROUNDING] = [0.05, 0.005];
 /** Against a match, for each other column: one that could be a rate or a mean, and one that could not. */
@@ -84,12 +87,27 @@ function readAmounts(items: Item[], column: number): Amounts {
       .sort()
       .at(-2) ?? 0;
   const share = Math.abs(sum) / size;
-  return { values, sums, parts, step, counts, runnerUp, mean: size / rows, oneSign: share === 1, steady: share > 0.7 };
+  const common = [...counts.keys()].reduce((divisor, value) => gcd(divisor, Math.round(Math.abs(value))), 0);
+  // A few values are round by chance.
+  const rounding =
+    (step === 1 && counts.size > 3 && ROUNDINGS.find((unit) => common % unit === 0 && size / rows > unit * 20)) || step;
+  return {
+    values,
+    sums,
+    parts,
+    step,
+    rounding,
+    counts,
+    runnerUp,
+    mean: size / rows,
+    oneSign: share === 1,
+    steady: share > 0.7,
+  };
 }
 
-function tolerance(value: number, rows: number, { step }: Amounts): number {
+function tolerance(value: number, rows: number, { step, rounding }: Amounts): number {
   const size = Math.abs(value);
-  const ofParts = Math.min(size * PARTS_ROUNDING, step * Math.min(rows / 2, 1 + Math.sqrt(rows)));
+  const ofParts = Math.min(size * PARTS_ROUNDING, rounding * Math.min(rows / 2, 1 + Math.sqrt(rows)));
   return Math.max(rows > 1 ? ofParts : 0, Math.min(size * OWN_ROUNDING, lastPlace(value) / 2)) + noise(value, step);
 }
 
@@ -140,6 +158,16 @@ export class Sums {
     return match;
   }
 
+  /** Whether, in most columns, the other items make nearly one item's `values`, as when small parts are withheld. */
+  fallsJustShort(values: number[]): boolean {
+    const near = this.columns.filter(({ sums, parts, oneSign }, column) => {
+      const [value, others] = [at(values, column), (parts.at(-1) as number) - 1];
+      const missing = 2 - (sums.at(-1) as number) / value;
+      return oneSign && others > 2 && missing >= 0 && missing <= Math.min(others / 100, PARTS_ROUNDING);
+    });
+    return near.length > 0 && near.length >= this.columns.length / 2;
+  }
+
   /** 9.99 + 19.98 = 29.97 is as likely as 1 + 2 = 3, and a value that the column often has is no surprise at all. */
   #surprise(value: number, off: number, { values, step, mean, counts }: Amounts, from: number, to: number): number {
     const steps = values.slice(from, Math.min(to, from + NEAR)).map((part) => Math.round(Math.abs(part || 0) / step));
@@ -152,12 +180,12 @@ export class Sums {
   starts(index: number): Set<number> {
     const starts = new Set([0]);
     const filled = this.columns.filter(({ values }) => values[index]);
-    for (const { values, sums, oneSign, step } of filled.slice(-COLUMNS_SEARCHED)) {
+    for (const { values, sums, oneSign, rounding } of filled.slice(-COLUMNS_SEARCHED)) {
       const value = at(values, index);
       const size = Math.abs(value);
       for (let from = index - 1; from >= (oneSign ? 0 : Math.max(0, index - NEAR)); from--) {
         const sum = at(sums, index) - at(sums, from);
-        const room = Math.min(size * PARTS_ROUNDING, Math.max(size * OWN_ROUNDING, step * (index - from)));
+        const room = Math.min(size * PARTS_ROUNDING, Math.max(size * OWN_ROUNDING, rounding * (index - from)));
         if (Math.abs(sum - value) <= room) starts.add(from);
         else if (oneSign && Math.abs(sum) > size) break;
         if (starts.size > NEAR) break;
@@ -185,7 +213,7 @@ interface Path {
 
 function linkBits({ hint }: Item, { bits, rows, parts, steady }: Match): number {
   // That a row repeats another says nothing by itself, but a group may have one member.
-  if (parts < 2) return bits + (hint > WEAK_HINT_BITS ? hint / 2 : hint > 0 ? 0 : -rows);
+  if (parts < 2) return bits + (hint > WEAK_HINT_BITS ? hint / 2 : hint > 0 ? 0.1 : -rows);
   return hint + bits - LINK_BITS - Math.min(Math.log2(rows) * (steady ? 1 : 2), hint > 0 ? 3 : Infinity);
 }
 
@@ -212,8 +240,13 @@ export function findChains(items: Item[]): { bits: number; links: Link[] } {
     const starts = item.row ? sums.starts(index) : [];
     for (const from of item.hint > 0 ? new Set([...starts, ...boundaries.slice(-BOUNDARIES_TRIED)]) : starts) {
       const match = sums.match(item.values, from, index);
-      const bits = match ? (inside[from] as Path).bits + linkBits(item, match) : -Infinity;
-      if (match && bits > best.bits) best = { bits, before: inside[from], last: { item, match } };
+      if (!match) continue;
+      // A running total takes in the total before it.
+      const runsOn = match.rows > 1 && inside[from + 1]?.last?.item === items[from];
+      for (const start of inside.slice(from, from + (runsOn ? 2 : 1))) {
+        const bits = start.bits + linkBits(item, match);
+        if (bits > best.bits) best = { bits, before: start, last: { item, match } };
+      }
     }
     if (best.bits - placeBits > outside.bits) outside = { bits: best.bits - placeBits, before: best, open: true };
     const entered = outside.bits - CHAIN_BITS - placeBits;
