@@ -95,7 +95,6 @@ export interface SearchResult {
   snippet: string;
 }
 
-/** @internal */
 /** One request to the cheap helper model, paid from the run's budget. */
 export interface HelperRequest {
   prompt: string;
