@@ -20,6 +20,8 @@ const SLACK = 2.5;
 const MAX_RULES = 2_000;
 /** Lines with one cell, such as a section's name or wrapped text, that may stand between two full rows. */
 const MAX_LONE_LINES = 6;
+const CLAUSE_NUMBER = /^(?:\d{1,2}(?:\.\d{1,2}){1,4}\.?|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4})[-.)])$/;
+const PROSE_WORDS = 9;
 const FORMULA = /[=∑∫∏≤≥≈]/;
 
 /** Joins the pieces that a rule is often drawn in. */
@@ -96,6 +98,12 @@ function isFormula(rows: Row[]): boolean {
   return signs > 0 && (tangled >= (rows.length - 1) / 3 || (isNumbered && signs >= rows.length / 2));
 }
 
+/** Clauses whose numbers hang in the margin. As a table, their sentences would be cut into rows. */
+function isNumberedProse(rows: Row[]): boolean {
+  const isNumbered = ({ spans }: Row) => spans.length === 2 && CLAUSE_NUMBER.test(spans[0]?.text ?? '');
+  return rows.every(isNumbered) && rows.some(({ spans }) => (spans[1]?.text.split(' ').length ?? 0) >= PROSE_WORDS);
+}
+
 /** How many rows from `start` on make a table with no ruled columns. None, if no table starts there. */
 export function unruledTableLength(rows: Row[], start: number): number {
   const isPlain = (row: Row) => !row.spans.some((span) => span.table);
@@ -119,7 +127,7 @@ export function unruledTableLength(rows: Row[], start: number): number {
     } else if (covers(row, widest) && (covers(row, widest) > 1 || distance > 1.45 || widest.spans.length < 4)) break;
     else if (at === end && distance < 1.45 && (row.spans[0]?.left ?? 0) > (widest.spans[0]?.right ?? 0)) end = at + 1;
   }
-  if (isFormula(rows.slice(start, end))) return 0;
+  if (isFormula(rows.slice(start, end)) || isNumberedProse(fullRows)) return 0;
   // The stretched spaces of justified lines can line up by chance.
   const hasWideGap = fullRows.some((row) => gapsIn(row).some((gap) => gap.to - gap.from > 1.6 * row.size));
   const isDense = fullRows.length > 2 && fullRows.length > 0.7 * (end - start);

@@ -84,6 +84,14 @@ test('takes no list for a table', async () => {
   ).toBe('1. First\n2. Second');
 });
 
+test('takes no numbered clauses for a table', async () => {
+  const clauses = [
+    ['4.1', 'Term'],
+    ['4.2', 'The term starts on the date of this deed and ends a year later.'],
+  ];
+  expect(await pageText(cellsAt([72, 130], clauses).flat())).toBe(clauses.map((row) => row.join('  ')).join('\n'));
+});
+
 test('keeps a sentence whole across a page break, past a footnote, margins and a caption', async () => {
   const margins = (number) => [textAt(72, 40, 'Annual Review'), textAt(300, 760, `${number}`)];
   const first = [

@@ -35,6 +35,7 @@ test.each([
   ['a.md', 'The fees are:\n\n# Part 2', 'The fees are', 'The fees are:'],
   ['a.pdf', 'It paid Acme Inc. (once Apex) 5. (b) No.', 'It paid Acme', 'It paid Acme Inc. (once Apex) 5.'],
   ['a.pdf', 'The price is [***] a year.', 'The price is', 'The price is [***] a year.'],
+  ['a.pdf', '4.1  It pays 5 each month to the agent; and\n4.2  It pays 7.', 'It pays 7', '4.2 It pays 7.'],
   ['a.txt', '前の文。東京は日本の\n首都です。次の文。', '日本の首都', '東京は日本の首都です。'],
   ['a.ts', 'let a;\n  const limit = 5 * 2; // tries\nlet b;', 'limit = 5 * 2', 'const limit = 5 * 2; // tries'],
   ['a.ts', '/**\n * One. It waits for\n * a slot.\n * Two.\n */', 'waits for a slot', 'It waits for a slot.'],
