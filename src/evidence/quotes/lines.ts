@@ -51,7 +51,8 @@ function groupLines(view: View, { format, isPdf, line: firstLine = 1 }: Passage)
     const kind = format === 'csv' || roles.includes(Role.bar) ? 'row' : isCode ? 'code' : 'text';
     const line: Line = { from, to, kind, block: { from, to } };
     const last = lines.at(-1);
-    const startsBlock = format !== 'code' && /^(?:[-*+•◦▪‣●○■·]|#{1,6}|\d{1,2}[.)]|\d{1,2}(?:\.\d{1,2})+\.? ) /.test(content);
+    const startsBlock =
+      format !== 'code' && /^(?:[-*+•◦▪‣●○■·]|#{1,6}|\d{1,2}[.)]|\d{1,2}(?:\.\d{1,2})+\.? ) /.test(content);
     if (kind === 'text' && last?.kind === 'text' && !startsBlock && runsOn(previous, words)) {
       line.block = last.block;
       line.block.to = to;

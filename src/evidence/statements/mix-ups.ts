@@ -36,13 +36,14 @@ function takesPeriod(claimed: Scope, own: Scope, rival: Scope): boolean {
 function takesSubject(claimed: Scope, own: Scope, rival: Scope): boolean {
   const named = subjects(claimed.near);
   if (without(named, [...own.near, ...rival.near]).length > 0) return false;
+  const beside = claimed.sides.length > 0 ? claimed.sides.flat() : named;
   const contrasts = own.sides.flatMap((side, index) => {
     const [mine, other] = [subjects(side), subjects(rival.sides[index] ?? [])];
     const [ours, [theirs]] = [without(mine, other), without(other, mine)];
     return ours.length > 0 && theirs ? { ours, theirs } : [];
   });
   return (
-    contrasts.some(({ theirs }) => named.includes(theirs)) &&
+    contrasts.some(({ theirs }) => beside.includes(theirs)) &&
     !contrasts.some(({ ours }) => ours.some((word) => hints(named, word)))
   );
 }

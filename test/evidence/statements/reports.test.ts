@@ -41,6 +41,11 @@ test.each([
     wrong: ['Support is $500.', 'There are 2 fees.', 'A refund takes 30 days.'],
   },
   {
+    text: 'It pays the higher of 5% of gross sales or 25% of net sales.',
+    sound: ['It pays 5% of gross sales or 25%.'],
+    wrong: ['It pays 25% of gross sales.'],
+  },
+  {
     text: 'The price is $25 per user per month.',
     sound: ['It is $25/user/month.', 'It is $300 a year.'],
     wrong: ['It is $25 per user per year.'],
