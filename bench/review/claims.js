@@ -12,13 +12,13 @@ export const VERDICTS = { SUPPORT: 'supported', CONTRADICT: 'contradicted', NOT_
 
 const id = z.union([z.string(), z.number()]).transform(String);
 const label = z.enum(Object.keys(VERDICTS));
-const releasedAbstract = z.object({ doc_id: id, abstract: z.array(z.string()) });
+const releasedAbstract = z.object({ doc_id: id, title: z.string().default(''), abstract: z.array(z.string()) });
 const releasedClaim = z.object({
   claim: z.string(),
   cited_doc_ids: z.array(id),
   evidence: z.record(z.string(), z.array(z.object({ label, sentences: z.array(z.number()) }))),
 });
-const beirAbstract = z.object({ _id: id, text: z.string() });
+const beirAbstract = z.object({ _id: id, title: z.string().default(''), text: z.string() });
 const flatPair = z.object({ claim: z.string(), doc_id: id, label, rationales: z.array(z.array(z.string())) });
 
 async function readRows(path, schema) {
@@ -33,14 +33,14 @@ function abstractFor(abstracts, docId) {
 
 async function readRelease(folder) {
   const corpus = await readRows(join(folder, 'corpus.jsonl'), releasedAbstract);
-  const abstracts = new Map(corpus.map(({ doc_id, abstract }) => [doc_id, abstract]));
+  const abstracts = new Map(corpus.map((row) => [row.doc_id, row]));
   const claims = await readRows(join(folder, 'claims_dev.jsonl'), releasedClaim);
   return claims.flatMap(({ claim, cited_doc_ids, evidence }) =>
     [...new Set([...cited_doc_ids, ...Object.keys(evidence)])].map((docId) => {
-      const sentences = abstractFor(abstracts, docId);
+      const { title, abstract: sentences } = abstractFor(abstracts, docId);
       const [first] = evidence[docId] ?? [];
       const rationale = first?.sentences.map((index) => sentences[index]);
-      return { claim, label: first?.label ?? 'NOT_ENOUGH_INFO', rationale, sentences };
+      return { claim, label: first?.label ?? 'NOT_ENOUGH_INFO', rationale, title, sentences };
     }),
   );
 }
@@ -48,11 +48,12 @@ async function readRelease(folder) {
 async function readFlat(folder) {
   const pairs = await readRows(join(folder, 'claims.jsonl'), flatPair);
   const corpus = await readRows(join(folder, 'corpus.jsonl'), beirAbstract);
-  const abstracts = new Map(corpus.map(({ _id, text }) => [_id, text]));
+  const abstracts = new Map(corpus.map((row) => [row._id, row]));
   const segmenter = new Intl.Segmenter('en', { granularity: 'sentence' });
   return pairs.map(({ claim, doc_id, label, rationales: [rationale] }) => {
-    const sentences = [...segmenter.segment(abstractFor(abstracts, doc_id))].map(({ segment }) => segment.trim());
-    return { claim, label, rationale, sentences };
+    const { title, text } = abstractFor(abstracts, doc_id);
+    const sentences = [...segmenter.segment(text)].map(({ segment }) => segment.trim());
+    return { claim, label, rationale, title, sentences };
   });
 }
 
@@ -70,9 +71,10 @@ export async function readClaims(folder) {
   const pairs = await (existsSync(join(folder, 'claims_dev.jsonl')) ? readRelease : readFlat)(folder);
   if (pairs.length === 0) throw new DoggedError('usage', `${folder} holds no claims.`);
   return pairs
-    .map(({ claim, label, rationale, sentences }, index) => ({
+    .map(({ claim, label, rationale, title, sentences }, index) => ({
       claim,
       label,
+      document: `${title ? `# ${title}\n\n` : ''}${sentences.map((sentence) => sentence.trim()).join(' ')}`,
       evidence: rationale ?? closestSentence(claim, sentences),
       order: createHash('sha256').update(String(index)).digest('hex'),
     }))

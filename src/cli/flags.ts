@@ -103,7 +103,7 @@ export function runOptions(): Option[] {
     ...grouped('Run options:', [
       new Option('--preset <name>', 'research, code, plan or deep (default: research)'),
       new Option('--system <file>', "replace the preset's system prompt"),
-      new Option('--review', 'have the helper model judge each quoted statement (default: on in deep)'),
+      new Option('--review', 'have the helper model judge each quoted statement (the default)'),
       new Option('--no-review', 'leave that review out'),
       new Option('--schema <file>', 'a JSON Schema: the result gains an `output` that fits it'),
       list('--tools <a,b>', "the tools that the run may use (default: the preset's)"),

@@ -1,5 +1,7 @@
-import type { Citation, Statement } from '../schema/citation.js';
+import type { Citation, Range, Statement } from '../schema/citation.js';
 import type { Evidence, Source } from '../schema/tool-output.js';
+import type { AnswerCheck } from '../workflows/rules/run/protocol.js';
+import type { ReviewContext } from '../workflows/rules/run/review.js';
 import { oneLine, plural } from '../workflows/rules/text.js';
 import { MAX_CITATIONS, QuoteChecker } from './citations.js';
 import { parseAnswer } from './cite-tags.js';
@@ -9,6 +11,8 @@ import { Reading } from './figures/reading.js';
 import { fitPayload } from './payload.js';
 import { renderAnswer } from './render-answer.js';
 import { requestRepair } from './repair.js';
+import { reviewContexts } from './review-context.js';
+import { findInRaw } from './splice.js';
 import { judgeStatements } from './statements/standing.js';
 
 export { showEvidence } from './evidence.js';
@@ -29,6 +33,8 @@ export interface CheckedAnswer {
   notices: string[];
   /** The request for the repair turn. Absent when nothing failed. */
   repair?: string;
+  replaceable?: Range[];
+  reviewContexts?: Record<number, ReviewContext>;
 }
 
 const LISTED_FAILURES = 10;
@@ -43,7 +49,11 @@ function isData(raw: string): boolean {
 }
 
 /** Checks an answer's quotes and figures, and writes it out with numbered markers. */
-export function checkAnswer(raw: string, { sources, evidence, asked }: Material): CheckedAnswer {
+export function checkAnswer(
+  raw: string,
+  { sources, evidence, asked }: Material,
+  { splices, doubts, forReview }: Pick<AnswerCheck, 'splices' | 'doubts' | 'forReview'> = {},
+): CheckedAnswer {
   const checker = new QuoteChecker(sources, evidence);
   const reading = new Reading(sources, evidence);
   const parts = parseAnswer(raw);
@@ -61,15 +71,22 @@ export function checkAnswer(raw: string, { sources, evidence, asked }: Material)
     } else unchecked++;
   }
   const judged = judgeStatements(rendered, citations, reading, asked);
-  const repair = requestRepair(citations, judged, (cite) => checker.findElsewhere(cite));
+  const repair = requestRepair(citations, judged, {
+    doubts,
+    findElsewhere: (cite) => checker.findElsewhere(cite),
+    findInRaw: splices && (() => findInRaw(raw, rendered)),
+  });
   const limit = `An answer's first ${MAX_CITATIONS} distinct quotes are checked. This one has ${plural(unchecked, 'more citation')}, shown as [unverified].`;
-  return fitPayload({
+  const fitted = fitPayload({
     answer: rendered.answer,
     citations,
     statements: judged.map(({ faults: _faults, ...statement }) => statement),
     notices: unchecked ? [limit] : [],
-    ...(repair && { repair }),
+    ...repair,
   });
+  return forReview
+    ? { ...fitted, reviewContexts: reviewContexts(rendered, fitted.statements, citations, sources) }
+    : fitted;
 }
 
 /** The evidence to keep over a compaction, and the lines to add to its summary about quotes that failed. */

@@ -1,3 +1,4 @@
+import type { Range } from '../schema/citation.js';
 import { oneLine } from '../workflows/rules/text.js';
 
 export interface Cite {
@@ -30,8 +31,8 @@ function readPlace(attributes: string): Pick<Cite, 'at'> {
   return at ? { at } : {};
 }
 
-/** Splits an answer into its own text and its quotes. A tag that is no attempt at a citation stays text. */
-export function parseAnswer(raw: string): AnswerPart[] {
+/** Splits an answer into its own text and its quotes. A tag that is no attempt at a citation stays text. `places` gains where each quote's tags stand. */
+export function parseAnswer(raw: string, places: Range[] = []): AnswerPart[] {
   const parts: AnswerPart[] = [];
   const tags = [...raw.matchAll(TAG)];
   let done = 0;
@@ -64,6 +65,7 @@ export function parseAnswer(raw: string): AnswerPart[] {
       parts.push({ source: MALFORMED, quote: line.trimStart() });
       done = start + line.length;
     }
+    places.push({ from: tag.index, to: done });
   });
   if (done < raw.length) parts.push({ text: raw.slice(done) });
   return parts;

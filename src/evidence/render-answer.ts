@@ -29,7 +29,7 @@ const SLOTS = new RegExp(`[${CITE}${REF}]`, 'g');
 const QUOTED_CITE = new RegExp(`["“]${CITE}["”]`, 'g');
 /** Markdown drops what follows a row's last bar. */
 const REFS_AFTER_ROW = new RegExp(String.raw`(?<=[^\\\n])\|((?: {0,4}${REF}){1,20}) {0,4}$`, 'gm');
-const LABELS = String.raw`(?<![\w\\])\[(S\d{1,6}(?:[,;] ?S\d{1,6}){0,20})\](?![(:])`;
+export const LABELS = String.raw`(?<![\w\\])\[(S\d{1,6}(?:[,;] ?S\d{1,6}){0,20})\](?![(:])`;
 const PROSE_PARTS = new RegExp(`${SLOTS.source}|${LABELS}`, 'g');
 /** Only a cite may print as a closing quote mark before a number in brackets. */
 const FORGED_QUOTE_END = /”(?=[^\p{L}\p{N}”]{0,40}[[［][^\p{L}\p{N}]{0,20}(?:\p{Nd}|unverified))/gu;

@@ -5,10 +5,23 @@ import type { AnswerCheck, CheckedAnswer, CheckedSummary, SummaryCheck } from '.
 import { checkAnswer, checkSummary, type Material } from './check.js';
 import { showEvidence } from './evidence.js';
 import { splitPassages } from './quotes/passages.js';
+import { hasFixes, splice } from './splice.js';
 
-export function runAnswerCheck({ text, salvaged }: AnswerCheck, material: Material): CheckedAnswer {
+const NOTHING_TO_FIX = 'No repair is open, so <fix> cannot be used. Write the whole answer.';
+
+export function runAnswerCheck(check: AnswerCheck, material: Material): CheckedAnswer {
+  const { text, salvaged, draft } = check;
   if (!salvaged) {
-    const { repair, ...checked } = checkAnswer(text, material);
+    const spliced = draft && splice(draft, text);
+    const { repair, ...checked } = checkAnswer(spliced?.text ?? text, material, check);
+    if (spliced)
+      Object.assign(checked, {
+        rawAnswer: spliced.text,
+        spliced: true,
+        notices: [...checked.notices, ...spliced.notices],
+      });
+    // Steering, `extend` or `fork` came between a repair's request and its reply.
+    else if (check.splices && hasFixes(text)) return { ...checked, repair: NOTHING_TO_FIX, replaceable: undefined };
     // A run that has read nothing has no source to correct a figure from.
     const canRepair = checked.citations.length + material.sources.length + material.evidence.length > 0;
     return canRepair ? { ...checked, repair } : checked;

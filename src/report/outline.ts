@@ -4,6 +4,7 @@ import type { Citation } from '../schema/citation.js';
 import { COVERAGE_KINDS, type CoverageKind } from '../schema/names.js';
 import type { Report } from '../schema/report.js';
 import { formatTime } from '../workflows/rules/format.js';
+import { isReviewGap } from '../workflows/rules/run/review.js';
 import { plural, toJson } from '../workflows/rules/text.js';
 import { isWebAddress } from './links.js';
 import { type NextStep, nextSteps } from './next-steps.js';
@@ -57,6 +58,7 @@ export interface Standing {
 }
 
 export const NO_ANSWER = 'There is no answer yet.';
+const UNREVIEWED = 'Such a statement may not mean what its source does.';
 const WHAT_A_CHECK_PROVES = 'A check shows that a quote is real, not that it supports the claim.';
 
 const text = (...line: Line): Part => ({ kind: 'text', line });
@@ -93,6 +95,12 @@ function standing(report: Reportable, format: Format): (Standing | false)[] {
   const { forkedFrom } = report;
   const repeats = format !== 'md';
   return [
+    ...report.notices.filter(isReviewGap).map(
+      (notice): Standing => ({
+        line: [{ text: review ? 'Not fully reviewed.' : 'Not reviewed.', look: 'warning' }, ` ${notice} ${UNREVIEWED}`],
+        tone: 'warn',
+      }),
+    ),
     {
       line: [{ text: `${headline}.`, look: done ? 'strong' : 'warning' }, why && ` ${why}`],
       tone: done ? 'good' : 'warn',
@@ -117,7 +125,9 @@ function standing(report: Reportable, format: Format): (Standing | false)[] {
         `A fork of run ${forkedFrom.id}, after its step ${forkedFrom.step}. What that run had read by then is included.`,
       ],
     },
-    ...report.notices.map((notice): Standing => ({ line: [notice], kind: 'notice' })),
+    ...report.notices
+      .filter((notice) => !isReviewGap(notice))
+      .map((notice): Standing => ({ line: [notice], kind: 'notice' })),
   ];
 }
 

@@ -9,6 +9,7 @@ import { type Prompt, readPrompt } from './prompt.js';
 import { makeProtocols, type Protocol } from './protocols.js';
 import { isFreeRefusal, writeReply } from './reply.js';
 import { checkShape, type MessageRequest, type PromptRequest, parseBody, promptSchema } from './request.js';
+import { type Player, scriptReader, supportAll } from './review.js';
 import { describeTurn } from './turn.js';
 import type { Reply, Script, ScriptedModelOptions, Turn } from './types.js';
 import { gatewayWire, jsonWire, type Wire } from './wire.js';
@@ -35,6 +36,7 @@ const MODEL_ROUTE = 'GET /v1/models/';
 /** The endpoints, and all that they remember between requests. */
 export class ScriptedApi {
   readonly requests: Turn['request'][] = [];
+  readonly reviews: Turn['request'][] = [];
   readonly bill = emptyBill();
   busyMs = 0;
   readonly #cache = new PromptCache();
@@ -42,12 +44,14 @@ export class ScriptedApi {
   readonly #paused = new LRUCache<string, true>({ max: 1000 });
   readonly protocols: ReturnType<typeof makeProtocols>;
   readonly #bytesPerToken: number;
+  readonly #playerFor: ReturnType<typeof scriptReader>;
   #accepted = 0;
 
   constructor(
-    private readonly script: Script,
+    script: Script,
     private readonly options: ScriptedModelOptions,
   ) {
+    this.#playerFor = scriptReader(script, options.scriptReviews);
     this.#bytesPerToken = options.bytesPerToken ?? 4;
     if (!(this.#bytesPerToken >= 1))
       throw new RangeError(`bytesPerToken must be at least 1, not ${this.#bytesPerToken}`);
@@ -93,8 +97,8 @@ export class ScriptedApi {
 
   async #createMessage(call: Call): Promise<Wire> {
     const startedAt = Date.now();
-    const { request, prompt, turn } = this.timed(() => this.#accept(call));
-    const scripted = await this.#play(turn);
+    const { request, prompt, turn, player } = this.timed(() => this.#accept(call));
+    const scripted = player ? await this.#play(turn, player) : supportAll(turn);
     const given = typeof scripted === 'string' ? { text: scripted } : scripted;
     if ('status' in given) return call.protocol.error(given, call.id);
     const reply = { usage: this.options.usage, ...given };
@@ -114,6 +118,7 @@ export class ScriptedApi {
       if (openai && !isGpt(prompt.model) && !isHostedClaude(prompt.model)) cached.written['5m'] = 0;
       const billed = error ? outputBeforeError(output, reply, this.#bytesPerToken) : output;
       const usage = charge(isFree ? emptyBill() : this.bill, prompt, cached, billed, request.inference_geo ?? null);
+      if (!player) this.bill.requests--;
       if (reply.gatewayError) return gatewayWire(reply.gatewayError);
       const answer = { id, model: request.model, output, usage };
       return call.protocol.reply(answer, reply, { id: call.id, sent: turn.request, streams });
@@ -124,7 +129,7 @@ export class ScriptedApi {
     return readPrompt(request, findModel(protocol.models, request.model), betas, this.#bytesPerToken);
   }
 
-  #accept(call: Call): { request: MessageRequest; prompt: Prompt; turn: Turn } {
+  #accept(call: Call): { request: MessageRequest; prompt: Prompt; turn: Turn; player?: Player } {
     const { body, protocol, signal } = call;
     const sent = parseBody(body) as Turn['request'];
     const request = protocol.read(sent);
@@ -134,16 +139,18 @@ export class ScriptedApi {
       throw new Rejection('This model does not support assistant message prefill. End with a user message.');
     }
     const prompt = protocol.fit(whole, request);
-    if (this.options.keepRequests !== false) this.requests.push(sent);
-    const about = { index: this.#accepted++, provider: protocol.provider, request: sent, signal };
+    const about = { index: this.#accepted, provider: protocol.provider, request: sent, signal };
     const turn = { ...describeTurn(request, prompt.conversation), ...about };
-    return { request, prompt, turn };
+    const player = this.#playerFor(turn);
+    if (player) this.#accepted++;
+    if (this.options.keepRequests !== false) (player ? this.requests : this.reviews).push(sent);
+    return { request, prompt, turn, player };
   }
 
-  async #play(turn: Turn): Promise<Reply> {
+  async #play(turn: Turn, player: Player): Promise<Reply> {
     let reply: Reply | undefined;
     try {
-      reply = Array.isArray(this.script) ? this.script[turn.index] : await this.script(turn);
+      reply = await player();
     } catch (error) {
       // A script that waits on the signal is meant to be interrupted.
       if (turn.signal.aborted && (error as Error | undefined)?.name === 'AbortError') {

@@ -55,6 +55,7 @@ export async function startScriptedModel(script: Script, options: ScriptedModelO
     apiKey,
     env: { ANTHROPIC_BASE_URL: url, ANTHROPIC_API_KEY: apiKey, OPENAI_BASE_URL: `${url}/v1`, OPENAI_API_KEY: apiKey },
     requests: api.requests,
+    reviews: api.reviews,
     rejections,
     bill: api.bill,
     get busyMs() {

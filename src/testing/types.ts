@@ -57,7 +57,7 @@ export interface ErrorReply {
 }
 
 export interface Turn {
-  /** How many requests were accepted before this one. */
+  /** How many requests went to the script before this one. */
   index: number;
   /** Whose protocol the request came in. */
   provider: 'anthropic' | 'openai' | 'openai-compatible';
@@ -99,6 +99,11 @@ export interface ScriptedModelOptions {
   bytesPerToken?: number;
   /** False leaves `requests` empty, so that a long benchmark does not fill memory. */
   keepRequests?: boolean;
+  /**
+   * Whether reviews go to the script. By default an array's verdicts, such as `1: supported`, answer them, and so does a
+   * function if its own code names `'review'` or the run has `review: true` or `deep`. The server supports the rest.
+   */
+  scriptReviews?: boolean;
   /** Whose version of Chat Completions to speak. By default, OpenAI's. */
   chatServer?: 'openai' | 'ollama' | 'llama.cpp' | 'vllm' | 'openrouter' | 'gemini';
   /** Other models, by id, in dollars per million tokens. On Chat Completions, `claude` in an id caches as Claude does. */
@@ -119,6 +124,7 @@ export interface Bill {
   cacheReadTokens: number;
   cacheWriteTokens: number;
   searches: number;
+  /** Without the reviews that the server answered itself, which all else includes. */
   requests: number;
 }
 
@@ -133,6 +139,8 @@ export interface ScriptedModel {
   };
   /** The bodies that passed validation and went to the script. */
   readonly requests: Anthropic.MessageCreateParams[];
+  /** The reviews that the server answered itself. */
+  readonly reviews: Anthropic.MessageCreateParams[];
   /** Why each request was refused as malformed, and each time that the script ran out or threw. */
   readonly rejections: string[];
   readonly bill: Bill;

@@ -12,11 +12,11 @@ const pairs = [
   pair('Pans sell well in winter.', 'NOT_ENOUGH_INFO'),
 ];
 const flat = (claims) => ({
-  'corpus.jsonl': jsonLines([{ _id: '7', text: abstract.join(' ') }]),
+  'corpus.jsonl': jsonLines([{ _id: '7', title: 'Kitchens', text: abstract.join(' ') }]),
   'claims.jsonl': jsonLines(claims),
 });
 const released = {
-  'corpus.jsonl': jsonLines([{ doc_id: 7, abstract }]),
+  'corpus.jsonl': jsonLines([{ doc_id: 7, title: 'Kitchens', abstract }]),
   'claims_dev.jsonl': jsonLines(
     pairs.map(({ claim, label, rationales }) => ({
       claim,
@@ -29,7 +29,7 @@ const released = {
 const itemsOf = ({ userText }) => userText.match(/^\{.*/gm).map((line) => JSON.parse(line));
 
 async function evaluate(files, script, ...flags) {
-  const model = await startScriptedModel(script);
+  const model = await startScriptedModel(script, { scriptReviews: true });
   afterTest(() => model.close());
   const args = ['bench/review/main.js', scratch(files), ...flags];
   return new Promise((resolve) =>
@@ -48,6 +48,14 @@ test.each([
   const { code, stdout, model } = await evaluate(files, (turn) => {
     if (turn.index === 0) return { status: 429, headers: { 'retry-after-ms': '1' } };
     for (const item of itemsOf(turn)) evidence[item.statement] = item.evidence;
+    expect(itemsOf(turn).find(({ statement }) => statement.includes('heat')).sources).toEqual([
+      {
+        title: 'Kitchens, in abstract.md',
+        heading: 'Kitchens',
+        before: expect.stringContaining(abstract[0]),
+        after: abstract[2],
+      },
+    ]);
     return itemsOf(turn)
       .map(({ n, statement }) => `${n}: ${verdicts[statement] ?? 'no idea'}`)
       .join('\n');

@@ -193,6 +193,16 @@ export const SCENARIOS = {
       '1: supported',
     ],
   },
+  'review-and-replacements': {
+    options: { maxUsd: 1, maxTokens: 500_000, maxTime: '10m' },
+    script: [
+      readme,
+      `There is one gateway.${REF} There is no gateway.${REF} There are 7 gateways.${REF}`,
+      '1: supported\n2: contradicted',
+      `<fix n="1"></fix><fix n="2">It takes payments.${REF}</fix>`,
+      '2: contradicted',
+    ],
+  },
   'patient-summary-and-wrap-up': {
     options: { contextTokens: 1000, maxSteps: 2 },
     script: [readme, OVERLOADED, TRUE, readme, OVERLOADED, { status: 402 }, '', TRUE],

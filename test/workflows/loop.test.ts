@@ -37,10 +37,11 @@ describe('the loop', () => {
         calls: [{ tool: 'grep' }],
       },
       { step: 2 },
-      { step: 3, stopReason: 'end_turn', tokensTotal: result.tokens, usdTotal: result.usd },
+      { step: 3, stopReason: 'end_turn' },
+      { step: 3, kind: 'review', tokensTotal: result.tokens, usdTotal: result.usd },
     ]);
     const types = (await collect(run)).map((event) => event.type);
-    expect(types).toEqual(['step', 'observation', 'step', 'observation', 'step', 'end']);
+    expect(types).toEqual(['step', 'observation', 'step', 'observation', 'step', 'step', 'end']);
   });
 
   test('can be started by any Temporal client with only a question', async () => {

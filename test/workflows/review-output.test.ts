@@ -1,11 +1,14 @@
 import { describe, expect, test } from '@jest/globals';
 import { z } from 'zod';
+import { renderReport } from '../../src/client.js';
 import { useAgents } from '../support/agent.js';
 import { call, readOn } from '../support/shop.js';
 
 const startAgent = useAgents({ shareWorker: true });
 const GATEWAY = '<ref src="S1">takes payments through a single gateway</ref>';
 const ANSWER = `There is one gateway. ${GATEWAY}\n\nIt takes no payments. ${GATEWAY}\n\nIt is a nice shop.`;
+
+const readme = call('read_file', { path: 'README.md' });
 
 const answering = (other, answer = ANSWER) =>
   startAgent((turn) => {
@@ -19,15 +22,69 @@ describe('review', () => {
     const result = await ask({ review: true });
     expect(result.statements.map(({ check, review }) => [check, review])).toEqual([
       ['quoted', 'supported'],
-      ['quoted', 'contradicted'],
+      ['flagged', 'contradicted'],
       ['unquoted', undefined],
     ]);
-    expect(result).toMatchObject({ steps: 2, notices: [], usd: expect.closeTo(model.bill.usd, 8) });
+    expect(result).toMatchObject({ steps: 3, notices: [], usd: expect.closeTo(model.bill.usd, 8) });
+    expect(model.requests).toHaveLength(4);
     expect(model.requests[2].model).toMatch(/haiku/);
     expect(JSON.stringify(model.requests[2].messages)).toContain('The shop takes payments through a single gateway.');
   });
 
-  test('goes in batches, is on in `deep`, and can be turned off there', async () => {
+  test('is on by default, joins the repair, pays for no statement twice, and a follow-up and a fork see the whole answer', async () => {
+    const fixed = `It takes payments. ${GATEWAY}`;
+    const reviewed = [];
+    const { start, model } = await startAgent(({ kind, depth, userText }) => {
+      if (kind !== 'review') return [readme, ANSWER, readme, `<fix n="1">${fixed}</fix>`, 'Nothing more.'][depth];
+      reviewed.push([...userText.matchAll(/"statement":"(.*?)"/g)].map(([, statement]) => statement));
+      return `1: supported\n2: ${reviewed.length === 1 ? 'unsupported' : 'supported'}`;
+    });
+    const run = await start();
+    const whole = `There is one gateway. ${GATEWAY}\n\n${fixed}\n\nIt is a nice shop.`;
+    expect(await run.result()).toMatchObject({
+      rawAnswer: whole,
+      statements: [{ review: 'supported' }, { check: 'quoted', review: 'supported' }, { check: 'unquoted' }],
+      usd: expect.closeTo(model.bill.usd, 8),
+    });
+    expect(reviewed).toEqual([['There is one gateway.', 'It takes no payments.'], ['It takes payments.']]);
+    for (const goOn of [() => run.fork({ at: 4 }), () => run.extend({ text: 'More?' })]) {
+      await ((await goOn()) ?? run).result();
+      expect(JSON.stringify(model.requests.at(-1).messages)).toContain(JSON.stringify(whole).slice(1, -1));
+    }
+  });
+
+  test.each([
+    ['an array', [readme, ANSWER]],
+    ['a function of the index', ({ index }) => [readme, ANSWER][index]],
+  ])('is answered by the scripted model for %s that knows nothing of it', async (_name, script) => {
+    const { ask, model } = await startAgent(script);
+    expect(await ask()).toMatchObject({
+      statements: [{ review: 'supported' }, { review: 'supported' }, {}],
+      usd: expect.closeTo(model.bill.usd, 8),
+    });
+    expect([model.requests.length, model.bill.requests, model.reviews.length]).toEqual([2, 2, 1]);
+  });
+
+  test("hears an array's verdict that stands after the output", async () => {
+    const { ask } = await startAgent([readme, ANSWER, '{}', '1: partly\n2: partly']);
+    expect(await ask({ review: true, schema: { type: 'object' } })).toMatchObject({
+      output: {},
+      statements: [{ review: 'partly' }, { review: 'partly' }, {}],
+    });
+  });
+
+  test.each([[{ maxUsd: 0.4 }], [{ maxTokens: 70_000 }]])('has its room when the budget ends: %j', async (budget) => {
+    const { ask, model } = await startAgent(
+      (turn) => ({ ...(turn.kind === 'step' ? readme : { text: ANSWER }), outputTokens: 'max' }),
+      { server: { bytesPerToken: 1 } },
+    );
+    const { status, statements } = await ask(budget);
+    expect([status, statements[0].review]).toEqual(['exhausted', 'supported']);
+    expect(model.bill.usd).toBeLessThanOrEqual(budget.maxUsd ?? 2);
+    expect(model.bill.tokens).toBeLessThanOrEqual(budget.maxTokens ?? Infinity);
+  });
+
+  test('goes in batches, and can be turned off', async () => {
     const all = ({ userText }) => [...userText.matchAll(/"n":(\d+)/g)].map(([, n]) => `${n}: partly`).join('\n');
     const { ask, model } = await answering(all, `- A gateway. ${GATEWAY}\n`.repeat(60));
     const { statements } = await ask({ preset: 'deep' });
@@ -38,10 +95,14 @@ describe('review', () => {
 
   test.each([
     [{ status: 400, message: 'No.' }, /left out 2 of 2 quoted statements.*400/],
-    ['2: unsupported', /left out 1 of 2/],
+    ['2: partly', /left out 1 of 2/],
   ])('that fails leaves the report standing, and says so', async (reply, notice) => {
-    const result = await (await answering(() => reply)).ask({ review: true });
+    const run = await (await answering(() => reply)).start({ review: true });
+    const result = await run.result();
+    const report = await run.report();
     expect(result).toMatchObject({ status: 'done', notices: [expect.stringMatching(notice)] });
+    for (const format of ['md', 'html'])
+      expect(renderReport(report, format)).toMatch(/Not (fully )?reviewed\..*Done\./s);
   });
 
   test('that cannot be paid for is not made', async () => {

@@ -4,7 +4,6 @@ import type { Figure } from '../figures/read.js';
 import type { Reading } from '../figures/reading.js';
 import type { Marker, Rendered } from '../render-answer.js';
 import { claimReader } from './claims.js';
-import { findDistortion } from './distortions.js';
 import { Grounds } from './grounds.js';
 import { overwrite, type Piece, splitAnswer } from './split.js';
 
@@ -26,7 +25,7 @@ const LIST = new Intl.ListFormat('en-GB');
 const TYPED_MARKER =
   /(?<=[\p{L}\d%][.”")]{0,2} |[.”"])(?<!\b(?:is|was|are|be|of|to|as|returns?|gives?) )\[(\d{1,3})\](?=[.;]?[ |]{0,3}$)/u;
 
-function attachMarkers(rendered: Rendered): Cited[] {
+export function attachMarkers(rendered: Rendered): Cited[] {
   const { answer, markers } = rendered;
   const cited: Cited[] = [];
   let next = 0;
@@ -86,7 +85,6 @@ export function judgeStatements(
       figures.length > 0 && describeFigures([...new Set(figures)], all.length > 0),
       ...[...new Set(mismatches)].slice(0, LISTED_FIGURES),
       ...invented.map((id) => `no source shows the commit ${id}`),
-      ...numbers.map((number) => kind !== 'code' && findDistortion(citations[number - 1], text)),
       typed && citations[Number(typed) - 1] && `the [${typed}] was typed by the model, and is no checked citation`,
     ].filter((fault) => typeof fault === 'string');
     const failures = [

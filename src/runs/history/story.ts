@@ -3,6 +3,7 @@ import type { Budget } from '../../schema/result.js';
 import { book, promptTokens, totalsOf } from '../../workflows/rules/budget/ledger.js';
 import { showOutcome } from '../../workflows/rules/calls/observation.js';
 import { type Block, callsOf, textOf, thinkingOf } from '../../workflows/rules/conversation/messages.js';
+import { SPLICED } from '../../workflows/rules/conversation/prompts.js';
 import type { Entry } from './journal.js';
 
 type Of<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
@@ -71,7 +72,11 @@ export class Story {
       this.calls = this.calls.filter((pending) => pending !== match);
       yield* this.settle(match?.call, block.content, block.is_error === true);
     }
-    if (block.type === 'text' && (block.meta === 'steering' || block.meta === 'notice')) {
+    if (
+      block.type === 'text' &&
+      (block.meta === 'steering' || block.meta === 'notice') &&
+      !block.text.startsWith(SPLICED)
+    ) {
       yield { type: 'told', by: block.meta === 'steering' ? 'user' : 'run', text: block.text };
     }
   }

@@ -6,7 +6,7 @@ import { durationSeconds } from '../../schema/fields.js';
 import type { ClosedStatus } from '../../schema/names.js';
 import type { BudgetOptions, ExtendOptions } from '../../schema/options.js';
 import type { Budget } from '../../schema/result.js';
-import { planCall } from '../../workflows/rules/budget/ceilings.js';
+import { planCall, reserveForReview } from '../../workflows/rules/budget/ceilings.js';
 import { totalsOf } from '../../workflows/rules/budget/ledger.js';
 import { likelyInput } from '../../workflows/rules/conversation/context.js';
 import { type Conversation, takeDelta, tell } from '../../workflows/rules/conversation/conversation.js';
@@ -95,6 +95,7 @@ function reopen(state: RunState, options: ExtendOptions, advice: string): RunSta
     steer(state, options.text);
     state.followUps = lastWithin([...state.followUps, options.text], KEPT_FOLLOW_UP_BYTES);
   }
+  if (state.setup.review?.reserve) reserveForReview(state);
   const plan = planCall(state);
   if (typeof plan !== 'string') return state;
   const use = budgetUse(totalsOf(state.ledger), state.budget).join(', ');

@@ -5,7 +5,7 @@ import type { Preset } from '../../schema/names.js';
 import type { PriceTable, RunInput, RunOptions } from '../../schema/options.js';
 import type { Budget } from '../../schema/result.js';
 import type { HelperModels } from '../../schema/worker-options.js';
-import { tooSmall } from '../../workflows/rules/budget/ceilings.js';
+import { reserveForReview, tooSmall } from '../../workflows/rules/budget/ceilings.js';
 import { MAX_SETUP_BYTES } from '../../workflows/rules/conversation/context.js';
 import { describeBudget } from '../../workflows/rules/conversation/prompts.js';
 import { DELEGATE } from '../../workflows/rules/run/protocol.js';
@@ -24,7 +24,7 @@ import {
   COMPACTION_INSTRUCTION,
   DELEGATE_DESCRIPTION,
   FORMAT_INSTRUCTION,
-  REVIEW_INSTRUCTION,
+  reviewInstruction,
   SUB_AGENT_BRIEF,
   sharedPrompt,
   shortPrompt,
@@ -41,7 +41,7 @@ export interface Offer {
 const PRESET_DEFAULTS: Record<Preset, RunOptions> = {
   research: {},
   plan: {},
-  deep: { maxSteps: 300, maxUsd: 10, resultChars: 12_000, review: true },
+  deep: { maxSteps: 300, maxUsd: 10, resultChars: 12_000 },
   code: {
     tools: ['read_file', 'grep', 'search_files', 'list_dir', 'git_log', 'git_show', 'git_blame'],
     maxSteps: 20,
@@ -111,6 +111,7 @@ export function firstState(input: RunInput, offer: Offer, surroundings: Surround
   checkRoom(state.setup);
   const shortfall = tooSmall(state);
   if (shortfall) throw refuse(shortfall);
+  reserveForReview(state);
   return state;
 }
 
@@ -151,7 +152,8 @@ function fullState(input: RunInput, offer: Offer, { overview, root, ...extras }:
     system: `${shared}\n${describeBudget(budget)}`,
     subAgents: { sharedChars: shared.length, brief: SUB_AGENT_BRIEF },
     compaction: { instruction: COMPACTION_INSTRUCTION },
-    review: (input.review ?? defaults.review) ? { instruction: REVIEW_INSTRUCTION } : undefined,
+    review: input.review === false ? undefined : { instruction: reviewInstruction(input) },
+    splices: true,
     output: input.schema && { instruction: FORMAT_INSTRUCTION, schema: input.schema },
     tools,
     model,

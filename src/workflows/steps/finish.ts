@@ -9,17 +9,19 @@ import { memoryNote } from '../rules/run/memory.js';
 import type { Conclusion, WorkflowResult } from '../rules/run/protocol.js';
 import { addNotice, childSpan, takeSteering } from '../rules/run/state.js';
 import type { Run } from '../run.js';
-import { checkAnswer } from './check.js';
+import { judgeAnswer, planRepair } from './check.js';
 import { withOutput } from './output.js';
 import { withReview } from './review.js';
 
 /** Ends the run with the model's answer. Returns nothing if the model must first repair it, or hear new steering. */
 export async function finish(run: Run, text: string): Promise<WorkflowResult | undefined> {
   const { state } = run;
-  const ending = await checkAnswer(run, DONE, { text });
-  if (ending.repair === undefined || state.draft !== null || reasonToStop(state)) return conclude(run, ending);
-  state.draft = text;
-  tell(state.conversation, 'instruction', ending.repair);
+  const ending = await judgeAnswer(run, DONE, text);
+  if (state.draft !== null || reasonToStop(state)) return conclude(run, ending);
+  const { repair, replaceable } = await planRepair(run, ending);
+  if (repair === undefined) return conclude(run, ending);
+  Object.assign(state, { draft: text, replaceable });
+  tell(state.conversation, 'instruction', repair);
   return undefined;
 }
 
@@ -49,7 +51,9 @@ export async function conclude(run: Run, checked: Ending): Promise<WorkflowResul
   const { state } = run;
   const overtaken = () => checked.status === 'done' && state.controls.inbox.length > 0;
   if (overtaken()) return undefined;
-  const ending = await withReview(run, await withOutput(run, checked));
+  const formatted = await withOutput(run, checked);
+  // A run that began before release 0.3 is reviewed only now.
+  const ending = state.setup.review?.reserve ? formatted : await withReview(run, formatted);
   if (overtaken()) return undefined;
   await saveNoteAndTrace(run, closedResult(run.id, state, ending));
   if (overtaken()) {

@@ -1,4 +1,4 @@
-import { planStandalone, type Standalone } from '../rules/budget/ceilings.js';
+import { type Funds, planStandalone, type Standalone } from '../rules/budget/ceilings.js';
 import { textOf } from '../rules/conversation/messages.js';
 import { BUDGET_NOUNS } from '../rules/run/ending.js';
 import { cancelAsked, type Run } from '../run.js';
@@ -14,9 +14,10 @@ export async function requestStandalone(
   kind: 'review' | 'format',
   standalone: Standalone,
   maxTokens: number,
+  kept?: Funds,
 ): Promise<{ text: string } | { problem: string }> {
   for (let tries = 1; !cancelAsked(run); tries++) {
-    const plan = planStandalone(run.state, standalone, maxTokens);
+    const plan = planStandalone(run.state, standalone, maxTokens, kept);
     if (typeof plan === 'string') return { problem: `The ${BUDGET_NOUNS[plan]} budget has no room for it.` };
     const outcome = await callModel(run, { kind, plan, standalone });
     if (outcome.kind === 'reply') {

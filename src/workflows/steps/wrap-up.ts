@@ -7,7 +7,7 @@ import { CANCELLED, DONE, type Ending, salvage } from '../rules/run/ending.js';
 import type { WorkflowResult } from '../rules/run/protocol.js';
 import { addNotice, takeSteering, type Verdict } from '../rules/run/state.js';
 import { cancelAsked, type Run } from '../run.js';
-import { checkAnswer } from './check.js';
+import { checkAnswer, judgeAnswer, planRepair } from './check.js';
 import { conclude } from './finish.js';
 import { requestText } from './request-text.js';
 
@@ -26,7 +26,7 @@ async function bestEnding(run: Run, verdict: Verdict): Promise<Ending> {
   const modelIsOut = verdict.status === 'refused' || verdict.status === 'failed';
   // The model did answer. Only the repair fell through, so what failed the check stays marked.
   if (state.draft !== null && (modelIsOut || verdict.status === 'exhausted')) {
-    return checkAnswer(run, DONE, { text: state.draft });
+    return judgeAnswer(run, DONE, state.draft, { draft: null });
   }
   if (modelIsOut || verdict.status === 'cancelled') return withoutModel(verdict);
 
@@ -38,9 +38,10 @@ async function bestEnding(run: Run, verdict: Verdict): Promise<Ending> {
   if (text === undefined) return withoutModel(cancelAsked(run) ? CANCELLED : verdict);
 
   if (state.controls.inbox.length > 0) text = (await requestReport(run, instruction, { again: true })) ?? text;
-  const ending = await checkAnswer(run, verdict, { text });
-  const repaired = ending.repair && (await requestReport(run, `STOP: ${ending.repair}`, { again: true }));
-  return repaired ? checkAnswer(run, verdict, { text: repaired }) : ending;
+  const ending = await judgeAnswer(run, verdict, text);
+  const { repair, replaceable } = await planRepair(run, ending);
+  const repaired = repair && (await requestReport(run, `STOP: ${repair}`, { again: true }));
+  return repaired ? judgeAnswer(run, verdict, repaired, { draft: ending.rawAnswer, replaceable }) : ending;
 }
 
 async function requestReport(run: Run, instruction: string, { again = false } = {}): Promise<string | undefined> {

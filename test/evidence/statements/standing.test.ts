@@ -79,10 +79,6 @@ test("a heading's figure may rest on any evidence, and its own number is none", 
 });
 
 test.each([
-  [`It is ${cite('safe for children')}.`, 'its quote leaves out the "not" before it in the source'],
-  [`It suits the young.${ref('safe for children')}`, 'its quote leaves out the "not" before it in the source'],
-  [`It isn't ${cite('safe for children')}.`, undefined],
-  [`It costs nothing.${ref('free to use')}`, 'its quote is struck out in the source'],
   [`It is blue.${sky} So is the sea [1].`, 'the [1] was typed by the model, and is no checked citation'],
   [`It is blue.${sky} The list is [1].`, undefined],
 ])('%s', (raw, problem) => {

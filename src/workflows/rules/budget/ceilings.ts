@@ -42,10 +42,19 @@ const REPORT_BYTES_PER_TOKEN = 5;
 const MIN_SQUEEZED_BYTES = 1500;
 const MAX_WRAP_UP_MS = 60_000;
 const MIN_SECONDS = 2;
+/** Reviews of a few statements, and of some two hundred. */
+const SHORT_REVIEW = { input: 5000, output: MIN_OUTPUT_TOKENS };
+const LONG_REVIEW = { input: 80_000, output: 8192 };
+const REVIEW_SHARE = 0.15;
+const MAX_REVIEW_MS = 30_000;
 
 export const toFunds = (spend: Spend): Funds => ({ tokens: tokensOf(spend), usd: spend.usd });
 
 const NO_FUNDS: Funds = { tokens: 0, usd: 0 };
+
+const reviewReserve = ({ setup }: RunState) => setup.review?.reserve ?? { ...NO_FUNDS, ms: 0 };
+
+const withoutReview = (state: RunState): RunState => ({ ...state, setup: { ...state.setup, review: undefined } });
 
 const plus = (one: Funds, other: Funds): Funds => ({ tokens: one.tokens + other.tokens, usd: one.usd + other.usd });
 
@@ -70,9 +79,14 @@ function msLeft({ budget, ledger }: RunState): number | undefined {
   return budget.seconds === null ? undefined : Math.floor(budget.seconds * 1000 - ledger.ms);
 }
 
-/** The working time left before the share that is kept for the wrap-up. */
-export function msToWork(state: RunState): number | undefined {
+function msToReport(state: RunState): number | undefined {
   const left = msLeft(state);
+  return left === undefined ? undefined : left - reviewReserve(state).ms;
+}
+
+/** The working time left before the shares that are kept for the wrap-up and the review. */
+export function msToWork(state: RunState): number | undefined {
+  const left = msToReport(state);
   return left === undefined ? undefined : left - Math.min(MAX_WRAP_UP_MS, Math.ceil((state.budget.seconds ?? 0) * 250));
 }
 
@@ -83,10 +97,13 @@ function outputReserve({ setup }: RunState, reportTokens: number): Funds {
   return toFunds(worstCase(setup.model, { input, output: WRAP_UP_OUTPUT_TOKENS }));
 }
 
+const afterReport = (state: RunState, reportTokens: number) =>
+  plus(outputReserve(state, reportTokens), reviewReserve(state));
+
 /** A wrap-up forbids tools, which loses the cache, so it is reserved at the plain input price. */
 function wrapUpReserve(state: RunState, input: number, reportTokens = 0): Funds {
   const worst = worstCase(state.setup.model, { input: input + INSTRUCTION_TOKENS, output: WRAP_UP_OUTPUT_TOKENS });
-  return plus(toFunds(worst), outputReserve(state, Math.max(reportTokens, WRAP_UP_OUTPUT_TOKENS)));
+  return plus(toFunds(worst), afterReport(state, Math.max(reportTokens, WRAP_UP_OUTPUT_TOKENS)));
 }
 
 interface CallSize {
@@ -99,9 +116,7 @@ interface CallSize {
 function costOf(state: RunState, { kind, input }: CallSize, output: number): { worst: Spend; need: Funds } {
   const worst = worstCase(state.setup.model, { input, output, cached: kind === 'step' });
   const after =
-    kind === 'wrap_up'
-      ? outputReserve(state, output)
-      : wrapUpReserve(state, input + output + MIN_RESULT_TOKENS, output);
+    kind === 'wrap_up' ? afterReport(state, output) : wrapUpReserve(state, input + output + MIN_RESULT_TOKENS, output);
   return { worst, need: plus(toFunds(worst), after) };
 }
 
@@ -128,25 +143,56 @@ export function planCall(state: RunState): CallPlan | BudgetName {
 
 /** Steering or a very wide turn can outgrow the reserve. The model is then shown as much as can be paid for. */
 export function planWrapUp(state: RunState): CallPlan | BudgetName {
-  const whole = plan(state, { kind: 'wrap_up', input: inputBound(state) }, msLeft(state));
+  const whole = plan(state, { kind: 'wrap_up', input: inputBound(state) }, msToReport(state));
   if (typeof whole !== 'string') return whole;
   const squeezed = (bytes: number): CallSize => ({ kind: 'wrap_up', input: promptBound(state.setup) + bytes });
   const affordable = (bytes: number) => !findShortfall(state, squeezed(bytes), WRAP_UP_OUTPUT_TOKENS);
   const squeezeTo = largestThat(MIN_SQUEEZED_BYTES, state.conversation.bytes, affordable);
-  const shorter = plan(state, squeezed(squeezeTo), msLeft(state));
-  return typeof shorter === 'string' ? shorter : { ...shorter, squeezeTo };
+  const shorter = plan(state, squeezed(squeezeTo), msToReport(state));
+  if (typeof shorter !== 'string') return { ...shorter, squeezeTo };
+  // A report with no review is better than none.
+  return state.setup.review?.reserve ? planWrapUp(withoutReview(state)) : shorter;
 }
 
-/** The terms of a call outside the conversation, once the answer is in. Nothing is kept for after it. */
-export function planStandalone(state: RunState, { model, prompt }: Standalone, wanted: number): CallPlan | BudgetName {
+/** The terms of a call outside the conversation, once the answer is in. Only `kept` is left for after it. */
+export function planStandalone(
+  state: RunState,
+  { model, prompt }: Standalone,
+  wanted: number,
+  kept = NO_FUNDS,
+): CallPlan | BudgetName {
   const ms = msLeft(state);
   const worstFor = (output: number) => worstCase(model, { input: jsonBytes(prompt) + INSTRUCTION_TOKENS, output });
-  const short = (output: number) => overdrawn(minus(fundsLeft(state), toFunds(worstFor(output))));
+  const short = (output: number) => overdrawn(minus(fundsLeft(state), plus(kept, toFunds(worstFor(output)))));
   const uncapped = model.prices === null && state.budget.usd !== null;
   const spent = uncapped ? 'usd' : (short(MIN_OUTPUT_TOKENS) ?? (ms !== undefined && ms <= 0 ? 'time' : undefined));
   if (spent) return spent;
   const maxTokens = largestThat(MIN_OUTPUT_TOKENS, Math.min(wanted, model.maxOutput), (output) => !short(output));
   return { maxTokens, worst: worstFor(maxTokens), ms };
+}
+
+/** What a review must leave, so that this answer can still be turned into the run's `output`. */
+export const keptForOutput = (state: RunState, answer: string) =>
+  outputReserve(state, Math.ceil(jsonBytes(answer) / REPORT_BYTES_PER_TOKEN));
+
+/** The helper model, unless a dollar cap cannot be kept with it. */
+export const reviewer = ({ setup, budget }: RunState) =>
+  setup.helperModel.prices === null && budget.usd !== null ? setup.model : setup.helperModel;
+
+/** Sets room aside for the review. A budget that could then do little else keeps none, and is reviewed with what it leaves. */
+export function reserveForReview(state: RunState): void {
+  const { setup, budget } = state;
+  if (!setup.review) return;
+  const { need } = costOf(withoutReview(state), { kind: 'step', input: inputBound(state) }, MIN_OUTPUT_TOKENS);
+  const room = (name: keyof Funds) => {
+    const cost = (size: typeof SHORT_REVIEW) => toFunds(worstCase(reviewer(state), size))[name];
+    const cap = budget[name] ?? Infinity;
+    const wanted = Math.min(cost(LONG_REVIEW), Math.max(cost(SHORT_REVIEW), cap * REVIEW_SHARE));
+    const spare = (cap - need[name]) / 2;
+    return spare < cost(SHORT_REVIEW) ? 0 : Math.min(wanted, spare);
+  };
+  const ms = Math.min(MAX_REVIEW_MS, Math.ceil((budget.seconds ?? 0) * 100));
+  setup.review.reserve = { tokens: Math.floor(room('tokens')), usd: room('usd'), ms };
 }
 
 /** What can be spent now, such that a wrap-up still fits after results of this size. */

@@ -33,6 +33,10 @@ export const REPORT_AGAIN =
 export const STOP_LIFTED =
   'The run has been extended. Any earlier order to stop is lifted, and you can call tools again. Carry on from where you were, without redoing finished work.';
 
+/** Before the repaired answer, which a follow-up or a fork must see whole. */
+export const SPLICED =
+  'Your replacements were put in, and the answer now reads as below. If nothing else is asked of you, check it and give it whole, improved where you can.\n\n';
+
 export const LOOP_WARNING =
   'Warning: your recent calls brought nothing new. Change your approach, or answer with what you have. If this goes on, the run will be stopped.';
 

@@ -6,6 +6,7 @@ import { isStuck } from '../calls/loop-detector.js';
 import { digestOfWork } from '../conversation/digest.js';
 import { withheldFrom } from './privacy.js';
 import type { AnswerCheck, CheckedAnswer } from './protocol.js';
+import { isReviewGap } from './review.js';
 import type { RunState, Verdict } from './state.js';
 
 /** Why a run ends, and what it has to show. */
@@ -75,7 +76,19 @@ export function openResult(id: string, state: RunState): RunResult {
 }
 
 export function closedResult(id: string, state: RunState, ending: Ending): RunResult {
-  const { repair: _repair, salvaged: _salvaged, notices, ...shown } = ending;
+  const {
+    repair: _repair,
+    replaceable: _parts,
+    reviewContexts: _contexts,
+    salvaged: _salvaged,
+    notices,
+    ...shown
+  } = ending;
   const open = openResult(id, state);
-  return { ...open, ...shown, notices: [...open.notices, ...notices] };
+  const first = state.setup.review?.reserve ? notices.filter(isReviewGap) : [];
+  return {
+    ...open,
+    ...shown,
+    notices: [...first, ...open.notices, ...notices.filter((each) => !first.includes(each))],
+  };
 }

@@ -1,7 +1,8 @@
 // Names and payloads that cross Temporal. Histories hold them, so they can gain optional fields but never change.
 
+import type { Range } from '../../../schema/citation.js';
 import type { Model } from '../../../schema/model.js';
-import type { Status } from '../../../schema/names.js';
+import type { Review, Status } from '../../../schema/names.js';
 import type { RunInput } from '../../../schema/options.js';
 import type { Inheritance, Step } from '../../../schema/report.js';
 import type { PendingApproval, RunResult, Totals } from '../../../schema/result.js';
@@ -13,6 +14,7 @@ import type { Delta } from '../conversation/conversation.js';
 import type { Block, Message } from '../conversation/messages.js';
 import type { Note } from './memory.js';
 import type { Destination, Privacy } from './privacy.js';
+import type { ReviewContext } from './review.js';
 import type { HelperUse, RunState, Setup, TraceLink } from './state.js';
 
 export const WORKFLOW_TYPE = 'research';
@@ -181,6 +183,14 @@ export interface AnswerCheck {
   salvaged?: boolean;
   /** Present if the coverage is to be measured. */
   seen?: Seen;
+  /** A repair is to ask for single statements. */
+  splices?: true;
+  /** The answer under repair, if the text may hold replacements for these parts of it. */
+  draft?: { text: string; replaceable: Range[] };
+  /** A review will follow, and needs `reviewContexts`. */
+  forReview?: true;
+  /** The review's verdicts that call for a repair, by where each statement starts. */
+  doubts?: Record<number, Review>;
 }
 
 export interface CheckedAnswer extends Pick<RunResult, 'citations' | 'statements' | 'notices' | 'coverage'> {
@@ -189,6 +199,12 @@ export interface CheckedAnswer extends Pick<RunResult, 'citations' | 'statements
   rawAnswer?: string;
   /** What to tell the model, if a quote or a figure failed. */
   repair?: string;
+  /** Where the statements that `repair` numbers stand in the raw answer. */
+  replaceable?: Range[];
+  /** The text held replacements, and `rawAnswer` is the draft with them put in. */
+  spliced?: true;
+  /** By where each statement starts. */
+  reviewContexts?: Record<number, ReviewContext>;
   /** The worker posts notifications. */
   notifies?: true;
   wasReset?: true;

@@ -1,5 +1,6 @@
+import type { Range } from '../../../schema/citation.js';
 import type { Effort, Model } from '../../../schema/model.js';
-import type { ClosedStatus } from '../../../schema/names.js';
+import type { ClosedStatus, Review } from '../../../schema/names.js';
 import type { Budget, RunResult } from '../../../schema/result.js';
 import type { Tags } from '../../../schema/tags.js';
 import type { Evidence, Seen } from '../../../schema/tool-output.js';
@@ -57,7 +58,13 @@ export interface Setup {
   subAgents?: { sharedChars: number; brief: string };
   compaction?: { instruction: string };
   /** Present if the helper model is to judge the statements. */
-  review?: { instruction: string };
+  review?: {
+    instruction: string;
+    /** What is kept for it inside the budget. Before release 0.3 nothing was, and its verdicts led to no repair. */
+    reserve?: { tokens: number; usd: number; ms: number };
+  };
+  /** A repair replaces single statements. Before release 0.3 it was a whole new answer. */
+  splices?: true;
   /** Present if the result is to have an `output`. */
   output?: { instruction: string; schema: Record<string, unknown> };
   tools: ToolSpec[];
@@ -145,6 +152,10 @@ export interface RunState {
   sources: number;
   /** An answer whose failed quotes the model has been asked to repair. */
   draft: string | null;
+  /** Where the statements that it was asked to replace stand in `draft`. */
+  replaceable?: Range[];
+  /** The verdicts on the last answer, by `reviewKey`, so that none is paid for twice. */
+  reviews?: Record<string, Review>;
   notices: string[];
   /** Absent on a run that began before release 0.3, so read it with `privacyOf`. */
   privacy?: Privacy;
