@@ -4,7 +4,6 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { Connection } from '@temporalio/client';
 import { DYNAMIC_CONFIG_FLAGS } from '../../dist/platform/temporal/embedded/launch.js';
-import { extendRetention } from '../../dist/platform/temporal/embedded/namespace.js';
 import { choosePorts, LOOPBACK, locate } from '../../dist/platform/temporal/embedded/ports.js';
 import { STATUS_ATTRIBUTE } from '../../dist/workflows/rules/run/progress.js';
 
@@ -32,6 +31,7 @@ export async function startSharedServer(cli, folder) {
 
   const { address, uiUrl } = locate(ports);
   const connection = await Connection.connect({ address, connectTimeout: '60s' });
-  await extendRetention(connection, 'default').finally(() => connection.close());
+  const config = { workflowExecutionRetentionTtl: { seconds: 3650 * 86_400 } };
+  await connection.workflowService.updateNamespace({ namespace: 'default', config }).finally(() => connection.close());
   return { address, uiUrl, stop: () => kill() && ended };
 }
