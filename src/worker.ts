@@ -3,7 +3,7 @@ import { setMaxListeners } from 'node:events';
 import { Client } from '@temporalio/client';
 import { NativeConnection, type WorkerOptions as TemporalWorkerOptions, Worker } from '@temporalio/worker';
 import { createActivities } from './activities/index.js';
-import { openNotifications } from './activities/notify/index.js';
+import { openNotifications } from './activities/notify.js';
 import { openTracing } from './activities/tracing/index.js';
 import { activitySlots, workerDefaults, workflowCode } from './activities/worker-options.js';
 import { openGateway, type ProviderOptions } from './models/providers/index.js';

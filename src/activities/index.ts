@@ -10,7 +10,7 @@ import { MODEL_ACTIVITIES } from '../workflows/rules/run/protocol.js';
 import { checkActivities } from './checks.js';
 import { lifecycleActivities } from './lifecycle.js';
 import { modelActivity, type Shutdown } from './model-call.js';
-import type { Notifications } from './notify/index.js';
+import type { Notifications } from './notify.js';
 import { PrefixCache } from './prefix-cache.js';
 import { guardModel, guardTool, resetActivities } from './resets.js';
 import { toolActivity } from './tool-call.js';

@@ -6,7 +6,7 @@ import { settle } from '../runs/settle.js';
 import { NO_SPEND } from '../workflows/rules/budget/ledger.js';
 import type { Booked, ModelOutcome, ModelRequest, ToolOutcome, ToolRequest } from '../workflows/rules/run/protocol.js';
 import { currentRun, withHeartbeat } from './heartbeat.js';
-import { failIfError } from './tool-failure.js';
+import { failIfError } from './tool-call.js';
 
 export const wasReset = ({ booked }: Booked) => booked !== undefined && booked !== currentRun().runId;
 

@@ -7,6 +7,7 @@ import type { ToolOutput } from '../schema/tool-output.js';
 import type { BuiltInContext, Tool } from '../tools/define.js';
 import { HelperAccount } from '../tools/helper.js';
 import { type Spend, tokensOf } from '../workflows/rules/budget/ledger.js';
+import { TOOL_FAILED } from '../workflows/rules/calls/failure.js';
 import { fitOutput } from '../workflows/rules/calls/observation.js';
 import { attemptsOf, helperReserve, OUTCOME_UNKNOWN, timeoutOf } from '../workflows/rules/calls/rules.js';
 import { fingerprint } from '../workflows/rules/fingerprint.js';
@@ -192,4 +193,20 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
 
     return withHeartbeat(work, { details, halt: shutdown.halt });
   };
+}
+
+/** Fails the activity of a call that ended in an error, so that Temporal shows it as failed. */
+export function failIfError({ failOnError }: ToolRequest, outcome: ToolOutcome): ToolOutcome {
+  if (!failOnError || !('error' in outcome) || 'needsApproval' in outcome) return outcome;
+  // The error's text goes in the details, which a payload codec encrypts.
+  const failure = ApplicationFailure.create({
+    message: `${Context.current().info.activityType} failed`,
+    type: TOOL_FAILED,
+    details: [outcome],
+    nonRetryable: true,
+    category: 'BENIGN',
+  });
+  // It would show this function, not the tool.
+  failure.stack = '';
+  throw failure;
 }

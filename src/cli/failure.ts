@@ -28,3 +28,11 @@ export function reportFailure(error: unknown): number {
   if (process.env.DOGGED_DEBUG) say(inspect(error));
   return error instanceof DoggedError && error.code !== 'unavailable' ? EXIT.usage : EXIT.failed;
 }
+
+// What the command does with an error that nothing caught. Node reports a rejection that nothing handled here too.
+let handle: (error: unknown) => void;
+
+export function onUncaught(handler: (error: unknown) => void): void {
+  if (!handle) process.on('uncaughtException', (error) => handle(error));
+  handle = handler;
+}

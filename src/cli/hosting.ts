@@ -10,10 +10,10 @@ import { readSetting } from '../platform/environment.js';
 import { sendNoticesTo } from '../platform/monitoring/notices.js';
 import { installRuntimeUnlessPresent } from '../platform/monitoring/runtime.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
+import { onUncaught } from './failure.js';
 import type { Settings } from './settings.js';
 import { flatten } from './terminal/layout.js';
 import { say } from './terminal/output.js';
-import { onUncaught } from './uncaught.js';
 import type { WorkerLog } from './worker-log.js';
 
 function describeEntry({ message, meta = {} }: LogEntry, secrets: string[]): string {

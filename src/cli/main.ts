@@ -1,7 +1,6 @@
 #!/usr/bin/env node
-import { reportFailure } from './failure.js';
+import { onUncaught, reportFailure } from './failure.js';
 import { createProgram } from './program.js';
-import { onUncaught } from './uncaught.js';
 
 const streams = [process.stdout, process.stderr];
 

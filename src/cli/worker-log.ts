@@ -1,5 +1,5 @@
 // What `dogged worker` writes to standard error: lines of text, or with --json one JSON object a line.
-import { describeRunEntry } from '../platform/monitoring/lines.js';
+import { describeRunEntry } from '../platform/monitoring/index.js';
 import type { RunLogEntry } from '../workflows/rules/run/log.js';
 import { toJson } from '../workflows/rules/text.js';
 import { say } from './terminal/output.js';

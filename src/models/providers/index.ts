@@ -69,5 +69,5 @@ export function firstProvider(options: ProviderOptions): Promise<ProviderName> {
 
 export async function lookUp(options: ProviderOptions, provider: ProviderName, model: string): Promise<LookUp> {
   if (provider === 'anthropic') return lookUpModel(model, LOOK_UP_TIMEOUT_MS);
-  return (await import('./openai/look-up.js')).listModels(readEndpoint(options.openai), LOOK_UP_TIMEOUT_MS);
+  return (await import('./openai/index.js')).listModels(readEndpoint(options.openai), LOOK_UP_TIMEOUT_MS);
 }

@@ -3,10 +3,9 @@ import { type InjectedSinks, Runtime } from '@temporalio/worker';
 import { LRUCache } from 'lru-cache';
 import type { WorkerSettings } from '../../schema/worker-options.js';
 import type { MonitorSinks, RunLogEntry } from '../../workflows/rules/run/log.js';
-import { describeRunEntry } from './lines.js';
-import type { Metrics } from './metrics.js';
+import { toJson } from '../../workflows/rules/text.js';
+import type { Metrics, Served } from './metrics.js';
 import { installRuntimeUnlessPresent, warnIfNoMetrics } from './runtime.js';
-import type { Served } from './server.js';
 
 export type { Metrics };
 
@@ -52,10 +51,21 @@ function sinksFor(metrics: Metrics | undefined, { onRunLog }: MonitoringOptions)
 export async function openMonitoring(options: MonitoringOptions): Promise<Monitoring> {
   const { metricsPort, metricsHost = '127.0.0.1' } = options;
   if (metricsPort === undefined) return { sinks: sinksFor(undefined, options) };
-  const [{ Metrics }, { serveMetrics }] = await Promise.all([import('./metrics.js'), import('./server.js')]);
+  const { Metrics, serveMetrics } = await import('./metrics.js');
   const metrics = new Metrics();
   await installRuntimeUnlessPresent({}, { withMetrics: true });
   warnIfNoMetrics();
   const server = await serveMetrics(metrics, metricsHost.trim(), metricsPort);
   return { ...server, metrics, sinks: sinksFor(metrics, options) };
+}
+
+const isPlain = (text: string) => /^[\w.,:/@~+-]+$/.test(text);
+
+/** One line of KEY=VALUE pairs, as in `run.ended id=why-3f2a status=done`. Other text than a plain word is quoted. */
+export function describeRunEntry({ event, ...fields }: RunLogEntry): string {
+  const pairs = Object.entries(fields)
+    .map(([name, value]) => [name, String(value ?? '')] as const)
+    .filter(([, text]) => text)
+    .map(([name, text]) => `${name}=${isPlain(text) ? text : toJson(text)}`);
+  return [event, ...pairs].join(' ');
 }

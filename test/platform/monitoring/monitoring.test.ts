@@ -1,6 +1,6 @@
 import { createServer } from 'node:net';
 import { expect, test } from '@jest/globals';
-import { describeRunEntry } from '../../../src/platform/monitoring/lines.js';
+import { describeRunEntry } from '../../../src/platform/monitoring/index.js';
 import { RetryableToolError, ToolError } from '../../../src/worker.js';
 import { tool } from '../../library/support.js';
 import { useAgents } from '../../support/agent.js';

@@ -1,17 +1,17 @@
 // OpenAI's Responses API, and Chat Completions as compatible servers speak it.
-
 import OpenAI from 'openai';
+import { messageOf } from '../../../platform/causes.js';
 import { proxyFetch } from '../../../platform/network/fetch.js';
 import { likelyTokens } from '../../../workflows/rules/conversation/context.js';
 import { utf8Bytes } from '../../../workflows/rules/text.js';
 import { readError } from '../../api-error.js';
-import type { ApiError, Prompt, Provider, StreamOptions } from '../../provider.js';
+import type { ApiError, LookUp, Prompt, Provider, StreamOptions } from '../../provider.js';
 import { CHAT, marksCache } from './chat.js';
 import { Exchange } from './exchange.js';
 import { RESPONSES } from './responses.js';
 import type { Endpoint } from './settings.js';
 
-export function clientFor({ client, apiKey, baseURL }: Endpoint): OpenAI {
+function clientFor({ client, apiKey, baseURL }: Endpoint): OpenAI {
   if (client) return client as OpenAI;
   // The SDK insists on a key, which a local server does not need.
   const key = apiKey ? { apiKey } : { apiKey: 'none', defaultHeaders: { Authorization: null } };
@@ -56,4 +56,14 @@ export function openaiStream(endpoint: Endpoint): Provider['stream'] {
       refused = [...refused, part];
     }
   };
+}
+
+/** Many servers cannot look up a single model. */
+export async function listModels(endpoint: Endpoint, timeout: number): Promise<LookUp> {
+  const client = clientFor(endpoint);
+  const { host } = new URL(client.baseURL);
+  return client.models.list({ maxRetries: 0, timeout }).then(
+    ({ data }) => ({ host, status: 200, ids: data.map(({ id }) => id) }),
+    (error) => ({ host, status: error?.status, cause: messageOf(error) }),
+  );
 }
