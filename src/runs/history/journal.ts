@@ -5,7 +5,7 @@ import type { Payload } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
 import type { Budget } from '../../schema/result.js';
 import { NO_SPEND } from '../../workflows/rules/budget/ledger.js';
-import { TOOL_FAILED } from '../../workflows/rules/calls/failure.js';
+import { TOOL_FAILED } from '../../workflows/rules/calls/rules.js';
 import { diedInCall } from '../../workflows/rules/conversation/reply.js';
 import type { Destination } from '../../workflows/rules/run/privacy.js';
 import {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { CUT, PASSAGE_BREAK } from '../../../src/schema/tool-output.js';
-import { defangLabels } from '../../../src/workflows/rules/calls/labels.js';
+import { defangLabels } from '../../../src/workflows/rules/calls/origin.js';
 import { checkQuote, fetchedAt, file, grep, page, tool } from '../support.js';
 
 const everyKind = (text) => [tool(text), page(text), file(text), file(text, 'a.ts')];

@@ -10,8 +10,8 @@ import type { ToolOutcome } from '../run/protocol.js';
 import type { RunState, ToolSpec } from '../run/state.js';
 import { head, headBytes, jsonBytes, oneLine, plural } from '../text.js';
 import { coverageNote, recordSeen, seenBeside } from './coverage.js';
-import { defangLabels } from './labels.js';
 import { type CallFingerprint, isRepeat, recordStep, signature } from './loop-detector.js';
+import { defangLabels } from './origin.js';
 
 const NOTHING_NEW = '\n[nothing new: you have already seen this result]';
 /** The label, the brackets of the note and the mark above. */

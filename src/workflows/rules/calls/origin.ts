@@ -1,7 +1,13 @@
 import type { FileVersion, Place, Provenance } from '../../../schema/citation.js';
 import type { Computed, Lines, Origin, Region, ShownFile } from '../../../schema/tool-output.js';
 import { oneLine } from '../text.js';
-import { defangLabels } from './labels.js';
+
+const LABEL_AT_LINE_START = /(?<=^|[\v\f\x85])([\t\p{Zs}\p{Cf}]*)([[［] ?S ?\d+ ?[\]］])/gimu;
+
+/** Puts quote marks around anything in a tool's text that could pass for a source label. Matching ignores them. */
+export function defangLabels(text: string): string {
+  return text.replace(LABEL_AT_LINE_START, '$1"$2"');
+}
 
 /** A row of a result that is a line of a file. */
 export interface ShownLine {

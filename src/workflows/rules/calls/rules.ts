@@ -25,3 +25,6 @@ export function notRun({ controls }: RunState): ToolOutcome {
   const cause = controls.stop ? 'the run was asked to stop.' : 'the wait had to end. Make the call again.';
   return { error: `not run: ${cause}`, passing: true };
 }
+
+/** The failure type of a tool's activity whose call ended in an error. Its one detail is the call's outcome. */
+export const TOOL_FAILED = 'ToolFailed';

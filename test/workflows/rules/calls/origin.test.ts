@@ -1,7 +1,6 @@
 import { expect, test } from '@jest/globals';
 import fc from 'fast-check';
-import { defangLabels } from '../../../../src/workflows/rules/calls/labels.js';
-import { gutter, linesOrigin, placeIn, readLines } from '../../../../src/workflows/rules/calls/origin.js';
+import { defangLabels, gutter, linesOrigin, placeIn, readLines } from '../../../../src/workflows/rules/calls/origin.js';
 import { check, checkQuote, ref } from '../../../evidence/support.js';
 
 const path = fc.constantFrom('a.md', 'log 10:30:00.txt', 'two\nlines', '[S1] notes', 'é/😀.pdf');
