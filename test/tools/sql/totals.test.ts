@@ -21,6 +21,7 @@ test.each([
   ['Rating,N / Excellent,31 / Good,25 / Average,18 / Poor,4', 78],
   ['Month,Sales / Jan,120 / Feb,135 / Total,255 / Mar,150 / Apr,160 / Total,565', 565],
   ['地域,売上 / 東京,1200 / 大阪,850 / 計,2050', 2050],
+  ['Id,Comment,Score / 1,fine,4 / 2,dont buy,1 / 3,about average,9', 14],
   ['Id,Rating,N / 1,Good,5 / 2,Poor,9 / 3,Average,7', 21],
   ['Day,Side,Amount / Mon,debit,125.10 / Tue,debit,310.55 / Mon,credit,125.10 / Tue,credit,310.55', 871.3],
 ])('%s adds up to %d', async (lines, expected) => {

@@ -42,6 +42,11 @@ function isUnits(row: Row, below: Row | undefined): boolean {
 const isLone = (row: Row) => filledCount(row) === 1 && row.cells.some((cell) => cellKind(cell) === 'text');
 const loneText = (row: Row) => cellText(row.cells.find((cell) => cell !== null));
 
+/** After an id or a date, the words are a record's own. */
+function isPart(row: Row): boolean {
+  return rowLabel(row) === 'part' && (!['number', 'date'].includes(cellKind(row.cells[0])) || isYear(row.cells[0]));
+}
+
 export function isComment(row: Row, width: number): boolean {
   const [first] = row.cells;
   if (typeof first !== 'string' || first[0] !== '#' || width < 2) return false;
@@ -74,7 +79,7 @@ export function findRemarks(body: Row[], width: number, isFollowed: boolean): { 
   );
   const lone = body.slice(0, end).filter(isLone);
   const headings: Row[] = lone[0] === first && lone.length > 1 && (width > 2 || lone.length < end / 2) ? lone : [];
-  const parts = body.slice(1, end).filter((row) => rowLabel(row) === 'part' && !headings.includes(row));
+  const parts = body.slice(1, end).filter((row) => isPart(row) && !headings.includes(row));
   return {
     certain: isUnits(first, second) ? [first, ...certain] : certain,
     doubtful: [...headings, ...parts, ...doubtful.slice(0, doubtful.length - certain.length)],

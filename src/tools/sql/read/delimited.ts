@@ -64,13 +64,24 @@ function unclosedQuote(line: number): Problem {
 /** With these, the one error left is a quoted value that is open at the end, and its row is left out. */
 const LENIENT = { ltrim: true, relax_quotes: true, relax_column_count: true, skip_records_with_error: true };
 
+/** The parser nearly doubles the time that a large file takes, so it gets only the lines that have quotation marks. */
+function split(lines: string[], delimiter: string): string[][] {
+  const read = (some: string[]) => parse(`${some.join('\n')}\n`, { ...LENIENT, delimiter, record_delimiter: '\n' });
+  const quoted = lines.filter((line) => line.includes('"'));
+  const records = quoted.length > 0 ? read(quoted) : [];
+  // A value spans lines.
+  if (records.length < quoted.length) return read(lines);
+  let taken = 0;
+  return lines.map((line) => (line.includes('"') ? (records[taken++] as string[]) : line.split(delimiter)));
+}
+
 /** The whole rows in some lines, of which the first is line `first`, and the `rest`, which starts on line `next`. */
 function readRows(text: string, delimiter: string, first: number): { rows: Row[]; rest: string; next: number } {
   const lines = text.split('\n');
   let next = first;
-  const rows = parse(text, { ...LENIENT, delimiter, record_delimiter: '\n' }).map((fields) => {
-    const number = next;
-    next += fields.reduce((count, field) => count + countLines(field), 1);
+  const rows = split(lines.slice(0, -1), delimiter).map((fields) => {
+    const number = next++;
+    if (lines[number - first]?.includes('"')) for (const field of fields) next += countLines(field);
     const unquoted = (field: string) => {
       // ="007" is how exports keep Excel from dropping zeros.
       if (field[0] === '=') return field.replace(/^="(.*)"\s*$/, '$1');
