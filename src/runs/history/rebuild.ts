@@ -1,5 +1,8 @@
 // The state at a point of one Temporal run, rebuilt from its first state and the checkpoints since. History has the
 // messages as they were, and each is added by the function that the workflow added it with.
+
+import type { Client } from '@temporalio/client';
+import { DoggedError } from '../../schema/errors.js';
 import { NO_SPEND, type Spend } from '../../workflows/rules/budget/ledger.js';
 import { recordResults } from '../../workflows/rules/calls/observation.js';
 import { helperReserve } from '../../workflows/rules/calls/rules.js';
@@ -16,7 +19,8 @@ import {
 } from '../../workflows/rules/run/protocol.js';
 import { decisionIn, receiveSteering } from '../../workflows/rules/run/signals.js';
 import { type RunState, steer } from '../../workflows/rules/run/state.js';
-import type { Entry } from './journal.js';
+import { readChain } from './chain.js';
+import { type Entry, journalOf } from './journal.js';
 
 export type SubAgentRecord = Omit<Extract<Entry, { type: 'sub-agent' }>, 'type'>;
 
@@ -128,4 +132,35 @@ function addMessage(state: RunState, { role, content }: Message, reply: ModelOut
     if (inbox.includes(block.text)) inbox.splice(inbox.indexOf(block.text), 1);
     steer(state, block.text);
   }
+}
+
+const belongsToStep = (block: Block) => block.type !== 'text' || block.meta === undefined || block.meta === 'notice';
+
+/** What `fork` starts from: the state once a step's results are in, before anything else was said. Step 0 is the start. */
+export async function stateAfter(client: Client, id: string, step: number): Promise<RunState> {
+  const [link, ...later] = await readChain(client, id, step);
+  if (!link || (link.steps >= step && link.afterGap) || link.steps > step) {
+    throw new DoggedError(
+      'wrong_state',
+      `Run "${id}" holds no history before step ${(link?.steps ?? 0) + 1}. Fork at a later step.`,
+    );
+  }
+  const rebuilder = new Rebuilder();
+  for await (const entry of journalOf(client, link)) {
+    const { state } = rebuilder;
+    if (state && entry.type === 'checkpoint' && entry.checkpoint.ledger.steps >= step) {
+      rebuilder.apply(entry.checkpoint, undefined, belongsToStep);
+      return state;
+    }
+    rebuilder.take(entry);
+  }
+  // A run that continues as new straight after a step carries that step's results in its next input.
+  for await (const entry of later[0]?.steps === step ? journalOf(client, later[0]) : []) {
+    if (entry.type === 'state') return entry.state;
+  }
+  if (!rebuilder.state) throw new DoggedError('wrong_state', `Run "${id}" has not begun, so there is nothing to fork.`);
+  // It has yet to make its first model call.
+  if (step === 0) return rebuilder.state;
+  const last = rebuilder.state.ledger.steps;
+  throw new DoggedError('wrong_state', `Run "${id}" has not finished step ${step}. Its last finished step is ${last}.`);
 }
