@@ -25,8 +25,15 @@ const MOVES = {
 };
 
 /** What `extend` and `fork` start afresh is not in history. */
-const kept = ({ controls: _controls, trouble: _trouble, draft: _draft, notices: _notices, ...state }) =>
-  JSON.parse(JSON.stringify(state));
+const kept = ({
+  controls: _controls,
+  trouble: _trouble,
+  draft: _draft,
+  replaceable: _parts,
+  reviews: _reviews,
+  notices: _notices,
+  ...state
+}) => JSON.parse(JSON.stringify(state));
 
 test('the state that is rebuilt from history is the one that the workflow holds', async () => {
   let play;
