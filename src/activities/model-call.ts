@@ -6,7 +6,6 @@ import type { Prompt } from '../models/provider.js';
 import { fitReply } from '../models/reply.js';
 import { messageOf } from '../platform/causes.js';
 import { NO_SPEND, type Spend } from '../workflows/rules/budget/ledger.js';
-import type { ModelCall, ModelCallOutcome } from '../workflows/rules/run/losses.js';
 import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '../workflows/rules/run/protocol.js';
 import { type Heartbeat, withHeartbeat } from './heartbeat.js';
 import { ConversationChanged, type PrefixCache } from './prefix-cache.js';
@@ -75,7 +74,7 @@ function earlierSpend(worst: Spend): Spend | null {
   return beat?.attempt === attempt - 1 ? beat.spend : (beat?.spend ?? worst);
 }
 
-function toOutcome(sent: Sent, heartbeat: Heartbeat, { probe }: ModelCall): ModelCallOutcome {
+function toOutcome(sent: Sent, heartbeat: Heartbeat, { probe }: ModelRequest): ModelOutcome {
   // A parked run spends none of its time.
   const spend = { ...sent.spend, ms: probe ? 0 : heartbeat.ms() };
   if (sent.kind === 'transient') throw unbilled(sent.detail, sent.afterMs);

@@ -10,7 +10,6 @@ import { type Spend, tokensOf } from '../workflows/rules/budget/ledger.js';
 import { fitOutput } from '../workflows/rules/calls/observation.js';
 import { attemptsOf, helperReserve, OUTCOME_UNKNOWN, TOOL_FAILED, timeoutOf } from '../workflows/rules/calls/rules.js';
 import { fingerprint } from '../workflows/rules/fingerprint.js';
-import type { PaidToolOutcome, PaidToolRequest } from '../workflows/rules/run/losses.js';
 import { addressKey, type Destination } from '../workflows/rules/run/privacy.js';
 import type { ToolOutcome, ToolRequest } from '../workflows/rules/run/protocol.js';
 import { head, oneLine } from '../workflows/rules/text.js';
@@ -92,7 +91,7 @@ function refuse(
 
 /** Makes a tool an activity. Whatever the tool does, the outcome is small, and a final failure is an outcome too. */
 export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
-  return async (request: PaidToolRequest): Promise<ToolOutcome> => {
+  return async (request: ToolRequest): Promise<ToolOutcome> => {
     const { attempt, activityId, heartbeatDetails, workflowExecution } = Context.current().info;
     const before: ToolBeat = heartbeatDetails ?? { failures: 0, ms: 0 };
     const { retries = 0 } = before;
@@ -174,7 +173,7 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
       return untilAborted(signal, Promise.resolve(record ? record.watch(call) : call()));
     }
 
-    async function work(heartbeat: Heartbeat): Promise<PaidToolOutcome> {
+    async function work(heartbeat: Heartbeat): Promise<ToolOutcome> {
       const runAlone = () => {
         strikes++;
         return run(heartbeat);

@@ -7,7 +7,6 @@ import { type Allowance, planAllowance, release, reserve } from '../rules/budget
 import { vetCalls } from '../rules/calls/observation.js';
 import { attemptsOf, helperReserve, notRun, OUTCOME_UNKNOWN, TOOL_FAILED, timeoutOf } from '../rules/calls/rules.js';
 import type { Call } from '../rules/conversation/messages.js';
-import type { PaidToolOutcome, PaidToolRequest } from '../rules/run/losses.js';
 import { privacyOf } from '../rules/run/privacy.js';
 import { callSummary } from '../rules/run/progress.js';
 import { DELEGATE, type ToolOutcome, type ToolRequest } from '../rules/run/protocol.js';
@@ -82,14 +81,14 @@ async function attempt(
   call: Call,
   spec: Cleared,
   ms: number | undefined,
-): Promise<PaidToolOutcome> {
+): Promise<ToolOutcome> {
   const { setup } = run.state;
   const helperRests = (spec.helperUse && helperIsResting(run.state)) || undefined;
   const helper = helperRests ? undefined : helperGrant(run.state, call, spec);
   const worst = helper && helperReserve(helper);
   const reserved = worst && reserve(allowance, toFunds(worst)) ? worst : undefined;
   const { source, allowed } = privacyOf(run.state);
-  const request: PaidToolRequest = {
+  const request: ToolRequest = {
     args: call.args,
     call: call.id,
     key: idempotencyKey(run, call),

@@ -4,8 +4,8 @@ import { condition } from '@temporalio/workflow';
 import { publish } from '../control/progress.js';
 import { planCall, planWrapUp } from '../rules/budget/ceilings.js';
 import { worstCase } from '../rules/budget/ledger.js';
-import { lossesIn, type ModelCall, type ModelCallOutcome } from '../rules/run/losses.js';
 import { timelineSummary } from '../rules/run/progress.js';
+import type { ModelOutcome, ModelRequest } from '../rules/run/protocol.js';
 import { addNotice, type RunState } from '../rules/run/state.js';
 import type { Run } from '../run.js';
 
@@ -23,12 +23,12 @@ const FIRST_REST_MS = 30_000;
 const BY_ITSELF = 'Small test calls are sent, and it goes on when one is answered.';
 const ON_RESUME = "Nothing more is sent until it is resumed. Check the API's address, and any gateway's time limit.";
 
-type Kind = ModelCall['kind'];
+type Kind = ModelRequest['kind'];
 
 interface Caller {
   /** An order has ended the wait. */
   isOver(): boolean;
-  call(terms: Pick<ModelCall, 'kind' | 'plan' | 'standalone' | 'probe'>): Promise<ModelCallOutcome>;
+  call(terms: Pick<ModelRequest, 'kind' | 'plan' | 'standalone' | 'probe'>): Promise<ModelOutcome>;
 }
 
 /** A review or an output is not waited for, since the run has its answer. Nor is a call that cannot be paid for. */
@@ -43,7 +43,7 @@ export function isWorthWaitingFor(state: RunState, kind: Kind): boolean {
  */
 export async function parkAfterLosses(run: Run, kind: Kind, cause: string, { isOver, call }: Caller): Promise<void> {
   const { setup, controls } = run.state;
-  const trouble = lossesIn(run.state);
+  const { trouble } = run.state;
   const { losses = 0 } = trouble;
   const probe = {
     kind,
@@ -74,15 +74,15 @@ export async function parkAfterLosses(run: Run, kind: Kind, cause: string, { isO
   publish(run);
 }
 
-export const helperIsResting = (state: RunState) => Date.now() < (lossesIn(state).helper?.restsUntil ?? 0);
+export const helperIsResting = (state: RunState) => Date.now() < (state.trouble.helper?.restsUntil ?? 0);
 
 /** A run can go on without its helper model, so that rests in place of the run: four times as long after each loss. */
 export function countHelperCall(state: RunState, dropped: boolean | undefined): void {
-  if (dropped === false) lossesIn(state).helper = undefined;
+  if (dropped === false) state.trouble.helper = undefined;
   if (!dropped || helperIsResting(state)) return;
-  const losses = (lossesIn(state).helper?.losses ?? 0) + 1;
+  const losses = (state.trouble.helper?.losses ?? 0) + 1;
   const restMs = losses < MAX_LOSSES ? 0 : FIRST_REST_MS * 4 ** (losses - MAX_LOSSES);
-  lossesIn(state).helper = { losses, restsUntil: Date.now() + restMs };
+  state.trouble.helper = { losses, restsUntil: Date.now() + restMs };
   if (restMs === 0) return;
   addNotice(
     state,

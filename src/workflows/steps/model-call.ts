@@ -17,7 +17,6 @@ import type { CallPlan } from '../rules/budget/ceilings.js';
 import { book, NO_SPEND, tokensOf } from '../rules/budget/ledger.js';
 import { takeDelta } from '../rules/conversation/conversation.js';
 import { diedInCall } from '../rules/conversation/reply.js';
-import { lossesIn, type ModelCall, type ModelCallOutcome } from '../rules/run/losses.js';
 import { timelineSummary } from '../rules/run/progress.js';
 import {
   MODEL_ACTIVITIES,
@@ -31,8 +30,8 @@ import { cancelAsked, interruptible, mustYield, type Run } from '../run.js';
 import { isWorthWaitingFor, MAX_LOSSES, parkAfterLosses } from './lost-calls.js';
 
 type Kind = ModelRequest['kind'];
-type Terms = Pick<ModelCall, 'kind' | 'plan' | 'noTools' | 'squeezeTo' | 'standalone' | 'probe'>;
-type Lost = Extract<ModelCallOutcome, { kind: 'lost' }>;
+type Terms = Pick<ModelRequest, 'kind' | 'plan' | 'noTools' | 'squeezeTo' | 'standalone' | 'probe'>;
+type Lost = Extract<ModelOutcome, { kind: 'lost' }>;
 
 /**
  * Attempts at what cost nothing. A step and a summary wait out any outage in the activity, where it adds no history.
@@ -55,7 +54,7 @@ export const stopCondition = (kind: Kind) => (kind === 'step' || kind === 'compa
  * Makes one paid call and books it. The activity retries only what cost nothing, so it is billed at most once, and
  * every further payment is planned here against the budget.
  */
-export async function callModel(run: Run, terms: Terms): Promise<ModelCallOutcome> {
+export async function callModel(run: Run, terms: Terms): Promise<ModelOutcome> {
   const { state } = run;
   const { kind, plan } = terms;
   const { added, ...prefix } = takeDelta(state.conversation);
@@ -75,7 +74,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelCallOutcom
   run.recordedNotices = state.notices;
   run.recordedPrivacy = state.privacy;
   const explain = isPatched('known-cost-of-lost-calls') ? outcomeOfFailure : legacy.outcomeOfFailure;
-  const outcome: ModelCallOutcome = await interruptible(run, stopCondition(kind), () =>
+  const outcome: ModelOutcome = await interruptible(run, stopCondition(kind), () =>
     scheduleActivity<ModelOutcome>(MODEL_ACTIVITIES[kind], [request], {
       ...paidWork(state.setup),
       startToCloseTimeout: '6h',
@@ -95,7 +94,7 @@ export async function callModel(run: Run, terms: Terms): Promise<ModelCallOutcom
   if (outcome.kind !== 'blocked' && !terms.probe) run.parked = undefined;
   if (outcome.kind === 'reply') Object.assign(state.trouble, { misses: 0, losses: undefined });
   if (outcome.kind !== 'lost') return outcome;
-  if (outcome.dropped) lossesIn(state).losses = (lossesIn(state).losses ?? 0) + 1;
+  if (outcome.dropped) state.trouble.losses = (state.trouble.losses ?? 0) + 1;
   if (outcome.wasReset) await bookAbandonedWork(run);
   // A call that an order ended before it had cost anything was waiting for the API.
   else if (stopCondition(kind)(run) && tokensOf(outcome.spend) === 0) run.hurried = state.controls.stop !== null;
@@ -131,7 +130,7 @@ export async function backOff(
   kind: Kind,
   { afterMs = 0, dropped, detail = '' }: Partial<Lost> = {},
 ): Promise<void> {
-  if (dropped && (lossesIn(run.state).losses ?? 0) >= MAX_LOSSES && isWorthWaitingFor(run.state, kind)) {
+  if (dropped && (run.state.trouble.losses ?? 0) >= MAX_LOSSES && isWorthWaitingFor(run.state, kind)) {
     return parkAfterLosses(run, kind, detail, {
       isOver: () => waitIsOver(run, kind),
       call: (terms) => callModel(run, terms),

@@ -77,6 +77,8 @@ export interface ModelRequest extends Checkpoint, Booked {
   squeezeTo?: number;
   /** Send this in place of the conversation. */
   standalone?: Standalone;
+  /** It only tests whether the API answers. Its outcome is never a reply. */
+  probe?: true;
   trace?: TraceLink;
 }
 
@@ -100,6 +102,10 @@ export type ModelOutcome = {
   notice?: string;
   /** The worker posts notifications. */
   notifies?: true;
+  /** The API or the way to it lost the call, and not a worker's death or an order. */
+  dropped?: true;
+  /** It was a probe, and had its reply. */
+  answered?: true;
 } & (
   | { kind: 'reply'; stopReason: StopReason; content: Block[]; refusal?: string }
   /** The request may have been billed, and gave no reply. */
@@ -148,6 +154,8 @@ export interface ToolRequest extends Booked {
   ms?: number;
   /** Present when the run has set money aside for the helper model. */
   helper?: { model: Model; use: HelperUse };
+  /** No money is set aside, because the API keeps losing the helper's calls. */
+  helperRests?: true;
   domains?: string[];
   tags?: Tags;
   trace?: TraceLink;
@@ -159,6 +167,8 @@ export type ToolOutcome = {
   private?: boolean;
   /** The keys of the addresses that a search engine returned. */
   found?: string[];
+  /** True if the API lost its call to the helper model, and false if it replied. */
+  dropped?: boolean;
 } & (
   | (ToolOutput & { /** Of the whole result, when `text` is only its start. */ digest?: string })
   | { error: string /** Trying again later may work. */; passing?: true; refused?: true }

@@ -118,6 +118,10 @@ export interface Trouble {
   window: number;
   /** The API will not take the conversation as it is. */
   overflowed: boolean;
+  /** Calls in a row that the API lost. */
+  losses?: number;
+  /** The same for the helper model, and when it may next be called. */
+  helper?: { losses: number; restsUntil: number };
 }
 
 /** A run's whole state: one JSON value that always fits one Temporal payload. */
