@@ -1,37 +1,26 @@
 // The options that several commands share. Their values are checked by the library's own schemas.
 import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_MODEL } from '../models/catalog.js';
-import { EFFORTS, PROVIDERS, type ProviderName } from '../schema/model.js';
+import { EFFORTS, PROVIDERS } from '../schema/model.js';
 import type { RunOptions } from '../schema/options.js';
 import type { Tags } from '../schema/tags.js';
+import type { WorkerSettings } from '../schema/worker-options.js';
 
-export interface ClientFlags {
+export interface ClientFlags extends Pick<WorkerSettings, 'root' | 'taskQueue'> {
   json?: boolean;
   config?: string;
-  root?: string;
-  taskQueue?: string;
 }
 
-export interface WorkerFlags extends ClientFlags {
+/** `mcp` and `prices` are paths. */
+export interface WorkerFlags extends ClientFlags, Omit<WorkerSettings, 'prices'>, Pick<RunOptions, 'provider'> {
   worker?: boolean;
-  provider?: ProviderName;
-  allowHost?: string[];
-  allowDomain?: string[];
-  allowSecrets?: boolean;
-  openWeb?: boolean;
   mcp?: string;
-  searxngUrl?: string;
-  helperModel?: string;
-  maxModelCalls?: number;
-  stallTimeout?: string;
-  heartbeatTimeout?: string;
-  notify?: string;
+  prices?: string;
 }
 
 /** `system`, `prices` and `schema` are paths. */
-export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains' | 'schema' | 'tags'> {
+export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains' | 'schema'> {
   id?: string;
-  tag?: Tags;
   prices?: string;
   schema?: string;
 }
@@ -59,7 +48,13 @@ function toTags(text: string, earlier: Tags = {}): Tags {
   return { ...earlier, [key]: value };
 }
 
-export const tagOption = (help: string) => new Option('--tag <key=value>', help).argParser(toTags);
+/** For a flag that names one of many, as `--tag` does. Its values are kept under the library's name, `tags`. */
+function repeated(option: Option): Option {
+  const name = `${option.attributeName()}s`;
+  return Object.assign(option, { attributeName: () => name });
+}
+
+export const tagOption = (help: string) => repeated(new Option('--tag <key=value>', help).argParser(toTags));
 export const count = (flags: string, help: string) => new Option(flags, help).argParser(toCount);
 export const list = (flags: string, help: string) => new Option(flags, help).argParser(toList);
 
@@ -72,7 +67,7 @@ export const idOption = () => new Option('--id <id>', "the new run's id (default
 export const providerOption = (usual = 'anthropic') =>
   new Option('--provider <name>', `${PROVIDERS.join(', ')} (default: ${usual})`);
 export const pricesOption = () => new Option('--prices <file>', 'JSON: dollars for a million tokens, by model');
-export const domainOption = () => list('--allow-domain <domain>', 'fetch and search only these domains');
+export const domainOption = () => repeated(list('--allow-domain <domain>', 'fetch and search only these domains'));
 export const hostOption = () =>
   new Option('--worker', 'host a worker even on a named task queue').helpGroup('Worker options:');
 
@@ -138,7 +133,7 @@ export function metricsOptions(): Option[] {
 export function servingOptions(): Option[] {
   return grouped('Worker options:', [
     domainOption(),
-    list('--allow-host <host[:port]>', 'fetch this host though its address is private'),
+    repeated(list('--allow-host <host[:port]>', 'fetch this host though its address is private')),
     new Option('--allow-secrets', 'let tools read .env files, keys and the like'),
     new Option('--open-web', 'let a run that has read private material use the web without approval'),
     new Option('--mcp <file>', 'JSON with "mcpServers"'),
@@ -179,7 +174,6 @@ export function withFlagNames(text: string): string {
       review: '--review',
       dataConverter: '--config',
       domains: '--allow-domain',
-      tags: '--tag',
       question: 'the question',
       text: 'the text',
     }),

@@ -6,12 +6,11 @@ import { DefaultLogger, type LogEntry } from '@temporalio/worker';
 import { providerSecrets, requireProviderCredentials } from '../models/providers/index.js';
 import { redact } from '../models/redact.js';
 import { messageOf } from '../platform/causes.js';
-import { readSetting } from '../platform/environment.js';
 import { sendNoticesTo } from '../platform/monitoring/notices.js';
 import { installRuntimeUnlessPresent } from '../platform/monitoring/runtime.js';
 import { createWorker, type DoggedWorker, type WorkerOptions } from '../worker.js';
 import { onUncaught } from './failure.js';
-import type { Settings } from './settings.js';
+import { mergeOptions, type Settings } from './settings.js';
 import { flatten } from './terminal/layout.js';
 import { say } from './terminal/output.js';
 import type { WorkerLog } from './worker-log.js';
@@ -50,25 +49,12 @@ export async function installRuntime(options: WorkerOptions, log?: WorkerLog): P
   );
 }
 
-/** Flags take the place of the config's settings. It fails without the network if the worker would have no key. */
-export async function buildWorkerOptions({ flags, config, root }: Settings): Promise<WorkerOptions> {
+/** It fails without the network if the worker would have no key. */
+export async function buildWorkerOptions(settings: Settings): Promise<WorkerOptions> {
+  const { flags, config } = settings;
   const mcpServers = flags.mcp && (await (await import('../tools/mcp/config.js')).readMcpConfig(flags.mcp));
   await requireProviderCredentials(config);
-  return {
-    ...config,
-    root,
-    ...(mcpServers && { mcpServers: { ...config.mcpServers, ...mcpServers } }),
-    allowHosts: flags.allowHost ?? config.allowHosts,
-    allowDomains: flags.allowDomain ?? config.allowDomains,
-    allowSecrets: flags.allowSecrets ?? config.allowSecrets,
-    openWeb: flags.openWeb ?? config.openWeb,
-    searxngUrl: flags.searxngUrl ?? config.searxngUrl ?? readSetting(process.env, 'DOGGED_SEARXNG_URL'),
-    helperModel: flags.helperModel ?? config.helperModel,
-    maxModelCalls: flags.maxModelCalls ?? config.maxModelCalls,
-    notify: flags.notify ?? config.notify,
-    heartbeatTimeout: flags.heartbeatTimeout ?? config.heartbeatTimeout,
-    stallTimeout: flags.stallTimeout ?? config.stallTimeout,
-  };
+  return { ...mergeOptions(settings), ...(mcpServers && { mcpServers: { ...config.mcpServers, ...mcpServers } }) };
 }
 
 /** A worker for a command that follows a run, which is where the run's troubles show. */

@@ -46,7 +46,7 @@ export async function workerFor(
 ): Promise<DoggedWorker | undefined> {
   const { settings, dogged } = opened;
   if (!hostsFor(settings, status)) {
-    if (!settings.flags.allowDomain) return undefined;
+    if (!settings.flags.allowDomains) return undefined;
     throw new DoggedError(
       'usage',
       '--allow-domain cannot narrow a run that has begun, unless a worker is hosted here.',

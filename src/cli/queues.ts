@@ -29,7 +29,7 @@ export const isOwn = ({ ownQueue }: Settings, taskQueue: string) =>
 export function hostsOn(settings: Settings, taskQueue: string): boolean {
   const { flags } = settings;
   if (isOwn(settings, taskQueue) || flags.worker) return true;
-  const [idle] = toFlagWords({ ...flags, allowDomain: undefined }, servingOptions());
+  const [idle] = toFlagWords({ ...flags, allowDomains: undefined }, servingOptions());
   if (!idle) return false;
   throw new DoggedError(
     'usage',

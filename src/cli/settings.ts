@@ -1,3 +1,4 @@
+import { readSetting } from '../platform/environment.js';
 import { privateTaskQueue } from '../platform/home.js';
 import { asInvoked } from '../platform/invocation.js';
 import { connect, type Dogged } from '../runs/dogged.js';
@@ -5,7 +6,7 @@ import type { RunHandle } from '../runs/run-handle.js';
 import { DoggedError } from '../schema/errors.js';
 import type { WorkerOptions } from '../worker.js';
 import { loadConfig } from './config.js';
-import type { WorkerFlags } from './flags.js';
+import { givenValues, metricsOptions, servingOptions, type WorkerFlags } from './flags.js';
 import { say } from './terminal/output.js';
 
 /** Where a command works, from its flags and then its config. */
@@ -29,6 +30,13 @@ export async function loadSettings(flags: WorkerFlags): Promise<Settings> {
   const namedQueue = flags.taskQueue ?? config.taskQueue;
   if (namedQueue?.trim() === '') throw new DoggedError('usage', '--task-queue is empty.');
   return { flags, config, root, ownQueue, namedQueue, taskQueue: namedQueue ?? ownQueue };
+}
+
+/** Flags take the place of the config's settings. The files that flags name are not read. */
+export function mergeOptions({ flags, config, root }: Settings): WorkerOptions {
+  const { mcp: _file, ...given } = givenValues(flags, [...servingOptions(), ...metricsOptions()]);
+  const options = { ...config, ...given, root };
+  return { ...options, searxngUrl: options.searxngUrl ?? readSetting(process.env, 'DOGGED_SEARXNG_URL') };
 }
 
 /** The connection ends with the process. */

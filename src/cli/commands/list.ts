@@ -1,7 +1,7 @@
 import { DoggedError } from '../../schema/errors.js';
 import { expandStatus, isOpen, STATUSES, type Status } from '../../schema/names.js';
+import type { ListOptions } from '../../schema/options.js';
 import type { RunSummary } from '../../schema/result.js';
-import type { Tags } from '../../schema/tags.js';
 import { formatUsd } from '../../workflows/rules/format.js';
 import { plural } from '../../workflows/rules/text.js';
 import type { ClientFlags } from '../flags.js';
@@ -57,25 +57,19 @@ export function runTable(runs: RunSummary[], width: number, now = Date.now()): L
   return table(columns, runs, width, (run) => (isStalled(run) ? 'yellow' : STYLES[run.status]));
 }
 
-interface ListFlags extends ClientFlags {
+interface ListFlags extends ClientFlags, Omit<ListOptions, 'status'> {
   status?: string[];
-  tag?: Tags;
-  words?: string;
-  subAgents?: boolean;
-  waitingFirst?: boolean;
-  limit?: number;
-  cursor?: string;
 }
 
-function describeNone({ status, tag, words, cursor }: ListFlags): string {
-  if (tag || words || cursor) return 'No run matches.';
+function describeNone({ status, tags, words, cursor }: ListFlags): string {
+  if (tags || words || cursor) return 'No run matches.';
   return status ? 'No run has that status.' : 'There are no runs. `dogged run` starts one.';
 }
 
 export async function list(flags: ListFlags): Promise<void> {
   const status = flags.status?.flatMap(statusesNamed);
   const dogged = await connectWith(await loadSettings(flags));
-  const { runs, next } = await dogged.listPage({ ...flags, status, tags: flags.tag });
+  const { runs, next } = await dogged.listPage({ ...flags, status });
   if (runs.length === 0) sayNotice(describeNone(flags));
   printResult(flags, runs, runs.length > 0 && !flags.json ? runTable(runs, widthOf(process.stdout)) : []);
   if (next) sayNotice(`There are more. For the next page, add --cursor ${next}`);

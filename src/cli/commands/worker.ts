@@ -12,17 +12,13 @@ import { stopSignal } from '../stop.js';
 import { printResult } from '../terminal/output.js';
 import { JSON_LOG, TEXT_LOG } from '../worker-log.js';
 
-type Flags = WorkerFlags & Pick<WorkerOptions, 'metricsPort' | 'metricsHost'> & { prices?: string };
-
-export async function worker(flags: Flags): Promise<void> {
+export async function worker(flags: WorkerFlags): Promise<void> {
   const settings = await loadSettings(flags);
   const { taskQueue, config } = settings;
   const log = flags.json ? JSON_LOG : TEXT_LOG;
   const options: WorkerOptions = {
     ...(await buildWorkerOptions(settings)),
     prices: { ...config.prices, ...(await readPrices(flags.prices)) },
-    metricsPort: flags.metricsPort ?? config.metricsPort,
-    metricsHost: flags.metricsHost ?? config.metricsHost,
     taskQueue,
     onRunLog(entry) {
       log.run(entry);
