@@ -1,3 +1,4 @@
+import { CLAUSE_NUMBER } from './find-tables.js';
 import {
   count,
   drawnInTurn,
@@ -61,6 +62,8 @@ function isGutter(strip: Strip, rules: Rules): boolean {
   const [left, right] = sides(strip);
   if (!left.length || !right.length) return false;
   if ([left, right].some((side) => side.some((span) => span.table))) return true;
+  // Numbers that hang beside their clauses belong to them, in whatever order they were drawn.
+  if (left.every(({ text }) => CLAUSE_NUMBER.test(text))) return false;
   const lines = [toRows(left).length, toRows(right).length];
   const prose = [proseLines(left), proseLines(right)];
   const [top, bottom] = [rows[0]?.y ?? 0, rows.at(-1)?.y ?? 0];

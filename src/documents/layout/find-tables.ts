@@ -20,7 +20,7 @@ const SLACK = 2.5;
 const MAX_RULES = 2_000;
 /** Lines with one cell, such as a section's name or wrapped text, that may stand between two full rows. */
 const MAX_LONE_LINES = 6;
-const CLAUSE_NUMBER = /^(?:\d{1,2}(?:\.\d{1,2}){1,4}\.?|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4})[-.)])$/;
+export const CLAUSE_NUMBER = /^(?:\d{1,2}(?:\.\d{1,2}){1,4}\.?|\(?(?:\d{1,2}|[a-zA-Z]|[ivx]{1,4})[-.)])$/;
 const PROSE_WORDS = 9;
 const FORMULA = /[=∑∫∏≤≥≈]/;
 

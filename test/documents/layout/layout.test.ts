@@ -92,6 +92,12 @@ test('takes no numbered clauses for a table', async () => {
   expect(await pageText(cellsAt([72, 130], clauses).flat())).toBe(clauses.map((row) => row.join('  ')).join('\n'));
 });
 
+test('keeps numbers with their clauses, though they were drawn first', async () => {
+  const lines = [...prose('first'), ...prose('second')].map((line, at) => textAt(130, 300 + 14 * at, line));
+  const text = await pageText([textAt(72, 300, '4.1'), textAt(72, 384, '4.2'), ...lines]);
+  expect(text).toMatch(/^4\.1 +line a of the first[^|]*\n4\.2 +line a of the second/);
+});
+
 test('keeps a sentence whole across a page break, past a footnote, margins and a caption', async () => {
   const margins = (number) => [textAt(72, 40, 'Annual Review'), textAt(300, 760, `${number}`)];
   const first = [
