@@ -155,6 +155,7 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         tags: request.tags ?? {},
         maxChars: request.maxChars,
         domains: request.domains,
+        helperWindow: request.helper?.model.window,
         askHelper: (ask) => helper.ask(ask, signal, () => heartbeat.confirm()),
         progress(text) {
           progress = oneLine(text, PROGRESS_CHARS).toWellFormed();

@@ -101,3 +101,11 @@ test.each([
   expect(await environment.run(activity, { args: {}, call: '3.1', maxChars: 200, ...fields })).toMatchObject(outcome);
   expect(runs).toBe('text' in outcome ? 1 : 0);
 });
+
+test("a tool is told the helper model's window, so that its prompt can fit", async () => {
+  const tool = toolThat((_args, { helperWindow }) => String(helperWindow));
+  const activity = toolActivity(tool, undefined, { halt: new AbortController().signal, isDraining: () => false });
+  const environment = new MockActivityEnvironment({ currentAttemptScheduledTimestampMs: Date.now() });
+  const request = { args: {}, call: '1.1', maxChars: 200, helper: { model: { window: 8000 } } };
+  expect(await environment.run(activity, request)).toMatchObject({ text: '8000' });
+});
