@@ -38,6 +38,7 @@ export interface CheckedAnswer {
 }
 
 const LISTED_FAILURES = 10;
+const ONLY_DATA = 'The answer is only JSON, with no quotes, so none of its figures was checked.';
 
 /** An answer that is nothing but JSON is data for a program, with no statements in it. */
 function isData(raw: string): boolean {
@@ -59,7 +60,7 @@ export function checkAnswer(
   const parts = parseAnswer(raw);
   const checked = vetComputed(checker.checkAll(parts), reading, asked);
   const citations: Citation[] = checked.map(({ lines: _lines, ...citation }) => citation);
-  if (!citations.length && isData(raw)) return { answer: raw, citations, statements: [], notices: [] };
+  if (!citations.length && isData(raw)) return { answer: raw, citations, statements: [], notices: [ONLY_DATA] };
 
   const rendered = renderAnswer(parts, citations, (label) => checker.name(label));
   let unchecked = 0;

@@ -70,3 +70,7 @@ test('any text can be checked, and a source quoted whole is verified', () => {
     { seed: 4, numRuns: 400 },
   );
 });
+
+test('an answer that is only JSON says that nothing in it was checked', () => {
+  expect(check('{"total": 420}', [tool('Total 400')]).notices).toEqual([expect.stringMatching(/none of its figures/)]);
+});
