@@ -34,6 +34,7 @@ async function borrowWorkflowThread(workflowBundle, { activities, isolateExecuti
 export default class extends TestEnvironment {
   constructor(...args) {
     super(...args);
+    this.global.requireOnce = (path) => require(path);
     this.global.borrowWorkflowThread = (...wanted) => borrowWorkflowThread(...wanted);
   }
 }

@@ -1,9 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
+/** A check that asks a server costs it work, so that kind is made less often as the wait grows. */
 export async function until(check, what = String(check)) {
-  for (const deadline = Date.now() + 60_000; Date.now() < deadline; await sleep(50)) {
-    const value = await check();
+  const began = Date.now();
+  for (let waited = 0; waited < 120_000; waited = Date.now() - began) {
+    const outcome = check();
+    const value = await outcome;
     if (value) return value;
+    await sleep(value === outcome ? 50 : Math.min(50 + waited / 10, 250));
   }
   throw new Error(`Gave up waiting for ${what}`);
 }
