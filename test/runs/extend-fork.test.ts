@@ -38,7 +38,14 @@ describe('extend', () => {
     expect(await run.report({ round: 1 })).toMatchObject({ status: 'exhausted', answer: 'Partial.', round: 1 });
     expect(await run.report()).toMatchObject({ status: 'done', round: 2 });
     await expect(run.report({ round: 3 })).rejects.toThrow(/no round 3/);
-    expect((await collect(run.trace())).map(({ kind }) => kind)).toEqual(['step', 'step', 'wrap_up', 'step', 'step']);
+    expect((await collect(run.trace())).map(({ kind }) => kind)).toEqual([
+      'step',
+      'step',
+      'wrap_up',
+      'step',
+      'step',
+      'review',
+    ]);
     expect((await collect(run)).filter(({ type }) => type === 'end')).toEqual([{ type: 'end', result }]);
     expect((await dogged.list()).filter(({ id }) => id === run.id)).toHaveLength(1);
   });

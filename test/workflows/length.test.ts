@@ -63,9 +63,9 @@ describe('compaction', () => {
     expect(trace.filter(({ kind }) => kind === 'step').map(({ step }) => step)).toEqual(
       Array.from({ length: 12 }, (_, n) => n + 1),
     );
-    expect(trace).toHaveLength(model.bill.requests);
+    expect(trace).toHaveLength(model.bill.requests + model.reviews.length);
     expect((await collect(run)).filter(({ type }) => type === 'observation')).toHaveLength(11);
-    expect((await run.report()).timeline).toHaveLength(model.bill.requests);
+    expect((await run.report()).timeline).toHaveLength(model.bill.requests + model.reviews.length);
   });
 
   test.each([
