@@ -26,7 +26,7 @@ test('the client connects by itself, and loads no worker code and no Anthropic S
   const matching = (pattern) => lines.filter((line) => pattern.test(line));
 
   expect(lines).toContain('From a service.');
-  expect(matching(/dist\/history\/follow\.js|@temporalio\/client\/lib\/connection\.js/)).toHaveLength(2);
+  expect(matching(/dist\/runs\/history\/follow\.js|@temporalio\/client\/lib\/connection\.js/)).toHaveLength(2);
   expect(matching(/dist\/(worker|workflow|activities)|@anthropic-ai|@opentelemetry|@modelcontextprotocol/)).toEqual([]);
   expect(matching(/@temporalio\/(worker|workflow|activity|core-bridge|testing)\//)).toEqual([]);
 });
