@@ -27,7 +27,8 @@ test('the client connects by itself, and loads no worker code and no Anthropic S
 
   expect(lines).toContain('From a service.');
   expect(matching(/dist\/runs\/history\/follow\.js|@temporalio\/client\/lib\/connection\.js/)).toHaveLength(2);
-  expect(matching(/dist\/(worker|workflow|activities)|@anthropic-ai|@opentelemetry|@modelcontextprotocol/)).toEqual([]);
+  expect(matching(/dist\/(worker|workflow(?!s\/rules\/)|activities|tools|documents|models\/(?!catalog))/)).toEqual([]);
+  expect(matching(/@anthropic-ai|@opentelemetry|@modelcontextprotocol/)).toEqual([]);
   expect(matching(/@temporalio\/(worker|workflow|activity|core-bridge|testing)\//)).toEqual([]);
 });
 

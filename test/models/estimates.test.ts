@@ -19,7 +19,8 @@ test('a gateway that reports no usage is still held to the cap', async () => {
 
 test('overloads just after a reply begins cost their input, and little more', async () => {
   const overload = { text: 'Lost.', outputTokens: 'max', fault: { type: 'overloaded_error', at: 'start' } };
-  const { ask, model } = await startAgent([overload, overload, overload, 'Through.']);
+  // Three in a row park the run, until a probe is answered.
+  const { ask, model } = await startAgent([overload, overload, overload, 'Yes.', 'Through.']);
   const result = await ask();
   expect(result).toMatchObject({ answer: 'Through.', tokens: model.bill.tokens + 3 });
   expect(result.usd).toBeCloseTo(model.bill.usd, 3);

@@ -127,12 +127,13 @@ test('a run that no worker serves says so', async () => {
   await run.cancel();
 });
 
-test('the page counts what it leaves out of a result from the whole result', async () => {
+test('a report counts what it leaves out of a result', async () => {
   const { start, model } = await startAgent([call('read_file', { path: 'long.txt', limit: 140 }), 'Done.']);
   const run = await start();
   await run.result();
   const whole = model.requests[1].messages.at(-1).content[0].content;
   const report = await run.report();
-  expect(report.timeline[0].calls[0].result.text.length).toBeLessThan(2100);
-  expect(renderReport(report, 'html')).toContain(`… ${(whole.length - 500).toLocaleString('en-US')} more characters`);
+  const { text } = report.timeline[0].calls[0].result;
+  expect(text.length).toBeLessThan(2100);
+  expect(text).toContain(`[${(whole.length - 2000).toLocaleString('en-US')} more characters`);
 });

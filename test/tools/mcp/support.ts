@@ -4,7 +4,7 @@ import { connectMcp } from '../../../src/tools/mcp/index.js';
 import { contextWith } from '../support.js';
 
 export const fileAt = (path) => fileURLToPath(new URL(path, import.meta.url));
-export const official = (name) => fileAt(`../../../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
+export const official = (name) => fileAt(`../../../node_modules/@modelcontextprotocol/server-${name}/dist/index.js`);
 export const nodeServer = (args, settings = {}) => ({ command: process.execPath, args, ...settings });
 
 const open = [];
