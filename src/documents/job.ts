@@ -45,7 +45,8 @@ export interface Sheet {
   rows: Cell[][];
   /** Inclusive, counted from 0. */
   merges: { top: number; left: number; bottom: number; right: number }[];
-  /** The cells whose formula adds up, or else summarizes, a range of their own column. */
+  hiddenRows?: number;
+  /** Cells that may be no data: a formula adds up or summarizes a range of their own column, or they are struck out. */
   summaries: { row: number; column: number; isSum: boolean }[];
 }
 

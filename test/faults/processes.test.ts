@@ -166,7 +166,13 @@ test.concurrent('SIGKILL of the server is outlasted by the worker, and by a clie
       expectLikeTwin(subject, twin, { repeats });
     }
     const events = await followed;
-    expect(events.flatMap(({ step }) => (step ? [step.kind === 'step' ? step.step : step.kind] : []))).toEqual([1, 2, 3, 4, 'review']);
+    expect(events.flatMap(({ step }) => (step ? [step.kind === 'step' ? step.step : step.kind] : []))).toEqual([
+      1,
+      2,
+      3,
+      4,
+      'review',
+    ]);
     expect(events.at(-1)).toEqual({ type: 'end', result: (await results)[1].result });
   };
   try {

@@ -47,6 +47,7 @@ export function addXlsxDetails(archive: Archive, sheets: Worksheet[]): void {
     const xml = new TextDecoder().decode(archive.bytes(part.path));
     // The library reads a sheet that is cut short as far as it goes.
     if (!/(sheet|\/)>\s*$/i.test(xml.slice(-200))) throw new Error(`sheet "${sheet.name}" is cut short`);
+    sheet.hiddenRows = xml.match(/<(?:\w+:)?row\s[^<>]*\bhidden="(?:1|true)"[^<>/]*>/g)?.length;
     addCellDetails(sheet, xml, struck);
   }
 }

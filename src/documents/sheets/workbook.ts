@@ -20,6 +20,8 @@ export interface Worksheet {
   date1904: boolean;
   /** The text of its charts and text boxes. */
   drawings?: string;
+  /** How many rows are hidden or filtered out, where the format is known to say. */
+  hiddenRows?: number;
 }
 
 export function readWorksheets(bytes: Uint8Array): Worksheet[] {
@@ -64,13 +66,14 @@ export function storedValue(cell: SheetCell | undefined, date1904: boolean): Exc
 const DAY_HOURS = 24;
 const OVER_ROWS = /^\+?(SUM|SUBTOTAL|AVERAGE|MEDIAN|MIN|MAX|COUNTA?|STDEV[.\w]*)\((?:\d+,)?([A-Z]+)\d+:\2\d+\)$/i;
 
-export function typedSheet({ name, hidden, rows, merges, date1904 }: Worksheet): Sheet {
+export function typedSheet({ name, hidden, hiddenRows, rows, merges, date1904 }: Worksheet): Sheet {
   const durations = new Set<number>();
   const results: unknown[] = [];
   const summaries: Sheet['summaries'] = [];
   rows.forEach((row, index) => {
     row?.forEach((cell, column) => {
       if (cell?.t === 'n' && cell.z !== 'General' && isDuration(String(cell.z))) durations.add(column);
+      if (cell?.struck && cell.t === 'n') summaries.push({ row: index, column, isSum: false });
       if (!cell?.f) return;
       results.push(cell.v);
       const [, call = '', letters] = OVER_ROWS.exec(cell.f.replaceAll('$', '')) ?? [];
@@ -100,5 +103,6 @@ export function typedSheet({ name, hidden, rows, merges, date1904 }: Worksheet):
     rows: values.slice(0, values.findLastIndex((row) => row.length) + 1),
     merges: merges.map(({ s, e }) => ({ top: s.r, left: s.c, bottom: e.r, right: e.c })),
     summaries,
+    hiddenRows,
   };
 }

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { DuckDBInstance } from '@duckdb/node-api';
 import * as XLSX from '@e965/xlsx';
 import { expect, test } from '@jest/globals';
+import { strToU8, unzipSync, zipSync } from 'fflate';
 import { folderWith } from '../support.js';
 import { offered, openTable } from './support.js';
 
@@ -171,4 +172,22 @@ test('currencies are not mixed, durations are hours, and a formula with no resul
   const { rows, notes } = await query('SELECT sum(Fee), round(sum(Worked), 2) FROM t');
   expect([rows, notes.t]).toEqual([[['10.5', '43.83']], ['In "Worked": durations read as hours.']]);
   await expect(query('SELECT sum(Twice) FROM t')).rejects.toThrow('"=B3*2" on row 3 was saved with no result');
+});
+
+test('a struck number puts its row in doubt, and hidden rows are in the footnote', async () => {
+  const book = XLSX.utils.book_new(XLSX.utils.aoa_to_sheet([[1]]));
+  const parts = unzipSync(XLSX.write(book, { type: 'buffer' }));
+  const text = (at, words) => `<c r="${at}" t="inlineStr"><is><t>${words}</t></is></c>`;
+  const row = (r, who, fee, { hidden = '', s = 0 } = {}) =>
+    `<row r="${r}"${hidden}>${text(`A${r}`, who)}<c r="B${r}" s="${s}"><v>${fee}</v></c></row>`;
+  parts['xl/styles.xml'] = strToU8(
+    '<styleSheet><fonts><font></font><font><strike/></font></fonts><cellXfs><xf fontId="0"/><xf fontId="1"/></cellXfs></styleSheet>',
+  );
+  parts['xl/worksheets/sheet1.xml'] =
+    strToU8(`<worksheet><sheetData><row r="1">${text('A1', 'Who')}${text('B1', 'Fee')}</row>
+    ${row(2, 'Ann', 410)}${row(3, 'Bo', 95, { s: 1 })}${row(4, 'Cy', 230, { hidden: ' hidden="1"' })}</sheetData></worksheet>`);
+  const total = async (options) => (await openTable(zipSync(parts), options, 'a.xlsx'))('SELECT sum(Fee) FROM t');
+  await expect(total()).rejects.toThrow('row 3 "Bo 95"');
+  const { rows, notes } = await total({ skip_rows: [3] });
+  expect([rows, notes.t.join()]).toEqual([[['640']], expect.stringContaining('1 hidden row counted')]);
 });

@@ -8,7 +8,7 @@ export interface Row {
   number: number;
   /** Text is trimmed, and an empty cell is null. */
   cells: Cell[];
-  /** Where a workbook's formula adds up, or else summarizes, other rows of its own column. */
+  /** Where a workbook's formula adds up, or else summarizes, other rows of its own column, or a number is struck out. */
   formulas?: { at: number; isSum: boolean }[];
 }
 

@@ -1,4 +1,5 @@
 import type { Sheet } from '../../../documents/index.js';
+import { plural } from '../../../workflows/rules/text.js';
 import { Problem } from '../protocol.js';
 import { type Grid, present, quoted, type Row, textCell } from './grid.js';
 import { cellKind, isYear } from './survey.js';
@@ -65,6 +66,7 @@ export function sheetGrid(sheets: Sheet[], wanted: string | undefined): Grid {
   const { filled, merged } = fillMergedLabels(rows, sheet.merges);
   const notes = present([
     others.length > 0 && `sheet "${sheet.name}" (not read: ${names(others)})`,
+    !!sheet.hiddenRows && `${plural(sheet.hiddenRows, 'hidden row')} counted`,
     filled && 'merged labels repeated in each row',
   ]);
   return {
