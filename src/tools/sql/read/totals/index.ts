@@ -26,10 +26,11 @@ const rowOf = (item: Item) => item.row as Row;
 const isClose = (value: number, to = NaN, share = 0) => Math.abs(value / to - 1) <= share;
 const isCalledTotal = ({ label }: Look) => label === 'total' || label === 'phrase';
 
-/** Years and running numbers name a row, unless they end it. */
-function holdsAmounts(rows: Row[], at: number): boolean {
+/** Years and running numbers name a row, unless they end it. The numbers jump at each of the `stretches`. */
+function holdsAmounts(rows: Row[], at: number, stretches: number): boolean {
   const cells = rows.map(({ cells }) => cells[at]).filter((cell) => cellNumber(cell));
-  const countsUp = cells.length > 2 && cells.every((cell, index) => Number(cell) === Number(cells[0]) + index);
+  const jumps = cells.filter((cell, index) => index > 0 && Number(cell) !== Number(cells[index - 1]) + 1).length;
+  const countsUp = cells.length - jumps > 2 && jumps <= stretches;
   return at === (rows[0]?.cells.length ?? 0) - 1 || !(countsUp || cells.every(isYear));
 }
 
@@ -214,7 +215,9 @@ const ORDINARY: Look = { gap: false, unlabelled: false, keyed: false, lacking: [
 export function findTotals(entries: (Row | Stretch)[], surveys: Survey[], marks: (DecimalMark | undefined)[]): Totals {
   const rows = entries.filter((entry) => 'cells' in entry);
   const positions = [...surveys.keys()];
-  const amounts = positions.filter((at) => usualKind(surveys[at] as Survey) === 'number' && holdsAmounts(rows, at));
+  const amounts = positions.filter(
+    (at) => usualKind(surveys[at] as Survey) === 'number' && holdsAmounts(rows, at, entries.length - rows.length),
+  );
   const items = entries.map((entry): Item => {
     if ('sums' in entry)
       return { count: entry.count, hint: 0, values: amounts.map((at) => entry.sums[marks[at] ?? '.'][at] ?? 0) };
