@@ -1,8 +1,9 @@
 import { appendFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from '@jest/globals';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import { connect } from '../../src/client.js';
+import { lazyConnection } from '../../src/platform/temporal/connect.js';
 import { call } from '../support/shop.js';
 import { gate, until } from '../support/waiting.js';
 import { expectOneLine, never, newUser } from './support.js';
@@ -62,7 +63,7 @@ test("a user's day: start 30 runs, watch, correct, approve, close the laptop, co
   expect(again.map(({ started }) => started)).toEqual([...Array(29).fill(false), true]);
   expect(unserved.stdout).toMatch(/No worker is serving this run.*`dogged resume long`/);
 
-  const connection = Connection.lazy({ address: server.address });
+  const connection = lazyConnection({ address: server.address });
   const observer = await connect({ client: new Client({ connection }) });
   const reach = (status, count) => until(async () => (await observer.list({ status: [status] })).length === count);
   const worker = user.begin(['worker']);

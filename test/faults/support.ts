@@ -1,7 +1,7 @@
 import { expect } from '@jest/globals';
-import { Connection } from '@temporalio/client';
 import { brokenPromises, differences } from '../../bench/soak/checks.js';
 import { finished, openRig } from '../../bench/soak/rig.js';
+import { lazyConnection } from '../../src/platform/temporal/connect.js';
 import { gate, until } from '../support/waiting.js';
 
 /** Worker processes are slow to start on a busy machine. */
@@ -12,7 +12,7 @@ export const lookups = (count) => Array(count).fill(['lookup']);
 export const isSecondStep = ({ kind, depth }) => kind === 'step' && depth === 1;
 
 export async function withRig(work, address = process.env.TEST_TEMPORAL_ADDRESS) {
-  const connection = await Connection.connect({ address });
+  const connection = lazyConnection({ address });
   const rig = await openRig(connection);
   try {
     return await work(rig);

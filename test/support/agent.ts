@@ -3,10 +3,11 @@ import { randomUUID } from 'node:crypto';
 import { rmSync } from 'node:fs';
 import Anthropic from '@anthropic-ai/sdk';
 import { afterAll, afterEach, beforeAll, expect } from '@jest/globals';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import { DefaultLogger, NativeConnection } from '@temporalio/worker';
 import OpenAI from 'openai';
 import { connect } from '../../src/client.js';
+import { lazyConnection } from '../../src/platform/temporal/connect.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { createWorker } from '../../src/worker.js';
 import { useRuntime } from './runtime.js';
@@ -35,7 +36,8 @@ export function useAgents({ shareWorker = false } = {}) {
   });
   useRuntime({ logger: new DefaultLogger('ERROR'), telemetryOptions: { logging: { filter: 'OFF', forward: {} } } });
   beforeAll(async () => {
-    [connection, native] = await Promise.all([Connection.connect({ address }), NativeConnection.connect({ address })]);
+    connection = lazyConnection({ address });
+    native = await NativeConnection.connect({ address });
   });
 
   /** Returns a function that stops the worker. */

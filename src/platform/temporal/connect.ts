@@ -1,11 +1,18 @@
 import { request } from 'node:http';
-import { Connection, isGrpcServiceError, type TLSConfig } from '@temporalio/client';
+import {
+  Connection,
+  type ConnectionOptions,
+  defaultGrpcRetryOptions,
+  isGrpcServiceError,
+  makeGrpcRetryInterceptor,
+  type TLSConfig,
+} from '@temporalio/client';
 import { DoggedError } from '../../schema/errors.js';
 import { oneLine, printable } from '../../workflows/rules/text.js';
 import { describeConnectionError, describeRoute, ProxyError } from '../network/errors.js';
 import { type ProxyServer, proxyFor, proxyHeaders } from '../network/proxy.js';
 
-const GRPC = { deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
+const GRPC = { cancelled: 1, deadlineExceeded: 4, notFound: 5, permissionDenied: 7, unauthenticated: 16 };
 
 export interface Target {
   /** Options that `NativeConnection.connect` accepts as they are. */
@@ -56,8 +63,27 @@ export async function connectTarget(target: Target, seconds = 4): Promise<Connec
   } finally {
     await probe.close();
   }
-  return Connection.lazy(options);
+  return lazyConnection(options);
 }
+
+/** A connection that is safe to close at any time. */
+export const lazyConnection = (options: ConnectionOptions) =>
+  Connection.lazy({ ...options, interceptors: [makeGrpcRetryInterceptor(defaultGrpcRetryOptions()), failIfClosed] });
+
+type Interceptor = NonNullable<ConnectionOptions['interceptors']>[number];
+type Call = ReturnType<Interceptor>;
+
+/** The SDK retries from a timer. If the connection has been closed meanwhile, gRPC throws there and ends the process. */
+const failIfClosed: Interceptor = (options, nextCall) => {
+  try {
+    return nextCall(options) as Call;
+  } catch {
+    const ignore = () => {};
+    const start: Call['start'] = (metadata, listener) =>
+      listener?.onReceiveStatus?.({ code: GRPC.cancelled, details: 'The connection was closed', metadata });
+    return { start, sendMessage: ignore, halfClose: ignore } as unknown as Call;
+  }
+};
 
 function explain(error: unknown, { connection, namespace, embedded, profile, proxy }: Target): unknown {
   if (!isGrpcServiceError(error)) return error;

@@ -8,6 +8,7 @@ import { pipeline } from 'node:stream';
 import { createServer as createTlsServer } from 'node:tls';
 import { afterAll, beforeAll, describe, expect, test } from '@jest/globals';
 import { NativeConnection } from '@temporalio/worker';
+import { lazyConnection } from '../../../src/platform/temporal/connect.js';
 import { connectTarget, resolveTarget } from '../../../src/platform/temporal/target.js';
 import { scratchFolders } from './scratch.js';
 
@@ -28,6 +29,17 @@ async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
   return `127.0.0.1:${server.address().port}`;
 }
+
+test('closing a connection while a call waits to be retried fails that call, not the process', async () => {
+  const busy = createHttp2Server();
+  const connection = lazyConnection({ address: await listen(busy) });
+  busy.on('stream', (stream) => {
+    // After "resource exhausted", the SDK waits a second.
+    stream.respond({ 'content-type': 'application/grpc', 'grpc-status': 8 }, { endStream: true });
+    setTimeout(() => connection.close(), 100);
+  });
+  await expect(connection.workflowService.getSystemInfo({})).rejects.toThrow('The connection was closed');
+});
 
 describe('settings', () => {
   test.each([

@@ -1,8 +1,9 @@
 import { existsSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterEach, expect, test } from '@jest/globals';
-import { Client, Connection } from '@temporalio/client';
+import { Client } from '@temporalio/client';
 import Database from 'libsql';
+import { lazyConnection } from '../../../../src/platform/temporal/connect.js';
 import { startServer, stopServer, switchVersion } from '../../../../src/platform/temporal/embedded/server.js';
 import { readVersion } from '../../../../src/platform/temporal/embedded/versions.js';
 import { scratchFolders, writeScript } from '../scratch.js';
@@ -37,7 +38,7 @@ function newMachine() {
         `[ "$1" = --version ] && echo 'temporal version 0 (Server ${version}, UI 2)' && exit\n${serve}`,
       ),
     async withWorkflows(work) {
-      const connection = await Connection.connect({ address: (await startServer(options)).address });
+      const connection = lazyConnection({ address: (await startServer(options)).address });
       return work(new Client({ connection }).workflow).finally(() => connection.close());
     },
   };
