@@ -12,7 +12,16 @@ import {
   ZIP,
 } from './detect.js';
 import { asContent } from './dividers.js';
-import { ENCRYPTED, type Input, type Outcome, reportProgress, type Sheet, Unreadable } from './job.js';
+import {
+  ENCRYPTED,
+  type Input,
+  type Outcome,
+  type Rendered,
+  reportProgress,
+  type Sheet,
+  Unreadable,
+  type View,
+} from './job.js';
 import type { Message } from './mail/message.js';
 import type { Archive } from './markup/archive.js';
 import type { Worksheet } from './sheets/workbook.js';
@@ -185,6 +194,16 @@ function explain({ format }: Input, error: NodeJS.ErrnoException): never {
 
 export function toText(input: Input, depth = 0): Promise<string> {
   return convert(input, depth).catch((error) => explain(input, error));
+}
+
+export function toPicture(input: Input, view: View): Promise<Rendered> {
+  async function draw(): Promise<Rendered> {
+    const { format } = await openDocument(input);
+    if (format === 'pdf') return (await import('./pdf/draw.js')).drawPdfPage(input.bytes, view);
+    if (format === 'image') return (await import('./pictures/draw.js')).drawImage(input.bytes, view);
+    throw new Unreadable('it is neither a PDF nor a picture');
+  }
+  return draw().catch((error) => explain(input, error));
 }
 
 export async function toSheets(input: Input): Promise<Sheet[]> {

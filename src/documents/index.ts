@@ -20,7 +20,8 @@ export {
   SNIFF_BYTES,
 } from './detect.js';
 export { regionsBetween } from './dividers.js';
-export type { Cell, Sheet } from './job.js';
+export type { Cell, Picture, Rendered, Sheet, View } from './job.js';
+export { renderPage } from './pictures/index.js';
 
 const AT_ONCE = 2;
 /** A job that has run this long lets one more start, so that two long scans do not hold up every other document. */

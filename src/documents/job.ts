@@ -1,5 +1,6 @@
 import { parentPort } from 'node:worker_threads';
 import type { Format } from './detect.js';
+import type { Box } from './layout/geometry.js';
 
 /** A document, and what is known of it besides its bytes. */
 export interface Input {
@@ -15,8 +16,35 @@ export interface Input {
 
 /** What a conversion thread is asked for. With a `path`, the thread reads the bytes itself. */
 export interface Job {
-  want: 'text' | 'sheets';
+  want: 'text' | 'sheets' | 'picture';
   source: Input | { path: string };
+  view?: View;
+}
+
+/** What to draw of a document. */
+export interface View {
+  /** From 1. */
+  page?: number;
+  /** In fractions of the page, from its top left as a viewer shows it. */
+  part?: Box;
+  /** In pixels. */
+  maxSide?: number;
+  /** Asks for a second copy of at most this size. */
+  keepBytes?: number;
+}
+
+export interface Picture {
+  type: 'image/png' | 'image/jpeg';
+  bytes: Uint8Array;
+  width: number;
+  height: number;
+}
+
+export interface Rendered extends Picture {
+  pages: number;
+  /** Of the whole page: in points for a PDF, and otherwise in pixels. */
+  pageSize: { width: number; height: number };
+  kept?: Picture;
 }
 
 /** Why a document has no text. A `transient` problem may be due to the machine's load. */

@@ -7,8 +7,17 @@ import { plural } from '../workflows/rules/text.js';
 import type { Converted } from './cache.js';
 import { documentFormat, formatByName } from './detect.js';
 import { normalizeText, takePlaces } from './dividers.js';
-import { toSheets, toText } from './formats.js';
-import { type Input, type Job, MAX_FILE_MB, MAX_TEXT_CHARS, type Problem, type Sheet, Unreadable } from './job.js';
+import { toPicture, toSheets, toText } from './formats.js';
+import {
+  type Input,
+  type Job,
+  MAX_FILE_MB,
+  MAX_TEXT_CHARS,
+  type Problem,
+  type Rendered,
+  type Sheet,
+  Unreadable,
+} from './job.js';
 
 /** A file that was swapped for a pipe or a link after it was checked can neither hang a read nor lead elsewhere. */
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -27,9 +36,10 @@ async function readInput(path: string): Promise<Input> {
   }
 }
 
-async function run({ want, source }: Job): Promise<Converted | { sheets: Sheet[] }> {
+async function run({ want, source, view = {} }: Job): Promise<Converted | Rendered | { sheets: Sheet[] }> {
   const input = 'path' in source ? await readInput(source.path) : source;
   if (want === 'sheets') return { sheets: await toSheets(input) };
+  if (want === 'picture') return toPicture(input, view);
   const raw = await toText(input);
   if (raw.length > MAX_TEXT_CHARS) throw new Unreadable(`the text is over ${plural(MAX_TEXT_CHARS, 'character')}`);
   // In plain text, a line that starts with # may be a comment.

@@ -62,7 +62,7 @@ export class Child {
     return child;
   }
 
-  static process(entry: URL, args: string[], options: Pick<ForkOptions, 'env' | 'execArgv'>): Child {
+  static process(entry: URL, args: string[], options: Pick<ForkOptions, 'env' | 'execArgv' | 'serialization'>): Child {
     const forked = fork(entry, args, { ...options, stdio: ['ignore', 'ignore', 'pipe', 'ipc'] });
     const child = new Child(
       (request) => forked.send(request),

@@ -57,9 +57,9 @@ export async function recognizeLines(image: Buffer, segmentation: Tesseract.PSM)
  * An image, or the first page of a TIFF, as a sound PNG. Tesseract decodes in WebAssembly, where a damaged file is
  * only an error. The canvas's native decoder crashes the whole process on one.
  */
-export async function toPng(image: Buffer): Promise<Buffer> {
-  const { imageGrey } = await run(image, {}, { imageGrey: true });
-  const png = Buffer.from(imageGrey?.split(',')[1] ?? '', 'base64');
+export async function toPng(image: Buffer, kind: 'imageGrey' | 'imageColor' = 'imageGrey'): Promise<Buffer> {
+  const { [kind]: address } = await run(image, {}, { [kind]: true });
+  const png = Buffer.from(address?.split(',')[1] ?? '', 'base64');
   if (!png.subarray(-12).includes('IEND')) throw new Error('it cannot be decoded');
   return png;
 }

@@ -14,7 +14,7 @@ const PACKAGE = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/packa
 const folder = (name: string) => `${join(PACKAGE, name)}/`;
 
 const OPTIONS = {
-  // Warnings, which `noticingDamage` reads. A conversion thread prints none.
+  // Warnings, which `noticing` reads. A conversion thread prints none.
   verbosity: 1,
   isEvalSupported: false,
   cMapUrl: folder('cmaps'),
@@ -36,21 +36,21 @@ function openForText(bytes: Uint8Array): PDFDocumentLoadingTask {
   return getDocument({ ...OPTIONS, data, maxImageSize: 0, disableFontFace: false, ownerDocument: NO_PAGE });
 }
 
-function openForRendering(bytes: Uint8Array): PDFDocumentLoadingTask {
+export function openForRendering(bytes: Uint8Array): PDFDocumentLoadingTask {
   return getDocument({ ...OPTIONS, data: new Uint8Array(bytes), maxImageSize: MAX_IMAGE_PIXELS });
 }
 
 const DAMAGE = /getOperatorList - ignoring (?:errors|XObject)|Invalid stream|ignoring sub-stream|Unterminated string/;
 
 /** PDF.js gives what it can of a damaged page, and says so only on the console. */
-async function noticingDamage<Result>(read: () => Promise<Result>): Promise<[Result, isDamaged: boolean]> {
+export async function noticing<Result>(warning: RegExp, read: () => Promise<Result>): Promise<[Result, boolean]> {
   const { warn } = console;
-  let isDamaged = false;
+  let isNoticed = false;
   console.warn = (message) => {
-    isDamaged ||= DAMAGE.test(message);
+    isNoticed ||= warning.test(message);
   };
   try {
-    return [await read(), isDamaged];
+    return [await read(), isNoticed];
   } finally {
     console.warn = warn;
   }
@@ -64,7 +64,7 @@ async function readPages(document: PDFDocumentProxy, bytes: Uint8Array): Promise
 
   async function read(number: number): Promise<Page> {
     const source = await document.getPage(number);
-    const [text, isDamaged] = await noticingDamage(() => readPage(source).finally(() => source.cleanup()));
+    const [text, isDamaged] = await noticing(DAMAGE, () => readPage(source).finally(() => source.cleanup()));
     const { page, lacks } = text;
     if (isDamaged) {
       page.notes.push(unreadNote('a damaged part of this page'));

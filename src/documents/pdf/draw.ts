@@ -1,0 +1,27 @@
+import { plural } from '../../workflows/rules/text.js';
+import { type Rendered, Unreadable, type View } from '../job.js';
+import { MAX_IMAGE_PIXELS } from '../ocr/limits.js';
+import { checkPage, draw, type Subject } from '../pictures/draw.js';
+import { noticing, openForRendering } from './index.js';
+
+/** 1,440 dots an inch. */
+const MAX_SCALE = 20;
+
+export async function drawPdfPage(bytes: Uint8Array, view: View): Promise<Rendered> {
+  const { page: number = 1 } = view;
+  const opening = openForRendering(bytes);
+  try {
+    const document = await opening.promise;
+    checkPage(number, document.numPages);
+    const page = await document.getPage(number);
+    const paint: Subject['paint'] = async (canvas, scale, offsetX, offsetY) => {
+      const viewport = page.getViewport({ scale, offsetX, offsetY });
+      const [, isLeftOut] = await noticing(/Image exceeded maximum/, () => page.render({ canvas, viewport }).promise);
+      if (isLeftOut) throw new Unreadable(`the page holds a picture of more than ${plural(MAX_IMAGE_PIXELS, 'pixel')}`);
+    };
+    const { width, height } = page.getViewport({ scale: 1 });
+    return await draw({ width, height, pages: document.numPages, maxScale: MAX_SCALE, paint }, view);
+  } finally {
+    await opening.destroy();
+  }
+}

@@ -1,0 +1,75 @@
+import { type Canvas, createCanvas, loadImage, type SKRSContext2D } from '@napi-rs/canvas';
+import { plural } from '../../workflows/rules/text.js';
+import { type Picture, type Rendered, Unreadable, type View } from '../job.js';
+import { imagePages } from './headers.js';
+
+/** Something to draw. `paint` draws all of it, `scale` times its size, with its top left corner at `x` and `y`. */
+export interface Subject {
+  width: number;
+  height: number;
+  pages: number;
+  /** Past this, a larger picture shows nothing more. */
+  maxScale: number;
+  paint(canvas: Canvas, scale: number, x: number, y: number): unknown;
+}
+
+const WHOLE = { left: 0, top: 0, right: 1, bottom: 1 };
+const DEFAULT_SIDE = 1_568;
+/** Bedrock takes 5 MB of base64. */
+const DEFAULT_BYTES = 3_000_000;
+/** Small print is easier to read when it is enlarged. */
+const MAX_ENLARGEMENT = 3;
+
+export function checkPage(page: number, pages: number, noun = 'page'): void {
+  if (page > pages) throw new Unreadable(`there is no ${noun} ${page}: it has ${plural(pages, noun)}`);
+}
+
+function blank(width: number, height: number): SKRSContext2D {
+  const context = createCanvas(Math.max(1, Math.round(width)), Math.max(1, Math.round(height))).getContext('2d');
+  Object.assign(context, { fillStyle: 'white', imageSmoothingQuality: 'high' });
+  context.fillRect(0, 0, context.canvas.width, context.canvas.height);
+  return context;
+}
+
+/** Without loss if that fits, and otherwise as the largest JPEG that does. */
+export function encode(canvas: Canvas, maxBytes: number): Picture {
+  const { width, height } = canvas;
+  let picture: Picture = { type: 'image/png', width, height, bytes: canvas.encodeSync('png') };
+  for (let scale = 1; picture.bytes.length > maxBytes; ) {
+    const context = blank(width * scale, height * scale);
+    const smaller = context.canvas;
+    context.drawImage(canvas, 0, 0, smaller.width, smaller.height);
+    const bytes = smaller.encodeSync('jpeg', maxBytes < DEFAULT_BYTES ? 55 : 90);
+    picture = { type: 'image/jpeg', width: smaller.width, height: smaller.height, bytes };
+    scale *= Math.min(0.93, Math.sqrt(maxBytes / bytes.length));
+  }
+  return picture;
+}
+
+export async function draw(subject: Subject, view: View): Promise<Rendered> {
+  const { part = WHOLE, maxSide = DEFAULT_SIDE, keepBytes } = view;
+  const [width, height] = [(part.right - part.left) * subject.width, (part.bottom - part.top) * subject.height];
+  if (!(width > 0 && height > 0)) throw new Unreadable('the part to show is empty');
+  const scale = Math.min(subject.maxScale, maxSide / Math.max(width, height));
+  const { canvas } = blank(width * scale, height * scale);
+  await subject.paint(canvas, scale, -part.left * subject.width * scale, -part.top * subject.height * scale);
+  return {
+    ...encode(canvas, DEFAULT_BYTES),
+    pages: subject.pages,
+    pageSize: { width: subject.width, height: subject.height },
+    ...(keepBytes && { kept: encode(canvas, keepBytes) }),
+  };
+}
+
+/** A picture file, or a page of a TIFF. */
+export async function drawImage(bytes: Uint8Array, view: View): Promise<Rendered> {
+  const { page = 1 } = view;
+  const pages = imagePages(bytes);
+  checkPage(page, pages.length);
+  const { file, isTiff } = pages[page - 1] as (typeof pages)[number];
+  const image = await loadImage(isTiff ? await (await import('../ocr/engine.js')).toPng(file(), 'imageColor') : file());
+  const { width, height } = image;
+  const paint: Subject['paint'] = (canvas, scale, x, y) =>
+    canvas.getContext('2d').drawImage(image, x, y, width * scale, height * scale);
+  return draw({ width, height, pages: pages.length, maxScale: view.part ? MAX_ENLARGEMENT : 1, paint }, view);
+}
