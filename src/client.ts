@@ -1,6 +1,6 @@
 // `dogged/client`: start, watch and steer runs. It loads no worker code.
 
-export { renderDocx, renderReport } from './report/index.js';
+export { renderDocx, renderReport, renderXlsx } from './report/index.js';
 export { type ConnectOptions, connect, type Dogged, type StartOptions } from './runs/dogged.js';
 export type { FollowOptions } from './runs/history/follow.js';
 export type { RunHandle } from './runs/run-handle.js';
@@ -13,6 +13,7 @@ export type { Effort, ProviderName } from './schema/model.js';
 export type { Review, Status } from './schema/names.js';
 export type { ExtendOptions, ForkOptions, ListOptions, PriceTable, RunInput, RunOptions } from './schema/options.js';
 export type {
+  QueryResult,
   Report,
   RunEvent,
   SourceRead,

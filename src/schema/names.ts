@@ -24,6 +24,6 @@ export type CoverageKind = (typeof COVERAGE_KINDS)[number];
 
 export const STEP_KINDS = ['step', 'compaction', 'wrap_up', 'review', 'format'] as const;
 
-export const REPORT_FORMATS = ['md', 'json', 'html', 'docx'] as const;
+export const REPORT_FORMATS = ['md', 'json', 'html', 'docx', 'csv', 'xlsx'] as const;
 export type ReportFormat = (typeof REPORT_FORMATS)[number];
-export type TextFormat = Exclude<ReportFormat, 'docx'>;
+export type TextFormat = Exclude<ReportFormat, 'docx' | 'xlsx'>;

@@ -110,6 +110,18 @@ export interface Inheritance {
   leftOut?: number;
 }
 
+const queryResultSchema = z.object({
+  query: z.string(),
+  /** The numbers of the citations that quote it, from 1. */
+  citations: z.array(z.int()),
+  columns: z.array(z.string()),
+  rows: z.array(z.array(z.string().nullable())),
+  /** The query gave more than the run was shown. */
+  partial: z.literal(true).optional(),
+});
+/** The rows that a cited query gave. */
+export type QueryResult = z.infer<typeof queryResultSchema>;
+
 export const reportSchema = statusSchema
   .partial({ taskQueue: true, lastStep: true, lastAction: true, approvals: true, served: true, retrying: true })
   .extend({
@@ -122,6 +134,7 @@ export const reportSchema = statusSchema
     unread: z.array(unreadSchema).optional(),
     /** The web addresses in the answer that stood in a source's text. They stay links, as do the pages that were read. */
     links: z.array(z.string()).optional(),
+    queries: z.array(queryResultSchema).optional(),
     spending: spendingSchema.optional(),
     subAgents: z.array(subAgentSchema).optional(),
     told: z.array(toldSchema).optional(),

@@ -1,5 +1,6 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { read, utils } from '@e965/xlsx';
 import { expect, test } from '@jest/globals';
 import mammoth from 'mammoth';
 import { call } from '../support/shop.js';
@@ -18,6 +19,20 @@ test("report --out takes its format from the file's name, and refuses a name tha
   expect(readFileSync(join(root, 'report.2026-01'), 'utf8')).toMatch(/^# How are payments taken\?/);
   const { value } = await mammoth.convertToHtml({ buffer: readFileSync(join(root, 'Report.DOCX')) });
   expect(value).toMatch(/<li id="footnote-\d+">.*a single gateway.*README\.md:3/);
-  expectOneLine(pdf, /cannot be written as \.pdf\. The formats are md, json, html, docx\./);
+  expectOneLine(pdf, /cannot be written as \.pdf\. The formats are md, json, html, docx, csv, xlsx\./);
   expect(existsSync(join(root, 'report.pdf'))).toBe(false);
+});
+
+test('a cited query is exported with all its rows, and one that is not cited is left out', async () => {
+  const query = (text) => call('sql', { tables: [{ name: 't', path: 'jobs.csv' }], query: text });
+  const answer = 'The first town has 1000 jobs.<ref src="S2">| Town 0 | 1000 |</ref>';
+  const { root, json, dogged } = await newUser([query('SELECT 1 AS one FROM t LIMIT 1'), query('FROM t'), answer]);
+  const rows = Array.from({ length: 300 }, (_, at) => [`Town ${at}`, 1000 + at]);
+  writeFileSync(join(root, 'jobs.csv'), ['town,jobs', ...rows].join('\n'));
+  const { id } = await json(['run', 'How many jobs?']);
+  const [csv] = await Promise.all([dogged(['report', id, '--format', 'csv']), json(['report', id, '--out', 'a.xlsx'])]);
+  expect(csv.stdout.trim().split('\r\n')).toEqual(['town,jobs', ...rows.map(String)]);
+  const { Sheets, SheetNames } = read(readFileSync(join(root, 'a.xlsx')));
+  expect(SheetNames).toEqual(['Query 1', 'About']);
+  expect(utils.sheet_to_json(Sheets['Query 1'], { header: 1 }).slice(1)).toEqual(rows);
 });

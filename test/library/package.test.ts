@@ -104,7 +104,7 @@ test('the package exports only its public names', async () => {
     console.log(Object.keys(await import('dogged/' + entry)).join(' '))`;
   const { stdout } = await node(['--input-type=module', '-e', program], { cwd }).ended;
   expect(stdout.trim().split('\n')).toEqual([
-    'DoggedError connect renderDocx renderReport',
+    'DoggedError connect renderDocx renderReport renderXlsx',
     'RetryableToolError ToolError createWorker defineTool proxyFetch toolOutput',
     'startScriptedModel',
     'approveSignal cancelSignal conversationQuery denySignal doggedMemory doggedNotify pauseSignal research resumeSignal steerSignal wrapUpSignal',

@@ -1,6 +1,6 @@
 import { extname } from 'node:path';
 import { replaceFile } from '../../platform/replace-file.js';
-import { renderDocx, renderReport } from '../../report/index.js';
+import { renderFile } from '../../report/index.js';
 import type { SourcePassage } from '../../schema/citation.js';
 import { DoggedError } from '../../schema/errors.js';
 import { parseWith, whole } from '../../schema/fields.js';
@@ -26,10 +26,12 @@ const FORMATS: Record<string, ReportFormat> = {
   '.htm': 'html',
   '.docx': 'docx',
   '.md': 'md',
+  '.csv': 'csv',
+  '.xlsx': 'xlsx',
 };
 /** Names that promise a format which is not offered. Any other, such as `.txt` or a date, gets Markdown. */
 const OTHER_FORMATS =
-  /^\.(?:pdf|docm?|dotx?|od[tsp]|rtf|pages|epub|tex|xlsx?|pptx?|[ct]sv|xml|xhtml|mhtml?|ya?ml|png|jpe?g|svg|zip|gz)$/;
+  /^\.(?:pdf|docm?|dotx?|od[tsp]|rtf|pages|epub|tex|xls[mb]?|pptx?|tsv|xml|xhtml|mhtml?|ya?ml|png|jpe?g|svg|zip|gz)$/;
 
 function chooseFormat({ format, json, out = '-' }: ReportFlags): ReportFormat {
   const extension = extname(out).toLowerCase();
@@ -44,8 +46,8 @@ function chooseFormat({ format, json, out = '-' }: ReportFlags): ReportFormat {
   if (json && chosen !== 'json' && out === '-') {
     throw new DoggedError('usage', `--json and --format ${chosen} both claim standard output. Drop one, or add --out.`);
   }
-  if (chosen === 'docx' && out === '-' && process.stdout.isTTY) {
-    throw new DoggedError('usage', 'A Word document cannot be shown in a terminal. Add --out report.docx.');
+  if ((chosen === 'docx' || chosen === 'xlsx') && out === '-' && process.stdout.isTTY) {
+    throw new DoggedError('usage', `A ${chosen} file cannot be shown in a terminal. Add --out report.${chosen}.`);
   }
   return chosen;
 }
@@ -60,8 +62,8 @@ export async function report(id: string, flags: ReportFlags): Promise<void> {
     say(`The run is still open. \`${clientCommand(settings, 'follow', id)}\` waits for its end.`);
 
   if (out === '-' && format === 'md') return printReport(flags, found, { commands: true });
-  const content = format === 'docx' ? await renderDocx(found) : renderReport(found, format);
-  if (out === '-') return typeof content === 'string' ? print(content.trimEnd()) : printBytes(content);
+  const content = await renderFile(found, format);
+  if (out === '-') return process.stdout.isTTY ? print(String(content).trimEnd()) : printBytes(content);
   await replaceFile(out, content).catch((error) => Promise.reject(fileFault('write', out, error)));
   say(`Wrote ${out}`);
   printResult(flags, { id, format, out }, []);

@@ -1,6 +1,6 @@
 // The routes that read.
 import type { Context } from 'hono';
-import { renderDocx, renderReport } from '../../report/index.js';
+import { renderFile } from '../../report/index.js';
 import { renderBody } from '../../report/page/index.js';
 import type { Dogged } from '../../runs/dogged.js';
 import { eventId, MEDIA_TYPES, numberParameter } from '../../schema/api.js';
@@ -18,13 +18,13 @@ function attachment({ id, round }: Report, format: string): string {
   return `attachment; filename="${name.replace(/[^ -~]+/g, '_')}"; filename*=UTF-8''${encodeURIComponent(name)}`;
 }
 
-async function sendReport(c: Context, report: Report, format: keyof typeof MEDIA_TYPES, download = format === 'docx') {
-  const content =
-    format === 'docx'
-      ? new Uint8Array(await renderDocx(report))
-      : format === 'fragment'
-        ? renderBody(report).markup
-        : renderReport(report, format);
+async function sendReport(
+  c: Context,
+  report: Report,
+  format: keyof typeof MEDIA_TYPES,
+  download = /^(docx|xlsx|csv)$/.test(format),
+) {
+  const content = format === 'fragment' ? renderBody(report).markup : new Uint8Array(await renderFile(report, format));
   c.header('Content-Type', MEDIA_TYPES[format]);
   if (format === 'html') c.header('Content-Security-Policy', REPORT_POLICY);
   if (download) c.header('Content-Disposition', attachment(report, format === 'fragment' ? 'txt' : format));

@@ -120,6 +120,7 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
       timeline: account.timeline,
       ...account.sources.list(),
       links: account.links.within(result.answer),
+      ...account.queries.citedIn(result.citations),
       spending: account.spending.settle(result, subAgents),
       subAgents: [...(await readInheritedSubAgents(earlier, subAgentReader(client))), ...subAgents],
       told: account.told,

@@ -1,12 +1,20 @@
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { ReportFormat } from '../../../schema/names.js';
+import type { RunResult } from '../../../schema/result.js';
 import { runUrl } from '../shared/api.js';
 import { numberIn } from '../shared/fields.js';
 import { Failure } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
 import { Passage } from './passage.js';
 
-const FORMATS: Record<ReportFormat, string> = { docx: 'Word', html: 'Web page', md: 'Markdown', json: 'JSON' };
+const FORMATS: Record<ReportFormat, string> = {
+  docx: 'Word',
+  html: 'Web page',
+  md: 'Markdown',
+  json: 'JSON',
+  xlsx: 'Excel',
+  csv: 'CSV',
+};
 
 interface Props {
   id: string;
@@ -75,7 +83,15 @@ export function ReportView({ id, round, onRound }: Props) {
   );
 }
 
+/** Whether the answer has a table, or cites a query. */
+const hasData = ({ answer, citations }: RunResult) =>
+  /^[\s>]*\|?[ :]*-+[ :]*\|/m.test(answer ?? '') || citations.some(({ location }) => location?.startsWith('sql '));
+
 export function Downloads({ id, round }: Omit<Props, 'onRound'>) {
+  const { data: run } = useResource<RunResult>(runUrl(id));
+  const formats = Object.entries(FORMATS).filter(
+    ([format]) => round || (run && hasData(run)) || !/csv|xlsx/.test(format),
+  );
   const menu = useRef<HTMLDetailsElement>(null);
   const close = () => menu.current?.removeAttribute('open');
   useEffect(() => {
@@ -89,7 +105,7 @@ export function Downloads({ id, round }: Omit<Props, 'onRound'>) {
     <details class="menu" ref={menu}>
       <summary class="button">Download</summary>
       <div>
-        {Object.entries(FORMATS).map(([format, label]) => (
+        {formats.map(([format, label]) => (
           <a href={runUrl(id, '/report', { format, round, download: true })} download onClick={close}>
             {label} <small>.{format}</small>
           </a>

@@ -11,6 +11,7 @@ import { blocksOf } from '../../../workflows/rules/conversation/messages.js';
 import type { Checkpoint } from '../../../workflows/rules/run/protocol.js';
 import type { Entry } from '../journal.js';
 import { Story } from '../story.js';
+import { QueryTally } from './queries.js';
 import { SourceTally } from './sources.js';
 
 /** The web addresses that stood in what a run was shown. */
@@ -95,6 +96,7 @@ export class Account {
   readonly told: ToldMessage[] = [];
   readonly sources = new SourceTally();
   readonly links = new LinkTally();
+  readonly queries = new QueryTally();
   readonly spending = new SpendingTally();
   /** Present on a fork. */
   inheritance?: Inheritance;
@@ -110,6 +112,7 @@ export class Account {
       this.started = true;
       for (const source of sourcesOf(entry.state.conversation))
         this.links.addOutput(source, source.origin.kind === 'tool' && source.origin.call);
+      this.queries.add(sourcesOf(entry.state.conversation));
       this.root = entry.state.setup.root?.path;
       this.sources.inherit(entry.state, this.inheritance);
     }
@@ -125,7 +128,9 @@ export class Account {
       this.closeStep();
       this.timeline.push(event.step);
     }
-    if (entry.type === 'checkpoint') this.addTold(entry.checkpoint);
+    if (entry.type !== 'checkpoint') return;
+    this.addTold(entry.checkpoint);
+    this.queries.add(sourcesOf({ messages: entry.checkpoint.added }));
   }
 
   /** Shortens the last step's results, once no later entry can replace them. */

@@ -16,7 +16,7 @@ function runOf(report: Report): SubAgentReport['run'] {
 /** The sub-agents that a run's steps started. What each cost goes on its call, and what it read into the account. */
 export async function readSubAgents(
   parentId: string,
-  { timeline, sources, links }: Account,
+  { timeline, sources, links, queries }: Account,
   readReport: (id: string) => Promise<Report>,
 ): Promise<SubAgentReport[]> {
   const started = ({ tool, result }: StepCall) => tool === DELEGATE && !NOT_STARTED.test(result?.text ?? '');
@@ -32,6 +32,7 @@ export async function readSubAgents(
     call.usd = report.usd;
     links.add(report.links);
     sources.addReport(report);
+    queries.addReport(report);
     return { ...asked, run: runOf(report), subAgents: report.subAgents ?? [] };
   });
 }
