@@ -1,5 +1,9 @@
 import { fileURLToPath } from 'node:url';
 
+// No test may reach the models' hub, or spend time on vectors that it did not ask for.
+for (const name of Object.keys(process.env)) if (/^DOGGED_(EMBEDDINGS|MODELS)/.test(name)) delete process.env[name];
+Object.assign(process.env, { DOGGED_EMBEDDINGS: 'off', HF_ENDPOINT: 'http://127.0.0.1:1' });
+
 /** `npm run test:release` runs these, and `npm test` all the rest. */
 export const RELEASE_CHECKS = ['library/package', 'library/tutorial', 'faults/soak'].map(
   (name) => `<rootDir>/test/${name}.test.ts`,

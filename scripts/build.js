@@ -1,6 +1,6 @@
 // Compiles src into dist, then bundles the console's page, and the workflows so that a worker starts without webpack.
 import { execFileSync } from 'node:child_process';
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, cpSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { bundleWorkflowCode, DefaultLogger } from '@temporalio/worker';
 import { build } from 'esbuild';
@@ -23,6 +23,13 @@ rmSync('dist', { recursive: true, force: true });
 execFileSync(process.execPath, ['node_modules/typescript/bin/tsc'], { stdio: ['ignore', 2, 2] });
 chmodSync('dist/cli/main.js', 0o755);
 restoreFieldComments('src/schema', 'dist/schema');
+
+// The embedding model needs 15 MB of this package's 145. The package has no licence file of its own.
+for (const name of ['ort.wasm.min.mjs', 'ort-wasm-simd-threaded.mjs', 'ort-wasm-simd-threaded.wasm']) {
+  cpSync(`node_modules/onnxruntime-web/dist/${name}`, `dist/onnxruntime/${name}`);
+}
+const microsoft = 'Copyright (c) Microsoft Corporation';
+writeFileSync('dist/onnxruntime/LICENSE', readFileSync('LICENSE', 'utf8').replace(/^Copyright .*/m, microsoft));
 
 const { STYLE } = await import('../dist/report/page/style.js');
 await build({

@@ -58,7 +58,7 @@ try {
   const inherited = Object.entries(process.env).filter(
     ([name]) => !/^(ANTHROPIC_|OPENAI_|TEMPORAL_|OTEL_|NODE_PATH)/.test(name),
   );
-  const own = { DOGGED_HOME: join(scratch, 'home'), XDG_CACHE_HOME: join(scratch, 'cache') };
+  const own = { DOGGED_HOME: join(scratch, 'home'), XDG_CACHE_HOME: join(scratch, 'cache'), DOGGED_EMBEDDINGS: 'off' };
   const dogged = (args, env) =>
     promisify(execFile)(bin, args, { cwd: project, env: { ...Object.fromEntries(inherited), ...own, ...env } });
   console.error(`Indexing ${paths.length} files.`);

@@ -39,6 +39,7 @@ export async function withWorker(rig, measure, { checkout = CHECKOUT, probe = tr
       ...model.env,
       DOGGED_HOME: join(scratch, 'home'),
       XDG_CACHE_HOME: cache,
+      DOGGED_EMBEDDINGS: 'off',
       TEMPORAL_ADDRESS: rig.client.connection.options.address,
     },
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],
