@@ -25,6 +25,11 @@ export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains' | 'schem
   schema?: string;
 }
 
+/** Of a command through which others start runs. */
+export interface ServerFlags extends WorkerFlags, RunFlags {
+  maxTotalUsd?: number;
+}
+
 const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6 };
 
 /** Reads `150000`, `150,000` or `150k`. Anything else is NaN, which every schema refuses. */
@@ -114,6 +119,14 @@ export function runOptions(): Option[] {
     ]),
   ];
 }
+
+/** The terms of the runs that others start through a command. */
+export const serverOptions = () => [
+  ...runOptions().filter(({ long }) => long !== '--id' && long !== '--schema'),
+  new Option('--max-total-usd <dollars>', 'cost of all runs started through MCP (default: 5 times --max-usd)')
+    .argParser(toDollars)
+    .helpGroup('Budgets:'),
+];
 
 export function queueOptions(): Option[] {
   return grouped('Worker options:', [

@@ -19,6 +19,7 @@ import {
   providerOption,
   queueOptions,
   runOptions,
+  serverOptions,
   servingOptions,
   tagOption,
 } from './flags.js';
@@ -55,9 +56,13 @@ function addRunning(program: Command): void {
     count('--port <n>', 'the port to listen on (default: 7380)'),
     new Option('--host <address>', 'the address to listen on (default: 127.0.0.1)'),
     list('--public-url <url>', 'an address by which people reach it, as behind a proxy'),
-    ...runOptions().filter(({ long }) => long !== '--id' && long !== '--schema'),
+    ...serverOptions(),
     ...hostingOptions(),
   ]).action(async (flags) => (await import('./commands/serve.js')).serve(flags));
+  add(program, 'mcp', 'let another agent start runs, over MCP on standard input', [
+    ...serverOptions(),
+    ...hostingOptions(),
+  ]).action(async (flags) => (await import('./commands/mcp.js')).mcp(flags));
   add(program, 'resume <id>', 'go on with an interrupted, paused or parked run', hostingOptions()).action(
     async (id, flags) => (await starting()).resume(id, flags),
   );

@@ -1,7 +1,7 @@
 // Which worker may serve a run, and what to tell the user when none does.
 
 import type { Client } from '@temporalio/client';
-import { DEMO_QUEUE_PREFIX } from '../platform/home.js';
+import { belongsTo, DEMO_QUEUE_PREFIX } from '../platform/home.js';
 import { commandLine } from '../platform/invocation.js';
 import { findPollers } from '../runs/history/liveness.js';
 import { DoggedError } from '../schema/errors.js';
@@ -21,9 +21,7 @@ export async function workersOn(client: Client, taskQueue: string): Promise<stri
   return pollers.filter(({ seenAt }) => Date.now() - seenAt < POLL_MS).map(({ identity }) => identity);
 }
 
-/** The root's private queue, or one that a run there was given for itself. */
-export const isOwn = ({ ownQueue }: Settings, taskQueue: string) =>
-  taskQueue === ownQueue || taskQueue.startsWith(`${ownQueue}~`);
+export const isOwn = ({ ownQueue }: Settings, taskQueue: string) => belongsTo(ownQueue, taskQueue);
 
 /** Whether a command that follows a run on this queue hosts a worker. */
 export function hostsOn(settings: Settings, taskQueue: string): boolean {

@@ -2,8 +2,10 @@
 
 import type { StartOptions } from '../runs/dogged.js';
 import type { Offer } from '../runs/setup/first-state.js';
+import { parseWith } from '../schema/fields.js';
+import { inputSchema } from '../schema/options.js';
 import { openToolbox, specOf } from '../tools/toolbox.js';
-import { givenValues, type RunFlags, runOptions, type WorkerFlags } from './flags.js';
+import { givenValues, type RunFlags, runOptions, type ServerFlags, type WorkerFlags } from './flags.js';
 import { readPrices, readSchema, readText } from './input.js';
 import { mergeOptions, type Settings } from './settings.js';
 
@@ -16,6 +18,11 @@ export async function readRunOptions(flags: RunFlags & WorkerFlags): Promise<Omi
     // The run keeps the limit whichever worker serves it.
     ...(flags.allowDomains && { domains: flags.allowDomains }),
   };
+}
+
+export async function readServerTerms(flags: ServerFlags) {
+  const { schema: _schema, ...defaults } = await readRunOptions(flags);
+  return { defaults, maxTotalUsd: parseWith(inputSchema.shape.maxUsd, flags.maxTotalUsd, '--max-total-usd') };
 }
 
 /** What a worker with these settings would offer, apart from the tools of MCP servers. */

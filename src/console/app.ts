@@ -29,6 +29,8 @@ export interface AppOptions {
   hostname: string;
   publicUrls: URL[];
   maxStreams?: number;
+  /** Answers at `/mcp`. */
+  mcp?(request: Request): Promise<Response>;
   /** Told of faults that are not the caller's. */
   onError?(error: unknown): void;
 }
@@ -37,7 +39,7 @@ function refuseLargeBody(): never {
   throw new Refusal('too_large', `The body is over the limit of ${plural(MAX_BODY_BYTES, 'byte')}.`);
 }
 
-export function createApp({ dogged, token, host, hostname, publicUrls, maxStreams, onError }: AppOptions) {
+export function createApp({ dogged, token, host, hostname, publicUrls, maxStreams, mcp, onError }: AppOptions) {
   const info = describeServer(host, dogged);
   const viewers = new Viewers(dogged, maxStreams);
   const demo = new Demo(dogged);
@@ -49,7 +51,9 @@ export function createApp({ dogged, token, host, hostname, publicUrls, maxStream
   const { signIn, requireToken } = tokenGuards(token, publicUrls);
 
   const app = new Hono().use(securityHeaders, checkAddresses(hostname, publicUrls));
-  app.use('/api/*', requireToken, bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }));
+  const limitBody = bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody });
+  app.use('/api/*', requireToken, limitBody);
+  if (mcp) app.all('/mcp', requireToken, limitBody, (c) => mcp(c.req.raw));
   app.get('/api/openapi.json', (c) => c.json(describeApi()));
   for (const [name, route] of Object.entries<Route>(ROUTES)) {
     const [method = '', path = ''] = name.split(' ');

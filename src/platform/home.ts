@@ -32,6 +32,9 @@ export function privateTaskQueue(root: string, env = process.env): string {
   return ['dogged', ...words, digest.slice(0, 12)].join('-');
 }
 
+/** Whether it is that queue, or one that a run there was given for itself. */
+export const belongsTo = (queue: string, taskQueue: string) => taskQueue === queue || taskQueue.startsWith(`${queue}~`);
+
 /** Resolves links in the part of a path that exists, so the answer stays the same once the rest is created. */
 function realPath(path: string): string {
   if (existsSync(path)) return realpathSync.native(path);

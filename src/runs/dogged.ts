@@ -83,9 +83,9 @@ export class Dogged {
     return (await listPage(this.temporal, options)).runs;
   }
 
-  /** @internal */
-  listPage(options: ListOptions): Promise<RunPage> {
-    return listPage(this.temporal, options);
+  /** @internal With a queue, only its runs. */
+  listPage(options: ListOptions, queue?: string): Promise<RunPage> {
+    return listPage(this.temporal, options, queue);
   }
 
   /** @internal Throws unless Temporal answers within this time. */

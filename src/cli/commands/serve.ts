@@ -4,21 +4,22 @@ import { isLoopback, parsePublicUrl } from '../../console/access.js';
 import type { Host } from '../../console/host.js';
 import { startConsole } from '../../console/server.js';
 import { loadToken } from '../../console/token.js';
+import { DelegatedRuns } from '../../mcp-server/delegated-runs.js';
 import { requireProviderCredentials } from '../../models/providers/index.js';
 import { DoggedError } from '../../schema/errors.js';
 import { parseWith, whole } from '../../schema/fields.js';
 import type { RunOptions } from '../../schema/options.js';
 import { drain } from '../attend.js';
 import { describeFailure } from '../failure.js';
-import type { RunFlags, WorkerFlags } from '../flags.js';
+import type { ServerFlags } from '../flags.js';
 import { planWorker } from '../own-worker.js';
 import { hostsOn, workerCommand } from '../queues.js';
-import { checkRun, expectedOffer, readRunOptions } from '../run-input.js';
+import { checkRun, expectedOffer, readServerTerms } from '../run-input.js';
 import { connectWith, loadSettings, type Settings } from '../settings.js';
 import { stopSignal, whenStopped } from '../stop.js';
 import { printResult, say } from '../terminal/output.js';
 
-interface ServeFlags extends WorkerFlags, RunFlags {
+interface ServeFlags extends ServerFlags {
   port?: number;
   host?: string;
   publicUrl?: string[];
@@ -54,7 +55,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const publicUrls = flags.publicUrl?.map(parsePublicUrl);
   const settings = await loadSettings(flags);
   const { token, file } = await loadToken();
-  const { schema: _schema, ...defaults } = await readRunOptions(flags);
+  const { defaults, maxTotalUsd } = await readServerTerms(flags);
   const expected = await expectedOffer(settings);
   checkRun({ ...defaults, question: '?' }, expected);
   const hosting = await chooseWorker(settings, defaults);
@@ -65,7 +66,17 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const root = resolve(settings.root);
   const host = { ...hosting, root, defaults, offer: worker?.offer ?? expected, isOfferComplete: worker !== undefined };
   const onError = (error: unknown) => say(`error: ${Object(error).stack ?? inspect(error)}`);
-  const server = await startConsole({ dogged, token, host, hostname, port, publicUrls, onError });
+  const delegated = new DelegatedRuns({
+    defaults,
+    maxTotalUsd,
+    offer: expected,
+    connect: async () => dogged,
+    async requireWorker() {
+      if (hosting.worker === 'no_key') throw new DoggedError('unavailable', hosting.advice ?? '');
+    },
+  });
+  const mcp = async (request: Request) => (await import('../../mcp-server/index.js')).answerHttp(delegated, request);
+  const server = await startConsole({ dogged, token, host, mcp, hostname, port, publicUrls, onError });
 
   const stop = stopSignal();
   const serving = worker?.run();

@@ -3,6 +3,7 @@ import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import pLimit from 'p-limit';
 import { z } from 'zod';
+import { belongsTo } from '../../platform/home.js';
 import { DoggedError } from '../../schema/errors.js';
 import { parseWith } from '../../schema/fields.js';
 import { isOpen } from '../../schema/names.js';
@@ -125,9 +126,10 @@ const fold = (text: string) =>
     .toUpperCase()
     .normalize();
 
-function filterFor({ status, words = '', subAgents = false, tags }: ListOptions) {
+function filterFor({ status, words = '', subAgents = false, tags }: ListOptions, queue: string | undefined) {
   const wanted = fold(words).split(/\s+/).filter(Boolean);
-  return ({ run, isSubAgent }: RunRecord) => {
+  return ({ run, isSubAgent, taskQueue }: RunRecord) => {
+    if (queue !== undefined && !belongsTo(queue, taskQueue)) return false;
     if ((isSubAgent && !subAgents) || (status && !status.includes(run.status)) || !hasTags(run.tags, tags))
       return false;
     if (wanted.length === 0) return true;
@@ -159,11 +161,11 @@ async function withServed(client: Client, records: RunRecord[]): Promise<RunSumm
 }
 
 /** Runs, newest first. Reading stops once no further record could be on the page. */
-export async function listPage(client: Client, given: ListOptions = {}): Promise<RunPage> {
+export async function listPage(client: Client, given: ListOptions = {}, queue?: string): Promise<RunPage> {
   const options = parseWith(listOptionsSchema, given, 'the options');
   const { status, waitingFirst = false, limit = Number.POSITIVE_INFINITY, cursor } = options;
   const after = cursor === undefined ? undefined : fromCursor(cursor);
-  const matches = filterFor(options);
+  const matches = filterFor(options, queue);
   const positionOf = ({ run, startedAt }: RunRecord): Position => [
     waitingFirst && (run.status === 'waiting' || run.status === 'paused'),
     startedAt,
