@@ -22,7 +22,7 @@ export type Refusal = { kind: 'refused'; category: string };
 
 const REFUSALS = /\b(cyber_policy|bio_policy|\w*policy_violation|content_filter)\b/;
 
-type Meaning = BlockedReason | 'transient' | 'overflow' | 'unusable' | 'rejected' | 'wrong_api';
+type Meaning = BlockedReason | 'transient' | 'overflow' | 'unusable' | 'rejected' | 'wrong_api' | 'text_only';
 
 /** Any one of `codes`, `message` and `status` is enough. */
 interface Rule {
@@ -55,6 +55,12 @@ const RULES: Rule[] = [
     meaning: 'credentials',
     codes: /ExpiredToken|UnrecognizedClient|InvalidSignatureException/i,
     message: /security token included in the request is (invalid|expired)|API key not valid|pass a valid API key/i,
+  },
+  // Some servers say this with a status of 500.
+  {
+    meaning: 'text_only',
+    message:
+      /image input (modality )?is not|(support|required for) (image|vision|multimodal)|image_url is only supported|unknown variant .image_url|not a multimodal model/i,
   },
   // Google's word for a model that the key's tier does not include.
   { meaning: 'permission', message: /Quota exceeded.*\blimit: 0(?!\.?\d)/is },
@@ -99,6 +105,8 @@ const BLOCKED: Record<BlockedReason, string> = {
   permission: 'The API key or its account is not allowed to do this',
 };
 
+export const NO_VISION = 'The model cannot see pictures: it has no vision. Use the text, and say what went unseen.';
+
 const OPENAI_ADDRESS = 'Check OPENAI_BASE_URL, which usually ends in /v1.';
 
 const WRONG_API: Record<ProviderName, string> = {
@@ -137,6 +145,8 @@ function classifyApiError(error: ApiError, provider: ProviderName): Failure | Re
       return { kind: 'unusable', detail };
     case 'wrong_api':
       return { kind: 'rejected', detail: `${WRONG_API[provider]} It answered ${said}`, mayHideReply };
+    case 'text_only':
+      return { kind: 'rejected', detail: `${NO_VISION} ${detail}` };
     case 'rejected':
       return { kind: 'rejected', detail, requestId };
     case undefined:

@@ -5,6 +5,9 @@ import type { ModelRequest } from '../workflows/rules/run/protocol.js';
 import type { Setup } from '../workflows/rules/run/state.js';
 import type { Prompt } from './provider.js';
 
+/** The most that a picture of up to 1,568 pixels a side counts as: 3,136 at Anthropic, and 2,882 at OpenAI. */
+export const PICTURE_TOKENS = 4_000;
+
 const lowEffort = (model: Model) => model.efforts.find((effort) => effort === 'low');
 
 /** One message, with no system prompt, tools or caching. */

@@ -7,6 +7,12 @@ import type { Block, Message } from '../workflows/rules/conversation/messages.js
 import type { StopReason } from '../workflows/rules/run/protocol.js';
 import type { ToolSpec } from '../workflows/rules/run/state.js';
 
+export interface Image {
+  type: 'image/png' | 'image/jpeg';
+  /** In base64. */
+  data: string;
+}
+
 export interface Prompt {
   model: Model;
   maxTokens: number;
@@ -22,6 +28,8 @@ export interface Prompt {
   /** A later request will start as this one does. */
   cache?: boolean;
   search?: HelperRequest['search'];
+  /** Is shown before `messages`, which must then be a string. */
+  picture?: Image;
 }
 
 export interface Completion {
@@ -101,6 +109,7 @@ export interface HelperRequest {
   maxTokens: number;
   /** Lets the model run one web search, in these domains if any are given. */
   search?: { domains?: string[] };
+  picture?: Image;
 }
 
 export interface HelperReply {

@@ -15,6 +15,7 @@ import {
   toTool,
   unseal,
 } from './openai.js';
+import { imageBlock } from './pictures.js';
 import { type Block, checkShape, type MessageRequest } from './request.js';
 
 const call = z.strictObject({
@@ -41,8 +42,17 @@ const markedText = z.tuple([
   }),
 ]);
 
+const userPart = z.discriminatedUnion('type', [
+  markedText.def.items[0].partial({ cache_control: true }),
+  z.strictObject({
+    type: z.literal('image_url'),
+    image_url: z.strictObject({ url: z.string(), detail: z.enum(['high', 'auto']).optional() }),
+  }),
+]);
+
 const message = z.discriminatedUnion('role', [
-  z.strictObject({ role: z.enum(['system', 'user']), content: z.string().min(1).or(markedText) }),
+  z.strictObject({ role: z.literal('system'), content: z.string().min(1).or(markedText) }),
+  z.strictObject({ role: z.literal('user'), content: z.string().min(1).or(z.array(userPart).min(1)) }),
   z.strictObject({ role: z.literal('tool'), tool_call_id: z.string(), content: z.string().or(markedText) }),
   assistant,
 ]);
@@ -90,10 +100,15 @@ function thoughtIn(sent: z.infer<typeof assistant>, path: string, { thinking: pl
 
 function toMessage(sent: Request['messages'][number], path: string, server: ChatServer) {
   if (sent.role !== 'assistant') {
-    const { text, ...part } = typeof sent.content === 'string' ? { text: sent.content } : sent.content[0];
-    const blocks =
-      sent.role === 'tool' ? [resultBlock(sent.tool_call_id, text)] : text.split(INSTRUCTION).map(textBlock);
-    if ('cache_control' in part) Object.assign(blocks.at(-1) ?? {}, { cache_control: part.cache_control });
+    const parts = typeof sent.content === 'string' ? [textBlock(sent.content)] : sent.content;
+    const blocks = parts.flatMap((part): Block[] => {
+      if (part.type === 'image_url') return [imageBlock(part.image_url.url)];
+      const { text } = part;
+      const own =
+        sent.role === 'tool' ? [resultBlock(sent.tool_call_id, text)] : text.split(INSTRUCTION).map(textBlock);
+      if ('cache_control' in part) Object.assign(own.at(-1) ?? {}, { cache_control: part.cache_control });
+      return own;
+    });
     return says(sent.role === 'tool' ? 'user' : sent.role, ...blocks);
   }
   const calls = (sent.tool_calls ?? []).map(({ id, function: given }) => callBlock(id, given.name, given.arguments));
@@ -120,7 +135,7 @@ export function readChatRequest(sent: unknown, server: ChatServer, find: (id: st
   const failing = server.failsOn?.find((keyword) => schemas.some((node) => keyword in node));
   if (failing) throw new Rejection(`tools: a schema with ${failing} cannot be parsed`);
   if (request.tool_choice === 'none' && !request.tools) throw new Rejection("tool_choice is only allowed with 'tools'");
-  const isMarked = request.cache_control || request.messages.some(({ content }) => Array.isArray(content));
+  const isMarked = request.cache_control || nodesOf(request.messages).some((node) => node.cache_control);
   if (isMarked && !isHostedClaude(model)) throw new Rejection(`cache_control: not supported on ${model.id}`);
   const automatic = isHostedClaude(model) ? request.cache_control : ({ type: 'ephemeral' } as const);
   const messages = request.messages.map((each, index) => toMessage(each, `messages.${index}`, server));

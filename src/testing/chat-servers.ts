@@ -6,6 +6,8 @@ export interface ChatServer {
   thinking?: 'reasoning' | 'reasoning_content' | 'reasoning_details' | 'signature';
   /** The error for a prompt that is too long. Without one, old messages are dropped silently. */
   overflow?(tokens: number, window: number): ErrorReply;
+  /** The error for a picture, from a model that cannot see. */
+  textOnly: ErrorReply;
   /** The longest reply must fit the window too. */
   reservesReply?: true;
   readsOnlyMaxTokens?: true;
@@ -23,8 +25,12 @@ const maximumLength = (tokens: number, window: number): ErrorReply => ({
 });
 
 export const CHAT_SERVERS: Record<NonNullable<ScriptedModelOptions['chatServer']>, ChatServer> = {
-  openai: { overflow: maximumLength },
+  openai: {
+    overflow: maximumLength,
+    textOnly: { status: 400, message: 'Invalid content type. image_url is only supported by certain models.' },
+  },
   ollama: {
+    textOnly: { status: 500, message: 'this model is missing data required for image input' },
     thinking: 'reasoning',
     readsOnlyMaxTokens: true,
     ignoresToolChoice: true,
@@ -32,6 +38,7 @@ export const CHAT_SERVERS: Record<NonNullable<ScriptedModelOptions['chatServer']
     needsNoKey: true,
   },
   'llama.cpp': {
+    textOnly: { status: 500, message: 'image input is not supported - hint: you may need to provide the mmproj' },
     thinking: 'reasoning_content',
     needsNoKey: true,
     failsOn: ['maxLength', 'pattern'],
@@ -41,9 +48,21 @@ export const CHAT_SERVERS: Record<NonNullable<ScriptedModelOptions['chatServer']
       message: `request (${tokens} tokens) exceeds the available context size (${window} tokens), try increasing it`,
     }),
   },
-  vllm: { thinking: 'reasoning', overflow: maximumLength, reservesReply: true, hasNoCache: true, needsNoKey: true },
-  openrouter: { thinking: 'reasoning_details', overflow: maximumLength },
+  vllm: {
+    textOnly: { status: 400, message: 'The model is not a multimodal model' },
+    thinking: 'reasoning',
+    overflow: maximumLength,
+    reservesReply: true,
+    hasNoCache: true,
+    needsNoKey: true,
+  },
+  openrouter: {
+    textOnly: { status: 404, message: 'No endpoints found that support image input' },
+    thinking: 'reasoning_details',
+    overflow: maximumLength,
+  },
   gemini: {
+    textOnly: { status: 400, message: 'Image input modality is not enabled for this model' },
     thinking: 'signature',
     failsOn: ['const', 'exclusiveMinimum', 'propertyNames', 'prefixItems'],
     overflow: (tokens, window) => ({

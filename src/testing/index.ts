@@ -6,6 +6,6 @@
 //
 // Its rules are from the providers' documentation and SDKs of December 2026, and have not been compared with the live
 // APIs. A token is `bytesPerToken` bytes, with nothing for framing. It does not check strict schemas, structured output
-// or the insides of images. On OpenAI's protocols it takes only text and function tools, and the fields that dogged sends.
+// or a picture's pixels. On OpenAI's protocols it takes only text, pictures and function tools, and the fields that dogged sends.
 export { startScriptedModel } from './server.js';
 export type { Reply, Script, ScriptedModel, ScriptedModelOptions, Turn } from './types.js';

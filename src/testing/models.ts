@@ -1,5 +1,6 @@
+import { CHAT_SERVERS } from './chat-servers.js';
 import { HttpError } from './errors.js';
-import type { ScriptedModelOptions } from './types.js';
+import type { ErrorReply, ScriptedModelOptions } from './types.js';
 
 export const THINKING_TYPES = ['adaptive', 'enabled', 'disabled', 'between_tools'] as const;
 export const EFFORTS = ['low', 'medium', 'high', 'xhigh', 'max'] as const;
@@ -24,6 +25,8 @@ export interface Model {
   longPrompt?: { above: number; prices: Prices };
   /** Served by a regional endpoint. */
   regional?: boolean;
+  /** Present if it cannot see: what its server answers to a picture. */
+  textOnly?: ErrorReply;
   cacheMinimum: number;
   /** The first is the default. */
   thinkingTypes: readonly ThinkingType[];
@@ -146,13 +149,14 @@ export const isGpt = ({ id }: Model) => GPT.some((model) => model.id === id);
 export const isHostedClaude = ({ id }: Model) => id.includes('claude');
 
 export function listModels(options: ScriptedModelOptions, api: 'anthropic' | 'openai'): Model[] {
-  const { models = {}, aliases = {}, contextWindow } = options;
+  const { models = {}, aliases = {}, contextWindow, chatServer = 'openai' } = options;
   const traits = api === 'openai' ? { ...OVER_OPENAI, contextWindow: OLDEST.contextWindow } : OLDEST;
   const others = Object.entries(models).map(
-    ([id, { input, output, cacheRead = input }]): Model => ({
+    ([id, { input, output, cacheRead = input, vision = true }]): Model => ({
       ...traits,
       id,
       claude: false,
+      textOnly: vision ? undefined : CHAT_SERVERS[chatServer].textOnly,
       prices: usd(input, cacheRead, output),
     }),
   );

@@ -16,6 +16,8 @@ export function textOf(block: Block): string {
       return block.text;
     case 'thinking':
       return block.thinking;
+    case 'image':
+      return '';
     case 'tool_use':
     case 'server_tool_use':
       return block.name + stringify(block.input);
@@ -25,6 +27,9 @@ export function textOf(block: Block): string {
       return canonical(block);
   }
 }
+
+export const imagesIn = (block: Block) =>
+  (block.type === 'tool_result' ? block.content : [block]).filter((each) => each.type === 'image');
 
 /**
  * A running hash of everything that the model has read, against which thinking is signed.
@@ -51,6 +56,7 @@ export class Prefix {
     }
     const id = block.type === 'tool_result' ? `${block.tool_use_id}:${!block.is_error}` : 'id' in block && block.id;
     this.addText(`${role}:${block.type}:${id}`, text);
+    for (const { source } of imagesIn(block)) this.addText('image', source.data);
   }
 
   /** Identifies the content so far, without its thinking. */

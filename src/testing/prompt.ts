@@ -2,7 +2,8 @@ import { type Breakpoint, findBreakpoints, LOOK_BACK, type Position } from './ca
 import { readConversation, type Speech } from './conversation.js';
 import { Rejection } from './errors.js';
 import type { Model } from './models.js';
-import { canonical, Prefix, textOf } from './prefix.js';
+import { countPicture } from './pictures.js';
+import { canonical, imagesIn, Prefix, textOf } from './prefix.js';
 import type { Block, CacheMark, PromptRequest } from './request.js';
 import { readSettings, type Settings } from './settings.js';
 
@@ -44,6 +45,10 @@ export function readPrompt(request: PromptRequest, model: Model, betas: string, 
     if (block) prefix.addBlock(section, block, text);
     else prefix.addText(section, text);
     tokens += countTokens(text, bytesPerToken);
+    for (const image of block ? imagesIn(block) : []) {
+      if (section !== 'user') throw new Rejection(`${path}: only a user's message can hold an image`);
+      tokens += countPicture(image, model);
+    }
     if (breakpoints.some(({ at }) => index <= at && index > at - LOOK_BACK)) {
       positions.set(index, { tokens, key: prefix.cacheKey() + (block ? settings.cacheScope : '') });
     }

@@ -20,7 +20,13 @@ const text = z.strictObject({
 });
 
 /** Blocks whose insides are passed over unchecked. */
-const attachment = z.looseObject({ type: z.enum(['image', 'document', 'search_result']), ...cacheable });
+const attachment = z.looseObject({ type: z.enum(['document', 'search_result']), ...cacheable });
+
+const image = z.strictObject({
+  type: z.literal('image'),
+  source: z.strictObject({ type: z.literal('base64'), media_type: z.string(), data: z.string() }),
+  ...cacheable,
+});
 
 /** A string is short for one text block. */
 const blocksOf = <T extends z.ZodType>(block: T) =>
@@ -29,6 +35,7 @@ const asBlocks = (value: string) => (value ? [{ type: 'text', text: value }] : [
 
 const block = z.discriminatedUnion('type', [
   text,
+  image,
   attachment,
   z.strictObject({ type: z.literal('thinking'), thinking: z.string(), signature: z.string() }),
   z.strictObject({ type: z.literal('redacted_thinking'), data: z.string() }),
@@ -44,7 +51,7 @@ const block = z.discriminatedUnion('type', [
   z.strictObject({
     type: z.literal('tool_result'),
     tool_use_id: toolUseId,
-    content: blocksOf(z.discriminatedUnion('type', [text, attachment])).default([]),
+    content: blocksOf(z.discriminatedUnion('type', [text, image, attachment])).default([]),
     is_error: z.boolean().optional(),
     status: z.enum(['running', 'completed', 'failed']).optional(),
     toolset_name: z.string().nullish(),

@@ -12,11 +12,19 @@ import {
   toTool,
   unseal,
 } from './openai.js';
+import { imageBlock } from './pictures.js';
 import { checkShape, type MessageRequest } from './request.js';
 
 const ours = { id: z.string().optional(), status: z.enum(['completed', 'incomplete']).optional() };
 const callId = z.string().min(1).max(64);
-const part = z.looseObject({ type: z.enum(['input_text', 'output_text']), text: z.string() });
+const part = z.discriminatedUnion('type', [
+  z.looseObject({ type: z.enum(['input_text', 'output_text']), text: z.string() }),
+  z.strictObject({
+    type: z.literal('input_image'),
+    image_url: z.string(),
+    detail: z.enum(['high', 'auto']).optional(),
+  }),
+]);
 
 const item = z.discriminatedUnion('type', [
   z.strictObject({
@@ -101,8 +109,12 @@ function toMessage(item: Item, index: number) {
       const { role, content } = item;
       if (typeof content === 'string') return says(role, textBlock(content));
       const type = role === 'user' ? 'input_text' : 'output_text';
-      if (content.some((part) => part.type !== type)) throw new Rejection(`input.${index}: content must be ${type}`);
-      return says(role, ...content.map(({ text }) => textBlock(text)));
+      const blocks = content.map((part) => {
+        if (part.type === 'input_image') return imageBlock(part.image_url);
+        if (part.type !== type) throw new Rejection(`input.${index}: content must be ${type}`);
+        return textBlock(part.text);
+      });
+      return says(role, ...blocks);
     }
   }
 }

@@ -1,5 +1,6 @@
 import type { Speech } from './conversation.js';
-import { textOf } from './prefix.js';
+import { readPicture } from './pictures.js';
+import { imagesIn, textOf } from './prefix.js';
 import type { PromptRequest } from './request.js';
 import type { ToolResult, Turn } from './types.js';
 
@@ -20,6 +21,7 @@ export function describeTurn(
     depth: conversation.filter(({ role }) => role === 'assistant').length,
     opening: texts(userTurns[0]).join('\n'),
     userText: lastTexts.join('\n'),
+    pictures: (userTurns.at(-1)?.blocks ?? []).flatMap(({ block }) => imagesIn(block)).map(readPicture),
     results: results.at(-1) ?? [],
     allResults: results.flat(),
   };

@@ -72,12 +72,22 @@ export interface Turn {
   opening: string;
   /** The text of the last user turn, without its tool results. */
   userText: string;
+  /** The pictures in the last user turn. */
+  pictures: SentPicture[];
   /** Tool results in the last user turn. */
   results: ToolResult[];
   /** Tool results in the whole conversation. */
   allResults: ToolResult[];
   /** Aborts when the client goes away. */
   signal: AbortSignal;
+}
+
+export interface SentPicture {
+  /** As in `image/png`. */
+  type: string;
+  bytes: Uint8Array;
+  width: number;
+  height: number;
 }
 
 export interface ToolResult {
@@ -107,7 +117,7 @@ export interface ScriptedModelOptions {
   /** Whose version of Chat Completions to speak. By default, OpenAI's. */
   chatServer?: 'openai' | 'ollama' | 'llama.cpp' | 'vllm' | 'openrouter' | 'gemini';
   /** Other models, by id, in dollars per million tokens. On Chat Completions, `claude` in an id caches as Claude does. */
-  models?: Record<string, { input: number; output: number; cacheRead?: number }>;
+  models?: Record<string, { input: number; output: number; cacheRead?: number; vision?: boolean }>;
   /** Other ids for a model, as Bedrock, Vertex and gateways have. A regional one costs 10% more. */
   aliases?: Record<string, { model: string; regional?: boolean }>;
   /** By default, usage is reported truly. */

@@ -1,5 +1,5 @@
 import type { Gateway } from '../models/gateway.js';
-import { standalonePrompt } from '../models/prompt.js';
+import { PICTURE_TOKENS, standalonePrompt } from '../models/prompt.js';
 import type { HelperReply, HelperRequest } from '../models/provider.js';
 import { RetryableToolError, ToolError } from '../schema/errors.js';
 import { NO_SPEND, type Spend } from '../workflows/rules/budget/ledger.js';
@@ -25,17 +25,18 @@ export class HelperAccount {
 
   /** `beforeSend` sees `spend` at its worst case. If it rejects, nothing is sent. */
   async ask(request: HelperRequest, signal: AbortSignal, beforeSend?: () => Promise<void>): Promise<HelperReply> {
-    const { prompt, maxTokens, search } = request;
+    const { prompt, maxTokens, search, picture } = request;
     const { grant } = this;
     if (this.isResting) throw new ToolError('the API keeps losing these paid calls, so none is made for a while.');
     if (!grant) throw new ToolError("the run's budget has no room for this paid call.");
     const { model, use } = grant;
-    const fits = utf8Bytes(prompt) + PROMPT_OVERHEAD_TOKENS <= use.inputTokens && maxTokens <= use.outputTokens;
+    const inputTokens = utf8Bytes(prompt) + PROMPT_OVERHEAD_TOKENS + (picture ? PICTURE_TOKENS : 0);
+    const fits = inputTokens <= use.inputTokens && maxTokens <= use.outputTokens;
     if (!fits || this.spend !== NO_SPEND) throw new ToolError('the request is larger than what was set aside for it.');
     const worst = helperReserve(grant);
     const sent = await this.gateway
       .send({
-        prompt: { ...standalonePrompt(model, prompt, maxTokens), search },
+        prompt: { ...standalonePrompt(model, prompt, maxTokens), search, picture },
         worst,
         signal,
         onSend: () => {

@@ -38,8 +38,20 @@ function markBreakpoints(wire: WireMessage[]): void {
   }
 }
 
-function buildMessages({ messages, cache }: Prompt): Anthropic.MessageParam[] {
-  if (typeof messages === 'string') return [{ role: 'user', content: messages }];
+function buildMessages({ messages, cache, picture }: Prompt): Anthropic.MessageParam[] {
+  if (typeof messages === 'string') {
+    if (!picture) return [{ role: 'user', content: messages }];
+    const source = { type: 'base64', media_type: picture.type, data: picture.data } as const;
+    return [
+      {
+        role: 'user',
+        content: [
+          { type: 'image', source },
+          { type: 'text', text: messages },
+        ],
+      },
+    ];
+  }
   const wire = toWire(messages);
   if (cache) markBreakpoints(wire);
   return wire as Anthropic.MessageParam[];

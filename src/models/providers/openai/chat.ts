@@ -10,10 +10,12 @@ import {
 import type { StopReason } from '../../../workflows/rules/run/protocol.js';
 import { jsonBytes } from '../../../workflows/rules/text.js';
 import { claudeName } from '../../catalog.js';
-import type { ApiError, Completion, Prompt } from '../../provider.js';
+import { PICTURE_TOKENS } from '../../prompt.js';
+import type { ApiError, Completion, Image, Prompt } from '../../provider.js';
 import { sendable } from '../../reply.js';
 import {
   callBlock,
+  dataUrl,
   type Listener,
   listIn,
   messagesOf,
@@ -97,12 +99,25 @@ function buildTools({ model, tools = [], noTools }: Prompt) {
   return { tools: functions, ...(noTools && { tool_choice: 'none' as const }) };
 }
 
+function withPicture(picture: Image, text: string): OpenAI.ChatCompletionMessageParam {
+  return {
+    role: 'user',
+    content: [
+      { type: 'image_url', image_url: { url: dataUrl(picture) } },
+      { type: 'text', text },
+    ],
+  };
+}
+
 export function chatRequest(prompt: Prompt, refused: string[]): OpenAI.ChatCompletionCreateParamsStreaming {
-  const { model, effort } = prompt;
+  const { model, effort, picture } = prompt;
   const messages = marksCache(prompt, refused) ? withCacheMarks(buildMessages(prompt)) : buildMessages(prompt);
   const input = { messages: messages as OpenAI.ChatCompletionMessageParam[], ...buildTools(prompt) };
   // vLLM refuses a request whose longest reply would not fit the window.
-  const room = Math.max(model.window - likelyTokens(jsonBytes(input)), Math.floor(model.window * LEAST_REPLY_SHARE));
+  const room = Math.max(
+    model.window - likelyTokens(jsonBytes(input)) - (picture ? PICTURE_TOKENS : 0),
+    Math.floor(model.window * LEAST_REPLY_SHARE),
+  );
   const limit = Math.min(prompt.maxTokens, room);
   return {
     model: model.id,
@@ -111,6 +126,7 @@ export function chatRequest(prompt: Prompt, refused: string[]): OpenAI.ChatCompl
     // A server that lacks the new name ignores it, which would lose the bound. One that lacks the old name says so.
     ...(refused.includes('maxTokens') ? { max_completion_tokens: limit } : { max_tokens: limit }),
     ...input,
+    ...(picture && { messages: [withPicture(picture, `${prompt.messages}`)] }),
     ...(effort && { reasoning_effort: effort }),
   };
 }

@@ -4,7 +4,7 @@ import type OpenAI from 'openai';
 import { isObject } from '../../../schema/json-schema.js';
 import type { CallBlock, Message } from '../../../workflows/rules/conversation/messages.js';
 import { parseBody } from '../../api-error.js';
-import type { ApiError, Completion, Prompt, StreamOptions, UsageReport } from '../../provider.js';
+import type { ApiError, Completion, Image, Prompt, StreamOptions, UsageReport } from '../../provider.js';
 
 /** Where a reader reports what it sees. */
 export interface Listener extends Pick<StreamOptions, 'onOutput'> {
@@ -35,6 +35,8 @@ export const listIn = <Item>(value: Item[] | null | undefined): Item[] => (Array
 export function messagesOf({ messages }: Prompt): Message[] {
   return typeof messages === 'string' ? [{ role: 'user', content: [{ type: 'text', text: messages }] }] : messages;
 }
+
+export const dataUrl = ({ type, data }: Image) => `data:${type};base64,${data}`;
 
 /** Arguments that are not a JSON object stay text, which the tool refuses in words that the model can act on. */
 export function callBlock(id: unknown, name: unknown, written: string, opaque: CallBlock['opaque'] = {}): CallBlock {

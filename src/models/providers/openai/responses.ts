@@ -6,6 +6,7 @@ import type { ApiError, Completion, Prompt } from '../../provider.js';
 import { sendable } from '../../reply.js';
 import {
   callBlock,
+  dataUrl,
   type Listener,
   listIn,
   messagesOf,
@@ -36,9 +37,17 @@ function toItems(block: Block, role: Message['role']): object[] {
   }
 }
 
+function buildInput(prompt: Prompt): object[] {
+  const { picture, messages: text } = prompt;
+  if (!picture)
+    return messagesOf(prompt).flatMap(({ role, content }) => content.flatMap((block) => toItems(block, role)));
+  const image = { type: 'input_image', image_url: dataUrl(picture), detail: 'high' };
+  return [{ role: 'user', content: [image, { type: 'input_text', text }] }];
+}
+
 export function responsesRequest(prompt: Prompt, refused: string[]): OpenAI.Responses.ResponseCreateParamsStreaming {
   const { model, maxTokens, system, tools = [], noTools, effort, cache } = prompt;
-  const input = messagesOf(prompt).flatMap(({ role, content }) => content.flatMap((block) => toItems(block, role)));
+  const input = buildInput(prompt);
   const summary = prompt.showThinking && !refused.includes('summary') ? 'auto' : undefined;
   const functions = tools.map(({ name, description, inputSchema }) => ({
     type: 'function' as const,
