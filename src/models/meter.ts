@@ -17,13 +17,15 @@ function textsOf({ system = '', messages }: Prompt): string[] {
   ];
 }
 
+export const READ_IN_PART = 'The server read only part of what was sent';
+
 /** A word is at least a token, so a server that counted fewer tokens than there are words has dropped some. */
 function dropNotice(prompt: Prompt, counted: number): string | undefined {
   if (!prompt.model.provider || counted < SMALLEST_WINDOW) return undefined;
   const words = textsOf(prompt).reduce((sum, text) => sum + (text.match(/\S{3,}/g)?.length ?? 0), 0);
   if (counted >= words) return undefined;
   return (
-    `The server read only part of what was sent to ${prompt.model.id}, so its context is probably smaller than the ` +
+    `${READ_IN_PART} to ${prompt.model.id}, so its context is probably smaller than the ` +
     `${prompt.model.window} tokens that the run expects. Raise it (for Ollama, with OLLAMA_CONTEXT_LENGTH), or lower \`contextWindow\`.`
   );
 }

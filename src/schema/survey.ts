@@ -6,7 +6,7 @@ import { fitsIn, overLimit } from './limits.js';
 import { REVIEWS } from './names.js';
 import { extendOptionsSchema, inputSchema } from './options.js';
 
-const COLUMN_TYPES = ['text', 'number', 'date', 'boolean', 'choice', 'list'] as const;
+export const COLUMN_TYPES = ['text', 'number', 'date', 'boolean', 'choice', 'list'] as const;
 const CELL_CHECKS = ['quoted', 'flagged', 'not_found', 'unknown'] as const;
 const ROW_STATUSES = ['read', 'partial', 'unreadable', 'not_reached'] as const;
 

@@ -16,7 +16,7 @@ export const hasCells = (sheet: Sheet) => sheet.rows.some((row) => row.length > 
 const hasTable = (sheet: Sheet) =>
   sheet.rows.filter((row) => row.filter((cell) => cell !== null).length > 1).length > 1;
 
-function chooseSheet(sheets: Sheet[], wanted: string | undefined): Sheet {
+export function chooseSheet(sheets: Sheet[], wanted: string | undefined): Sheet {
   const loosely = (name: string) => name.trim().normalize().toLowerCase();
   const visible = sheets.filter(({ hidden }) => !hidden);
   const sheet = wanted

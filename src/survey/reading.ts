@@ -1,0 +1,158 @@
+// The reading of one item, as rounds of requests. It sends none itself, so that single calls and batches share it.
+import { PASSAGE_BREAK } from '../schema/tool-output.js';
+import { parseReviews, type ReviewItem, reviewBatches } from '../workflows/rules/run/review.js';
+import { windowBytes } from '../workflows/rules/survey/cost.js';
+import type { Questions, ReadRow, Reply } from '../workflows/rules/survey/reading.js';
+import { unreadRow } from '../workflows/rules/survey/rows.js';
+import { oneLine, plural, utf8Bytes } from '../workflows/rules/text.js';
+import { type Answer, type Cell, checkAnswer, mergeAnswers, missing, readObject, storeCells } from './cells.js';
+import { ItemChecker } from './checker.js';
+import type { ItemText } from './items.js';
+import { type Request, readRequest, repairRequest, reviewRequest, splitText, type Window } from './requests.js';
+import { showValue } from './values.js';
+
+/** Yields requests that do not depend on each other, and is given their replies in that order. */
+export type Rounds<Result> = AsyncGenerator<Request[], Result, Reply[]>;
+
+/** A window with what the model made of it. */
+interface Part {
+  window: Window;
+  reply: Reply;
+  answers: Answer[];
+}
+
+/** A window that overflows is split until it is this small. */
+const MIN_SPLIT_BYTES = 2000;
+/** A longer window is not sent again if the passages in question will do. */
+const MAX_RESENT_BYTES = 8000;
+const NOT_JSON: Reply = { problem: "the model's reply was not the JSON that was asked for", cut: true, passing: true };
+
+function readPart(window: Window, given: Reply, { columns }: Questions, checker: ItemChecker): Part {
+  const object = 'text' in given ? readObject(given.text) : undefined;
+  if (object) return { window, reply: given, answers: columns.map((column) => checkAnswer(object, column, checker)) };
+  const reply = 'text' in given ? NOT_JSON : given;
+  return { window, reply, answers: columns.map(() => missing('problem' in reply ? reply.problem : '')) };
+}
+
+async function* readWindows(windows: Window[], questions: Questions, checker: ItemChecker): Rounds<Part[]> {
+  const replies = yield windows.map((window) => readRequest(questions, window));
+  const parts: Part[] = [];
+  const halves: Window[] = [];
+  for (const [at, window] of windows.entries()) {
+    const [reply, bytes] = [replies[at] as Reply, utf8Bytes(window.text)];
+    if ('overflowed' in reply && bytes > MIN_SPLIT_BYTES) halves.push(...splitText(window, Math.ceil(bytes * 0.6)));
+    else parts.push(readPart(window, reply, questions, checker));
+  }
+  return halves.length > 0 ? [...parts, ...(yield* readWindows(halves, questions, checker))] : parts;
+}
+
+/** The passages that some answers quote or nearly quote, if each quote has one. */
+function passagesOf(answers: Answer[], { text }: Window): Window | undefined {
+  const passages = answers.flatMap(({ citations }) =>
+    citations.length > 0 ? citations.map(({ context, nearest }) => context ?? nearest) : [undefined],
+  );
+  const joined = [...new Set(passages)].join(PASSAGE_BREAK);
+  const willDo = !passages.includes(undefined) && utf8Bytes(text) > Math.max(MAX_RESENT_BYTES, utf8Bytes(joined));
+  return willDo ? { text: joined, part: 'some passages' } : undefined;
+}
+
+/** One more try for what failed. An answer is replaced only by one that is no worse. */
+async function* repair(parts: Part[], questions: Questions, checker: ItemChecker): Rounds<void> {
+  const repairs = parts.flatMap((part) => {
+    const { reply, answers, window } = part;
+    if ('problem' in reply)
+      return reply.cut ? { part, window, request: repairRequest(questions, window, [reply.problem], true) } : [];
+    const faults = questions.columns.flatMap(({ name }, at) =>
+      answers[at]?.faults.length ? `${JSON.stringify(name)}: ${answers[at].faults.join('; ')}` : [],
+    );
+    if (faults.length === 0) return [];
+    const shown =
+      passagesOf(
+        answers.filter(({ faults }) => faults.length > 0),
+        window,
+      ) ?? window;
+    return { part, window: shown, request: repairRequest(questions, shown, faults, false) };
+  });
+  if (repairs.length === 0) return;
+  const replies = yield repairs.map(({ request }) => request);
+  for (const [index, { part, window }] of repairs.entries()) {
+    const again = readPart(window, replies[index] as Reply, questions, checker);
+    if ('problem' in again.reply) continue;
+    part.reply = again.reply;
+    part.answers = part.answers.map((old, at) => {
+      const answer = again.answers[at] as Answer;
+      if (old.faults.length === 0 || old.isMissing) return old.isMissing ? answer : old;
+      // Only a whole window can show that something is not there, and it cannot undo a quote that is.
+      if (answer.value === null)
+        return !answer.isMissing && window === part.window && !old.citations.some(({ verified }) => verified)
+          ? answer
+          : old;
+      return answer.faults.length === 0 || answer.faults.length < old.faults.length ? answer : old;
+    });
+  }
+}
+
+/** Gives each quoted cell a verdict, and says what kept any from having one. */
+async function* review(cells: Cell[], questions: Questions): Rounds<string | undefined> {
+  const { review, columns } = questions;
+  if (!review) return undefined;
+  const items = columns.flatMap(({ name, question }, at): ReviewItem[] => {
+    const { check, value, citations } = cells[at] as Cell;
+    if (check !== 'quoted') return [];
+    const statement = `${name}: ${showValue(value)}`;
+    const evidence = [...new Set(citations.map(({ context, quote }) => context ?? quote))];
+    const sources = [...new Set(citations.flatMap(({ heading }) => heading ?? []))].map((heading) => ({
+      title: '',
+      heading,
+    }));
+    return [{ n: at + 1, statement, evidence, under: [question], sources }];
+  });
+  if (items.length === 0) return undefined;
+  const batches = reviewBatches(items, review.model.window);
+  const replies = yield batches.map((batch) => reviewRequest(review, batch));
+  for (const [index, reply] of replies.entries()) {
+    for (const [n, verdict] of 'text' in reply ? parseReviews(reply.text, batches[index] ?? []) : []) {
+      const doubt = { contradicted: 'contradict', unsupported: 'do not settle' }[verdict as string];
+      const flag = doubt && { check: 'flagged', problem: `a model's review found that its quotes ${doubt} it` };
+      Object.assign(cells[n - 1] as Cell, { review: verdict }, flag);
+    }
+  }
+  const missed = items.filter(({ n }) => !cells[n - 1]?.review).length;
+  const problem = replies.find((reply) => 'problem' in reply)?.problem ?? 'the model gave no verdict';
+  return missed > 0 ? `the review left out ${plural(missed, 'cell')}: ${problem}` : undefined;
+}
+
+export async function* readRounds(item: ItemText, questions: Questions): Rounds<ReadRow> {
+  const { columns } = questions;
+  const checker = new ItemChecker(item);
+  const parts = yield* readWindows(splitText(item, windowBytes(questions)), questions, checker);
+  yield* repair(parts, questions, checker);
+
+  const failed = parts.flatMap(({ window, reply }) => ('problem' in reply ? { ...reply, window } : []));
+  const isUnanswered = parts.some(
+    ({ answers, reply }) => 'text' in reply && answers.some(({ isMissing }) => isMissing),
+  );
+  const unfinished = (isUnanswered || failed.some(({ passing }) => passing)) && { unfinished: true as const };
+  const [first] = failed;
+  if (first && failed.length === parts.length) return { ...unreadRow(first.problem, columns.length), ...unfinished };
+  const unread =
+    first &&
+    `${first.window.part ?? 'a part'}${failed.length > 1 ? ` and ${failed.length - 1} more` : ''} could not be read: ${first.problem}`;
+  const gap = [item.gap, unread].filter(Boolean).join('; ') || undefined;
+  const cells = columns.map((column, at) =>
+    mergeAnswers(
+      parts.map(({ answers }) => answers[at] as Answer),
+      column,
+      gap,
+    ),
+  );
+  const unreviewed = yield* review(cells, questions);
+  const reason = oneLine([gap, unreviewed].filter(Boolean).join('; '), 800);
+  return {
+    status: gap ? 'partial' : 'read',
+    ...(reason && { reason }),
+    version: item.version,
+    cells: storeCells(cells, item.isRow),
+    ...unfinished,
+  };
+}
