@@ -1,5 +1,6 @@
 // What the process around the server is set up with.
 import { createRequire } from 'node:module';
+import { pricedModels } from '../models/catalog.js';
 import type { Dogged, StartOptions } from '../runs/dogged.js';
 import { checkRun } from '../runs/setup/check-run.js';
 import type { Offer } from '../runs/setup/first-state.js';
@@ -41,6 +42,7 @@ export function describeServer(host: Host, dogged: Dogged): ServerInfo {
     root: host.root,
     taskQueue: dogged.taskQueue,
     model: plan({}).setup.model.id,
+    models: pricedModels(host.defaults?.provider ?? 'anthropic', { ...host.offer?.prices, ...host.defaults?.prices }),
     presets: PRESETS.map((name) => ({ name, budget: plan({ preset: name }).budget })),
     tools: [...(host.offer?.tools ?? []).map(({ name }) => name), DELEGATE],
     worker: host.worker,

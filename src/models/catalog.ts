@@ -138,6 +138,12 @@ function builtInAt(provider: ProviderName, id: string): Model {
   return { ...model, provider, efforts: isOpenAI && prices ? EFFORTS : [], caches: isOpenAI };
 }
 
+/** The models that have a price at this provider: the table's, then the built-in ones. */
+export function pricedModels(provider: ProviderName, table: PriceTable = {}): string[] {
+  const own = { anthropic: KNOWN, openai: OPENAI_PRICES, 'openai-compatible': new Map() }[provider];
+  return [...new Set([...Object.keys(table), ...own.keys()])];
+}
+
 export function entryFor(id: string, table: PriceTable, provider: ProviderName): PriceEntry | undefined {
   const entries = new Map(Object.entries(table));
   return entries.get(id) ?? entries.get(builtInName(id, provider) ?? id);

@@ -14,9 +14,10 @@ import {
 import type { Report, RunEvent, Step } from '../schema/report.js';
 import type { PendingApproval, RunResult, RunStatus } from '../schema/result.js';
 import { MAX_INBOX_BYTES } from '../workflows/rules/conversation/context.js';
+import { fingerprint } from '../workflows/rules/fingerprint.js';
 import type { Decision } from '../workflows/rules/run/protocol.js';
 import { SIGNALS } from '../workflows/rules/run/protocol.js';
-import { inboxHasRoom } from '../workflows/rules/run/signals.js';
+import { hasKey, inboxHasRoom, takeKey } from '../workflows/rules/run/signals.js';
 import { plural } from '../workflows/rules/text.js';
 import { describeRun, readChain } from './history/chain.js';
 import { untilSignalsRecorded } from './history/events.js';
@@ -29,6 +30,11 @@ import { idFor, launch } from './launch.js';
 import { settle } from './settle.js';
 import { extended, forked } from './setup/extend-fork.js';
 import { withTypedOutput } from './zod-output.js';
+
+/** An order that is given again with the same `key` is carried out once. */
+export interface Once {
+  key?: string;
+}
 
 /** One run. Watching it needs no worker, and orders given to it wait for one. */
 export class RunHandle<Output = unknown> {
@@ -97,17 +103,18 @@ export class RunHandle<Output = unknown> {
   }
 
   /** Resolves once Temporal has stored the text. The model gets it before its next turn. */
-  async steer(text: string): Promise<void> {
+  async steer(text: string, { key }: Once = {}): Promise<void> {
     const checked = parseWith(steeringSchema, text, 'the text');
     const { runId } = await describeRun(this.client, this.id);
     const execution = { workflowId: this.id, runId };
     await untilSignalsRecorded(this.client, execution);
     const { state, result } = await readExecution(this.client, execution);
+    if (hasKey(state, key)) return;
     if (state && isOpen(result.status) && !inboxHasRoom(state, checked)) {
       const full = `Run "${this.id}" can hold ${plural(MAX_INBOX_BYTES, 'byte')} of steering that its model has not had`;
       throw new DoggedError('wrong_state', `${full}, so this was not stored. Send it after the next step.`);
     }
-    await this.signal(SIGNALS.steer, checked);
+    await this.signal(SIGNALS.steer, key === undefined ? checked : { text: checked, orderKey: key });
   }
 
   /** Lets calls in flight finish, and starts no more. */
@@ -143,7 +150,12 @@ export class RunHandle<Output = unknown> {
   }
 
   /** Continues a closed run under its id. Budgets add to the run's own. */
-  async extend(options: ExtendOptions = {}): Promise<void> {
+  async extend(options: ExtendOptions = {}, { key }: Once = {}): Promise<void> {
+    // A repeat finds the run open, or its key in the state.
+    await this.startRound(options, key).catch(async (error) => (await this.hasTaken(key)) || Promise.reject(error));
+  }
+
+  private async startRound(options: ExtendOptions, key: string | undefined): Promise<void> {
     const { client, id } = this;
     const checked = parseWith(extendOptionsSchema, options, 'the options');
     const stillOpen = () =>
@@ -157,7 +169,8 @@ export class RunHandle<Output = unknown> {
     const status = result.status as ClosedStatus;
     if (!state)
       throw new DoggedError('wrong_state', `Run "${id}" ended before it began. Start a new one with \`dogged run\`.`);
-    if (status === 'done' && Object.values(checked).every((value) => value === undefined)) {
+    if (!takeKey(state, key)) return;
+    if (status === 'done' && Object.values({ ...checked, followUp: undefined }).every((value) => value === undefined)) {
       throw new DoggedError(
         'usage',
         `Run "${id}" is done. Give \`dogged extend\` a follow-up question or more budget.`,
@@ -176,20 +189,32 @@ export class RunHandle<Output = unknown> {
   }
 
   /** Starts a new run from the state after a step. Budgets replace the run's own, and count what is inherited. */
-  async fork(options: ForkOptions): Promise<RunHandle<Output>> {
+  async fork(options: ForkOptions, { key }: Once = {}): Promise<RunHandle<Output>> {
     const { client } = this;
     const { at: step, id: chosenId, taskQueue, ...checked } = parseWith(forkOptionsSchema, options, 'the options');
     const state = { ...(await stateAfter(client, this.id, step)), forkedFrom: { id: this.id, step } };
     const inheritance = await inheritanceAfter(client, this.id, step);
-    const id = chosenId ?? idFor(client, state.question);
+    const id = chosenId ?? idFor(client, state.question, key && fingerprint([this.id, key]));
     const queue = taskQueue ?? (await describeRun(client, this.id)).taskQueue;
-    if (!(await launch(client, { id, taskQueue: queue, input: { state: forked(state, id, checked), inheritance } }))) {
+    takeKey(state, key);
+    const started = await launch(client, {
+      id,
+      taskQueue: queue,
+      input: { state: forked(state, id, checked), inheritance },
+    });
+    if (!started && !(await new RunHandle(client, id, this.uiUrl).hasTaken(key))) {
       throw new DoggedError(
         'wrong_state',
         `A run with the id "${id}" exists. Choose another, or use \`dogged resume ${id}\`.`,
       );
     }
     return new RunHandle(client, id, this.uiUrl, this.schema);
+  }
+
+  private async hasTaken(key: string | undefined): Promise<boolean> {
+    if (key === undefined) return false;
+    const { runId } = await describeRun(this.client, this.id);
+    return hasKey((await readExecution(this.client, { workflowId: this.id, runId })).state, key);
   }
 
   private async untilClosed(): Promise<RunResult> {
@@ -226,8 +251,12 @@ export class RunHandle<Output = unknown> {
   }
 
   private async decide(signal: string, { call, ...decision }: Decision): Promise<PendingApproval> {
-    const { status, approvals } = await readStatus(this.client, this.id);
+    const { status, reason, approvals } = await readStatus(this.client, this.id);
     if (!isOpen(status)) throw this.ended();
+    if (reason === 'cancel' || reason === 'wrap-up') {
+      const ending = reason === 'cancel' ? 'being cancelled' : 'wrapping up';
+      throw new DoggedError('wrong_state', `Run "${this.id}" is ${ending}, so no call of it will run.`);
+    }
     const [chosen, ...others] = approvals.filter(({ id }) => call === undefined || id === call);
     if (!chosen || others.length > 0) {
       const waiting = approvals.map(({ id, tool }) => `${id} (${tool})`).join(', ');

@@ -32,6 +32,8 @@ export const serverInfoSchema = z.object({
   taskQueue: z.string(),
   /** The model of a run that names none. */
   model: z.string(),
+  /** The models that have a price, at the provider of that one. */
+  models: z.array(z.string()),
   /** `budget.usd` is the most that a run can cost. It is null if the model has no known price. */
   presets: z.array(z.object({ name: z.enum(PRESETS), budget: budgetSchema })),
   /** The tools that a run can name in `tools` and `approve`. A worker elsewhere may have others. */
@@ -106,7 +108,7 @@ const listQuery = z
   .strictObject({
     status: listParameter(statuses).describe('Statuses, `open` or `closed`.'),
     tag: tagPairs.describe('KEY=VALUE. A run must have all.'),
-    words: once.describe("Each must be in a run's id, its tags or the first 120 characters of its question."),
+    words: once.describe("Each must be in a run's id, its tags, its question or its follow-ups."),
     subAgents: switchParameter.describe('Include sub-agents.'),
     waitingFirst: switchParameter.describe('Put runs that are waiting or paused first.'),
     cursor: once.describe('The header `X-Next-Cursor` of the page before.'),

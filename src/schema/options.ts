@@ -114,6 +114,8 @@ export const extendOptionsSchema = budgetOptionsSchema.extend({
   ...modelChoiceSchema.shape,
   /** A follow-up question or a new instruction. */
   text: steeringSchema.optional(),
+  /** Whether `text` is a new question, which titles the report. Default: if it ends in `?`, or extends a run that is done or refused. */
+  followUp: trueOrFalse.optional(),
 });
 export interface ExtendOptions extends z.input<typeof extendOptionsSchema> {}
 
@@ -132,7 +134,7 @@ export const listOptionsSchema = z
     status: z.array(oneOf(STATUSES), { error: 'must be a list of statuses' }),
     /** Only runs with all of these. */
     tags: tagsSchema,
-    /** Only runs with each of these words in their id, their tags or the first 120 characters of their question. */
+    /** Only runs with each of these words in their id, their tags, their question or its follow-ups. */
     words: anyText,
     /** Include sub-agents, whose steps and spend their parents also count. */
     subAgents: trueOrFalse,

@@ -123,7 +123,15 @@ const queryResultSchema = z.object({
 export type QueryResult = z.infer<typeof queryResultSchema>;
 
 export const reportSchema = statusSchema
-  .partial({ taskQueue: true, lastStep: true, lastAction: true, approvals: true, served: true, retrying: true })
+  .partial({
+    taskQueue: true,
+    lastStep: true,
+    lastAction: true,
+    approvals: true,
+    orders: true,
+    served: true,
+    retrying: true,
+  })
   .extend({
     endedAt: z.string().nullable(),
     /** 1 for the first ending, and one more for each `extend`. */

@@ -113,6 +113,14 @@ export const approvalSchema = z.object({
 });
 export interface PendingApproval extends z.infer<typeof approvalSchema> {}
 
+const orderSchema = z.object({
+  order: z.enum(['steer', 'wrap-up', 'cancel', 'approve', 'deny']),
+  /** The steering, or the reason for a denial. */
+  text: z.string().optional(),
+  call: z.string().optional(),
+});
+export interface PendingOrder extends z.infer<typeof orderSchema> {}
+
 export const statusSchema = resultSchema.extend({
   startedAt: z.string(),
   taskQueue: z.string(),
@@ -120,6 +128,10 @@ export const statusSchema = resultSchema.extend({
   lastStep: z.int(),
   lastAction: z.string().nullable(),
   approvals: z.array(approvalSchema),
+  /** Accepted, and not yet carried out. A run that is stopping also has `cancel` or `wrap-up` as its `reason`. */
+  orders: z.array(orderSchema),
+  /** From 1. Each `extend` begins another. */
+  round: z.int(),
   /** Whether a worker serves the run. Null once it is closed. */
   served: z.boolean().nullable(),
   /** Why the call in flight is being tried again. */
@@ -129,6 +141,8 @@ export interface RunStatus extends z.infer<typeof statusSchema> {}
 
 export const summarySchema = standingSchema.extend({
   ...statusSchema.pick({ id: true, steps: true, tokens: true, usd: true, startedAt: true, lastAction: true }).shape,
+  /** Absent or 0 if all of `usd` is known. */
+  estimatedUsd: z.number().optional(),
   /** Its first 120 characters. */
   question: z.string(),
   tags: tagsSchema.optional(),

@@ -83,6 +83,8 @@ function describeWait(run: Run, { reason, detail, action, approvals: calls = [] 
       approvals: own.map(({ call: { id, tool, args }, why, always }) => ({ id, tool, args, why, always })),
       served: true,
       retrying: null,
+      orders: [],
+      round: state.round,
     },
   };
 }

@@ -37,6 +37,14 @@ const PATH_PARAMETERS = {
   number: { schema: { type: 'integer', minimum: 1 }, description: "A footnote's number." },
 };
 
+const KEY_HEADER = {
+  name: 'Idempotency-Key',
+  in: 'header',
+  schema: { type: 'string' },
+  description: 'Any text of yours. Requests with the same key, path and body are carried out once.',
+};
+const SPENDS = /^(start|survey|steer|extend|fork)/;
+
 /** As input, a reply allows other fields, which later releases may add. */
 const CONVERSION = {
   io: 'input',
@@ -63,6 +71,7 @@ function describeOperation(path: string, route: Route) {
     parameters: [
       ...inPath.map(([name, parameter]) => ({ name, in: 'path', required: true, ...parameter })),
       ...inQuery.map(([name, schema]) => ({ name, in: 'query', description: Object(schema).description, schema })),
+      ...(SPENDS.test(name) ? [KEY_HEADER] : []),
     ],
     ...(body && {
       requestBody: { required: !body.safeParse({}).success, content: contentOf(bodyName(route)) },

@@ -3,11 +3,14 @@ import { z } from 'zod';
 import { once, type Parsed, type Route, type RouteName } from '../../schema/api.js';
 import { DoggedError } from '../../schema/errors.js';
 import { parseWith } from '../../schema/fields.js';
+import { fingerprint } from '../../workflows/rules/fingerprint.js';
 
 export type Handlers = {
   [Name in RouteName]: (request: {
     c: Context;
     id: string;
+    /** The same for every repeat of a request that has an `Idempotency-Key`. */
+    key: string | undefined;
     query: Parsed<Name, 'query'>;
     body: Parsed<Name, 'body'>;
   }) => Promise<Parsed<Name, 'reply'> | Response>;
@@ -33,10 +36,13 @@ export async function readRequest(c: Context, { query = NOTHING, body = NOTHING 
     id = parseWith(once, parameters.id, 'id');
     delete parameters.id;
   }
+  const json = c.req.method === 'POST' ? await readJson(c) : undefined;
+  const key = c.req.header('idempotency-key');
   return {
     c,
     id,
+    key: key ? fingerprint([key, c.req.path, id, json]) : undefined,
     query: parseWith(query, parameters, 'the query'),
-    body: c.req.method === 'POST' ? parseWith(body, await readJson(c), 'the body') : undefined,
+    body: json === undefined ? undefined : parseWith(body, json, 'the body'),
   };
 }

@@ -28,7 +28,7 @@ function App() {
     arrived.current = true;
   }, [id]);
 
-  if (list.error?.code === 'unauthorized') return <SignIn run={id} />;
+  if (list.error?.code === 'unauthorized') return <SignIn query={query} />;
   return (
     <div class={`console shows-${pane}`}>
       <a class="skip" href="#page">
@@ -83,7 +83,7 @@ function Outage({ error }: { error: ApiError }) {
   );
 }
 
-function SignIn({ run }: { run: string | null }) {
+function SignIn({ query }: { query: URLSearchParams }) {
   return (
     <main class="sign-in">
       <h1>Sign in to dogged</h1>
@@ -92,7 +92,9 @@ function SignIn({ run }: { run: string | null }) {
         <code>DOGGED_TOKEN</code>. If you have done so already, the token is wrong or has changed.
       </p>
       <form class="row" action="/">
-        {run && <input type="hidden" name="run" value={run} />}
+        {[...query].map(([name, value]) => (
+          <input type="hidden" name={name} value={value} />
+        ))}
         <label class="field">
           <span>Token</span>
           <input name="token" type="password" required />

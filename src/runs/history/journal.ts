@@ -17,6 +17,7 @@ import {
   type ModelOutcome,
   type ModelRequest,
   type Progress,
+  SIGNALS,
   type ToolOutcome,
   type ToolRequest,
   UNBILLED,
@@ -193,6 +194,10 @@ class Reader {
         name: signal.signalName ?? '',
         payload: await this.first(signal.input).catch(() => false),
       };
+
+    // The workflow takes Temporal's own cancellation as this signal.
+    if (event.workflowExecutionCancelRequestedEventAttributes)
+      yield { type: 'signal', name: SIGNALS.cancel, payload: undefined };
 
     const continued = event.workflowExecutionContinuedAsNewEventAttributes;
     if (continued) yield { type: 'continued', next: continued.newExecutionRunId ?? '' };

@@ -1,10 +1,12 @@
 import type { Client } from '@temporalio/client';
 import { isOpen } from '../../schema/names.js';
-import type { PendingApproval, RunStatus } from '../../schema/result.js';
-import { type Call, callsOf } from '../../workflows/rules/conversation/messages.js';
+import type { PendingApproval, PendingOrder, RunStatus } from '../../schema/result.js';
+import { blocksOf, type Call, callsOf } from '../../workflows/rules/conversation/messages.js';
 import { describeCalls } from '../../workflows/rules/run/progress.js';
 import { type Progress, SIGNALS, subAgentId } from '../../workflows/rules/run/protocol.js';
-import { decisionIn } from '../../workflows/rules/run/signals.js';
+import { decisionIn, textField } from '../../workflows/rules/run/signals.js';
+import type { Controls, RunState } from '../../workflows/rules/run/state.js';
+import { oneLine, plural } from '../../workflows/rules/text.js';
 import { describeRun, findLatestRun } from './chain.js';
 import { type Execution, unlessNotFound } from './events.js';
 import type { Entry } from './journal.js';
@@ -17,12 +19,24 @@ class Orders {
   progress: Progress | undefined;
   action: string | undefined;
   paused = false;
-  stopping = false;
-  private readonly decided = new Set<string>();
+  stopping: Controls['stop'] = null;
+  /** The model calls that were lost since the last reply. */
+  lost: string[] = [];
+  private readonly decided = new Map<string, PendingOrder>();
+  /** Steering by its key, for a run that has no state yet. */
+  private readonly early = new Map<unknown, string>();
+  /** What a round or a fork began with, until the model has it. */
+  private unread: string[] = [];
 
   take(entry: Entry): void {
     if (entry.type === 'started') this.startedAt = new Date(entry.at).toISOString();
-    if (entry.type === 'state') this.paused ||= entry.state.controls.paused;
+    if (entry.type === 'state') this.takeState(entry.state);
+    if (entry.type === 'checkpoint') this.unread = [];
+    if (entry.type === 'model' && !entry.request.probe) {
+      const { outcome } = entry;
+      if (outcome.kind === 'reply') this.lost = [];
+      if (outcome.kind === 'lost' && outcome.spend.usd + outcome.spend.input > 0) this.lost.push(outcome.detail);
+    }
     if (entry.type === 'progress') [this.progress, this.action] = [entry.progress, entry.progress.action];
     // The memo is not written at every step.
     if (entry.type === 'model' && entry.outcome.kind === 'reply' && entry.request.kind === 'step')
@@ -35,15 +49,34 @@ class Orders {
     return this.stopping ? [] : (this.progress?.approvals ?? []).filter((call) => !this.decided.has(call));
   }
 
+  pending(state: RunState | undefined): PendingOrder[] {
+    const steering = state ? [...this.unread, ...state.controls.inbox] : [...this.early.values()];
+    return [
+      ...(this.stopping
+        ? [{ order: this.stopping }]
+        : (this.progress?.approvals ?? []).flatMap((call) => this.decided.get(call) ?? [])),
+      ...steering.map((text) => ({ order: 'steer' as const, text })),
+    ];
+  }
+
+  private takeState({ controls, conversation: { messages, recorded } }: RunState): void {
+    this.paused ||= controls.paused;
+    this.stopping ??= controls.stop;
+    const unsent = messages.slice(recorded).flatMap(({ content }) => blocksOf(content, 'text'));
+    this.unread = unsent.flatMap(({ meta, text }) => (meta === 'steering' ? text : []));
+  }
+
   private takeSignal(name: string, payload: unknown): void {
     const { progress } = this;
     const stops = name === SIGNALS.wrapUp || name === SIGNALS.cancel;
-    this.stopping ||= stops;
+    if (stops && this.stopping !== 'cancel') this.stopping = name;
+    const text = name === SIGNALS.steer && textField(payload, 'text');
+    if (text) this.early.set(Object(payload).orderKey ?? this.early.size, text);
     if (name === SIGNALS.pause || name === SIGNALS.resume) this.paused = name === SIGNALS.pause;
     if (progress && (stops || (name === SIGNALS.resume && !progress.approvals?.length))) progress.status = 'running';
     if (name !== SIGNALS.approve && name !== SIGNALS.deny) return;
-    const { call = '' } = decisionIn(payload, this.waiting);
-    if (this.waiting.includes(call)) this.decided.add(call);
+    const { call = '', reason } = decisionIn(payload, this.waiting);
+    if (this.waiting.includes(call)) this.decided.set(call, { order: name, call, text: reason || undefined });
   }
 }
 
@@ -69,6 +102,15 @@ export async function readApprovals(
   return own;
 }
 
+const STOPPING = { cancel: 'The run is being cancelled.', 'wrap-up': 'The run is wrapping up.' };
+
+function describeLosses(lost: string[]): string | null {
+  const calls = `${plural(lost.length, 'call')} to the model ${lost.length === 1 ? 'was' : 'were'} lost`;
+  return lost.length > 0
+    ? `${calls}, and may have been billed (${oneLine(lost.at(-1) ?? '', 300).replace(/\.$/, '')})`
+    : null;
+}
+
 export async function statusOf(client: Client, execution: Execution) {
   const orders = new Orders();
   const { state, result, calls } = await readExecution(client, execution, { onEntry: (entry) => orders.take(entry) });
@@ -83,12 +125,21 @@ export async function statusOf(client: Client, execution: Execution) {
     lastStep: state?.ledger.steps ?? 0,
     lastAction: orders.action ?? null,
     approvals,
+    orders: open ? orders.pending(state) : [],
+    round: state?.round ?? 1,
+    retrying: open && !orders.stopping ? describeLosses(orders.lost) : null,
   };
   if (!open) return base;
-  if (orders.paused && !orders.stopping)
-    return { ...base, status: 'paused', reason: 'resume', detail: 'The run is paused.' } as const;
+  if (orders.stopping) return { ...base, reason: orders.stopping, detail: STOPPING[orders.stopping] };
+  if (orders.paused) return { ...base, status: 'paused', reason: 'resume', detail: 'The run is paused.' } as const;
   return progress?.status === 'waiting' && (progress.reason !== 'approval' || approvals.length > 0)
-    ? ({ ...base, status: 'waiting', reason: progress.reason ?? null, detail: progress.detail ?? null } as const)
+    ? ({
+        ...base,
+        retrying: null,
+        status: 'waiting',
+        reason: progress.reason ?? null,
+        detail: progress.detail ?? null,
+      } as const)
     : base;
 }
 
@@ -100,5 +151,5 @@ export async function readStatus(client: Client, id: string, { probe = false } =
     statusOf(client, { workflowId: id, runId: description.runId }),
     open && probe ? isServed(client, description) : null,
   ]);
-  return { ...status, taskQueue: description.taskQueue, served, retrying: retryReason(description) };
+  return { ...status, taskQueue: description.taskQueue, served, retrying: retryReason(description) ?? status.retrying };
 }

@@ -78,7 +78,7 @@ function budgetLeft({ budget, ledger }: RunState): Budget {
   return { steps: budget.steps - used.steps, tokens: left('tokens'), usd: left('usd'), seconds: left('seconds') };
 }
 
-function reopen(state: RunState, options: ExtendOptions, advice: string): RunState {
+function reopen(state: RunState, options: ExtendOptions, advice: string, expectsQuestion = false): RunState {
   changeModel(state, options);
   checkPriced(state, state.budget.usd !== null);
   Object.assign(state, {
@@ -93,7 +93,8 @@ function reopen(state: RunState, options: ExtendOptions, advice: string): RunSta
   if (!state.setup.system.includes(today)) tell(state.conversation, 'instruction', today);
   if (options.text !== undefined) {
     steer(state, options.text);
-    state.followUps = lastWithin([...state.followUps, options.text], KEPT_FOLLOW_UP_BYTES);
+    const { followUp = expectsQuestion || /[?？؟]$/.test(options.text) } = options;
+    if (followUp) state.followUps = lastWithin([...state.followUps, options.text], KEPT_FOLLOW_UP_BYTES);
   }
   if (state.setup.review?.reserve) reserveForReview(state);
   const plan = planCall(state);
@@ -123,7 +124,7 @@ export function extended(
   if (wasStopped || options.text === undefined) {
     tell(state.conversation, 'instruction', `${STOP_LIFTED} ${describeBudget(budgetLeft(state))}`);
   }
-  return reopen(state, options, 'Add to it with');
+  return reopen(state, options, 'Add to it with', closed.status === 'done' || closed.status === 'refused');
 }
 
 /** Starts a new run from the state after a step. The options' budgets replace its own, and count what it inherits. */

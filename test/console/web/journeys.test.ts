@@ -67,6 +67,7 @@ describeInBrowser('the console', () => {
     await page.keyboard.type('And refunds?');
     thinking.open();
     await sees('You said');
+    await sees('And refunds?');
     await link('Read the report').click();
     expect(JSON.stringify(model.requests.at(-1))).toContain('Mind the gateway.');
     const runs = await until(() => dogged.list({ tags: { batch } }).then((found) => found.length > 0 && found));
@@ -88,7 +89,8 @@ describeInBrowser('the console', () => {
     expect(readFileSync(await download.path(), 'utf8')).toContain('Payments use one gateway.');
 
     await button('Follow up').click();
-    expect(await page.getByLabel('Follow-up question').inputValue()).toBe('And refunds?');
+    expect(await page.getByLabel('Follow-up question').inputValue()).toBe('');
+    await page.getByLabel('Follow-up question').fill('And refunds?');
     await button('Ask').click();
     await page.locator('article', { hasText: 'Refunds are not covered.' }).waitFor();
     await page.getByLabel('Report', { exact: true }).selectOption('1');

@@ -1,9 +1,11 @@
+import { useState } from 'preact/hooks';
 import type { ServerInfo } from '../../../schema/api.js';
 import type { RunOptions } from '../../../schema/options.js';
 import { ApiError } from '../shared/api.js';
 import { Field, listIn, textIn } from '../shared/fields.js';
 
 export const NO_OPTIONS = { model: '', tags: '', time: '', memory: '', approve: [] as string[] };
+export const OPTION_LABELS = { model: 'Model', tags: 'Tags', maxTime: 'Time limit', memory: 'Memory' };
 type Options = typeof NO_OPTIONS;
 
 function parseTag(pair: string): [string, string] {
@@ -27,33 +29,34 @@ export function toRunOptions({ model, tags, time, memory, approve }: Options): R
 interface Props {
   server: ServerInfo;
   options: Options;
-  onChange(options: Options): void;
+  onChange(change: Partial<Options>): void;
 }
 
 export function MoreOptions({ server, options, onChange }: Props) {
   const bind = (name: Exclude<keyof Options, 'approve'>) => ({
     value: options[name],
-    onValue: (value: string) => onChange({ ...options, [name]: value }),
+    onValue: (value: string) => onChange({ [name]: value }),
   });
   const toggle = (tool: string, on: boolean) =>
     onChange({
-      ...options,
       approve: on ? [...options.approve, tool] : options.approve.filter((name) => name !== tool),
     });
+  // What comes back with the form is in sight.
+  const [open, setOpen] = useState(Object.keys(NO_OPTIONS).some((name) => options[name as keyof Options].length > 0));
   return (
-    <details class="options">
+    <details class="options" open={open} onToggle={(event) => setOpen(event.currentTarget.open)}>
       <summary>More options</summary>
       <div class="row">
-        <Field label="Tags" hint="As in client=acme, topic=pricing" {...bind('tags')} />
-        <Field label="Model" placeholder={server.model} {...bind('model')} />
+        <Field label={OPTION_LABELS.tags} hint="As in client=acme, topic=pricing" {...bind('tags')} />
+        <Field label={OPTION_LABELS.model} placeholder={server.model} choices={server.models} {...bind('model')} />
       </div>
       <div class="row">
-        <Field label="Time limit" hint="Working time, as in 30m or 2h" {...bind('time')} />
-        <Field label="Memory" hint="Runs with the same name share notes" {...bind('memory')} />
+        <Field label={OPTION_LABELS.maxTime} hint="Working time, as in 30m or 2h" {...bind('time')} />
+        <Field label={OPTION_LABELS.memory} hint="Runs with the same name share notes" {...bind('memory')} />
       </div>
       <fieldset class="checks">
         <legend>Ask me before each call of</legend>
-        {server.tools.map((tool) => (
+        {[...new Set([...server.tools, ...options.approve])].map((tool) => (
           <label>
             <input
               type="checkbox"

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import type { ServerInfo, Started } from '../../../schema/api.js';
 import type { Preset } from '../../../schema/names.js';
 import type { RunInput } from '../../../schema/options.js';
@@ -6,10 +6,11 @@ import { formatUsd } from '../../../workflows/rules/format.js';
 import { plural } from '../../../workflows/rules/text.js';
 import { post } from '../shared/api.js';
 import { Field, numberIn, TextField } from '../shared/fields.js';
-import { useAction, useDraft, useTitle } from '../shared/hooks.js';
+import { useForm } from '../shared/form.js';
+import { useAction, useTitle } from '../shared/hooks.js';
 import { Failure, Message } from '../shared/parts.js';
 import { navigate, runPage } from '../shared/router.js';
-import { MoreOptions, NO_OPTIONS, toRunOptions } from './options.js';
+import { MoreOptions, NO_OPTIONS, OPTION_LABELS, toRunOptions } from './options.js';
 
 const PRESETS: Record<Preset, [name: string, purpose: string]> = {
   research: ['Research', 'Searches, reads and answers'],
@@ -17,6 +18,9 @@ const PRESETS: Record<Preset, [name: string, purpose: string]> = {
   deep: ['Deep', 'Sub-agents and a reviewed report'],
   code: ['Code', 'Reads code and its history'],
 };
+
+const BLANK = { question: '', preset: 'research' as Preset, usd: '', steps: '', ...NO_OPTIONS };
+const LABELS = { question: 'Question', maxUsd: 'Budget in dollars', maxSteps: 'Step limit', ...OPTION_LABELS };
 
 interface Props {
   server: ServerInfo;
@@ -28,12 +32,8 @@ interface Props {
 }
 
 export function AskPage({ server, asked, isFirst, titled, onStart }: Props) {
-  const [question, setQuestion] = useDraft('question');
-  const [preset, setPreset] = useState<Preset>('research');
-  const [usd, setUsd] = useState('');
-  const [steps, setSteps] = useState('');
-  const [options, setOptions] = useState(NO_OPTIONS);
-  const { busy, error, perform } = useAction();
+  const { values, set, bind, submit, busy, error } = useForm('question', BLANK, LABELS);
+  const { question, preset, usd, steps } = values;
   const form = useRef<HTMLFormElement>(null);
   useTitle(titled('Ask'));
   useEffect(() => {
@@ -46,25 +46,23 @@ export function AskPage({ server, asked, isFirst, titled, onStart }: Props) {
     navigate(runPage(id));
     onStart();
   };
-  const start = perform(async () => {
+  const start = submit((key) => {
     // The cap on show is always sent, so that a model with no known price is refused rather than run without it.
-    const input: RunInput = { question, preset, maxUsd: cap, maxSteps: numberIn(steps), ...toRunOptions(options) };
-    const started = await post<Started>('/api/runs', input);
-    setQuestion('');
-    open(started);
-  });
+    const input: RunInput = { question, preset, maxUsd: cap, maxSteps: numberIn(steps), ...toRunOptions(values) };
+    return post<Started>('/api/runs', input, key);
+  }, open);
 
   return (
     <main class="ask">
       <h1>What do you want to find out?</h1>
       {server.worker === 'no_key' && <DemoOffer advice={server.advice} onStart={open} />}
       <form ref={form} onSubmit={start}>
-        <TextField label="Question" rows={4} required value={question} onValue={setQuestion} />
+        <TextField label={LABELS.question} rows={4} required {...bind('question')} />
         <fieldset class="presets">
           <legend>Preset</legend>
           {server.presets.map(({ name }) => (
             <label>
-              <input type="radio" name="preset" checked={name === preset} onChange={() => setPreset(name)} />
+              <input type="radio" name="preset" checked={name === preset} onChange={() => set({ preset: name })} />
               <b>{PRESETS[name][0]}</b>
               <small>{PRESETS[name][1]}</small>
             </label>
@@ -72,23 +70,15 @@ export function AskPage({ server, asked, isFirst, titled, onStart }: Props) {
         </fieldset>
         <div class="row">
           <Field
-            label="Budget in dollars"
+            label={LABELS.maxUsd}
             step="any"
             min="0.0001"
             placeholder={String(defaults?.usd ?? 'No cap')}
-            value={usd}
-            onValue={setUsd}
+            {...bind('usd')}
           />
-          <Field
-            label="Step limit"
-            step="1"
-            min="1"
-            placeholder={String(defaults?.steps)}
-            value={steps}
-            onValue={setSteps}
-          />
+          <Field label={LABELS.maxSteps} step="1" min="1" placeholder={String(defaults?.steps)} {...bind('steps')} />
         </div>
-        <MoreOptions server={server} options={options} onChange={setOptions} />
+        <MoreOptions server={server} options={values} onChange={set} />
         <Failure message={error} />
         <div class="commit">
           <p role="status">
@@ -102,7 +92,7 @@ export function AskPage({ server, asked, isFirst, titled, onStart }: Props) {
       <p class="small">
         {server.worker === 'hosted' && (
           <>
-            It reads <code>{server.root}</code> with {options.model.trim() || server.model}.{' '}
+            It reads <code>{server.root}</code> with {values.model.trim() || server.model}.{' '}
           </>
         )}
         {server.worker === 'elsewhere' && <Message text={`${server.advice ?? ''} `} />}

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Parsed, Sent } from '../../../schema/api.js';
 import { isOpen } from '../../../schema/names.js';
 import { formatUsd } from '../../../workflows/rules/format.js';
@@ -7,7 +7,7 @@ import { withQuery } from '../shared/api.js';
 import { useSettled } from '../shared/hooks.js';
 import { Badge, Failure, needsPerson, When } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
-import { ASK_PAGE, Link, runPage } from '../shared/router.js';
+import { ASK_PAGE, changeAddress, Link, runPage, useLocation } from '../shared/router.js';
 
 export type ListedRun = Parsed<'GET /api/runs', 'reply'>[number];
 
@@ -16,7 +16,7 @@ const TYPING_MS = 200;
 const PAGE = 50;
 const MAX_ROWS = 1000;
 const MAX_TAGS = 4;
-const NO_FILTER = { search: '', status: '', tags: [] as string[] };
+const NO_FILTER = { search: '', status: '', tag: [] as string[] };
 const STATUSES = {
   'All runs': '',
   Waiting: 'waiting,paused',
@@ -28,17 +28,20 @@ const STATUSES = {
 };
 const GROUPS = ['Need you', 'Running', 'Ended'];
 
-const isTag = (word: string) => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:/-]*=./u.test(word);
 const groupOf = (run: ListedRun) => (needsPerson(run) ? 0 : isOpen(run.status) ? 1 : 2);
 
 export function useRunList() {
-  const [filter, setFilter] = useState(NO_FILTER);
-  const [limit, setLimit] = useState(PAGE);
-  const words = useSettled(filter.search, TYPING_MS).split(/\s+/).filter(Boolean);
+  const address = useLocation();
+  const filter = {
+    search: address.get('search') ?? '',
+    status: address.get('status') ?? '',
+    tag: address.getAll('tag'),
+  };
+  const limit = Number(address.get('limit')) || PAGE;
   const query = {
     status: filter.status,
-    tag: [...filter.tags, ...words.filter(isTag)],
-    words: words.filter((word) => !isTag(word)).join(' '),
+    tag: filter.tag,
+    words: useSettled(filter.search, TYPING_MS).trim(),
     waitingFirst: true,
     limit,
   } satisfies Sent<'GET /api/runs', 'query'>;
@@ -50,11 +53,8 @@ export function useRunList() {
       isFiltered: Boolean(query.status || query.words || query.tag.length),
     }),
   });
-  const narrow = (change: Partial<typeof filter>) => {
-    setFilter((before) => ({ ...before, ...change }));
-    setLimit(PAGE);
-  };
-  const showMore = limit < MAX_ROWS ? () => setLimit(Math.min(MAX_ROWS, limit * 2)) : undefined;
+  const narrow = (change: Partial<typeof filter>) => changeAddress({ ...change, limit: undefined });
+  const showMore = limit < MAX_ROWS ? () => changeAddress({ limit: Math.min(MAX_ROWS, limit * 2) }) : undefined;
   const isEmpty = resource.data?.runs.length === 0 && !resource.data.isFiltered;
   return { ...resource, filter, narrow, showMore, isEmpty };
 }
@@ -64,7 +64,7 @@ type List = ReturnType<typeof useRunList>;
 export function RunList({ list, current }: { list: List; current: string | null }) {
   const { data, error, filter, narrow, showMore } = list;
   const runs = data?.runs.toSorted((one, other) => groupOf(one) - groupOf(other)) ?? [];
-  const addTag = (tag: string) => narrow({ tags: [...new Set([...filter.tags, tag])] });
+  const addTag = (tag: string) => narrow({ tag: [...new Set([...filter.tag, tag])] });
 
   // A row that moves to another group would lose the focus.
   const pane = useRef<HTMLElement>(null);
@@ -138,12 +138,12 @@ function Filters({ list: { filter, narrow } }: { list: List }) {
           <option value={statuses}>{label}</option>
         ))}
       </select>
-      {filter.tags.map((tag) => (
+      {filter.tag.map((tag) => (
         <button
           type="button"
           class="chip chosen"
           aria-label={`Stop filtering by ${tag}`}
-          onClick={() => narrow({ tags: filter.tags.filter((other) => other !== tag) })}
+          onClick={() => narrow({ tag: filter.tag.filter((other) => other !== tag) })}
         >
           ✕ {printable(tag)}
         </button>

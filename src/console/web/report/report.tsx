@@ -1,10 +1,10 @@
-import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import type { ReportFormat } from '../../../schema/names.js';
 import type { RunResult } from '../../../schema/result.js';
 import { runUrl } from '../shared/api.js';
-import { numberIn } from '../shared/fields.js';
 import { Failure } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
+import { addressWith, isPlainClick, navigate, useNumberInAddress } from '../shared/router.js';
 import { Passage } from './passage.js';
 
 const FORMATS: Record<ReportFormat, string> = {
@@ -20,31 +20,31 @@ interface Props {
   id: string;
   /** Each follow-up begins a round. By default, the latest. */
   round: number | undefined;
-  onRound(round: number | undefined): void;
+  rounds: number;
 }
 
 /** The report as the server renders it for every page. Its footnotes open their sources. */
-export function ReportView({ id, round, onRound }: Props) {
+export function ReportView({ id, round, rounds }: Props) {
   const url = runUrl(id, '/report', { format: 'fragment', round });
   const { data: markup, error } = useResource(url, { read: (response) => response.text() });
-  const [footnote, setFootnote] = useState<{ number: number; link: Element }>();
-  const [rounds, setRounds] = useState(1);
+  const [footnote, setFootnote] = useNumberInAddress('note');
+  const opener = useRef<Element>(null);
   const body = useRef<HTMLDivElement>(null);
-
-  useLayoutEffect(() => {
-    const shown = Number(body.current?.querySelector('footer')?.dataset.round ?? 1);
-    setRounds((known) => Math.max(known, shown));
-  }, [markup]);
 
   useEffect(() => {
     const followLink = (event: MouseEvent) => {
       const link = event.target instanceof Element ? event.target.closest('a') : null;
       const href = link?.getAttribute('href') ?? '';
+      if (href.startsWith('/?') && isPlainClick(event)) {
+        event.preventDefault();
+        return navigate(href);
+      }
       if (link && !href.startsWith('#')) link.target = '_blank';
       const number = /^#quote-(\d+)$/.exec(href)?.[1];
       if (!link || !number) return;
       event.preventDefault();
-      setFootnote({ number: Number(number), link });
+      opener.current = link;
+      setFootnote(Number(number));
     };
     const element = body.current;
     element?.addEventListener('click', followLink);
@@ -52,9 +52,20 @@ export function ReportView({ id, round, onRound }: Props) {
   }, []);
 
   useEffect(() => {
-    footnote?.link.setAttribute('aria-expanded', 'true');
-    return () => footnote?.link.removeAttribute('aria-expanded');
+    const link = footnote ? opener.current : null;
+    link?.setAttribute('aria-expanded', 'true');
+    return () => link?.removeAttribute('aria-expanded');
   }, [footnote]);
+
+  // The report's own notes open by the address's fragment. A dialog over one closes first.
+  useEffect(() => {
+    const closeNote = ({ key }: KeyboardEvent) => {
+      if (key !== 'Escape' || document.querySelector('dialog[open]')) return;
+      body.current?.querySelector<HTMLElement>(':target > .close')?.click();
+    };
+    addEventListener('keydown', closeNote);
+    return () => removeEventListener('keydown', closeNote);
+  }, []);
 
   return (
     <>
@@ -65,7 +76,7 @@ export function ReportView({ id, round, onRound }: Props) {
           class="rounds"
           aria-label="Report"
           value={round ?? ''}
-          onChange={(event) => onRound(numberIn(event.currentTarget.value))}
+          onChange={(event) => navigate(addressWith({ round: event.currentTarget.value }))}
         >
           <option value="">
             Latest report, {rounds} of {rounds}
@@ -78,7 +89,9 @@ export function ReportView({ id, round, onRound }: Props) {
         </select>
       )}
       <div class="report" ref={body} dangerouslySetInnerHTML={{ __html: markup ?? '' }} />
-      {footnote && <Passage id={id} round={round} number={footnote.number} onClose={() => setFootnote(undefined)} />}
+      {footnote !== undefined && (
+        <Passage key={footnote} id={id} round={round} number={footnote} onClose={() => setFootnote(undefined)} />
+      )}
     </>
   );
 }
@@ -87,7 +100,7 @@ export function ReportView({ id, round, onRound }: Props) {
 const hasData = ({ answer, citations }: RunResult) =>
   /^[\s>]*\|?[ :]*-+[ :]*\|/m.test(answer ?? '') || citations.some(({ location }) => location?.startsWith('sql '));
 
-export function Downloads({ id, round }: Omit<Props, 'onRound'>) {
+export function Downloads({ id, round }: Omit<Props, 'rounds'>) {
   const { data: run } = useResource<RunResult>(runUrl(id));
   const formats = Object.entries(FORMATS).filter(
     ([format]) => round || (run && hasData(run)) || !/csv|xlsx/.test(format),

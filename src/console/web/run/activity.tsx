@@ -11,7 +11,7 @@ import { useResource } from '../shared/resource.js';
 import { Link, runPage } from '../shared/router.js';
 import { Approvals } from './approvals.js';
 import { Meters, usedSoFar } from './budget.js';
-import { Controls, Trouble } from './controls.js';
+import { Controls, Orders, Trouble, UnsentHint } from './controls.js';
 import { isDelegation, PlanList, Prose, StepView } from './step.js';
 import type { Entry } from './story.js';
 import { useStory } from './use-story.js';
@@ -50,6 +50,7 @@ export function Activity({ run, server, onChange, onFork }: Props) {
           </p>
         )}
       </div>
+      {open ? <Orders run={run} /> : <UnsentHint run={run} />}
       {open && <Trouble run={run} server={server} onChange={onChange} />}
       <Approvals run={run} onChange={onChange} />
       {run.notices.map((notice) => (
@@ -121,12 +122,14 @@ function Heading({ run }: { run: RunStatus }) {
   );
 }
 
-function describeNow({ status, served, approvals, retrying }: RunStatus, latest: Entry | undefined): string {
+function describeNow({ status, reason, served, approvals, retrying }: RunStatus, latest: Entry | undefined): string {
   if (served === false) return 'Waiting for a worker';
+  if (reason === 'cancel') return 'Being cancelled';
   if (status === 'paused') return 'Paused';
   if (approvals.length > 0) return 'Waiting for your decision';
   if (status === 'waiting') return 'Waiting';
   if (retrying) return `Trying again: ${retrying}`;
+  if (reason === 'wrap-up') return 'Wrapping up';
   const pending = latest?.step.calls.filter(({ result }) => !result) ?? [];
   if (pending.length === 0) return 'Thinking';
   return `Waiting for ${plural(pending.length, pending.every(isDelegation) ? 'sub-agent' : 'call')}`;

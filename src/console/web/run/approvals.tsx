@@ -1,7 +1,7 @@
-import { useState } from 'preact/hooks';
 import type { PendingApproval, RunStatus } from '../../../schema/result.js';
 import { order } from '../shared/api.js';
 import { textIn } from '../shared/fields.js';
+import { useForm } from '../shared/form.js';
 import { useAction, useSettled } from '../shared/hooks.js';
 import { Failure, focusPage } from '../shared/parts.js';
 import { Arguments, hasInvisible, Revealed } from './arguments.js';
@@ -29,17 +29,18 @@ export function Approvals({ run: { id, approvals }, onChange }: Props) {
 type ApprovalProps = { id: string; call: PendingApproval; isSettled: boolean } & Pick<Props, 'onChange'>;
 
 function Approval({ id, call, isSettled, onChange }: ApprovalProps) {
-  const [reason, setReason] = useState('');
-  const { busy, error, perform } = useAction();
+  const { values, set, clear } = useForm(`deny ${call.id} ${id}`, { reason: '' });
+  const { busy, error, perform } = useAction({ reason: 'Reason for denying' });
   const decide = (send: () => Promise<unknown>) =>
     perform(async () => {
       if (!isSettled) return;
       await send();
+      clear();
       focusPage();
       await onChange();
     });
   const approve = (always?: boolean) => decide(() => order(id, 'approve', { call: call.id, always }));
-  const deny = decide(() => order(id, 'deny', { call: call.id, reason: textIn(reason) }));
+  const deny = decide(() => order(id, 'deny', { call: call.id, reason: textIn(values.reason) }));
   return (
     <form class="callout attention approval" aria-label={`Call ${call.id}`} onSubmit={deny}>
       <h2>
@@ -78,8 +79,8 @@ function Approval({ id, call, isSettled, onChange }: ApprovalProps) {
         <input
           aria-label="Reason for denying"
           placeholder="Reason for denying (optional)"
-          value={reason}
-          onInput={(event) => setReason(event.currentTarget.value)}
+          value={values.reason}
+          onInput={(event) => set({ reason: event.currentTarget.value })}
         />
       </div>
     </form>

@@ -1,17 +1,17 @@
 // The ways to go on from a run: a follow-up, more budget, and a fork.
-import { useState } from 'preact/hooks';
 import type { Status } from '../../../schema/names.js';
 import type { RunStatus } from '../../../schema/result.js';
 import { formatDuration, formatTokens, formatUsd } from '../../../workflows/rules/format.js';
 import { plural } from '../../../workflows/rules/text.js';
 import { order } from '../shared/api.js';
 import { Field, numberIn, TextField, textIn } from '../shared/fields.js';
-import { useAction, useDraft } from '../shared/hooks.js';
+import { type Form, useForm } from '../shared/form.js';
 import { Dialog, Failure } from '../shared/parts.js';
 import { ASK_PAGE, Link, navigate, runPage } from '../shared/router.js';
 
 const TITLES = { 'follow-up': 'Ask a follow-up', budget: 'Add budget', resume: 'Go on' };
 export type Extension = keyof typeof TITLES;
+export const isExtension = (name: string | null): name is Extension => Object.hasOwn(TITLES, name ?? '');
 
 const ADVICE: Partial<Record<Status, string>> = {
   exhausted: 'The budget ran out before the work was done.',
@@ -42,10 +42,19 @@ export function Ending({ run, onExtend }: { run: RunStatus; onExtend(kind: Exten
   );
 }
 
-type Amounts = Record<'usd' | 'steps' | 'tokens' | 'time' | 'model', string>;
-const NO_AMOUNTS: Amounts = { usd: '', steps: '', tokens: '', time: '', model: '' };
+const BLANK = { text: '', usd: '', steps: '', tokens: '', time: '', model: '' };
+type Values = typeof BLANK;
 
-const toOptions = ({ usd, steps, tokens, time, model }: Amounts, text: string) => ({
+const labelsFor = (verb: string, text: string) => ({
+  text,
+  maxUsd: `${verb} dollars`,
+  maxSteps: `${verb} steps`,
+  maxTokens: `${verb} tokens`,
+  maxTime: `${verb} time`,
+  model: 'Model',
+});
+
+const toOptions = ({ text, usd, steps, tokens, time, model }: Values) => ({
   text: textIn(text),
   maxUsd: numberIn(usd),
   maxSteps: numberIn(steps),
@@ -55,41 +64,40 @@ const toOptions = ({ usd, steps, tokens, time, model }: Amounts, text: string) =
 });
 
 /** As much again of the budget that ran out. */
-function suggest({ status, reason, budget }: RunStatus): Amounts {
+function suggest({ status, reason, budget }: RunStatus): Values {
   const again = { ...budget, time: budget.seconds && `${budget.seconds}s` };
   const ranOut = Object.entries(again).find(([name, amount]) => status === 'exhausted' && name === reason && amount);
-  return ranOut ? { ...NO_AMOUNTS, [ranOut[0]]: String(ranOut[1]) } : NO_AMOUNTS;
+  return ranOut ? { ...BLANK, [ranOut[0]]: String(ranOut[1]) } : BLANK;
 }
 
-interface AmountProps {
-  run: RunStatus;
+interface AmountProps extends Pick<DialogProps, 'run' | 'models'> {
   /** The amounts add to the run's budget. Otherwise they replace it. */
   adds?: boolean;
-  amounts: Amounts;
-  onChange(amounts: Amounts): void;
+  labels: ReturnType<typeof labelsFor>;
+  form: Form<Values>;
 }
 
-function AmountFields({ run, adds, amounts, onChange }: AmountProps) {
+function AmountFields({ run, models, adds, labels, form: { bind } }: AmountProps) {
   const { budget } = run;
-  const field = (name: keyof Amounts, noun: string, limit: keyof typeof budget, format: (amount: number) => string) => {
+  const field = (name: keyof Values, label: string, limit: keyof typeof budget, format: (amount: number) => string) => {
     const ceiling = budget[limit];
     const now =
       ceiling !== null && (adds ? `${format(Math.max(0, ceiling - run[limit]))} left` : `Now ${format(ceiling)}`);
-    return { label: `${adds ? 'Add' : 'Limit on'} ${noun}`, hint: now || 'No limit now', ...bind(name) };
+    return { label, hint: now || 'No limit now', ...bind(name) };
   };
-  const bind = (name: keyof Amounts) => ({
-    value: amounts[name],
-    onValue: (value: string) => onChange({ ...amounts, [name]: value }),
-  });
   return (
     <>
       <div class="row">
-        <Field step="any" min="0.0001" {...field('usd', 'dollars', 'usd', formatUsd)} />
-        <Field step="1" min="1" {...field('steps', 'steps', 'steps', (steps) => plural(steps, 'step'))} />
-        {budget.tokens !== null && <Field step="1" min="1" {...field('tokens', 'tokens', 'tokens', formatTokens)} />}
-        {budget.seconds !== null && <Field placeholder="30m" {...field('time', 'time', 'seconds', formatDuration)} />}
+        <Field step="any" min="0.0001" {...field('usd', labels.maxUsd, 'usd', formatUsd)} />
+        <Field step="1" min="1" {...field('steps', labels.maxSteps, 'steps', (steps) => plural(steps, 'step'))} />
+        {budget.tokens !== null && (
+          <Field step="1" min="1" {...field('tokens', labels.maxTokens, 'tokens', formatTokens)} />
+        )}
+        {budget.seconds !== null && (
+          <Field placeholder="30m" {...field('time', labels.maxTime, 'seconds', formatDuration)} />
+        )}
       </div>
-      <Field label="Model" placeholder={run.model} {...bind('model')} />
+      <Field label={labels.model} placeholder={run.model} choices={models} {...bind('model')} />
     </>
   );
 }
@@ -109,35 +117,36 @@ function Commit({ worstCase, label, busy }: { worstCase: string | false; label: 
 
 interface DialogProps {
   run: RunStatus;
+  models: string[] | undefined;
   onDone(): unknown;
   onClose(): void;
 }
 
-export function ExtendDialog({ run, kind, onDone, onClose }: DialogProps & { kind: Extension }) {
-  const [text, setText] = useDraft(run.id);
-  const [amounts, setAmounts] = useState(suggest(run));
-  const { busy, error, perform } = useAction();
-  const extend = perform(async () => {
-    await order(run.id, 'extend', toOptions(amounts, text));
-    setText('');
-    await onDone();
-  });
+/** `after` is the round that the person saw when they opened it. The same order after another round is a new one. */
+export function ExtendDialog({
+  run,
+  models,
+  kind,
+  after,
+  onDone,
+  onClose,
+}: DialogProps & { kind: Extension; after: number }) {
   const asks = kind === 'follow-up';
-  const added = numberIn(amounts.usd);
+  const labels = labelsFor('Add', asks ? 'Follow-up question' : 'New instruction (optional)');
+  const form = useForm(`${kind} ${run.id}`, suggest(run), labels);
+  const { values, busy, error } = form;
+  const extend = form.submit(
+    (key) => order(run.id, 'extend', { ...toOptions(values), followUp: asks }, `${key}-${after}`),
+    onDone,
+  );
+  const added = numberIn(values.usd);
   const left = run.budget.usd === null ? added : Math.max(0, run.budget.usd - run.usd + (added ?? 0));
   return (
     <Dialog title={TITLES[kind]} onClose={onClose}>
       <form onSubmit={extend}>
         <p class="small">The run goes on with all that it has read, and writes a new report.</p>
-        <TextField
-          label={asks ? 'Follow-up question' : 'New instruction (optional)'}
-          rows={3}
-          autofocus
-          required={asks}
-          value={text}
-          onValue={setText}
-        />
-        <AmountFields run={run} adds amounts={amounts} onChange={setAmounts} />
+        <TextField label={labels.text} rows={3} autofocus required={asks} {...form.bind('text')} />
+        <AmountFields run={run} models={models} adds labels={labels} form={form} />
         <Failure message={error} />
         <Commit
           worstCase={left !== undefined && `Costs at most ${formatUsd(left)} more`}
@@ -149,25 +158,27 @@ export function ExtendDialog({ run, kind, onDone, onClose }: DialogProps & { kin
   );
 }
 
-export function ForkDialog({ run, at, onDone, onClose }: DialogProps & { at: number }) {
-  const [text, setText] = useDraft(`${run.id} fork`);
-  const [amounts, setAmounts] = useState(NO_AMOUNTS);
-  const { busy, error, perform } = useAction();
-  const fork = perform(async () => {
-    const { id } = await order(run.id, 'fork', { at, ...toOptions(amounts, text) });
-    setText('');
-    navigate(runPage(id));
-    onDone();
-  });
-  const cap = numberIn(amounts.usd) ?? run.budget.usd;
+export function ForkDialog({ run, models, at, onDone, onClose }: DialogProps & { at: number }) {
+  const labels = labelsFor('Limit on', 'What to do differently (optional)');
+  const form = useForm(`fork ${run.id}`, BLANK, labels);
+  const { values, busy, error } = form;
+  const fork = form.submit(
+    (key) => order(run.id, 'fork', { at, ...toOptions(values), followUp: false }, key),
+    ({ id }) => {
+      onClose();
+      navigate(runPage(id));
+      onDone();
+    },
+  );
+  const cap = numberIn(values.usd) ?? run.budget.usd;
   return (
     <Dialog title={`Fork from step ${at.toLocaleString('en-US')}`} onClose={onClose}>
       <form onSubmit={fork}>
         <p class="small">
           A new run starts with all that this one knew after that step. Its budget counts what was spent until then.
         </p>
-        <TextField label="What to do differently (optional)" rows={3} autofocus value={text} onValue={setText} />
-        <AmountFields run={run} amounts={amounts} onChange={setAmounts} />
+        <TextField label={labels.text} rows={3} autofocus {...form.bind('text')} />
+        <AmountFields run={run} models={models} labels={labels} form={form} />
         <Failure message={error} />
         <Commit worstCase={cap !== null && `Costs at most ${formatUsd(cap)}`} label="Start the fork" busy={busy} />
       </form>

@@ -1,21 +1,17 @@
 import { useState } from 'preact/hooks';
+import { describeOrder } from '../../../report/orders.js';
 import type { ServerInfo } from '../../../schema/api.js';
 import type { RunStatus } from '../../../schema/result.js';
 import { order } from '../shared/api.js';
-import { readDraft, useAction, useDraft } from '../shared/hooks.js';
+import { useForm } from '../shared/form.js';
+import { useAction } from '../shared/hooks.js';
 import { Dialog, Failure, Message, submitOnShortcut } from '../shared/parts.js';
+import { Prose } from './step.js';
 
 interface Props {
   run: RunStatus;
   onChange(): Promise<void>;
 }
-
-const RECEIPTS = {
-  pause: 'Calls in flight will finish, and no more will start.',
-  resume: 'The run goes on.',
-  'wrap-up': 'The model will report what it has found so far.',
-  cancel: 'The run is stopping.',
-};
 
 const WARNINGS = {
   'wrap-up': ['Wrap up now?', 'The model stops researching and writes its report from what it has found.', 'Wrap up'],
@@ -26,25 +22,26 @@ const WARNINGS = {
   ],
 } as const;
 
+const useSteering = (id: string) => useForm(`steer ${id}`, { text: '' }, { text: 'Your hint' });
+
 export function Controls({ run: { id, status }, onChange }: Props) {
-  const [text, setText] = useDraft(id);
-  const [receipt, setReceipt] = useState('');
+  const steering = useSteering(id);
+  const { text } = steering.values;
   const [confirming, setConfirming] = useState<keyof typeof WARNINGS>();
-  const steering = useAction();
   const ordering = useAction();
 
-  const steer = steering.perform(async () => {
-    await order(id, 'steer', { text });
-    // More may have been typed meanwhile.
-    const typed = readDraft(id);
-    setText(typed.startsWith(text) ? typed.slice(text.length) : typed);
-    setReceipt('Sent. The model reads it before its next step.');
-  });
-  const send = (verb: keyof typeof RECEIPTS) =>
+  const steer = steering.submit(
+    (key) => order(id, 'steer', { text }, key),
+    (_receipt, left) => {
+      // More may have been typed meanwhile.
+      if (left.text.startsWith(text)) steering.set({ text: left.text.slice(text.length) });
+      void onChange();
+    },
+  );
+  const send = (verb: 'pause' | 'resume' | keyof typeof WARNINGS) =>
     ordering.perform(async () => {
       setConfirming(undefined);
       await order(id, verb);
-      setReceipt(RECEIPTS[verb]);
       await onChange();
     });
 
@@ -58,7 +55,7 @@ export function Controls({ run: { id, status }, onChange }: Props) {
           rows={1}
           required
           value={text}
-          onInput={(event) => setText(event.currentTarget.value)}
+          onInput={(event) => steering.set({ text: event.currentTarget.value })}
           onKeyDown={submitOnShortcut}
         />
         <button type="submit" aria-disabled={steering.busy}>
@@ -75,7 +72,6 @@ export function Controls({ run: { id, status }, onChange }: Props) {
         <button type="button" class="danger" onClick={() => setConfirming('cancel')}>
           Cancel
         </button>
-        <small role="status">{receipt}</small>
       </div>
       <Failure message={steering.error ?? ordering.error} />
       {confirming && (
@@ -91,6 +87,35 @@ export function Controls({ run: { id, status }, onChange }: Props) {
           </div>
         </Dialog>
       )}
+    </div>
+  );
+}
+
+/** The orders that the run has accepted and not yet carried out, whoever gave them. */
+export function Orders({ run }: Pick<Props, 'run'>) {
+  return (
+    <div role="status">
+      {run.orders.map((order) => (
+        <div class="aside user">
+          <b>{describeOrder(order)}</b>
+          <Prose text={order.text ?? ''} />
+        </div>
+      ))}
+    </div>
+  );
+}
+
+/** A hint that was still being typed when the run ended. It goes nowhere. */
+export function UnsentHint({ run }: Pick<Props, 'run'>) {
+  const { values, clear } = useSteering(run.id);
+  if (!values.text.trim()) return null;
+  return (
+    <div class="aside unsent">
+      <b>The run ended while this was still in your box</b>
+      <Prose text={values.text} />
+      <button type="button" class="link" onClick={clear}>
+        Discard it
+      </button>
     </div>
   );
 }

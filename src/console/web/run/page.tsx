@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from 'preact/hooks';
+import { useEffect, useRef } from 'preact/hooks';
 import { describeQuestion } from '../../../report/summary.js';
 import type { ServerInfo } from '../../../schema/api.js';
 import { isOpen } from '../../../schema/names.js';
@@ -7,14 +7,23 @@ import { oneLine, printable } from '../../../workflows/rules/text.js';
 import type { ListedRun } from '../list/runs.js';
 import { Downloads, ReportView } from '../report/report.js';
 import { runUrl } from '../shared/api.js';
-import { readDraft, useTitle } from '../shared/hooks.js';
+import { useTitle } from '../shared/hooks.js';
 import { Failure, focusPage, statusLabel } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
-import { Link, navigate, runPage } from '../shared/router.js';
+import {
+  addressWith,
+  changeAddress,
+  Link,
+  navigate,
+  runPage,
+  useLocation,
+  useNumberInAddress,
+} from '../shared/router.js';
 import { Activity } from './activity.js';
-import { Ending, ExtendDialog, type Extension, ForkDialog } from './continue.js';
+import { Ending, ExtendDialog, type Extension, ForkDialog, isExtension } from './continue.js';
+import { UnsentHint } from './controls.js';
 
-const TROUBLE_POLL_MS = 3000;
+const OPEN_POLL_MS = 3000;
 const MAX_TITLE_CHARS = 60;
 
 interface Props {
@@ -27,22 +36,23 @@ interface Props {
   onChange(): void;
 }
 
-/** The end of these troubles leaves no event. */
-const pollWhileInTrouble = ({ served, retrying }: RunStatus) =>
-  served === false || retrying ? TROUBLE_POLL_MS : undefined;
+/** No event tells of someone else's order, or of a worker that comes or goes. */
+const pollWhileOpen = ({ status }: RunStatus) => (isOpen(status) ? OPEN_POLL_MS : undefined);
 
 export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
-  const { data: run, error, refresh } = useResource(runUrl(id), { every: pollWhileInTrouble });
-  const [extension, setExtension] = useState<Extension>();
-  const [round, setRound] = useState<number>();
-  const [forkAt, setForkAt] = useState<number>();
+  const { data: run, error, refresh } = useResource(runUrl(id), { every: pollWhileOpen });
+  const extension = useLocation().get('do');
+  const [after = 0] = useNumberInAddress('after');
+  const [round] = useNumberInAddress('round');
+  const [forkAt, setForkAt] = useNumberInAddress('fork');
   useTitle(titled(printable(oneLine(run ? describeQuestion(run).title : id, MAX_TITLE_CHARS))));
   useEffect(() => {
-    if (run && listed && (isOpen(listed.status) || listed.status !== run.status)) void refresh();
-  }, [listed?.status, listed?.reason, listed?.served]);
+    if (run && listed && (isOpen(listed.status) || listed.status !== run.status || listed.usd !== run.usd))
+      void refresh();
+  }, [listed?.status, listed?.reason, listed?.served, listed && !isOpen(listed.status) && listed.usd]);
 
   const open = run && isOpen(run.status);
-  const endedWhileInUse = useEndedWhileInUse(id, open);
+  const endedWhileInUse = useEndedWhileInUse(open);
   if (!run) return <Missing id={id} error={error} />;
 
   const showsSteps = open || (view ? view === 'steps' : endedWhileInUse);
@@ -50,10 +60,10 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
     await refresh();
     onChange();
   };
+  const setExtension = (kind?: Extension) => changeAddress({ do: kind, after: kind && run.round });
   const extended = async () => {
     await changed();
     setExtension(undefined);
-    setRound(undefined);
     navigate(runPage(id));
     focusPage();
   };
@@ -66,10 +76,10 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
       <div class="toolbar">
         {!open && (
           <nav class="tabs" aria-label="Views of this run">
-            <Link href={runPage(id, 'report')} aria-current={showsSteps ? undefined : 'page'}>
+            <Link href={addressWith({ view: 'report' })} aria-current={showsSteps ? undefined : 'page'}>
               Report
             </Link>
-            <Link href={runPage(id, 'steps')} aria-current={showsSteps ? 'page' : undefined}>
+            <Link href={addressWith({ view: 'steps' })} aria-current={showsSteps ? 'page' : undefined}>
               Steps
             </Link>
           </nav>
@@ -91,26 +101,41 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
         <Activity run={run} server={server} onChange={changed} onFork={setForkAt} />
       ) : (
         <>
-          <Ending run={run} onExtend={setExtension} />
-          <ReportView key={`${run.status} ${run.tokens}`} id={id} round={round} onRound={setRound} />
+          {(round ?? run.round) === run.round && <Ending run={run} onExtend={setExtension} />}
+          <UnsentHint run={run} />
+          <ReportView key={`${run.status} ${run.tokens}`} id={id} round={round} rounds={run.round} />
         </>
       )}
-      {extension && (
-        <ExtendDialog run={run} kind={extension} onDone={extended} onClose={() => setExtension(undefined)} />
+      {isExtension(extension) && (
+        <ExtendDialog
+          key={extension}
+          run={run}
+          models={server?.models}
+          kind={extension}
+          after={after}
+          onDone={extended}
+          onClose={() => setExtension(undefined)}
+        />
       )}
       {forkAt !== undefined && (
-        <ForkDialog run={run} at={forkAt} onDone={onChange} onClose={() => setForkAt(undefined)} />
+        <ForkDialog
+          run={run}
+          models={server?.models}
+          at={forkAt}
+          onDone={onChange}
+          onClose={() => setForkAt(undefined)}
+        />
       )}
     </div>
   );
 }
 
 /** The report takes the place of the steps when a run ends, unless the person is reading them or writing. */
-function useEndedWhileInUse(id: string, open: boolean | undefined): boolean {
+function useEndedWhileInUse(open: boolean | undefined): boolean {
   const last = useRef({ open, inUse: false });
   if (last.current.open && open === false) {
     const isReading = scrollY > 0 || document.querySelector('.activity details[open], dialog[open]') !== null;
-    last.current.inUse = isReading || readDraft(id) !== '';
+    last.current.inUse = isReading || document.querySelector('.controls textarea:focus:valid') !== null;
   }
   last.current.open = open;
   return last.current.inUse;

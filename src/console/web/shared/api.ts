@@ -1,6 +1,6 @@
 import type { ErrorBody, ErrorCode, Parsed, RouteName, Sent } from '../../../schema/api.js';
 
-type Query = Record<string, string | number | boolean | string[] | undefined>;
+export type Query = Record<string, string | number | boolean | string[] | undefined>;
 type Order = RouteName extends infer Name ? (Name extends `POST /api/runs/:id/${infer Verb}` ? Verb : never) : never;
 
 export class ApiError extends Error {
@@ -43,15 +43,24 @@ export async function request(url: string, init?: RequestInit): Promise<Response
   throw new ApiError(error.code, error.message);
 }
 
-export async function post<Reply>(url: string, body: unknown = {}): Promise<Reply> {
-  const headers = { 'content-type': 'application/json' };
-  return (await request(url, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+const NO_REPLY =
+  'No reply came. Is `dogged serve` running? This may have arrived: send it again as it is, and it is still done only once.';
+
+/** With a form's `key`, the server carries the order out once, however often it comes. */
+export async function post<Reply>(url: string, body: unknown = {}, key?: string): Promise<Reply> {
+  const headers = { 'content-type': 'application/json', ...(key && { 'idempotency-key': key }) };
+  try {
+    return await (await request(url, { method: 'POST', headers, body: JSON.stringify(body) })).json();
+  } catch (error) {
+    throw key && !(error instanceof ApiError) ? new ApiError('offline', NO_REPLY) : error;
+  }
 }
 
 export function order<Verb extends Order>(
   id: string,
   verb: Verb,
   body?: Sent<`POST /api/runs/:id/${Verb}`, 'body'>,
+  key?: string,
 ): Promise<Parsed<`POST /api/runs/:id/${Verb}`, 'reply'>> {
-  return post(runUrl(id, `/${verb}`), body);
+  return post(runUrl(id, `/${verb}`), body, key);
 }

@@ -9,10 +9,13 @@ interface FieldProps {
   onValue(value: string): void;
 }
 
-type InputProps = FieldProps & Pick<ComponentProps<'input'>, 'placeholder' | 'required' | 'min' | 'max' | 'step'>;
+type InputProps = FieldProps & { choices?: string[] } & Pick<
+    ComponentProps<'input'>,
+    'placeholder' | 'required' | 'min' | 'max' | 'step'
+  >;
 
-/** With `step`, it takes a number. */
-export function Field({ label, hint, onValue, ...input }: InputProps) {
+/** With `step`, it takes a number. It offers its `choices`, and takes other texts too. */
+export function Field({ label, hint, choices, onValue, ...input }: InputProps) {
   const id = useId();
   return (
     <div class="field">
@@ -22,9 +25,17 @@ export function Field({ label, hint, onValue, ...input }: InputProps) {
         {...(input.step ? { type: 'number', inputMode: 'decimal' } : { type: 'text' })}
         id={id}
         autocomplete="off"
+        list={choices && `${id}-choices`}
         aria-describedby={hint && `${id}-hint`}
         onInput={(event) => onValue(event.currentTarget.value)}
       />
+      {choices && (
+        <datalist id={`${id}-choices`}>
+          {choices.map((choice) => (
+            <option value={choice} />
+          ))}
+        </datalist>
+      )}
       {hint && <small id={`${id}-hint`}>{hint}</small>}
     </div>
   );

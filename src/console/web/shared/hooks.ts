@@ -1,8 +1,9 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import { toApiError } from './api.js';
+import { type Labels, withLabels } from './wording.js';
 
 /** Runs what a button does. A press while one is under way, or the second click of a double click, does nothing. */
-export function useAction() {
+export function useAction(labels?: Labels) {
   const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
   const underWay = useRef(false);
   const perform = (action: () => Promise<unknown>) => async (event?: Event) => {
@@ -12,25 +13,12 @@ export function useAction() {
     setState({ busy: true });
     const error = await action().then(
       () => undefined,
-      (thrown) => toApiError(thrown).message,
+      (thrown) => withLabels(toApiError(thrown).message, labels),
     );
     underWay.current = false;
     setState({ busy: false, error });
   };
   return { ...state, perform };
-}
-
-export const readDraft = (name: string) => sessionStorage.getItem(`draft:${name}`) ?? '';
-
-/** Typed text that outlasts a change of page and a reload. */
-export function useDraft(name: string): [string, (text: string) => void] {
-  const [text, setText] = useState(() => readDraft(name));
-  const save = (typed: string) => {
-    setText(typed);
-    if (typed) sessionStorage.setItem(`draft:${name}`, typed);
-    else sessionStorage.removeItem(`draft:${name}`);
-  };
-  return [text, save];
 }
 
 /** The value, once it has stayed the same for a while. */

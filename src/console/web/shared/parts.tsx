@@ -3,10 +3,11 @@ import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Status } from '../../../schema/names.js';
 import type { RunSummary } from '../../../schema/result.js';
 import { printable } from '../../../workflows/rules/text.js';
+import { withControls } from './wording.js';
 
 /** A message of the server, whose commands and option names stand in backticks. */
 export function Message({ text }: { text: string }) {
-  const parts = printable(text).split(/`([^`]+)`/);
+  const parts = printable(withControls(text)).split(/`([^`]+)`/);
   return <>{parts.map((part, index) => (index % 2 ? <code>{part}</code> : part))}</>;
 }
 
@@ -38,7 +39,9 @@ export const needsPerson = ({ status, served }: Standing) =>
   status === 'waiting' || status === 'paused' || served === false;
 
 export function statusLabel({ status, reason, served }: Standing): string {
+  if (status === 'running' && reason === 'cancel') return 'Being cancelled';
   if (status === 'running' && served === false) return 'No worker';
+  if (status === 'running' && reason === 'wrap-up') return 'Wrapping up';
   return status === 'waiting' && reason === 'approval' ? 'Needs approval' : LABELS[status];
 }
 
@@ -78,7 +81,7 @@ export function Dialog({ title, kind, onClose, children }: DialogProps) {
     return () => element?.close();
   }, []);
   return (
-    <dialog ref={dialog} class={kind} aria-labelledby={heading} onClose={onClose}>
+    <dialog ref={dialog} class={kind} aria-labelledby={heading} onClose={() => dialog.current && onClose()}>
       <div class="dialog-head">
         <h2 id={heading}>{title}</h2>
         <button type="button" class="quiet" aria-label="Close" onClick={onClose}>

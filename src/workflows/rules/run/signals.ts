@@ -2,12 +2,14 @@
 
 import { MAX_STEERING_BYTES } from '../../../schema/limits.js';
 import { MAX_INBOX_BYTES } from '../conversation/context.js';
+import { fingerprint } from '../fingerprint.js';
 import { head, headBytes, jsonBytes } from '../text.js';
 import type { Consent } from './privacy.js';
 import { addNotice, type RunState } from './state.js';
 
 const MAX_REASON_CHARS = 2000;
 const MAX_DESTINATION_CHARS = 300;
+const KEPT_KEYS = 100;
 
 const isObject = (payload: unknown): payload is object => typeof payload === 'object' && payload !== null;
 
@@ -38,7 +40,19 @@ export function consentIn(payload: unknown): Consent {
 export const inboxHasRoom = ({ controls }: RunState, text: string) =>
   jsonBytes([controls.inbox, text]) <= MAX_INBOX_BYTES;
 
+/** Notes an order's key, and says whether the order is new. One without a key always is. */
+export function takeKey(state: Pick<RunState, 'orderKeys'>, key: unknown): boolean {
+  if (typeof key !== 'string') return true;
+  if (hasKey(state, key)) return false;
+  state.orderKeys = [...(state.orderKeys ?? []), fingerprint(key)].slice(-KEPT_KEYS);
+  return true;
+}
+
+export const hasKey = (state: Pick<RunState, 'orderKeys'> | undefined, key: string | undefined) =>
+  key !== undefined && (state?.orderKeys ?? []).includes(fingerprint(key));
+
 export function receiveSteering(state: RunState, payload: unknown): void {
+  if (!takeKey(state, Object(payload).orderKey)) return;
   const text = textField(payload, 'text');
   if (!text) {
     addNotice(state, 'A steer signal with no text was ignored.');

@@ -146,6 +146,8 @@ export interface RunState {
   trouble: Trouble;
   /** What the user has said since the question. It is repeated after each compaction. */
   steering: string[];
+  /** The keys of the latest orders that came with one. */
+  orderKeys?: string[];
   summary: string | null;
   /** The number of steps taken when the conversation last started afresh. */
   compactedAt: number;
