@@ -5,7 +5,7 @@ import { oneLine } from '../workflows/rules/text.js';
 import { providerOf } from './catalog.js';
 import { classify, type Failure } from './errors.js';
 import { Meter } from './meter.js';
-import type { Completion, Prompt, Provider } from './provider.js';
+import type { BatchApi, Completion, Prompt, Provider } from './provider.js';
 import { redact } from './redact.js';
 
 interface Sending {
@@ -45,6 +45,11 @@ export class Gateway {
 
   redact(text: string): string {
     return redact(text, this.provider.secrets());
+  }
+
+  /** A batch takes no slot, and is priced by whoever sends it. */
+  batches(): BatchApi | undefined {
+    return this.provider.batches?.();
   }
 
   /** Rejects only if nothing was sent. */

@@ -84,6 +84,35 @@ export interface Provider {
   secrets(): string[];
   /** Sends a request that is billed at most once, and never rejects. */
   stream(prompt: Prompt, options: StreamOptions): Promise<Completion | ApiError | Breakdown>;
+  /** Nothing if the provider, or the client that it was given, has none. */
+  batches?(): BatchApi | undefined;
+}
+
+export interface BatchState {
+  id: string;
+  /** By the provider's clock, in milliseconds. */
+  createdAt: number;
+  /** The number of its requests. */
+  size: number;
+  hasEnded: boolean;
+}
+
+export interface BatchResult {
+  id: string;
+  outcome: Completion | ApiError | { kind: 'canceled' | 'expired' };
+  /** Only a completion is billed. */
+  usage?: UsageReport;
+}
+
+/** Requests that are answered within a day, for less. Nothing is retried, and `explain` reads what is thrown. */
+export interface BatchApi {
+  create(requests: { id: string; prompt: Prompt }[], signal: AbortSignal): Promise<BatchState>;
+  /** All of the account's, newest first. */
+  list(signal: AbortSignal): AsyncIterable<BatchState>;
+  get(id: string, signal: AbortSignal): Promise<BatchState>;
+  cancel(id: string, signal: AbortSignal): Promise<BatchState>;
+  results(id: string, signal?: AbortSignal): AsyncIterable<BatchResult>;
+  explain(error: unknown): ApiError | Breakdown;
 }
 
 /** What a server says of its models, which is free and tries the key as well. */

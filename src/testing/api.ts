@@ -1,5 +1,6 @@
 import { unescape as unescapeUrl } from 'node:querystring';
 import { LRUCache } from 'lru-cache';
+import type { Result } from './batches.js';
 import { charge, emptyBill } from './bill.js';
 import { PromptCache } from './cache.js';
 import { HttpError, Rejection } from './errors.js';
@@ -23,6 +24,8 @@ export interface Call {
   betas: string;
   body: Buffer;
   signal: AbortSignal;
+  /** The id of the batch that it is in. */
+  batch?: string;
 }
 
 /** Where each protocol's replies are asked for. */
@@ -31,6 +34,7 @@ export const REPLY_ROUTES: Record<string, Turn['provider']> = {
   'POST /v1/responses': 'openai',
   'POST /v1/chat/completions': 'openai-compatible',
 };
+const EXPIRED = jsonWire(null);
 const MODEL_ROUTE = 'GET /v1/models/';
 
 /** The endpoints, and all that they remember between requests. */
@@ -73,6 +77,24 @@ export class ScriptedApi {
     return jsonWire(this.timed(() => this.#lookUp(call)));
   }
 
+  async answerInBatch(params: object, batch: string): Promise<Result> {
+    const { signal } = new AbortController();
+    const body = Buffer.from(JSON.stringify(params));
+    const call = {
+      id: batch,
+      route: 'POST /v1/messages',
+      protocol: this.protocols.anthropic,
+      betas: '',
+      body,
+      signal,
+      batch,
+    };
+    const wire = await this.#createMessage(call);
+    if (wire === EXPIRED) return { type: 'expired' };
+    const answer = JSON.parse(wire.chunks.join(''));
+    return wire.status === 200 ? { type: 'succeeded', message: answer } : { type: 'errored', error: answer };
+  }
+
   #lookUp(call: Call): object {
     const { route, body, protocol } = call;
     const { provider, models } = protocol;
@@ -101,6 +123,7 @@ export class ScriptedApi {
     const scripted = player ? await this.#play(turn, player) : supportAll(turn);
     const given = typeof scripted === 'string' ? { text: scripted } : scripted;
     if ('status' in given) return call.protocol.error(given, call.id);
+    if (given.expires && call.batch) return EXPIRED;
     const reply = { usage: this.options.usage, ...given };
     const streams = request.stream === true && reply.stream !== false;
     const error = typeof reply.fault === 'object' ? reply.fault : undefined;
@@ -117,7 +140,8 @@ export class ScriptedApi {
       // Other models' servers neither count nor bill what they write to their cache.
       if (openai && !isGpt(prompt.model) && !isHostedClaude(prompt.model)) cached.written['5m'] = 0;
       const billed = error ? outputBeforeError(output, reply, this.#bytesPerToken) : output;
-      const usage = charge(isFree ? emptyBill() : this.bill, prompt, cached, billed, request.inference_geo ?? null);
+      const geo = request.inference_geo ?? null;
+      const usage = charge(isFree ? emptyBill() : this.bill, prompt, cached, billed, geo, call.batch !== undefined);
       if (!player) this.bill.requests--;
       if (reply.gatewayError) return gatewayWire(reply.gatewayError);
       const answer = { id, model: request.model, output, usage };
@@ -130,7 +154,7 @@ export class ScriptedApi {
   }
 
   #accept(call: Call): { request: MessageRequest; prompt: Prompt; turn: Turn; player?: Player } {
-    const { body, protocol, signal } = call;
+    const { body, protocol, signal, batch } = call;
     const sent = parseBody(body) as Turn['request'];
     const request = protocol.read(sent);
     const whole = this.#read(request, call);
@@ -139,7 +163,13 @@ export class ScriptedApi {
       throw new Rejection('This model does not support assistant message prefill. End with a user message.');
     }
     const prompt = protocol.fit(whole, request);
-    const about = { index: this.#accepted, provider: protocol.provider, request: sent, signal };
+    const about = {
+      index: this.#accepted,
+      provider: protocol.provider,
+      request: sent,
+      signal,
+      ...(batch && { batch }),
+    };
     const turn = { ...describeTurn(request, prompt.conversation), ...about };
     const player = this.#playerFor(turn);
     if (player) this.#accepted++;

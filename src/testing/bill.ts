@@ -6,6 +6,7 @@ import type { Bill } from './types.js';
 const USD_PER_SEARCH = 0.01;
 const WRITE_FACTOR = { '5m': 1.25, '1h': 2 };
 const REGIONAL_FACTOR = 1.1;
+const BATCH_FACTOR = 0.5;
 
 export type Usage = ReturnType<typeof charge>;
 
@@ -21,7 +22,14 @@ export const emptyBill = (): Bill => ({
 });
 
 /** Adds one request to the bill, and returns its usage as the API reports it. */
-export function charge(bill: Bill, prompt: Prompt, { read, written }: CacheUse, output: Output, geo: string | null) {
+export function charge(
+  bill: Bill,
+  prompt: Prompt,
+  { read, written }: CacheUse,
+  output: Output,
+  geo: string | null,
+  inBatch = false,
+) {
   const { longPrompt, prices: usual } = prompt.model;
   const allInput = prompt.tokens + output.extraInputTokens;
   const prices = longPrompt && allInput > longPrompt.above ? longPrompt.prices : usual;
@@ -31,7 +39,8 @@ export function charge(bill: Bill, prompt: Prompt, { read, written }: CacheUse, 
   const tokenUsd = (asInput * prices.input + read * prices.cacheRead + output.tokens * prices.output) / 1e6;
 
   bill.usd +=
-    tokenUsd * (geo === 'us' || prompt.model.regional ? REGIONAL_FACTOR : 1) + output.searches * USD_PER_SEARCH;
+    tokenUsd * (inBatch ? BATCH_FACTOR : 1) * (geo === 'us' || prompt.model.regional ? REGIONAL_FACTOR : 1) +
+    output.searches * USD_PER_SEARCH;
   bill.tokens += allInput + output.tokens;
   bill.inputTokens += input;
   bill.outputTokens += output.tokens;
@@ -48,7 +57,7 @@ export function charge(bill: Bill, prompt: Prompt, { read, written }: CacheUse, 
     output_tokens: output.tokens,
     output_tokens_details: { thinking_tokens: output.thinkingTokens },
     server_tool_use: output.searches ? { web_search_requests: output.searches, web_fetch_requests: 0 } : null,
-    service_tier: 'standard',
+    service_tier: inBatch ? 'batch' : 'standard',
     inference_geo: geo,
   };
 }

@@ -35,6 +35,7 @@ function kindOf({ system, tools }: PromptRequest, lastText: string): Turn['kind'
   if (lastText.startsWith('STOP:')) return 'wrap_up';
   if (lastText.startsWith('CHECKPOINT:')) return 'compaction';
   if (lastText.startsWith('REVIEW:')) return 'review';
+  if (lastText.startsWith('SURVEY:')) return 'survey';
   if (lastText.startsWith('FORMAT:')) return 'format';
   return system.length > 0 || tools.some((tool) => 'input_schema' in tool) ? 'step' : 'helper';
 }

@@ -30,6 +30,8 @@ export interface MessageReply {
   usage?: ReportedUsage;
   /** False answers a request for a stream with one JSON body, as some gateways do. */
   stream?: false;
+  /** In a batch: the request expires, and is not billed. */
+  expires?: true;
 }
 
 /** An error event. Only what was streamed before it is billed. */
@@ -65,7 +67,9 @@ export interface Turn {
   request: Anthropic.MessageCreateParams;
   /** The names of the tools that the request shows. */
   tools: string[];
-  kind: 'step' | 'compaction' | 'wrap_up' | 'review' | 'format' | 'helper';
+  kind: 'step' | 'compaction' | 'wrap_up' | 'review' | 'format' | 'survey' | 'helper';
+  /** The id of the batch that the request is in. */
+  batch?: string;
   /** Assistant turns in this conversation. */
   depth: number;
   /** The text of the first user turn. */
@@ -120,8 +124,19 @@ export interface ScriptedModelOptions {
   models?: Record<string, { input: number; output: number; cacheRead?: number; vision?: boolean }>;
   /** Other ids for a model, as Bedrock, Vertex and gateways have. A regional one costs 10% more. */
   aliases?: Record<string, { model: string; regional?: boolean }>;
+  /** Called for each creation of a batch, counted from 0. An error refuses it. With `drop` or `stall` it is made, and the answer is lost. */
+  onBatch?(index: number): BatchFault | Promise<BatchFault>;
   /** By default, usage is reported truly. */
   usage?: ReportedUsage;
+}
+
+type BatchFault = ErrorReply | 'drop' | 'stall' | undefined;
+
+export interface ScriptedBatch {
+  id: string;
+  /** The number of its requests. */
+  size: number;
+  status: 'in_progress' | 'canceling' | 'ended';
 }
 
 export interface Bill {
@@ -151,6 +166,8 @@ export interface ScriptedModel {
   readonly requests: Anthropic.MessageCreateParams[];
   /** The reviews that the server answered itself. */
   readonly reviews: Anthropic.MessageCreateParams[];
+  /** Oldest first. Their requests go to the script one at a time, and cost half. */
+  readonly batches: ScriptedBatch[];
   /** Why each request was refused as malformed, and each time that the script ran out or threw. */
   readonly rejections: string[];
   readonly bill: Bill;

@@ -23,6 +23,7 @@ function allProviders(options: ProviderOptions): Provider {
   let openai: Promise<Provider['stream']> | undefined;
   return {
     secrets: () => [...anthropic.secrets(), apiKey, options.openai?.apiKey].filter((key) => typeof key === 'string'),
+    batches: anthropic.batches,
     async stream(prompt, streamOptions) {
       const { provider } = prompt.model;
       if (!provider) return anthropic.stream(prompt, streamOptions);

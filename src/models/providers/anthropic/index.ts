@@ -6,6 +6,7 @@ import { readSetting } from '../../../platform/environment.js';
 import { proxyFetch } from '../../../platform/network/fetch.js';
 import { DoggedError } from '../../../schema/errors.js';
 import type { LookUp, Provider } from '../../provider.js';
+import { batchApi } from './batches.js';
 import { createClient } from './client.js';
 import { type AnthropicClient, streamMessage } from './stream.js';
 
@@ -16,15 +17,20 @@ export function anthropicProvider(client?: AnthropicClient): Provider {
   const [apiKey, authToken, baseURL] = ['API_KEY', 'AUTH_TOKEN', 'BASE_URL'].map((name) =>
     readSetting(process.env, `ANTHROPIC_${name}`),
   );
+  const connect = () => (client ??= createClient({ baseURL, ...(apiKey ? { apiKey } : { authToken }) }));
   return {
     secrets: () => [apiKey, authToken, client?.apiKey, client?.authToken].filter((key) => typeof key === 'string'),
     async stream(prompt, options) {
       try {
-        client ??= createClient({ baseURL, ...(apiKey ? { apiKey } : { authToken }) });
+        connect();
       } catch (error) {
         return { kind: 'unauthenticated', message: messageOf(error) };
       }
-      return streamMessage(client, prompt, options);
+      return streamMessage(connect(), prompt, options);
+    },
+    batches() {
+      const { batches } = connect().messages;
+      return batches && batchApi(batches);
     },
   };
 }

@@ -4,7 +4,7 @@ import { causesOf, messageOf, wasNeverSent } from '../../../platform/causes.js';
 import { allowingSilence } from '../../../platform/network/fetch.js';
 import type { StopReason } from '../../../workflows/rules/run/protocol.js';
 import { parseBody } from '../../api-error.js';
-import type { ApiError, Breakdown, Completion, Prompt, StreamOptions } from '../../provider.js';
+import type { ApiError, Breakdown, Completion, Prompt, StreamOptions, UsageReport } from '../../provider.js';
 import { sendable } from '../../reply.js';
 import { buildRequest } from './request.js';
 
@@ -39,7 +39,7 @@ function readSearch({ content }: Anthropic.Message): Completion['search'] {
   return { results };
 }
 
-function readReply(message: Anthropic.Message): Completion {
+export function readReply(message: Anthropic.Message): Completion {
   const stopReason = STOP_REASONS.get(message.stop_reason) ?? 'unknown';
   if (stopReason !== 'refusal') {
     return { kind: 'reply', stopReason, content: sendable(message.content), search: readSearch(message) };
@@ -49,12 +49,24 @@ function readReply(message: Anthropic.Message): Completion {
   return { kind: 'reply', stopReason, content: [], refusal: category ?? undefined, unbilled };
 }
 
+export function readUsage({ usage }: Partial<Anthropic.Message>, final: boolean, regional = false): UsageReport {
+  return {
+    input: usage?.input_tokens,
+    cacheWrite: usage?.cache_creation_input_tokens,
+    cacheRead: usage?.cache_read_input_tokens,
+    output: usage?.output_tokens,
+    searches: usage?.server_tool_use?.web_search_requests,
+    regional: regional || usage?.inference_geo === 'us',
+    final,
+  };
+}
+
 /** Bedrock's and Vertex's clients report a failed sign-in as a connection error, which only its words tell apart. */
 const NO_CLOUD_LOGIN = /^Failed to (resolve AWS|acquire Google OAuth) credentials/;
 
-/** The part of an Anthropic client that is used. The Bedrock and Vertex clients have it too. */
+/** The part of an Anthropic client that is used. The Bedrock and Vertex clients have it too, but for batches. */
 export interface AnthropicClient {
-  messages: Pick<Anthropic['messages'], 'stream'>;
+  messages: Pick<Anthropic['messages'], 'stream'> & Partial<Pick<Anthropic['messages'], 'batches'>>;
   apiKey?: unknown;
   authToken?: unknown;
   /** Vertex's client has one. */
@@ -155,16 +167,8 @@ class Exchange {
     else onOutput('data', 'input' in block ? JSON.stringify([block.name, block.input]) : '');
   }
 
-  private reportUsage({ usage }: Partial<Anthropic.Message>, final: boolean): void {
-    this.options.onUsage({
-      input: usage?.input_tokens,
-      cacheWrite: usage?.cache_creation_input_tokens,
-      cacheRead: usage?.cache_read_input_tokens,
-      output: usage?.output_tokens,
-      searches: usage?.server_tool_use?.web_search_requests,
-      regional: this.regional || usage?.inference_geo === 'us',
-      final,
-    });
+  private reportUsage(message: Partial<Anthropic.Message>, final: boolean): void {
+    this.options.onUsage(readUsage(message, final, this.regional));
   }
 }
 
