@@ -110,6 +110,7 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
     let hasRun = false;
     let held: ToolOutcome | undefined;
     let found: string[] | undefined;
+    let notice: string | undefined;
 
     function details(heartbeat: Heartbeat): ToolBeat {
       const spend = tokensOf(helper.spend) > 0 ? helper.spend : null;
@@ -164,6 +165,9 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
           held = hold(tool, request, destination);
           if (held) throw new ToolError('the call was held.');
         },
+        notify(text) {
+          notice = text;
+        },
         vouchFor(addresses) {
           found = addresses.map(addressKey);
         },
@@ -187,7 +191,9 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
       const { spend, ms } = details(heartbeat);
       record?.remove();
       const isPrivate = hasRun && tool.readsPrivate !== false;
-      return held ?? { ...outcome, private: isPrivate, found, spend: { ...spend, ms }, dropped: helper.dropped };
+      return (
+        held ?? { ...outcome, private: isPrivate, found, notice, spend: { ...spend, ms }, dropped: helper.dropped }
+      );
     }
 
     return withHeartbeat(work, { details, halt: shutdown.halt });

@@ -27,7 +27,7 @@ export interface BuiltInContext extends ToolContext {
   /** The helper model's context window, in tokens. */
   helperWindow?: number;
   /**
-   * Call it at most once. It throws `ToolError` when the budget cannot cover the request or the API refuses it, and
+   * Call it once, or again only if the API refused. It throws `ToolError` when the budget cannot cover the request or the API refuses it, and
    * `RetryableToolError` for a fault that may pass.
    */
   askHelper(request: HelperRequest): Promise<HelperReply>;
@@ -35,6 +35,8 @@ export interface BuiltInContext extends ToolContext {
   progress(text: string): void;
   /** A tool that `namesDestination` calls it before each request. It throws to hold the call. */
   beforeSending?(destination: Destination): void;
+  /** Adds a notice to the run's result. */
+  notify?(text: string): void;
   /** Tells the run that a search engine returned these addresses. */
   vouchFor?(addresses: string[]): void;
 }

@@ -122,10 +122,13 @@ test('a web search is reserved and counted, and is not made when it does not fit
     { type: 'web_search_tool_result', tool_use_id: 'srvtoolu_1', content: found },
   ];
   const { ask, model } = await startAgent((turn) => {
+    const message = "The following domains are not accessible to our user agent: ['shy.test'].";
+    if (turn.request.tools[0].allowed_domains?.includes('shy.test')) return { status: 400, message };
     if (turn.kind === 'helper') return { content, text: 'Found.' };
     return turn.depth === 0 ? call('web_search', { query: 'q' }) : turn.allResults[0].text;
   });
-  const result = await ask();
+  const result = await ask({ domains: ['example.org', 'shy.test'] });
+  expect(result.notices).toContainEqual(expect.stringContaining('crawler: shy.test'));
   expect(result).toMatchObject({ answer: expect.stringContaining('https://example.org/'), tokens: model.bill.tokens });
   expect(result.usd).toBeCloseTo(model.bill.usd, 8);
 

@@ -12,7 +12,13 @@ import { isWebUrl } from './policy.js';
 export interface SearchEngine {
   helperUse?: HelperUse;
   /** `domains` is passed on as a wish. The caller enforces it. */
-  search(query: string, domains: string[] | undefined, context: BuiltInContext): Promise<SearchResult[]>;
+  search(query: string, domains: string[] | undefined, context: BuiltInContext): Promise<Found>;
+}
+
+interface Found {
+  results: SearchResult[];
+  /** What the model should know of them. */
+  remark?: string;
 }
 
 const MAX_TOKENS = 1_000;
@@ -30,22 +36,46 @@ function searchFailure(code: string): Error {
     : new ToolError(message);
 }
 
+/** Those of the domains that the API's refusal names, because their sites keep its crawler out. */
+function blockedAmong(domains: string[], { message }: Error): string[] {
+  const named = /not accessible to our user agent: *\[([^\]]*)/i.exec(message)?.[1]?.split(/[\s,'"]+/) ?? [];
+  return domains.filter((domain) => named.includes(domain));
+}
+
+async function askAnthropic(query: string, domains: string[] | undefined, context: BuiltInContext) {
+  const { search } = await context
+    .askHelper({ prompt: promptFor(query), maxTokens: MAX_TOKENS, search: { domains } })
+    .catch((error) => {
+      if (!(error instanceof ToolError && /web.search.*(not enabled|disabled)/i.test(error.message))) throw error;
+      throw new ToolError(
+        'web search is turned off for this Anthropic organisation, so do not search again; web_fetch still works. ' +
+          `The user can turn it on in the Console, or set a SearXNG URL. (${error.message})`,
+      );
+    });
+  if (!search) throw new ToolError('no search was run for this query. Reword it');
+  if ('error' in search) throw searchFailure(search.error);
+  return search.results;
+}
+
 /** Searches with Anthropic's web search tool, in a small call of its own. */
 export const anthropicSearch: SearchEngine = {
   helperUse: { inputTokens: 50_000, outputTokens: MAX_TURNS * MAX_TOKENS, searches: 1 },
   async search(query, domains, context) {
-    const { search } = await context
-      .askHelper({ prompt: promptFor(query), maxTokens: MAX_TOKENS, search: { domains } })
-      .catch((error) => {
-        if (!(error instanceof ToolError && /web.search.*(not enabled|disabled)/i.test(error.message))) throw error;
-        throw new ToolError(
-          'web search is turned off for this Anthropic organisation, so do not search again; web_fetch still works. ' +
-            `The user can turn it on in the Console, or set a SearXNG URL. (${error.message})`,
-        );
-      });
-    if (!search) throw new ToolError('no search was run for this query. Reword it');
-    if ('error' in search) throw searchFailure(search.error);
-    return search.results;
+    let [left, remark] = [domains, ''];
+    // A refusal costs nothing. An empty list is never sent, since it would allow every domain.
+    while (left?.length !== 0) {
+      try {
+        return { results: await askAnthropic(query, left, context), remark };
+      } catch (error) {
+        const blocked = error instanceof ToolError ? blockedAmong(left ?? [], error) : [];
+        if (!blocked.length) throw error;
+        left = left?.filter((domain) => !blocked.includes(domain));
+        const dropped = domains?.filter((domain) => !left?.includes(domain)) ?? [];
+        remark = `Left out of web searches, for blocking Anthropic's crawler: ${oneLine(dropped.join(', '), 300)}.`;
+        context.notify?.(remark);
+      }
+    }
+    throw new ToolError(`no allowed domain can be searched, so do not search again; web_fetch still works. ${remark}`);
   },
 };
 
@@ -116,7 +146,7 @@ export function searxng(baseUrl: string): SearchEngine {
         const server = describeRoute('SearXNG', url.protocol === 'http:' ? proxyFor(url) : undefined);
         throw Object.assign(error, { message: `${server} answered HTTP ${error.cause}. ${advice}` });
       });
-      return resultsOf(bytes);
+      return { results: resultsOf(bytes) };
     },
   };
 }

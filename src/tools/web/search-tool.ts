@@ -32,13 +32,13 @@ function formatResults(results: SearchResult[], policy: Policy): Map<string, str
   return new Map([...entries].slice(0, MAX_RESULTS));
 }
 
-function present(entries: string[], policy: Policy, maxChars: number): ToolOutput {
+function present(entries: string[], policy: Policy, maxChars: number, remark = ''): ToolOutput {
   const scope = policy.domains ? `Only these domains are allowed: ${describeDomains(policy)}.` : '';
   if (!entries.length)
-    return { text: '', note: joinRemarks(['No results. Try other words.', scope], maxChars), empty: true };
+    return { text: '', note: joinRemarks(['No results. Try other words.', remark, scope], maxChars), empty: true };
 
   const note = (count: number) =>
-    joinRemarks([`${count} of ${plural(entries.length, 'result')}. Read one with web_fetch.`, scope], maxChars);
+    joinRemarks([`${count} of ${plural(entries.length, 'result')}. Read one with web_fetch.`, remark, scope], maxChars);
   const room = maxChars - note(entries.length).length - 1;
   // The break keeps a quote from running from one result into the next.
   const first = (count: number) => entries.slice(0, count).join(PASSAGE_BREAK);
@@ -60,10 +60,11 @@ export function webSearch(workerPolicy: Policy, engine: SearchEngine): Tool {
         const policy = narrow(workerPolicy, context.domains);
         if (policy.domains?.length === 0) throw new ToolError(`the allowed domains are ${describeDomains(policy)}`);
         context.beforeSending?.({ to: 'the search engine' });
-        const entries = formatResults(await engine.search(query, policy.domains, context), policy);
+        const { results, remark } = await engine.search(query, policy.domains, context);
+        const entries = formatResults(results, policy);
         context.vouchFor?.([...entries.keys()].map((address) => address.replace(/#.*/, '')));
         const origin = { kind: 'tool', call: `web_search ${JSON.stringify(query)}` } as const;
-        return toolOutput({ ...present([...entries.values()], policy, context.maxChars), origin });
+        return toolOutput({ ...present([...entries.values()], policy, context.maxChars, remark), origin });
       },
     },
     engine.helperUse,

@@ -41,6 +41,19 @@ describe("with Anthropic's search", () => {
     );
   });
 
+  test('leaves out the domains that block the crawler, but never all of them', async () => {
+    const refusal = (list) => ({
+      status: 400,
+      message: `The following domains are not accessible to our user agent: ${list}.`,
+    });
+    const { model, askHelper } = await startHelper([refusal("['sub.a.test']"), found, refusal("['a.test', 'b.test']")]);
+    const searchIn = (...allowDomains) => tools({ allowDomains }).search({ query: 'tides' }, { askHelper });
+    expect((await searchIn('a.test', 'sub.a.test')).note).toContain("blocking Anthropic's crawler: sub.a.test.");
+    await expect(searchIn('a.test', 'b.test')).rejects.toMatchObject(final('no allowed domain can be searched'));
+    const asked = model.requests.map(({ tools }) => String(tools[0].allowed_domains));
+    expect(asked).toEqual(['a.test,sub.a.test', 'a.test', 'a.test,b.test']);
+  });
+
   test('says that nothing was found', async () => {
     expect(await search(searched([]))).toMatchObject({ text: '', empty: true, note: 'No results. Try other words.' });
   });

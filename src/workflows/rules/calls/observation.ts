@@ -7,7 +7,7 @@ import { LOOP_WARNING } from '../conversation/prompts.js';
 import { fingerprint } from '../fingerprint.js';
 import { noteResults } from '../run/privacy.js';
 import type { ToolOutcome } from '../run/protocol.js';
-import type { RunState, ToolSpec } from '../run/state.js';
+import { addNotice, type RunState, type ToolSpec } from '../run/state.js';
 import { head, headBytes, jsonBytes, oneLine, plural } from '../text.js';
 import { coverageNote, recordSeen, seenBeside } from './coverage.js';
 import { type CallFingerprint, isRepeat, recordStep, signature } from './loop-detector.js';
@@ -149,5 +149,6 @@ export function observe(state: RunState, done: { call: Call; outcome: ToolOutcom
   if (last && coverage && (usedRoot || coverage !== before)) last.content += `\n${coverage}`;
   append(state.conversation, 'user', blocks);
   noteResults(state, done);
+  for (const { outcome } of done) if (outcome.notice) addNotice(state, outcome.notice);
   if (warn) tell(state.conversation, 'notice', LOOP_WARNING);
 }

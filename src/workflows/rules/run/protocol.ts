@@ -167,6 +167,8 @@ export type ToolOutcome = {
   private?: boolean;
   /** The keys of the addresses that a search engine returned. */
   found?: string[];
+  /** For the user. */
+  notice?: string;
   /** True if the API lost its call to the helper model, and false if it replied. */
   dropped?: boolean;
 } & (
