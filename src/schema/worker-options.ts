@@ -30,6 +30,8 @@ const settingsSchema = z.strictObject({
   openWeb: z.boolean().optional(),
   /** Search with this SearXNG instead of Anthropic's web search. */
   searxngUrl: anyText.optional(),
+  /** The program that shows pages that need JavaScript, or `off`. Default: an installed Chrome, Chromium or Edge. */
+  browser: z.string().trim().min(1, 'is empty').optional(),
   /** Overrides the built-in prices, for runs that begin on this worker. */
   prices: pricesSchema.optional(),
   /** The cheap model behind `web_search`, `focus` and the review: one id, or one for each provider. */

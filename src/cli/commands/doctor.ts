@@ -12,6 +12,7 @@ import type { Dogged } from '../../runs/dogged.js';
 import { parseWith } from '../../schema/fields.js';
 import type { ProviderName } from '../../schema/model.js';
 import { modelChoiceSchema } from '../../schema/options.js';
+import { findBrowser, NO_BROWSER } from '../../tools/web/browser/render.js';
 import { oneLine, plural, shellQuote } from '../../workflows/rules/text.js';
 import { describeFailure, EXIT } from '../failure.js';
 import type { ClientFlags } from '../flags.js';
@@ -71,6 +72,12 @@ async function checkWorker({ temporal, taskQueue }: Dogged, settings: Settings):
   if (workers.length > 0) return ok(`Polled ${taskQueue} in the last minute: ${workers.join(', ')}`);
   const hosted = taskQueue === settings.ownQueue ? ' `run` and `resume` host their own.' : '';
   return warn(`None polls ${taskQueue}. Start one with \`${workerCommand(settings, taskQueue)}\`.${hosted}`);
+}
+
+function checkBrowser({ config }: Settings): Finding {
+  if (config.browser === 'off') return skip('The config turns it off.');
+  const program = findBrowser(config.browser);
+  return program ? ok(program) : warn(`None was found. To read pages that need JavaScript, install ${NO_BROWSER}.`);
 }
 
 async function checkKey(provider: ProviderName, { config }: Settings): Promise<Finding> {
@@ -135,6 +142,7 @@ export async function doctor(flags: ClientFlags & { provider?: ProviderName; mod
   await check('Retention', () => (dogged ? checkRetention(dogged) : unconnected));
   await check('Status filter', () => (dogged ? checkStatusAttribute(dogged.temporal) : unconnected));
   await check('Worker', () => (dogged ? checkWorker(dogged, settings) : unconnected));
+  await check('Browser', () => checkBrowser(settings));
   const key = await check('API key', () => checkKey(provider, settings));
   await check('Model', () => (key === 'ok' ? checkModel(provider, model, settings) : skip('There is no key to try.')));
 

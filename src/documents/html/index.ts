@@ -6,14 +6,11 @@ import { all, webUrl, weight } from './dom.js';
 import { mainContent, withoutNavigation } from './main-content.js';
 import { toMarkdown } from './markdown.js';
 import { markStyledText, writeFormulas, writeIcons } from './meaning.js';
+import { leftToScripts, NEEDS_SCRIPTS, SCRIPTS_NOT_RUN, STUB_CHARS, signsOfScripts } from './shell.js';
 
 const NOT_TEXT = 'script, style, template, noscript, noframes, svg, canvas, select, input, object, video, audio';
 /** A DOM takes about 2 KB for each. */
 const MAX_TAGS = 250_000;
-/** Where frameworks draw their application. */
-const MOUNT_POINTS = '#root, #app, #__next, #__nuxt, app-root';
-/** A page with less text than this may be only a stand-in for its content. */
-const STUB_CHARS = 200;
 /** The calls that React's stream makes to move finished content into place: `$RC("B:0","S:0")`. */
 const MOVE = /\$R([CRS])\(\s*\\?"([^"\\]+)\\?"\s*,\s*\\?"([^"\\]+)\\?"/g;
 const COMMENT = 8;
@@ -56,9 +53,6 @@ function placeStreamedContent(body: Element): void {
   }
 }
 
-const PLACEHOLDER =
-  /^[#\s]*(loading|please wait|just a moment)?[\s.…]*$|(enable|requires?|needs?|turn on).{0,20}javascript|javascript.{0,20}(required|disabled|enabled)/is;
-
 function parse(html: string): { title: string; root: Element; body: Element } {
   const { title, documentElement: root, body } = domino.createDocument(html, true);
   return { title, root, body: body ?? root };
@@ -97,10 +91,10 @@ export function fromHtml(html: string, address?: string): Outcome {
   const url = address ?? 'about:blank';
   const page = parse(html);
   const base = webUrl(page.root.querySelector('base[href]')?.getAttribute('href'), url)?.href ?? url;
-  const hasScripts = Boolean(page.root.querySelector('script'));
   const noscript = all(page.body, 'noscript').map((element) => element.textContent);
   let { body } = page;
   placeStreamedContent(body);
+  const signs = signsOfScripts(page.root);
   reduceToText(body);
 
   if (weight(body) < STUB_CHARS) {
@@ -112,16 +106,15 @@ export function fromHtml(html: string, address?: string): Outcome {
     if (weight(copy) >= 2 * STUB_CHARS) body = copy;
   }
 
-  const hasEmptyMount = all(body, MOUNT_POINTS).some((mount) => !weight(mount));
   const whole = address ? undefined : body.cloneNode(true);
   const main = mainContent(body);
   const content = toMarkdown(main, url, base);
-  if (hasScripts && weight(main) < STUB_CHARS && (hasEmptyMount || PLACEHOLDER.test(content))) {
-    return { problem: 'the page needs JavaScript to show its content, and scripts are not run. Try another source' };
-  }
+  const left = signs && body === page.body ? leftToScripts(signs, main, content) : 'none';
+  if (left === 'all') return { problem: NEEDS_SCRIPTS };
+  const mark = left === 'some' && address ? SCRIPTS_NOT_RUN : '';
   const repeatsTitle = content.split('\n', 1)[0] === `# ${page.title}`;
   const rest = whole && textBeside(content, toMarkdown(withoutNavigation(whole), url, base));
-  return { text: joinBlocks([page.title && !repeatsTitle ? `# ${page.title}` : '', content, rest]) };
+  return { text: joinBlocks([page.title && !repeatsTitle ? `# ${page.title}` : '', content, rest, mark]) };
 }
 
 /** All of a fragment or document as Markdown, with no search for its main content. Only absolute links are kept. */

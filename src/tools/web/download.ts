@@ -41,7 +41,7 @@ function statusFailure(url: URL, proxy: ProxyServer | undefined, status: number,
   return new RetryableToolError(message, { afterMs: seconds && Math.ceil(seconds * 1000), cause: status });
 }
 
-function networkFailure(url: URL, proxy: ProxyServer | undefined, error: unknown): Error {
+export function networkFailure(url: URL, proxy: ProxyServer | undefined, error: unknown): Error {
   const reason = causeOfFailedFetch(error);
   if (reason instanceof ToolError) return reason;
   const { code, message } = causesOf(reason).at(-1) ?? {};
@@ -71,7 +71,7 @@ async function checkBeforeProxy(url: URL, check: AddressCheck): Promise<void> {
 const MAX_MEGABYTES = 25;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const USER_AGENT = 'Mozilla/5.0 (compatible; dogged research agent)';
+export const USER_AGENT = 'Mozilla/5.0 (compatible; dogged research agent)';
 
 interface DownloadOptions {
   /** Called before every request. Throws to refuse it. */
@@ -111,7 +111,11 @@ function checkedLookup(check: AddressCheck): LookupFunction {
   };
 }
 
-async function openDispatcher(url: URL, proxy: ProxyServer | undefined, check: AddressCheck): Promise<Dispatcher> {
+export async function openDispatcher(
+  url: URL,
+  proxy: ProxyServer | undefined,
+  check: AddressCheck,
+): Promise<Dispatcher> {
   if (proxy) {
     await checkBeforeProxy(url, check);
     return (await import('../../platform/network/dispatcher.js')).proxyAgent(proxy);
@@ -121,7 +125,7 @@ async function openDispatcher(url: URL, proxy: ProxyServer | undefined, check: A
   return new Agent({ connect: { lookup: checkedLookup(check), autoSelectFamily: true } });
 }
 
-async function readBody({ body }: Response): Promise<Buffer> {
+export async function readBody({ body }: Response): Promise<Buffer> {
   const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body ?? []) {

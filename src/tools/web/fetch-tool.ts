@@ -2,10 +2,11 @@ import { z } from 'zod';
 import { ToolError } from '../../schema/errors.js';
 import { head, oneLine, plural } from '../../workflows/rules/text.js';
 import { defineBuiltInTool, type Tool, toolOutput } from '../define.js';
+import { openRenderer } from './browser/render.js';
 import { FOCUS_USE, readFocused } from './focus.js';
 import { createPageLoader } from './pages.js';
 import { readFrom } from './paging.js';
-import { admit, narrow, type Policy } from './policy.js';
+import { narrow, type Policy } from './policy.js';
 
 /** No longer name resolves. */
 const MAX_HOST_CHARS = 260;
@@ -21,18 +22,18 @@ function parseUrl(text: string): URL {
   const url = URL.parse(startsWithHost ? `https://${text}` : text);
   if (!url)
     throw new ToolError(`"${oneLine(text, 100)}" is not a URL. Give a whole one, such as https://example.com/a`);
-  url.hash = '';
   return url;
 }
 
 /** How a person or a search engine may have written the address that this text asks for. */
-function spellings(text: string, { href, origin }: URL): string[] {
+function spellings(text: string, url: URL): string[] {
+  const [href, origin] = [url.href.replace(/#.*/, ''), url.origin];
   const whole = [text.replace(/#.*/s, ''), href, ...(href === `${origin}/` ? [origin] : [])];
   return [...new Set(whole.flatMap((address) => [address, address.replace(/^https:\/\//, '')]))];
 }
 
-export function webFetch(policy: Policy, allowSecrets = false): Tool {
-  const load = createPageLoader(allowSecrets);
+export function webFetch(policy: Policy, allowSecrets: boolean, browser?: string): Tool {
+  const load = createPageLoader(allowSecrets, openRenderer(browser));
   return defineBuiltInTool(
     {
       name: 'web_fetch',
@@ -45,14 +46,13 @@ export function webFetch(policy: Policy, allowSecrets = false): Tool {
       timeoutMs: 300_000,
       async run({ url, offset, focus }, context) {
         const [start, limits] = [parseUrl(url), narrow(policy, context.domains)];
-        // A redirect can pass the address's text on, so each host on the way counts. `focus` goes to none of them.
-        const admitHop = (hop: URL) => {
-          const check = admit(limits, hop);
-          const to = head(hop.host, MAX_HOST_CHARS);
-          if (!limits.domains) context.beforeSending?.({ to, addresses: spellings(url, start) });
-          return check;
+        // A redirect or a script can pass the address's text on, so each host counts. `focus` goes to none of them.
+        const announce = (hop: URL) => {
+          // Nobody has vouched for a fragment, which only a script gets to see.
+          const addresses = hop.hash ? [] : spellings(url, start);
+          if (!limits.domains) context.beforeSending?.({ to: head(hop.host, MAX_HOST_CHARS), addresses });
         };
-        const page = await load(start, admitHop, context.signal);
+        const page = await load(start, { policy: limits, announce, signal: context.signal });
         const total = page.text.length;
         if (offset && offset >= total) {
           throw new ToolError(`offset ${offset} is past the end: the page has ${plural(total, 'character')}`);

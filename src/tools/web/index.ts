@@ -6,8 +6,12 @@ import { anthropicSearch, searxng } from './search-engines.js';
 import { webSearch } from './search-tool.js';
 
 /** `web_fetch` and `web_search`. Throws for an option that is not valid. */
-export function webTools({ allowHosts, allowDomains, searxngUrl }: WorkerSettings, allowSecrets = false): Tool[] {
+export function webTools(settings: WorkerSettings, allowSecrets = false): Tool[] {
+  const { allowHosts, allowDomains, searxngUrl, browser } = settings;
   const policy = createPolicy(allowHosts, allowDomains);
-  const tools = [webFetch(policy, allowSecrets), webSearch(policy, searxngUrl ? searxng(searxngUrl) : anthropicSearch)];
+  const tools = [
+    webFetch(policy, allowSecrets, browser),
+    webSearch(policy, searxngUrl ? searxng(searxngUrl) : anthropicSearch),
+  ];
   return tools.map((tool) => ({ ...tool, readsPrivate: false, sendsOut: true, namesDestination: true }));
 }

@@ -1,12 +1,14 @@
 import { createHash } from 'node:crypto';
 import { LRUCache } from 'lru-cache';
+import { NEEDS_SCRIPTS, SCRIPTS_NOT_RUN } from '../../documents/html/shell.js';
 import { type Converted, convertBytes, documentFormat, type Format, isContainer } from '../../documents/index.js';
 import { MAX_TEXT_CHARS } from '../../documents/job.js';
 import { RetryableToolError, ToolError } from '../../schema/errors.js';
 import { oneLine } from '../../workflows/rules/text.js';
 import { maskSecrets } from '../secrets/mask.js';
+import type { Renderer, Visit } from './browser/render.js';
 import { download } from './download.js';
-import type { AddressCheck } from './policy.js';
+import { admit } from './policy.js';
 
 /** `unknown` is left to the name and the bytes, as is every Office type: servers call a CSV file Excel. */
 const FORMATS: [RegExp, Format | 'unknown'][] = [
@@ -58,48 +60,76 @@ export interface Page extends Converted {
   hash: string;
 }
 
-/** `admit` is called for each address on the way, and throws to refuse it. */
-type PageLoader = (url: URL, admit: (hop: URL) => AddressCheck, signal: AbortSignal) => Promise<Page>;
-
 const CACHE = { max: 500, maxSize: MAX_TEXT_CHARS + 1, ttl: 15 * 60_000 };
 const DOWNLOAD_SECONDS = 60;
 const ACCEPT = 'text/html, application/xhtml+xml, text/markdown, text/plain, application/pdf, */*;q=0.8';
 
+/** Gives no content for a shell. */
+async function fetchPlainly(start: URL, { policy, announce, signal }: Visit) {
+  const deadline = AbortSignal.timeout(DOWNLOAD_SECONDS * 1000);
+  const { url, hops, contentType, fileName, bytes } = await download(start, {
+    admit(hop) {
+      const check = admit(policy, hop);
+      announce(hop);
+      return check;
+    },
+    checkType: declaredFormat,
+    headers: { accept: ACCEPT },
+    signal: AbortSignal.any([signal, deadline]),
+  }).catch((error) => {
+    if (error !== deadline.reason) throw error;
+    throw new RetryableToolError(`${start.host} did not send the page within ${DOWNLOAD_SECONDS} seconds`);
+  });
+  const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];
+  const name = fileName ?? url.pathname;
+  const format = actualFormat(contentType, name, bytes);
+  const content = await convertBytes({ format, bytes, name, url: url.href, charset }, signal).catch((error) => {
+    if (error.message !== NEEDS_SCRIPTS) throw error;
+    return undefined;
+  });
+  return { url, hops, content };
+}
+
 /** Loads pages as text, through a cache that all the runs of a worker share. */
-export function createPageLoader(allowSecrets: boolean): PageLoader {
+export function createPageLoader(allowSecrets: boolean, render: Renderer) {
   const cache = new LRUCache<string, { page: Page; hops: URL[] }>({
     ...CACHE,
     sizeCalculation: ({ page }) => page.text.length + 1,
   });
 
-  return async (start, admit, signal) => {
-    const cached = cache.get(start.href);
-    if (cached) {
-      // Another run, with other limits, may have fetched it.
-      for (const hop of cached.hops) admit(hop);
-      return cached.page;
-    }
-    const deadline = AbortSignal.timeout(DOWNLOAD_SECONDS * 1000);
-    const { url, hops, contentType, fileName, bytes } = await download(start, {
-      admit,
-      checkType: declaredFormat,
-      headers: { accept: ACCEPT },
-      signal: AbortSignal.any([signal, deadline]),
-    }).catch((error) => {
-      if (error !== deadline.reason) throw error;
-      throw new RetryableToolError(`${start.host} did not send the page within ${DOWNLOAD_SECONDS} seconds`);
-    });
-    const fetchedAt = new Date().toISOString();
-    const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];
-    const name = fileName ?? url.pathname;
-    const format = actualFormat(contentType, name, bytes);
-    const { text: whole, regions } = await convertBytes({ format, bytes, name, url: url.href, charset }, signal);
+  async function toPage(url: string, { text: whole, regions }: Converted): Promise<Page> {
     const text = allowSecrets ? whole : await maskSecrets(whole);
     const hash = createHash('sha256').update(text).digest('hex').slice(0, 16);
-    const page = { url: url.href, fetchedAt, text, regions, hash };
-    cache.set(start.href, { page, hops });
-    // The model may go on with either URL.
-    cache.set(url.href, { page, hops: [url] });
+    return { url, fetchedAt: new Date().toISOString(), text, regions, hash };
+  }
+
+  return async (asked: URL, visit: Visit): Promise<Page> => {
+    const start = new URL(asked.href.replace(/#.*/, ''));
+    // What scripts show depends on the fragment, and on the domains that they could reach.
+    const scriptedKey = (href: string) => `${href} ${visit.policy.domains}`;
+    const cached = cache.get(start.href) ?? cache.get(scriptedKey(asked.href));
+    if (cached) {
+      // Another run, with other limits, may have fetched it.
+      for (const hop of cached.hops) {
+        admit(visit.policy, hop);
+        visit.announce(hop);
+      }
+      return cached.page;
+    }
+    const { url, hops, content } = await fetchPlainly(start, visit);
+    if (content && !content.text.endsWith(SCRIPTS_NOT_RUN)) {
+      const page = await toPage(url.href, content);
+      // The model may go on with either URL.
+      cache.set(start.href, { page, hops }).set(url.href, { page, hops: [url] });
+      return page;
+    }
+    const shown = await render(new URL(url.href + asked.hash), visit);
+    if ('problem' in shown) {
+      if (!content) throw new ToolError(`${NEEDS_SCRIPTS}, and ${shown.problem}`);
+      return toPage(url.href, { ...content, text: `${content.text.slice(0, -1)}, as ${shown.problem}]` });
+    }
+    const page = await toPage(shown.url, shown);
+    cache.set(scriptedKey(asked.href), { page, hops }).set(scriptedKey(page.url), { page, hops: [url] });
     return page;
   };
 }

@@ -77,6 +77,11 @@ export function describeDomains({ domains = [] }: Policy): string {
   return oneLine(domains.join(', '), 300) || "none, as the run's and the worker's lists do not overlap";
 }
 
+/** Whether the user has allowed a URL's host, whatever its address. */
+export function allowsHost({ hosts }: Policy, url: URL): boolean {
+  return hosts.some(({ name, port = portOf(url) }) => name === nameOf(url) && port === portOf(url));
+}
+
 /** Throws `ToolError` for a URL that may not be fetched. Returns the check for the addresses that its name has. */
 export function admit(policy: Policy, url: URL): AddressCheck {
   if (!isWebUrl(url)) throw new ToolError(`only http and https URLs can be fetched, not ${url.protocol}`);
@@ -85,7 +90,7 @@ export function admit(policy: Policy, url: URL): AddressCheck {
   if (!allowsDomain(policy, url)) {
     throw new ToolError(`${name} is refused: it is outside the allowed domains (${describeDomains(policy)})`);
   }
-  if (policy.hosts.some((host) => host.name === name && (host.port ?? port) === port)) return () => {};
+  if (allowsHost(policy, url)) return () => {};
 
   const check: AddressCheck = (address) => {
     const kind = address === undefined ? 'local' : addressKind(address);

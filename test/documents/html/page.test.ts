@@ -78,10 +78,27 @@ test.each([
   ['needs JavaScript', '<title>App</title><body><noscript>Enable JavaScript</noscript><script src="a.js"></script>'],
   ['needs JavaScript', '<p>Loading…</p><script src="a.js"></script>'],
   ['needs JavaScript', `<nav>${links(3)}</nav><div id="root"></div><script src="a.js"></script>`],
+  ['needs JavaScript', '<h1>Preise</h1><p>Wird geladen …</p><script src="a.js"></script>'],
+  ['needs JavaScript', '<h1>Prices</h1><div id="prices"></div><script type="module" src="a.js"></script>'],
+  ['needs JavaScript', '<h1>Suche</h1><noscript>Bitte JavaScript an.</noscript>Alle Wörter.<div id="a"></div><script>'],
   ['points to https://docs.test/new', '<meta http-equiv="Refresh" content="0; URL=\'/new\'">Moved'],
   ['250,000 HTML elements', '<br>'.repeat(250_001)],
 ])('says that a page has no content to give: %s', (cause, html) => {
   expect(convert(html).problem).toContain(cause);
+});
+
+test.each([
+  '<h1>It works</h1><script src="count.js"></script>',
+  '<p>Closed on Sundays.</p><noscript>Enable JavaScript for the map</noscript><script src="count.js"></script>',
+  '<p>JavaScript was made in 1995.</p><a href="/more">Read more…</a><script src="count.js"></script>',
+  '<p>Closed.</p><div id="app"></div><script type="application/ld+json">{}</script>',
+])('takes a short page as it is: %s', (html) => {
+  expect(convert(html).text).toMatch(/^(?!.*not read)./s);
+});
+
+test('marks a short page that has a place for more', () => {
+  const html = '<p>Our prices:</p><table><tr><th>Plan<tbody></tbody></table><script src="a.js"></script>';
+  expect(convert(html).text).toMatch(/^Our prices:.*\[not read: .*scripts/s);
 });
 
 test('a saved page keeps what lies outside its main content, apart from its navigation', () => {

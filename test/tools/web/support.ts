@@ -29,7 +29,7 @@ export async function startSite(routes, name = '127.0.0.1') {
   await once(server.listen(0, name), 'listening');
   open.push({ close: () => server.close().closeAllConnections() });
   const { port } = server.address();
-  return { port, host: `${name}:${port}`, url: `http://${name}:${port}`, requests };
+  return { port, host: `${name}:${port}`, url: `http://${name}:${port}`, requests, server };
 }
 
 /** A scripted helper model, and the `askHelper` that talks to it. */

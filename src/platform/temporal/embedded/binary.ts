@@ -61,7 +61,7 @@ export function findOnPath(name: string, env: NodeJS.ProcessEnv): string[] {
   return folders.map((folder) => join(folder, executableName(name))).filter(isExecutable);
 }
 
-function isExecutable(path: string): boolean {
+export function isExecutable(path: string): boolean {
   try {
     accessSync(path, constants.X_OK);
     return statSync(path).isFile();
