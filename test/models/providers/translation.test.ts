@@ -1,6 +1,6 @@
 // What servers send that the scripted one does not, and the schemas that each provider is sent.
 import { describe, expect, test } from '@jest/globals';
-import { ChatReader } from '../../../src/models/providers/openai/chat.js';
+import { ChatReader } from '../../../src/models/providers/openai/chat-reader.js';
 import { schemaForAnyServer, schemaForOpenAI } from '../../../src/models/providers/openai/schemas.js';
 import { adaptSchema, schemaProblem } from '../../../src/tools/mcp/schema.js';
 
@@ -72,6 +72,20 @@ describe('a Chat Completions stream', () => {
       { name: 'b', input: { n: 2 } },
     ]);
     expect(content[0].id).not.toBe(content[1].id);
+  });
+
+  test.each([
+    ['<think>\nHmm, `x.\n</think>\n\nFour.', 'Hmm, `x.', 'Four.'],
+    ['Hmm.</think>Four.', 'Hmm.', 'Four.'],
+    ['\n<thinking>Hmm.</thinking> It ends with </think>.', 'Hmm.', 'It ends with </think>.'],
+    ['<think>\n\n</think>\n\nFour.', undefined, 'Four.'],
+    ['<think>Never finished', undefined, undefined],
+    ['It ends with `</think>`.', undefined, 'It ends with `</think>`.'],
+    ['It writes <think>…</think> first.', undefined, 'It writes <think>…</think> first.'],
+    ['<cite src="S1">Strip </think> first</cite>', undefined, '<cite src="S1">Strip </think> first</cite>'],
+  ])('parts the reasoning from the answer in %j', (sent, thinking, text) => {
+    const { content } = read(sent.split('').map((content) => ({ content })), 'stop');
+    expect([content.find((block) => block.thinking)?.thinking, content.at(-1)?.text]).toEqual([thinking, text]);
   });
 
   test('is no reply without a finish reason', () => {

@@ -1,3 +1,4 @@
+// Chat Completions: the request.
 import type OpenAI from 'openai';
 import { likelyTokens } from '../../../workflows/rules/conversation/context.js';
 import {
@@ -7,23 +8,12 @@ import {
   inputObject,
   textOf,
 } from '../../../workflows/rules/conversation/messages.js';
-import type { StopReason } from '../../../workflows/rules/run/protocol.js';
 import { jsonBytes } from '../../../workflows/rules/text.js';
 import { claudeName } from '../../catalog.js';
 import { PICTURE_TOKENS } from '../../prompt.js';
-import type { ApiError, Completion, Image, Prompt } from '../../provider.js';
-import { sendable } from '../../reply.js';
-import {
-  callBlock,
-  dataUrl,
-  type Listener,
-  listIn,
-  messagesOf,
-  type Protocol,
-  type Reader,
-  splitUsage,
-  textIn,
-} from './protocol.js';
+import type { Image, Prompt } from '../../provider.js';
+import { ChatReader } from './chat-reader.js';
+import { dataUrl, messagesOf, type Protocol, textIn } from './protocol.js';
 import { schemaForAnyServer } from './schemas.js';
 
 type Wire = { role: string; content: string | null } & Record<string, unknown>;
@@ -129,137 +119,6 @@ export function chatRequest(prompt: Prompt, refused: string[]): OpenAI.ChatCompl
     ...(picture && { messages: [withPicture(picture, `${prompt.messages}`)] }),
     ...(effort && { reasoning_effort: effort }),
   };
-}
-
-type Detail = Record<string, unknown>;
-
-interface CallDelta {
-  index?: number;
-  id?: string;
-  function?: { name?: string; arguments?: unknown };
-  /** Gemini's signature. */
-  extra_content?: unknown;
-}
-
-interface Delta {
-  content?: unknown;
-  refusal?: unknown;
-  tool_calls?: CallDelta[];
-  reasoning?: unknown;
-  reasoning_content?: unknown;
-  /** OpenRouter's. */
-  reasoning_details?: Detail[];
-  extra_content?: unknown;
-}
-
-interface Chunk {
-  choices?: { delta?: Delta; message?: Delta; finish_reason?: string | null; error?: unknown }[];
-  usage?: Partial<OpenAI.CompletionUsage> | null;
-}
-
-const CUT_SHORT = new Map<string, StopReason>([
-  ['length', 'max_tokens'],
-  ['model_length', 'model_context_window_exceeded'],
-  ['content_filter', 'refusal'],
-]);
-/** Whether there are calls is read from the reply, since Gemini says `stop` either way. */
-const WHOLE = /^(stop|tool_calls|function_call|eos|eos_token|end_turn|tool_use|stop_sequence)$/i;
-const REASONING_FIELDS = ['reasoning_content', 'reasoning'] as const;
-
-/** A detail is streamed in pieces, and its signature covers the whole. */
-function addDetail(details: Detail[], piece: Detail): void {
-  const last = details.at(-1);
-  const field = { 'reasoning.text': 'text', 'reasoning.summary': 'summary' }[String(piece.type)];
-  if (!field || !last || last.type !== piece.type || last.index !== piece.index || last.signature) {
-    details.push({ ...piece });
-    return;
-  }
-  const given = Object.fromEntries(Object.entries(piece).filter(([, value]) => value));
-  Object.assign(last, given, { [field]: textIn(last[field]) + textIn(piece[field]) });
-}
-
-export class ChatReader implements Reader {
-  private text = '';
-  private thinking = '';
-  /** What goes back beside the message. `field` is the server's name for its thinking. */
-  private readonly opaque: { field?: string; reasoning_details?: Detail[]; extra_content?: unknown } = {};
-  private readonly calls: (CallDelta & { name: string; written: string })[] = [];
-  private declines = false;
-  private finish?: string;
-  private error?: unknown;
-
-  constructor(private readonly listener: Listener) {}
-
-  take({ choices, usage }: Chunk): void {
-    const [choice] = listIn(choices);
-    this.takeDelta(choice?.delta ?? choice?.message ?? {});
-    this.finish = choice?.finish_reason || this.finish;
-    if (choice?.error || this.finish === 'error') this.error ??= choice?.error ?? 'The reply failed.';
-    // A count that comes before the end does not cover the whole reply.
-    if (!usage || !this.finish) return;
-    const { prompt_tokens: input, completion_tokens: written, total_tokens: total } = usage;
-    // Gemini leaves its thinking out of the completion, but not out of the total or the bill.
-    const output = input && total && written !== undefined ? Math.max(written, total - input) : written;
-    this.listener.onCounts(splitUsage(input, usage.prompt_tokens_details, output));
-  }
-
-  takeWhole(body: unknown): void {
-    this.take(Object(body));
-  }
-
-  result(): Completion | ApiError | undefined {
-    const { finish, error, text, thinking, opaque } = this;
-    if (error) return { kind: 'error', body: error };
-    if (!finish) return undefined;
-    const natural = this.calls.length > 0 ? 'tool_use' : 'end_turn';
-    const stopReason = WHOLE.test(finish) ? natural : (CUT_SHORT.get(finish) ?? 'unknown');
-    if (stopReason === 'refusal') return { kind: 'reply', stopReason, content: [], refusal: finish };
-    if (this.declines) return { kind: 'reply', stopReason: 'refusal', content: [] };
-    const thought: Block[] = Object.keys(opaque).length > 0 ? [{ type: 'thinking', thinking, opaque }] : [];
-    const calls = this.calls.map(({ id, name, written, extra_content }) =>
-      callBlock(id, name, written, extra_content ? { extra_content } : {}),
-    );
-    return { kind: 'reply', stopReason, content: sendable([...thought, { type: 'text', text }, ...calls]) };
-  }
-
-  private takeDelta(delta: Delta): void {
-    const { listener, opaque } = this;
-    const field = REASONING_FIELDS.find((name) => textIn(delta[name]));
-    if (field) {
-      opaque.field ??= field;
-      this.thinking += delta[field];
-      listener.onOutput('thinking', textIn(delta[field]));
-    }
-    for (const piece of listIn(delta.reasoning_details)) {
-      opaque.reasoning_details ??= [];
-      addDetail(opaque.reasoning_details, piece);
-      listener.onOutput('data', '');
-    }
-    if (delta.extra_content) opaque.extra_content = delta.extra_content;
-    const parts = Array.isArray(delta.content) ? delta.content.map((part) => part?.text) : [delta.content];
-    const text = parts.map(textIn).join('');
-    this.text += text;
-    if (text) listener.onOutput('text', text);
-    this.declines ||= textIn(delta.refusal) !== '';
-    for (const piece of listIn(delta.tool_calls)) this.takeCall(piece);
-  }
-
-  /** Some servers give no index, or the same one to every call. A new id, or else a second name, then starts the next. */
-  private takeCall({ index, id, function: given, extra_content }: CallDelta): void {
-    const { name, arguments: args } = given ?? {};
-    let call = this.calls.findLast((each) => each.index === index);
-    const isNext = id ? call?.id && call.id !== id : index === undefined && name && call?.name;
-    if (!call || isNext) {
-      call = { index, name: '', written: '' };
-      this.calls.push(call);
-    }
-    const piece = typeof args === 'object' && args !== null ? JSON.stringify(args) : textIn(args);
-    call.id ||= id;
-    call.name ||= textIn(name);
-    call.written += piece;
-    call.extra_content ??= extra_content;
-    this.listener.onOutput('data', piece);
-  }
 }
 
 export const CHAT: Protocol = {
