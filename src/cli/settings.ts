@@ -7,6 +7,7 @@ import { DoggedError } from '../schema/errors.js';
 import type { WorkerOptions } from '../worker.js';
 import { loadConfig } from './config.js';
 import { givenValues, metricsOptions, servingOptions, type WorkerFlags } from './flags.js';
+import { lendPackagesTo } from './lend-packages.js';
 import { say } from './terminal/output.js';
 
 /** Where a command works, from its flags and then its config. */
@@ -24,6 +25,7 @@ export interface Settings {
 export const sayNotice = (notice: string) => say(asInvoked(notice));
 
 export async function loadSettings(flags: WorkerFlags): Promise<Settings> {
+  if (flags.config) lendPackagesTo(flags.config);
   const config = await loadConfig(flags.config);
   const root = flags.root ?? config.root ?? '.';
   const ownQueue = privateTaskQueue(root);

@@ -84,7 +84,10 @@ describe('a Chat Completions stream', () => {
     ['It writes <think>…</think> first.', undefined, 'It writes <think>…</think> first.'],
     ['<cite src="S1">Strip </think> first</cite>', undefined, '<cite src="S1">Strip </think> first</cite>'],
   ])('parts the reasoning from the answer in %j', (sent, thinking, text) => {
-    const { content } = read(sent.split('').map((content) => ({ content })), 'stop');
+    const { content } = read(
+      sent.split('').map((content) => ({ content })),
+      'stop',
+    );
     expect([content.find((block) => block.thinking)?.thinking, content.at(-1)?.text]).toEqual([thinking, text]);
   });
 
