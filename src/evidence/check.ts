@@ -3,6 +3,7 @@ import type { Evidence, Source } from '../schema/tool-output.js';
 import type { AnswerCheck } from '../workflows/rules/run/protocol.js';
 import type { ReviewContext } from '../workflows/rules/run/review.js';
 import { oneLine, plural } from '../workflows/rules/text.js';
+import { chartReader, citeCharts } from './charts.js';
 import { MAX_CITATIONS, QuoteChecker } from './citations.js';
 import { parseAnswer } from './cite-tags.js';
 import { keepEvidence } from './evidence.js';
@@ -57,7 +58,7 @@ export function checkAnswer(
 ): CheckedAnswer {
   const checker = new QuoteChecker(sources, evidence);
   const reading = new Reading(sources, evidence);
-  const parts = parseAnswer(raw);
+  const parts = citeCharts(parseAnswer(raw), sources);
   const checked = vetComputed(checker.checkAll(parts), reading, asked);
   const citations: Citation[] = checked.map(({ lines: _lines, ...citation }) => citation);
   if (!citations.length && isData(raw)) return { answer: raw, citations, statements: [], notices: [ONLY_DATA] };
@@ -71,7 +72,7 @@ export function checkAnswer(
       citation.markers.push(place);
     } else unchecked++;
   }
-  const judged = judgeStatements(rendered, citations, reading, asked);
+  const judged = judgeStatements(rendered, citations, reading, asked, chartReader(sources, citations, asked));
   const repair = requestRepair(citations, judged, {
     doubts,
     findElsewhere: (cite) => checker.findElsewhere(cite),

@@ -85,7 +85,9 @@ export function requestRepair(
     failed.length > 0 && 'Correct each quote from its source, or remove it and say that the claim is unverified.',
     unplaced.length > 0 &&
       'Say which place you mean, as in <ref src="S3" at="PATH:LINE">, with a <ref> for each if you mean several.',
-    flagged.length > 0 &&
+    flagged.some(({ chart }) => chart === null) &&
+      'A chart is a fenced chart block of JSON, as in {"src": "S3", "mark": "bar", "x": "COLUMN", "y": "COLUMN", "color": "COLUMN", "title": "…"}, where color is optional and src is a sql result that was shown whole, with one row for each x and color. Correct the whole block, after a new query if need be, or give a table with <ref>s in its place.',
+    flagged.some(({ chart }) => chart !== null) &&
       'Give each figure a <ref> to words that hold it, in its own sentence or row, or work it out with a tool, from numbers that sources gave, and cite the result. Keep its unit, currency, direction and bound, and name its own row and column. A statement can have several <ref>s. Otherwise correct the figure or remove it.',
   ];
   const listed = replaceable ? faulty : statements.filter((statement) => ownFaults(statement).length > 0);

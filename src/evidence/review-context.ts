@@ -18,6 +18,8 @@ type Setting = NonNullable<ReviewContext['sources']>[number];
 const LABEL_CHARS = 200;
 /** On each side of a quote: the rest of its sentence and the next, within this many characters. */
 const SIDE_CHARS = 500;
+/** A chart's title is judged by all of its rows. */
+const CHART_CHARS = 20_000;
 /** Keeps the check's result within a payload. Statements past it, several hundred in, are reviewed by their evidence alone. */
 const MAX_BYTES = 400_000;
 const HEADING = /^#{1,6} +(.*)/gm;
@@ -54,6 +56,7 @@ function settingFinder(sources: Source[]): (citation: Citation) => Setting {
       .find(quote, ({ place }) => line === undefined || place === name, line)
       .find(({ passage, view, from }) => locate(passage, lineAt(view, from), 0).location === location);
     if (!match) return { title, heading: heading ?? sheet };
+    if (citation.rows) return { title, after: oneLine(match.passage.text, CHART_CHARS) };
 
     const { passage, view, from, to } = match;
     const above = passage.text.split('\n', lineAt(view, from)).join('\n');

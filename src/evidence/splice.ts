@@ -46,7 +46,8 @@ export function findInRaw(raw: string, rendered: Rendered): Map<number, Range> |
   const places = new Map<number, Range>();
   for (const [index, { kind, from, to, markers, borrowed }] of written.entries()) {
     const twin = shown[index];
-    if (twin?.kind !== kind || twin.markers.length !== markers.length) return undefined;
+    // A chart gains a footnote that the model did not write.
+    if (twin?.kind !== kind || (kind !== 'code' && twin.markers.length !== markers.length)) return undefined;
     // A footnote on a line of its own goes with its statement.
     const footnote = borrowed.findLast((marker) => marker.to <= (written[index + 1]?.from ?? Infinity));
     places.set(twin.from, { from, to: footnote?.to ?? to });

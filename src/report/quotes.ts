@@ -2,6 +2,7 @@
 
 import type { Citation } from '../schema/citation.js';
 import { formatTime } from '../workflows/rules/format.js';
+import { plural } from '../workflows/rules/text.js';
 import { isWebAddress } from './links.js';
 
 const SLIDES = /\.(?:pp[ts][xm]?|odp)(?:[?#].*)?$/i;
@@ -93,7 +94,9 @@ function labelCells(excerpt: Excerpt): Excerpt {
 }
 
 /** The source's sentence or row, cut at the ends of the quote. Only the quote, where no more was kept. */
-export function inContext({ quote, context, highlight, inputs }: Citation): Excerpt {
+export function inContext({ quote, context, highlight, inputs, rows }: Citation): Excerpt {
+  if (rows)
+    return { before: '', quoted: `${plural(rows, 'row')} of ${quote.split(BAR).slice(1, -1).join(', ')}`, after: '' };
   const whole = context !== undefined && highlight;
   const [text, { from, to }] = whole ? [context, highlight] : [quote, { from: 0, to: quote.length }];
   const tails = inputs ? [...text.matchAll(LONG_FRACTION)] : [];

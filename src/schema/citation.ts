@@ -1,5 +1,6 @@
 // An answer's evidence. Stored runs hold these, so they can gain optional fields but never change.
 import { z } from 'zod';
+import { chartSchema } from './chart.js';
 import { REVIEWS } from './names.js';
 
 export const rangeSchema = z.object({ from: z.int(), to: z.int() });
@@ -78,6 +79,8 @@ export const citationSchema = provenanceSchema.extend({
   sourceName: z.string().optional(),
   /** For a quote that is not verified: the passage of its source that is most like it. */
   nearest: z.string().optional(),
+  /** Under a chart: how many rows it draws, which are all that the query gave. `quote` is their header. */
+  rows: z.int().optional(),
   /** Only in a report, and where the files are at hand: one of its `files` is no longer as the run read it. */
   changed: z.literal(true).optional(),
   /** Where each of its `[n]` stands in `answer`. `quoteFrom` is the opening quote mark of a `<cite>`. */
@@ -96,6 +99,8 @@ export const statementSchema = z.object({
   problem: z.string().optional(),
   /** The helper model's opinion of whether the evidence supports it. */
   review: z.enum(REVIEWS).optional(),
+  /** For a chart's block: what to draw in its place, or null if it was refused. */
+  chart: chartSchema.nullable().optional(),
 });
 /** A sentence, list item or table row of the answer. */
 export interface Statement extends z.infer<typeof statementSchema> {}

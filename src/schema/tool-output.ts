@@ -35,6 +35,8 @@ export interface Computed {
   inputs?: string[];
   /** Absent when the value comes from `inputs` alone. */
   files?: FileInput[];
+  /** For a query: how many rows it gave. The text may hold fewer. */
+  rows?: number;
   /** For the footnote: what was left out, beyond what `files` tell. */
   notes?: string[];
   /** The location, where it cannot be put together as above. */

@@ -1,5 +1,6 @@
 import type { Citation, Statement } from '../../schema/citation.js';
 import { oneLine } from '../../workflows/rules/text.js';
+import { type chartReader, describeClaim } from '../charts.js';
 import type { Figure } from '../figures/read.js';
 import type { Reading } from '../figures/reading.js';
 import type { Marker, Rendered } from '../render-answer.js';
@@ -58,6 +59,7 @@ export function judgeStatements(
   citations: Citation[],
   reading: Reading,
   asked: string[],
+  readChart: ReturnType<typeof chartReader>,
 ): Judged[] {
   const { answer } = rendered;
   const grounds = new Grounds(citations, reading, asked);
@@ -81,7 +83,9 @@ export function judgeStatements(
     const citesCommit = numbers.some((number) => citations[number - 1]?.commit);
     const invented = citesCommit ? grounds.commits.findInvented(text) : [];
     const typed = kind === 'code' ? undefined : TYPED_MARKER.exec(text.slice(-80))?.[1];
+    const { chart, fault } = (kind === 'code' && readChart(answer.slice(from, to))) || {};
     const faults = [
+      fault,
       figures.length > 0 && describeFigures([...new Set(figures)], all.length > 0),
       ...[...new Set(mismatches)].slice(0, LISTED_FIGURES),
       ...invented.map((id) => `no source shows the commit ${id}`),
@@ -95,7 +99,8 @@ export function judgeStatements(
     const isLeftOut = isTitle || kind === 'code' || !/[\p{L}\p{N}]/u.test(text);
     if (isLeftOut && !problem && !all.length) return [];
     const check = problem ? 'flagged' : numbers.length ? 'quoted' : 'unquoted';
-    return [{ text, range: { from, to }, citations: numbers, check, ...(problem && { problem }), faults }];
+    const drawn = chart !== undefined && { chart, ...(chart && { text: describeClaim(chart) }) };
+    return [{ text, range: { from, to }, citations: numbers, check, ...(problem && { problem }), ...drawn, faults }];
   });
 }
 

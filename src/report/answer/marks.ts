@@ -1,10 +1,20 @@
 // Where an answer's footnotes and statements stand in its Markdown.
+import { splitCode } from '../../evidence/markdown-code.js';
+import { escapeLine } from '../../evidence/render-answer.js';
+import type { Chart } from '../../schema/chart.js';
 import type { Range } from '../../schema/citation.js';
 import type { RunResult } from '../../schema/result.js';
 import { isDoubted } from '../summary.js';
 
 /** `citation` is a number from 1, or 0 for a quote past the limit of the check. `statement` is an index. */
-export type Mark = Range & ({ kind: 'footnote'; citation: number } | { kind: 'start' | 'end'; statement: number });
+export type Mark = Range &
+  (
+    | { kind: 'footnote'; citation: number }
+    | { kind: 'start' | 'end'; statement: number }
+    | { kind: 'markdown'; text: string }
+    /** Follows its caption. `indent` would start a further line there. */
+    | { kind: 'chart'; chart: Chart; indent: string }
+  );
 
 export type Answer = Pick<RunResult, 'answer' | 'citations' | 'statements'>;
 
@@ -41,17 +51,38 @@ function withoutBlockMarkup(answer: string, { from, to }: Range): Range {
   return { from: from + start, to: from + end };
 }
 
-/** Every footnote, and both ends of each statement that is not simply quoted, in the order of the text. */
+/** A chart's block gives way to a caption, which takes its footnotes and its standing. One that was refused follows as code. */
+function chartMarks(answer: string, { from, to }: Range, chart: Chart | null, [start, end]: Mark[]): Mark[] {
+  const block = splitCode(answer.slice(from, to))[0]?.text.trimEnd() ?? '';
+  const [, lead = '', fence = ''] = /^([^`~]*)(`*~*)/.exec(block) ?? [];
+  const indent = lead.replace(/[^>\t]/g, ' ');
+  const blockEnd = to - answer.slice(from + block.length, to).replace(/^[\s>]+/, '').length;
+  const caption = chart ? escapeLine(chart.title) : 'This chart was not drawn.';
+  const isClosed = /\n[ \t>]*[`~]{3,}$/.test(block);
+  const code = `\n${indent}${block.slice(lead.length)}${isClosed ? '' : `\n${indent}${fence}`}\n${indent}`;
+  const marks: (Mark | undefined)[] = [
+    { kind: 'markdown', from, to: from, text: lead === indent ? `${indent}\n${lead}` : lead },
+    start,
+    { kind: 'markdown', from, to: blockEnd, text: `**${caption}**${blockEnd < to ? ' ' : ''}` },
+    end,
+    chart ? { kind: 'chart', from: to, to, chart, indent } : { kind: 'markdown', from: to, to, text: code },
+  ];
+  return marks.filter((mark) => mark !== undefined);
+}
+
+/** Every footnote and chart, and both ends of each statement that is not simply quoted, in the order of the text. */
 export function answerMarks(result: Answer): Mark[] {
   const answer = result.answer ?? '';
   const edges = (result.statements ?? []).flatMap((item, statement): Mark[] => {
-    if (item.check === 'quoted' && !isDoubted(item)) return [];
-    const { from, to } = withoutBlockMarkup(answer, item.range);
-    if (!/[^\s|:=*_-]/.test(answer.slice(from, to))) return [];
-    return [
+    const isPlain = item.check === 'quoted' && !isDoubted(item);
+    const ends = ({ from, to }: Range): Mark[] => [
       { kind: 'start', from, to: from, statement },
       { kind: 'end', from: to, to, statement },
     ];
+    if (item.chart !== undefined) return chartMarks(answer, item.range, item.chart, isPlain ? [] : ends(item.range));
+    if (isPlain) return [];
+    const range = withoutBlockMarkup(answer, item.range);
+    return /[^\s|:=*_-]/.test(answer.slice(range.from, range.to)) ? ends(range) : [];
   });
   return [...edges, ...footnotes(result)].sort((a, b) => a.from - b.from || a.to - b.to);
 }

@@ -1,6 +1,7 @@
 // An answer as blocks of styled runs, from which the page and the Word document are both drawn.
 
 import MarkdownIt from 'markdown-it';
+import type { Chart } from '../../schema/chart.js';
 import { printable } from '../../workflows/rules/text.js';
 import { isWebAddress, type Linkable, wasGiven } from '../links.js';
 import { type Answer, answerMarks, isData, type Mark, splice } from './marks.js';
@@ -62,6 +63,8 @@ export type Block =
   | { kind: 'list'; start?: number; items: Block[][] }
   /** The first row is the header. */
   | { kind: 'table'; rows: Cell[][] }
+  /** `runs` are its caption. */
+  | { kind: 'chart'; chart: Chart; runs: Run[] }
   | { kind: 'rule' };
 
 const markdown = new MarkdownIt({ linkify: true }).disable('image');
@@ -77,11 +80,18 @@ const [OPEN, CLOSE] = ['<\x01', '\x02>'];
 const CARRIED = new RegExp(`${OPEN}(\\d+)${CLOSE}`);
 
 /** The space keeps the full stop after a bare address out of its link. */
-const carry = ({ kind }: Mark, index: number) => `${kind === 'end' ? ' ' : ''}${OPEN}${index}${CLOSE}`;
+function carry(mark: Mark, index: number): string {
+  if (mark.kind === 'markdown') return printable(mark.text);
+  const carried = `${OPEN}${index}${CLOSE}`;
+  if (mark.kind === 'chart') return `${carried}\n${mark.indent}`;
+  return mark.kind === 'end' ? ` ${carried}` : carried;
+}
 
 class Parser {
   private at = 0;
   private statement: number | undefined;
+  /** The chart whose caption is being read. */
+  private chart: Chart | undefined;
 
   constructor(
     private readonly tokens: Token[],
@@ -104,8 +114,12 @@ class Parser {
 
   private block(token: Token): Block {
     switch (token.type) {
-      case 'paragraph_open':
-        return { kind: 'paragraph', runs: this.runs() };
+      case 'paragraph_open': {
+        const runs = this.runs();
+        const { chart } = this;
+        this.chart = undefined;
+        return chart ? { kind: 'chart', chart, runs } : { kind: 'paragraph', runs };
+      }
       case 'heading_open':
         return { kind: 'heading', level: Number(token.tag.slice(1)), runs: this.runs() };
       case 'blockquote_open':
@@ -161,6 +175,7 @@ class Parser {
         return text ? { ...style, kind: 'text', text, statement: this.statement } : [];
       }
       if (mark.kind === 'footnote') return { kind: 'footnote', citation: mark.citation };
+      if (mark.kind === 'chart') this.chart = mark.chart;
       this.statement = mark.kind === 'start' ? mark.statement : undefined;
       return mark.kind === 'end' ? { kind: 'end', statement: mark.statement } : [];
     });

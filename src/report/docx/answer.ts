@@ -9,8 +9,10 @@ import {
 } from 'docx';
 import type { Report } from '../../schema/report.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
+import { cellsOf } from '../chart/words.js';
 import { neverRead } from '../links.js';
 import { standings } from '../summary.js';
+import { chartParagraphs, hasUndrawnLetters } from './chart.js';
 import { Footnotes } from './footnotes.js';
 import { COLOURS, LOOKS, link, MONO, runs, TAG } from './text.js';
 
@@ -74,6 +76,12 @@ export class AnswerWriter {
         return this.list(block.items, block.start, depth);
       case 'table':
         return [this.table(block.rows), new Paragraph({ spacing: { after: 0 } })];
+      case 'chart':
+        return [
+          this.paragraph(block.runs, { ...placed, keepNext: true, spacing: { before: 200 } }),
+          ...chartParagraphs(block.chart),
+          ...(hasUndrawnLetters(block.chart) ? this.block({ kind: 'table', rows: cellsOf(block.chart) }, depth) : []),
+        ];
       case 'rule':
         return [new Paragraph({ border: { bottom: RULE } })];
     }

@@ -83,7 +83,7 @@ function quote(citation: Citation, index: number, citations: Citation[]): string
   if (problem === undefined) {
     const { before, quoted, after } = excerpt;
     const context = (before + quoted + after).trim().replace(/\n+/g, ' ↵ ');
-    const isLabelled = citation.context?.includes(quoted) === false;
+    const isLabelled = !citation.rows && citation.context?.includes(quoted) === false;
     if (isLabelled || /[\p{L}\p{N}]/u.test(before + after)) lines.push(`In context: “${plain(context)}”`);
     lines.push(`— ${[line([place]), ...details.map(plain)].join(', ')}`);
   } else {

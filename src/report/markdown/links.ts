@@ -7,7 +7,7 @@ import { splice } from '../answer/marks.js';
 
 export type Edit = Range & { text: string };
 
-interface Links {
+export interface Links {
   isGiven(href: string): boolean;
   isUnread(href: string): boolean;
 }

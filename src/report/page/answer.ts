@@ -1,8 +1,10 @@
 import type { Report } from '../../schema/report.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
+import { cellsOf } from '../chart/words.js';
 import { neverRead } from '../links.js';
 import { describePlace, describeProblem } from '../quotes.js';
 import { standings } from '../summary.js';
+import { renderFigure } from './figure.js';
 import { element, type Html, html } from './html.js';
 
 export const quoteAnchor = (number: number) => `quote-${number}`;
@@ -58,6 +60,12 @@ export class AnswerView {
         const [head, ...rows] = block.rows.map((cells, index) => this.row(cells, index === 0));
         return html`<div class="scroll"><table><thead>${head}</thead><tbody>${rows}</tbody></table></div>`;
       }
+      case 'chart':
+        return renderFigure(
+          block.chart,
+          this.runs(block.runs),
+          this.block({ kind: 'table', rows: cellsOf(block.chart) }),
+        );
       case 'rule':
         return html`<hr>`;
     }

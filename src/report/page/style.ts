@@ -75,6 +75,17 @@ table code { font-size: .9em; }
 .right { text-align: right; font-variant-numeric: tabular-nums; }
 .center { text-align: center; }
 
+.figure { container-type: inline-size; margin: 1.5em 0; break-inside: avoid; font: .8125rem/1.5 var(--sans); }
+.figure figcaption { margin-bottom: .4rem; color: var(--ink); font-size: 1rem; }
+.figure .key { margin-bottom: .5rem; }
+.figure .key span { display: inline-block; margin-right: 1.1em; }
+.figure .key svg { width: .8em; height: .8em; margin-right: .4em; }
+.drawing { display: block; width: 100%; overflow: visible; direction: ltr; }
+.drawing.narrow { display: none; max-width: 26rem; }
+@container (width < 32rem) { .drawing { display: none; } .drawing.narrow { display: block; } }
+.figure summary { padding: .5rem 0; color: var(--accent); }
+.figure .scroll { max-height: 22rem; }
+
 .unquoted { text-decoration: underline dotted var(--faint); text-decoration-thickness: 1px; text-underline-offset: .25em; }
 .flagged { border-radius: 2px; background: var(--warn-wash); }
 .doubted { border-radius: 2px; background: var(--opinion-wash); }
@@ -204,7 +215,8 @@ summary { cursor: pointer; }
   body { max-width: none; padding: 0; }
   h1, h2, h3, h4, section > .small { break-after: avoid; }
   .notes li, .entries > li, .sources li, .chart, .totals, .spending, tr { break-inside: avoid; }
-  .notes p .back, .steps:not([open]), .entries details:not([open]) { display: none; }
+  .figure .scroll { max-height: none; }
+  .notes p .back, .steps:not([open]), .figure details:not([open]), .entries details:not([open]) { display: none; }
   .address { display: inline; color: var(--soft); font: .8em var(--sans); }
   .more::details-content { content-visibility: visible; }
   @supports selector(::details-content) { .more > summary { display: none; } }

@@ -147,6 +147,7 @@ function fullState(input: RunInput, offer: Offer, { overview, root, ...extras }:
     startedAt,
     overview: usesRoot ? overview : undefined,
     sendsOut: tools.some((tool) => tool.sendsOut),
+    charts: tools.some(({ name }) => name === 'sql'),
   });
   const setup: Setup = {
     system: `${shared}\n${describeBudget(budget)}`,

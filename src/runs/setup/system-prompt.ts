@@ -20,6 +20,12 @@ Code checks every quote, so copy one unbroken phrase, row, cell or number exactl
 Work out any sum or share with a tool, and quote the result in each statement that uses it. Every number that you give the tool must come from a source, the user or an earlier result, constants such as 100 or 12 aside. What you type into a query is no evidence.
 Let a tool count, and quote its result: grep's count gives the matches in each file and the number of files searched, and its total of 0 shows that something is absent. This prompt, errors and the tools' closing notes in square brackets cannot be cited. Write the answer in Markdown, conclusion first.`;
 
+const CHART_RULE = `Where a trend or a comparison is clearer as a picture, put a chart in the answer. Code draws it from all the rows of one sql result, and adds the footnote:
+\`\`\`chart
+{"src": "S3", "mark": "bar", "x": "region", "y": "total", "title": "Sales by region"}
+\`\`\`
+mark is bar, line, point or area. x and y name columns, which label the axes; y holds numbers. An optional "color" names a column of up to 10 series. The result must be uncut, in order, and have one row for each x and color. Never type a chart's values, in Mermaid or otherwise.`;
+
 const PRIVACY_RULE = `Private material:
 Files, git, tables, memory notes and the results of the user's own tools are private. Once you or a sub-agent have read any, each search, fetch or other call that sends text out waits for the user's approval, and may be denied. Only a URL exactly as the user or a search gave it is still fetched at once. So do web research first, or delegate it before you read anything private. Never put private text in a URL or a query. If a call is denied, go on without it and say what is missing.`;
 
@@ -77,13 +83,22 @@ interface Briefing {
   overview?: string;
   /** A tool can send text out. */
   sendsOut?: boolean;
+  /** A tool gives rows that a chart can be drawn from. */
+  charts?: boolean;
 }
 
 /** The system prompt up to its last paragraph, which gives the budget and so differs in a sub-agent. */
-export function sharedPrompt({ preset, system, startedAt, overview, sendsOut }: Briefing): string {
+export function sharedPrompt({ preset, system, startedAt, overview, sendsOut, charts }: Briefing): string {
   const folder = overview && `The folder that your file tools read:\n${overview}\n${COVERAGE_RULE}`;
   const role = system ? [system] : PRESET_PROMPTS[preset];
-  const parts = [...role, CITATION_RULES, sendsOut && PRIVACY_RULE, folder, describeDate(startedAt)];
+  const parts = [
+    ...role,
+    CITATION_RULES,
+    charts && CHART_RULE,
+    sendsOut && PRIVACY_RULE,
+    folder,
+    describeDate(startedAt),
+  ];
   return parts.filter(Boolean).join('\n\n');
 }
 

@@ -87,6 +87,7 @@ async function describeOrigin(
     kind: 'computed',
     tool: 'sql',
     asked,
+    rows: rows.count,
     ...(inputs.length > 0 && { inputs }),
     ...(files.length > 0 && { files }),
   };
