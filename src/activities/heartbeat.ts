@@ -21,8 +21,9 @@ export interface Heartbeat {
   /**
    * Call before what cannot be undone. Once it resolves, the attempt is still this worker's, and the server holds no
    * details older than the present ones. It rejects only if the signal aborts.
+   * With `always`, it holds these very details.
    */
-  confirm(): Promise<void>;
+  confirm(options?: { always?: boolean }): Promise<void>;
 }
 
 /** The Temporal run that this attempt works for. */
@@ -122,14 +123,14 @@ export async function withHeartbeat<Result>(
       watchDeadline();
     },
     beat,
-    async confirm() {
+    async confirm({ always } = {}) {
       controller.signal.throwIfAborted();
       if (hasBeaten) {
         // The SDK may be holding older details back, or sending them now. Replace the first, and outlast the second.
         beat();
         await storeDetails();
       }
-      if (hasBeaten || context.info.attempt > 1 || mayHaveTimedOut(context)) await storeDetails();
+      if (always || hasBeaten || context.info.attempt > 1 || mayHaveTimedOut(context)) await storeDetails();
     },
   };
   const ticker = setInterval(tick, TICK_MS);

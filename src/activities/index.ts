@@ -7,12 +7,14 @@ import type { Tool } from '../tools/define.js';
 import type { Toolbox } from '../tools/toolbox.js';
 import type { Activities } from '../workflows/activities.js';
 import { MODEL_ACTIVITIES } from '../workflows/rules/run/protocol.js';
+import { READ_ACTIVITY } from '../workflows/rules/survey/protocol.js';
 import { checkActivities } from './checks.js';
 import { lifecycleActivities } from './lifecycle.js';
 import { modelActivity, type Shutdown } from './model-call.js';
 import type { Notifications } from './notify.js';
 import { PrefixCache } from './prefix-cache.js';
 import { guardModel, guardTool, resetActivities } from './resets.js';
+import { surveyActivities } from './survey.js';
 import { toolActivity } from './tool-call.js';
 import type { Tracing } from './tracing/index.js';
 
@@ -47,6 +49,7 @@ export function createActivities({
   };
   const lifecycle = lifecycleActivities(offer, toolbox.root, tracing);
   const checks = checkActivities(prefixes, toolbox.root);
+  const surveys = surveyActivities(toolbox.root, gateway, shutdown, metrics);
   return {
     ...lifecycle,
     prepare: notifications.markingState(lifecycle.prepare),
@@ -54,6 +57,8 @@ export function createActivities({
     'dogged.checkAnswer': notifications.marking(checks['dogged.checkAnswer']),
     ...notifications.activities,
     ...resetActivities,
+    ...surveys,
+    ...{ [READ_ACTIVITY]: notifications.marking(surveys[READ_ACTIVITY]) },
     'dogged.findStatusAttribute': () => hasStatusAttribute(Context.current().client),
     ...Object.fromEntries(toolbox.tools.map((tool) => [tool.name, serveTool(tool)])),
     ...Object.fromEntries(Object.values(MODEL_ACTIVITIES).map((name) => [name, notifications.marking(callModel)])),

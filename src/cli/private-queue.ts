@@ -16,7 +16,7 @@ import {
   termsOf,
 } from '../runs/queue-claims.js';
 import type { WorkerOptions } from '../worker.js';
-import { WORKFLOW_TYPE } from '../workflows/rules/run/protocol.js';
+import { IS_RUN } from '../workflows/rules/survey/protocol.js';
 import { withFlagNames } from './flags.js';
 import { isOwn, workersOn } from './queues.js';
 import type { Settings } from './settings.js';
@@ -44,7 +44,7 @@ async function findStrangers(dogged: Dogged, queue: string, { terms }: Claim): P
     if (isHere && !workers.some((worker) => worker.pid === pid)) return `process ${pid} is serving this folder`;
   }
   if (workers.some(({ host }) => host !== 'run')) return undefined;
-  const query = `TaskQueue="${queue}" AND WorkflowType="${WORKFLOW_TYPE}" AND ExecutionStatus="Running"`;
+  const query = `TaskQueue="${queue}" AND ${IS_RUN} AND ExecutionStatus="Running"`;
   const { namespace } = client.options;
   const { executions } = await client.workflowService.listWorkflowExecutions({ namespace, query });
   const bound = boundRuns(queue);

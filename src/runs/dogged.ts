@@ -8,18 +8,20 @@ import { DoggedError } from '../schema/errors.js';
 import { parseWith } from '../schema/fields.js';
 import { type ListOptions, memoryNameSchema, type RunInput } from '../schema/options.js';
 import type { RunSummary } from '../schema/result.js';
+import type { SurveyEstimate } from '../schema/survey.js';
 import { fingerprint } from '../workflows/rules/fingerprint.js';
 import type { Note } from '../workflows/rules/run/memory.js';
+import { surveyTitle } from '../workflows/rules/survey/tally.js';
 import { listPage, type RunPage } from './history/list.js';
 import { readStatus } from './history/status.js';
 import { idFor, launch } from './launch.js';
 import { readMemory, signalMemory } from './memory.js';
 import { RunHandle } from './run-handle.js';
 import { Schedules } from './schedules.js';
-import { parseStart, type StartOptions } from './start-options.js';
+import { parseStart, parseSurvey, type StartOptions, type SurveyOptions } from './start-options.js';
 import { isZod } from './zod-output.js';
 
-export type { StartOptions };
+export type { StartOptions, SurveyOptions };
 
 export interface ConnectOptions {
   /** Your own Temporal client. Without one, TEMPORAL_ADDRESS is used, or else the embedded server. */
@@ -49,6 +51,7 @@ export class Dogged {
     readonly taskQueue: string,
     private readonly uiUrl: string | undefined,
     private readonly disconnect?: () => Promise<unknown>,
+    private readonly root = '.',
   ) {
     this.schedules = new Schedules(temporal, taskQueue, (id) => this.get(id));
   }
@@ -72,6 +75,26 @@ export class Dogged {
     }));
     const limit = pLimit(STARTS_AT_ONCE);
     return Promise.all(named.map(({ id, input }) => limit(() => this.startOnce(id, input))));
+  }
+
+  /** Starts a survey. If the id is taken by a survey of these items that has these columns, that one is returned. */
+  async survey(options: SurveyOptions): Promise<RunHandle> {
+    const { input, id = idFor(this.temporal, surveyTitle(input)) } = parseSurvey(options);
+    if (await launch(this.temporal, { id, taskQueue: this.taskQueue, input })) return this.get(id);
+    const { survey } = await readStatus(this.temporal, id);
+    const asked = new Set(survey?.columns.map((column) => fingerprint(column)));
+    const isSame = survey && survey.source.files === input.files && survey.source.rows === input.rows;
+    if (isSame && input.columns.every((column) => asked.has(fingerprint(column)))) return this.get(id);
+    throw new DoggedError(
+      'wrong_state',
+      `Run "${id}" exists with other items or columns. Choose another id, or use \`dogged extend ${id}\`.`,
+    );
+  }
+
+  /** What a survey would take. It opens the files under `root` in this process, and calls no model. */
+  async estimate(options: SurveyOptions): Promise<SurveyEstimate> {
+    const { estimateSurvey } = await import('./surveys/estimate.js');
+    return estimateSurvey(parseSurvey(options).input, { root: this.root });
   }
 
   /** A handle on a run that exists. An unknown id fails when the handle is used. `schema` types and parses `output`. */
@@ -123,12 +146,16 @@ export class Dogged {
 
 export async function connect(options: ConnectOptions = {}): Promise<Dogged> {
   const { client, dataConverter, uiUrl, onNotice, root = '.', taskQueue = privateTaskQueue(root) } = options;
-  if (client) return new Dogged(client, taskQueue, uiUrl);
+  if (client) return new Dogged(client, taskQueue, uiUrl, undefined, root);
   const target = await resolveTarget({ onNotice });
   const connection = await connectTarget(target);
   const temporal = new Client({ connection, namespace: target.namespace, dataConverter });
   const stopWatching = watchTarget(target, { onNotice });
-  return new Dogged(temporal, taskQueue, uiUrl ?? target.uiUrl, () =>
-    Promise.all([stopWatching(), connection.close()]),
+  return new Dogged(
+    temporal,
+    taskQueue,
+    uiUrl ?? target.uiUrl,
+    () => Promise.all([stopWatching(), connection.close()]),
+    root,
   );
 }

@@ -13,11 +13,14 @@ import {
 } from '../schema/options.js';
 import type { Report, RunEvent, Step } from '../schema/report.js';
 import type { PendingApproval, RunResult, RunStatus } from '../schema/result.js';
+import type { SurveyExtension, SurveyRow } from '../schema/survey.js';
 import { MAX_INBOX_BYTES } from '../workflows/rules/conversation/context.js';
 import { fingerprint } from '../workflows/rules/fingerprint.js';
 import type { Decision } from '../workflows/rules/run/protocol.js';
 import { SIGNALS } from '../workflows/rules/run/protocol.js';
 import { hasKey, inboxHasRoom, takeKey } from '../workflows/rules/run/signals.js';
+import { SURVEY_TYPE } from '../workflows/rules/survey/protocol.js';
+import { isSurvey } from '../workflows/rules/survey/tally.js';
 import { plural } from '../workflows/rules/text.js';
 import { describeRun, readChain } from './history/chain.js';
 import { untilSignalsRecorded } from './history/events.js';
@@ -29,6 +32,8 @@ import { readStatus } from './history/status.js';
 import { idFor, launch } from './launch.js';
 import { settle } from './settle.js';
 import { extended, forked } from './setup/extend-fork.js';
+import { type Range, readGrid } from './surveys/grid.js';
+import { extendedSurvey, parseExtension } from './surveys/setup.js';
 import { withTypedOutput } from './zod-output.js';
 
 /** An order that is given again with the same `key` is carried out once. */
@@ -75,9 +80,24 @@ export class RunHandle<Output = unknown> {
     return this.events();
   }
 
-  /** Waits for the run to close. Every ending is a result: look at its `status`. */
+  /** Waits for the run to close. Every ending is a result: look at its `status`. A survey's has its rows. */
   async result(): Promise<RunResult<Output>> {
-    return withTypedOutput(await this.untilClosed(), this.schema);
+    const result = await this.untilClosed();
+    if (result.survey) result.survey.rows = (await this.rows()).rows;
+    return withTypedOutput(result, this.schema);
+  }
+
+  /** A survey's rows so far, or some of them, and how many there are in all. */
+  async rows({ offset, limit }: Range = {}): Promise<{ rows: SurveyRow[]; total: number }> {
+    const range = {
+      offset: parseWith(whole(0).optional(), offset, 'offset'),
+      limit: parseWith(whole(1).optional(), limit, 'limit'),
+    };
+    const { runId, type } = await describeRun(this.client, this.id);
+    if (type !== SURVEY_TYPE) throw new DoggedError('usage', `Run "${this.id}" is not a survey, so it has no rows.`);
+    const { state } = await readExecution(this.client, { workflowId: this.id, runId });
+    const { rows, total } = isSurvey(state) ? await readGrid(this.client, state.survey, range) : { rows: [], total: 0 };
+    return { rows, total };
   }
 
   /** The result with its steps. Each `extend` begins a new round; the default is the latest. */
@@ -105,7 +125,7 @@ export class RunHandle<Output = unknown> {
   /** Resolves once Temporal has stored the text. The model gets it before its next turn. */
   async steer(text: string, { key }: Once = {}): Promise<void> {
     const checked = parseWith(steeringSchema, text, 'the text');
-    const { runId } = await describeRun(this.client, this.id);
+    const { runId } = await this.describeUnlessSurvey('takes no steering');
     const execution = { workflowId: this.id, runId };
     await untilSignalsRecorded(this.client, execution);
     const { state, result } = await readExecution(this.client, execution);
@@ -149,35 +169,44 @@ export class RunHandle<Output = unknown> {
     return this.decide(SIGNALS.deny, { call, reason });
   }
 
-  /** Continues a closed run under its id. Budgets add to the run's own. */
-  async extend(options: ExtendOptions = {}, { key }: Once = {}): Promise<void> {
+  /** Continues a closed run under its id. Budgets add to the run's own. A survey does what is missing. */
+  async extend(options: ExtendOptions & SurveyExtension = {}, { key }: Once = {}): Promise<void> {
     // A repeat finds the run open, or its key in the state.
     await this.startRound(options, key).catch(async (error) => (await this.hasTaken(key)) || Promise.reject(error));
   }
 
   private async startRound(options: ExtendOptions, key: string | undefined): Promise<void> {
     const { client, id } = this;
-    const checked = parseWith(extendOptionsSchema, options, 'the options');
     const stillOpen = () =>
       new DoggedError(
         'wrong_state',
         `Run "${id}" is open. Use \`dogged steer\` to guide it, or \`dogged follow\` to watch it.`,
       );
-    const { runId, taskQueue, status: workflowStatus, raw } = await describeRun(client, id);
+    const { runId, taskQueue, status: workflowStatus, raw, type } = await describeRun(client, id);
+    const given = Object.fromEntries(Object.entries(Object(options)).filter(([, value]) => value !== undefined));
+    if (given.text !== undefined) await this.describeUnlessSurvey('takes no follow-up question');
+    const checked = type === SURVEY_TYPE ? parseExtension(given) : parseWith(extendOptionsSchema, given, 'the options');
     if (workflowStatus.name === 'RUNNING') throw stillOpen();
     const { state, result } = await settle(client, { workflowId: id, runId });
     const status = result.status as ClosedStatus;
     if (!state)
       throw new DoggedError('wrong_state', `Run "${id}" ended before it began. Start a new one with \`dogged run\`.`);
     if (!takeKey(state, key)) return;
-    if (status === 'done' && Object.values({ ...checked, followUp: undefined }).every((value) => value === undefined)) {
+    if (
+      !state.survey &&
+      status === 'done' &&
+      Object.values({ ...checked, followUp: undefined }).every((value) => value === undefined)
+    ) {
       throw new DoggedError(
         'usage',
         `Run "${id}" is done. Give \`dogged extend\` a follow-up question or more budget.`,
       );
     }
     const firstRunId = raw.workflowExecutionInfo?.firstRunId || undefined;
-    const input = { state: extended(state, { runId, firstRunId, status }, checked) };
+    const closed = { runId, firstRunId, status };
+    const input = {
+      state: isSurvey(state) ? extendedSurvey(state, closed, checked) : extended(state, closed, checked),
+    };
     // Temporal refuses the start while another extension runs. This catches one that has already finished.
     const overtaken = (await describeRun(client, id)).runId !== runId;
     if (overtaken || !(await launch(client, { id, taskQueue, input, extending: true }))) {
@@ -192,6 +221,7 @@ export class RunHandle<Output = unknown> {
   async fork(options: ForkOptions, { key }: Once = {}): Promise<RunHandle<Output>> {
     const { client } = this;
     const { at: step, id: chosenId, taskQueue, ...checked } = parseWith(forkOptionsSchema, options, 'the options');
+    await this.describeUnlessSurvey('cannot be forked');
     const state = { ...(await stateAfter(client, this.id, step)), forkedFrom: { id: this.id, step } };
     const inheritance = await inheritanceAfter(client, this.id, step);
     const id = chosenId ?? idFor(client, state.question, key && fingerprint([this.id, key]));
@@ -215,6 +245,15 @@ export class RunHandle<Output = unknown> {
     if (key === undefined) return false;
     const { runId } = await describeRun(this.client, this.id);
     return hasKey((await readExecution(this.client, { workflowId: this.id, runId })).state, key);
+  }
+
+  private async describeUnlessSurvey(problem: string) {
+    const description = await describeRun(this.client, this.id);
+    if (description.type !== SURVEY_TYPE) return description;
+    throw new DoggedError(
+      'usage',
+      `Run "${this.id}" is a survey, which ${problem}. Once it has ended, \`dogged extend\` adds or changes columns.`,
+    );
   }
 
   private async untilClosed(): Promise<RunResult> {

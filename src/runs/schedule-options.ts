@@ -1,8 +1,9 @@
 import { DoggedError } from '../schema/errors.js';
 import { parseWith } from '../schema/fields.js';
 import { type Timing, timingSchema } from '../schema/schedule.js';
+import type { SurveyInput } from '../schema/survey.js';
 import { oneLine } from '../workflows/rules/text.js';
-import { parseStart, type StartOptions } from './start-options.js';
+import { parseStart, parseSurvey, type StartOptions } from './start-options.js';
 
 // Cron expressions. Temporal parses and runs them, but does not read all of them as cron does.
 
@@ -59,16 +60,19 @@ export async function mostInADay(cron: string): Promise<number> {
 
 export interface ScheduleOptions extends Omit<StartOptions, 'id'>, Timing {}
 
+/** Each time starts a new survey, which reads every item. */
+export interface SurveyScheduleOptions extends SurveyInput, Timing {}
+
 export const parseName = (name: unknown) => parseWith(timingSchema.shape.name, name, 'the name');
 
 /** Checks all that can be checked with no server. */
-export async function parseSchedule({ name, cron, timezone, ...options }: ScheduleOptions) {
+export async function parseSchedule({ name, cron, timezone, ...options }: ScheduleOptions | SurveyScheduleOptions) {
   const when = {
     name: parseName(name),
     cron: parseCron(cron),
     timezone: parseWith(timingSchema.shape.timezone, timezone, '`timezone`'),
   };
-  const { id, input } = await parseStart(options);
+  const { id, input } = 'columns' in options ? parseSurvey(options) : await parseStart(options);
   if (id !== undefined)
     throw new DoggedError('usage', "A schedule takes no `id`: each run's is made from its name and the time.");
   return { ...when, input };

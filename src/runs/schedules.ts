@@ -12,12 +12,23 @@ import { DoggedError } from '../schema/errors.js';
 import type { RunInput } from '../schema/options.js';
 import type { Budget } from '../schema/result.js';
 import { ZONE_RULE } from '../schema/schedule.js';
+import type { SurveyInput } from '../schema/survey.js';
 import { workflowStartOptions } from '../workflows/rules/run/progress.js';
 import { WORKFLOW_TYPE } from '../workflows/rules/run/protocol.js';
+import { RUN_TYPES, SURVEY_TYPE } from '../workflows/rules/survey/protocol.js';
+import { surveyTitle } from '../workflows/rules/survey/tally.js';
 import { oneLine } from '../workflows/rules/text.js';
 import { undecodable } from './history/events.js';
+import { identityOf } from './launch.js';
 import type { RunHandle } from './run-handle.js';
-import { badCron, parseName, parseSchedule, type ScheduleOptions, temporalExpressions } from './schedule-options.js';
+import {
+  badCron,
+  parseName,
+  parseSchedule,
+  type ScheduleOptions,
+  type SurveyScheduleOptions,
+  temporalExpressions,
+} from './schedule-options.js';
 import { requestedBudget } from './setup/first-state.js';
 
 export interface Schedule {
@@ -27,7 +38,7 @@ export interface Schedule {
   taskQueue: string;
   question: string;
   /** What each run is started with, besides the question. */
-  options: Omit<RunInput, 'question'>;
+  options: Omit<RunInput, 'question'> & Partial<Omit<SurveyInput, 'question'>>;
   /** The ceilings of each run. */
   budget: Budget;
   /** It was paused in Temporal. */
@@ -57,7 +68,7 @@ function scheduleIn({ scheduleId, spec, action, state, info }: ScheduleDescripti
     cron: [...new Set(calendars), ...intervals].join(', '),
     timezone: spec.timezone || 'UTC',
     taskQueue: action.taskQueue,
-    question,
+    question: action.workflowType === SURVEY_TYPE ? surveyTitle(Object(action.args?.[0])) : question,
     options,
     budget: requestedBudget(options),
     paused: state.paused,
@@ -82,10 +93,10 @@ export class Schedules {
     private readonly handleOf: (id: string) => RunHandle,
   ) {}
 
-  async add(options: ScheduleOptions): Promise<Schedule> {
+  async add(options: ScheduleOptions | SurveyScheduleOptions): Promise<Schedule> {
     const { name, cron, timezone, input } = await parseSchedule(options);
     // Each run fills in its own start time.
-    const start = workflowStartOptions({ question: input.question, setup: input, startedAt: '' });
+    const start = workflowStartOptions(identityOf(input, ''));
     const { taskQueue } = this;
     const handle = await this.client.schedule
       .create({
@@ -95,7 +106,7 @@ export class Schedules {
         action: {
           ...start,
           type: 'startWorkflow',
-          workflowType: WORKFLOW_TYPE,
+          workflowType: 'columns' in input ? SURVEY_TYPE : WORKFLOW_TYPE,
           workflowId: name,
           taskQueue,
           args: [input],
@@ -170,7 +181,7 @@ export class Schedules {
     do {
       // The SDK's own list decodes each memo, and would fail on another application's.
       const page = await this.client.workflowService.listSchedules({ ...request, nextPageToken });
-      const ours = page.schedules.filter(({ info }) => (info?.workflowType?.name ?? WORKFLOW_TYPE) === WORKFLOW_TYPE);
+      const ours = page.schedules.filter(({ info }) => RUN_TYPES.includes(info?.workflowType?.name ?? WORKFLOW_TYPE));
       names.push(...ours.map(({ scheduleId }) => scheduleId ?? ''));
       nextPageToken = page.nextPageToken;
     } while (nextPageToken.length > 0);
@@ -181,7 +192,7 @@ export class Schedules {
   private async find(name: string): Promise<ScheduleDescription | undefined> {
     try {
       const description = await this.client.schedule.getHandle(name).describe();
-      return description.action.workflowType === WORKFLOW_TYPE ? description : undefined;
+      return RUN_TYPES.includes(description.action.workflowType) ? description : undefined;
     } catch (error) {
       if (error instanceof ScheduleNotFoundError) return undefined;
       throw error instanceof ServiceError || error instanceof NamespaceNotFoundError ? error : undecodable(name, error);

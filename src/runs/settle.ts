@@ -8,7 +8,7 @@ import { type Reading, readToEnd } from './history/reading.js';
 const CANCEL_MS = 3000;
 const POLL_MS = 200;
 
-async function stop(client: Client, { workflowId, runId }: Execution): Promise<void> {
+export async function stop(client: Client, { workflowId, runId }: Execution): Promise<void> {
   const handle = client.workflow.getHandle(workflowId, runId);
   await handle.cancel();
   for (const deadline = Date.now() + CANCEL_MS; Date.now() < deadline; await sleep(POLL_MS)) {

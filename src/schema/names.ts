@@ -22,6 +22,15 @@ export type Review = (typeof REVIEWS)[number];
 export const COVERAGE_KINDS = ['whole', 'partial', 'searched', 'unopened', 'unreadable'] as const;
 export type CoverageKind = (typeof COVERAGE_KINDS)[number];
 
+export const COLUMN_TYPES = ['text', 'number', 'date', 'boolean', 'choice', 'list'] as const;
+export type ColumnType = (typeof COLUMN_TYPES)[number];
+
+export const CELL_CHECKS = ['quoted', 'flagged', 'not_found', 'unknown'] as const;
+export type CellCheck = (typeof CELL_CHECKS)[number];
+
+export const ROW_STATUSES = ['read', 'partial', 'unreadable', 'not_reached'] as const;
+export type RowStatus = (typeof ROW_STATUSES)[number];
+
 export const STEP_KINDS = ['step', 'compaction', 'wrap_up', 'review', 'format'] as const;
 
 export const REPORT_FORMATS = ['md', 'json', 'html', 'docx', 'csv', 'xlsx'] as const;

@@ -10,6 +10,7 @@ import {
   statusSchema,
   totalsSchema,
 } from './result.js';
+import { surveyProgressSchema } from './survey.js';
 
 const callSchema = z.object({
   /** `STEP.POSITION`, as in `3.1`. */
@@ -164,6 +165,7 @@ export const eventSchema = z.union([
     status: z.enum(OPEN_STATUSES),
     approvals: z.array(approvalSchema),
   }),
+  z.object({ type: z.literal('survey'), progress: surveyProgressSchema, budget: budgetSchema, totals: totalsSchema }),
   z.object({ type: z.literal('notice'), text: z.string() }),
   z.object({ type: z.literal('end'), result: resultSchema }),
 ]);
@@ -171,6 +173,7 @@ export const eventSchema = z.union([
  * What following a run yields. Later releases may add types.
  * - `writing`: the last 4,000 characters of the reply in flight.
  * - `progress`: what a slow tool is doing, such as building the search index.
+ * - `survey`: how far a survey has come.
  * - `told`: the model was given the user's words, or the run's own warning.
  */
 export type RunEvent = z.infer<typeof eventSchema>;

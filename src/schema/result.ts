@@ -2,6 +2,7 @@
 import { z } from 'zod';
 import { citationSchema, statementSchema } from './citation.js';
 import { COVERAGE_KINDS, STATUSES } from './names.js';
+import { surveyProgressSchema, surveySchema } from './survey.js';
 import { tagsSchema } from './tags.js';
 
 export const budgetSchema = z.object({
@@ -84,6 +85,8 @@ export const resultSchema = z.object({
   output: z.unknown().optional(),
   /** Absent for a run that has no file tools, or began before release 0.3. */
   coverage: coverageSchema.optional(),
+  /** Present if the run is a survey. Its report has the rows. */
+  survey: surveySchema.optional(),
   /** The run that this one is a fork of, and the step after which it was taken. */
   forkedFrom: z.object({ id: z.string(), step: z.int() }).optional(),
   ...totalsSchema.shape,
@@ -146,6 +149,8 @@ export const summarySchema = standingSchema.extend({
   /** Its first 120 characters. */
   question: z.string(),
   tags: tagsSchema.optional(),
+  /** Present if the run is a survey. */
+  survey: surveyProgressSchema.optional(),
   /** On an open run: whether a worker serves its task queue. */
   served: z.boolean().optional(),
 });

@@ -3,12 +3,8 @@ import { z } from 'zod';
 import { citationSchema } from './citation.js';
 import { anyText, oneOf, parseWith, textSchema, trueOrFalse, whole } from './fields.js';
 import { fitsIn, overLimit } from './limits.js';
-import { REVIEWS } from './names.js';
+import { CELL_CHECKS, COLUMN_TYPES, REVIEWS, ROW_STATUSES } from './names.js';
 import { extendOptionsSchema, inputSchema } from './options.js';
-
-export const COLUMN_TYPES = ['text', 'number', 'date', 'boolean', 'choice', 'list'] as const;
-const CELL_CHECKS = ['quoted', 'flagged', 'not_found', 'unknown'] as const;
-const ROW_STATUSES = ['read', 'partial', 'unreadable', 'not_reached'] as const;
 
 const MAX_COLUMNS = 100;
 const MAX_COLUMNS_BYTES = 100_000;

@@ -11,6 +11,7 @@ import type {
   SummaryCheck,
 } from './rules/run/protocol.js';
 import type { RunState, Setup } from './rules/run/state.js';
+import type { Listing, ListRequest, ShardInput, ShardResult, Work } from './rules/survey/protocol.js';
 
 /** What every worker serves, besides model calls and tools. */
 export interface Activities {
@@ -23,6 +24,9 @@ export interface Activities {
   'dogged.audit'(
     parentId?: string,
   ): Promise<{ runId: string; ledger?: Ledger; steering?: string[]; orphaned: boolean }>;
+  'dogged.listItems'(request: ListRequest): Promise<Listing>;
+  'dogged.takeItems'(listing: ShardInput['listing'], from: number): Promise<{ work: Work[]; next: number }>;
+  'dogged.recoverShard'(id: string, input: ShardInput): Promise<ShardResult>;
   'dogged.findStatusAttribute'(): Promise<boolean>;
   'dogged.describeWait'(wait: Wait): Promise<Notification>;
   'dogged.describeEnd'(subject: Subject): Promise<Notification | undefined>;
@@ -47,7 +51,7 @@ const PAID_WORK = {
   cancellationType: 'WAIT_CANCELLATION_COMPLETED',
 } satisfies ActivityOptions;
 
-export const paidWork = ({ heartbeatTimeoutMs }: Setup) => ({
+export const paidWork = ({ heartbeatTimeoutMs }: Pick<Setup, 'heartbeatTimeoutMs'>) => ({
   ...PAID_WORK,
   heartbeatTimeout: heartbeatTimeoutMs ?? HEARTBEAT_TIMEOUT_MS,
 });

@@ -1,6 +1,7 @@
 import { defaultPayloadConverter, type Payload, type WorkflowInterceptors, workflowInfo } from '@temporalio/workflow';
 import { MEMORY_WORKFLOW_TYPE } from './rules/run/memory.js';
 import { WORKFLOW_TYPE } from './rules/run/protocol.js';
+import { SHARD_TYPE, SURVEY_TYPE } from './rules/survey/protocol.js';
 
 function isReadable(payload: Payload): boolean {
   try {
@@ -17,7 +18,9 @@ export const interceptors = (): WorkflowInterceptors => ({
     {
       activate(input, next) {
         // A user's own workflows may share the bundle.
-        const isOurs = [WORKFLOW_TYPE, MEMORY_WORKFLOW_TYPE].includes(workflowInfo().workflowType);
+        const isOurs = [WORKFLOW_TYPE, SURVEY_TYPE, SHARD_TYPE, MEMORY_WORKFLOW_TYPE].includes(
+          workflowInfo().workflowType,
+        );
         for (const { signalWorkflow: signal } of (isOurs && input.activation.jobs) || []) {
           if (signal && (signal.signalName?.startsWith('__') || !(signal.input ?? []).every(isReadable))) {
             Object.assign(signal, { signalName: 'unreadable', input: [] });

@@ -4,6 +4,7 @@ import type { Call } from './rules/conversation/messages.js';
 import { fingerprint } from './rules/fingerprint.js';
 import type { Progress, Waiting } from './rules/run/protocol.js';
 import type { RunState, Verdict } from './rules/run/state.js';
+import type { Tally } from './rules/survey/protocol.js';
 
 export interface Approval extends Pick<PendingApproval, 'why' | 'always'> {
   call: Call;
@@ -48,6 +49,10 @@ export interface Run {
   /** The notices as history last recorded them. */
   recordedNotices: string[];
   recordedPrivacy: RunState['privacy'];
+  /** In a survey: what the shard at work last reported. */
+  tally?: Tally;
+  /** In a survey: a shard that it meant to start was there already, as after a reset. */
+  foundAbandoned?: boolean;
   /** Set as the workflow returns. */
   verdict?: Verdict;
   action?: string;

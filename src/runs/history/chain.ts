@@ -5,7 +5,7 @@ import {
   type WorkflowExecutionDescription,
   WorkflowNotFoundError,
 } from '@temporalio/client';
-import { WORKFLOW_TYPE } from '../../workflows/rules/run/protocol.js';
+import { RUN_TYPES } from '../../workflows/rules/survey/protocol.js';
 import { type Execution, isNotFound, noSuchRun, timeOf, undecodable } from './events.js';
 import { journalOf, stateIn } from './journal.js';
 
@@ -32,7 +32,7 @@ export async function describeRun(client: Client, id: string): Promise<WorkflowE
       // Describing a run decodes its memo.
       throw error instanceof ServiceError || error instanceof NamespaceNotFoundError ? error : undecodable(id, error);
     });
-  if (description.type !== WORKFLOW_TYPE) throw noSuchRun(id);
+  if (!RUN_TYPES.includes(description.type)) throw noSuchRun(id);
   return description;
 }
 

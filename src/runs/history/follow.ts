@@ -71,6 +71,7 @@ async function* recorded(
       const told = () => step >= fromStep && link !== copied;
       for (const event of story.tell(entry)) {
         if (event.type === 'step') step = event.step.step;
+        if (event.type === 'survey') step = event.totals.steps;
         if (told()) yield placed(event);
       }
       // The result has them all.

@@ -26,6 +26,13 @@ import {
   type WorkflowResult,
 } from '../../workflows/rules/run/protocol.js';
 import type { RunState, Verdict } from '../../workflows/rules/run/state.js';
+import {
+  LIST_ACTIVITY,
+  type Listing,
+  RECOVER_ACTIVITY,
+  SHARD_TYPE,
+  type ShardResult,
+} from '../../workflows/rules/survey/protocol.js';
 import { decode, type Execution, eventsOf, type HistoryEvent, type ReadOptions, timeOf } from './events.js';
 
 export type Entry =
@@ -50,6 +57,9 @@ export type Entry =
   | { type: 'sub-agent'; workflowId: string; budget?: Budget; runId?: string; result?: WorkflowResult; refused?: true }
   /** The events before this were copied from `base`. Without one, the Temporal run before this one was reset. */
   | { type: 'reset'; at: number; base?: string; runId?: string }
+  | { type: 'listing'; listing: Listing }
+  /** Told with its id when a survey asks for it, and with its result when it ends. */
+  | { type: 'shard'; workflowId?: string; result?: ShardResult }
   | { type: 'progress'; progress: Progress }
   | { type: 'signal'; name: string; payload: unknown }
   | { type: 'continued'; next: string }
@@ -121,6 +131,10 @@ class Reader {
       if (outcome) yield { type: 'model', at: timeOf(event.eventTime), request, outcome };
     } else if (name === 'prepare' && completed) {
       yield { type: 'state', state: output as RunState };
+    } else if (name === LIST_ACTIVITY && completed) {
+      yield { type: 'listing', listing: output as Listing };
+    } else if (name === RECOVER_ACTIVITY && completed) {
+      yield { type: 'shard', result: output as ShardResult };
     } else if (isToolActivity(name)) {
       const outcome = (output as ToolOutcome) ?? (await this.failedCall(activityId, failed?.failure));
       const { call }: ToolRequest = Object(input);
@@ -154,8 +168,11 @@ class Reader {
     const child = (started ?? completed)?.workflowExecution;
     const workflowId = (asked ?? refused ?? child)?.workflowId;
     const { workflowType } = asked ?? refused ?? started ?? completed ?? {};
-    if (!workflowId || workflowType?.name !== WORKFLOW_TYPE) return;
+    if (!workflowId) return;
     const read = <Value>(payloads: Payloads) => decode<Value>(this.client, { workflowId }, payloads?.payloads?.[0]);
+    if (workflowType?.name === SHARD_TYPE && asked) yield { type: 'shard', workflowId };
+    if (workflowType?.name === SHARD_TYPE && completed) yield { type: 'shard', result: await read(completed.result) };
+    if (workflowType?.name !== WORKFLOW_TYPE) return;
     yield {
       type: 'sub-agent',
       workflowId,

@@ -1,4 +1,5 @@
 // The namespace's runs, from visibility records alone.
+
 import type { Client } from '@temporalio/client';
 import type { temporal } from '@temporalio/proto';
 import pLimit from 'p-limit';
@@ -10,7 +11,8 @@ import { isOpen } from '../../schema/names.js';
 import { type ListOptions, listOptionsSchema } from '../../schema/options.js';
 import type { RunSummary } from '../../schema/result.js';
 import { hasTags } from '../../schema/tags.js';
-import { type Memo, WORKFLOW_TYPE } from '../../workflows/rules/run/protocol.js';
+import type { Memo } from '../../workflows/rules/run/protocol.js';
+import { IS_RUN } from '../../workflows/rules/survey/protocol.js';
 import { decode, timeOf, unlessNotFound } from './events.js';
 import { isQueueServed } from './liveness.js';
 import { readStatus } from './status.js';
@@ -26,8 +28,8 @@ interface RunRecord {
 type Info = temporal.api.workflow.v1.IWorkflowExecutionInfo;
 
 const QUERIES = {
-  open: `WorkflowType = '${WORKFLOW_TYPE}' AND ExecutionStatus = 'Running'`,
-  closed: `WorkflowType = '${WORKFLOW_TYPE}' AND ExecutionStatus != 'Running' AND ExecutionStatus != 'ContinuedAsNew'`,
+  open: `${IS_RUN} AND ExecutionStatus = 'Running'`,
+  closed: `${IS_RUN} AND ExecutionStatus != 'Running' AND ExecutionStatus != 'ContinuedAsNew'`,
 };
 const PAGE_SIZE = 500;
 
@@ -60,6 +62,7 @@ function recordOf(id: string, info: Info, { about, progress }: Memo): RunRecord 
     startedAt: about?.startedAt || new Date(timeOf(info.startTime)).toISOString(),
     lastAction: progress?.action ?? null,
     ...(about?.tags && { tags: about.tags }),
+    ...(progress?.survey && { survey: progress.survey }),
   };
   const startedAt = Math.min(Date.parse(run.startedAt), timeOf(info.startTime));
   return { run, taskQueue: info.taskQueue ?? '', isSubAgent: Boolean(about?.subAgent), startedAt };

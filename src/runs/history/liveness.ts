@@ -10,6 +10,7 @@ import {
   type ModelBeat,
   type ModelRequest,
 } from '../../workflows/rules/run/protocol.js';
+import { LIST_ACTIVITY } from '../../workflows/rules/survey/protocol.js';
 import { oneLine } from '../../workflows/rules/text.js';
 import { decode, type Execution, timeOf, unlessNotFound } from './events.js';
 
@@ -61,10 +62,11 @@ export async function readToolProgress(
   description: WorkflowExecutionDescription,
 ): Promise<string | undefined> {
   for (const { activityType, activityId, heartbeatDetails } of pendingOf(description)) {
-    if (!isToolActivity(activityType?.name ?? '')) continue;
+    const name = activityType?.name ?? '';
+    if (!isToolActivity(name) && name !== LIST_ACTIVITY) continue;
     const owner = { workflowId: description.workflowId, activityId };
     const beat = await decode<{ progress?: string }>(client, owner, heartbeatDetails?.payloads?.[0]);
-    if (beat?.progress) return `${activityType?.name}: ${beat.progress}`;
+    if (beat?.progress) return name === LIST_ACTIVITY ? beat.progress : `${name}: ${beat.progress}`;
   }
   return undefined;
 }

@@ -5,6 +5,7 @@ import { DEFAULT_MODEL } from '../../models/catalog.js';
 import { PRESETS } from '../../schema/names.js';
 import type { RunInput } from '../../schema/options.js';
 import type { RunResult } from '../../schema/result.js';
+import { columnsSchema } from '../../schema/survey.js';
 import { tagsSchema } from '../../schema/tags.js';
 import type { Seen } from '../../schema/tool-output.js';
 import { book, bookSubAgent, NO_SPEND, raiseTo, totalsOf, wholeBudget } from '../../workflows/rules/budget/ledger.js';
@@ -20,6 +21,7 @@ import { SIGNALS, subAgentId, type ToolOutcome, type WorkflowResult } from '../.
 import { restoreSteering, textField } from '../../workflows/rules/run/signals.js';
 import { addNotice, type RunState, takeSteering, type Verdict } from '../../workflows/rules/run/state.js';
 import { lostSubAgent, subAgentOutcome } from '../../workflows/rules/run/sub-agent.js';
+import { isSurvey, noCounts, surveySummary, surveyTitle, withTally } from '../../workflows/rules/survey/tally.js';
 import { requestedBudget } from '../setup/first-state.js';
 import { abandonedBy, findLatestRun, type Reset } from './chain.js';
 import { type Execution, unlessNotFound } from './events.js';
@@ -36,6 +38,8 @@ export interface Reading {
   calls: Call[];
   /** The runs behind this reading that can still spend, itself included. */
   running: Execution[];
+  /** Why a survey's calls are being tried again. */
+  retrying?: string;
   /** The Temporal run that this one continued as. */
   next?: string;
 }
@@ -77,6 +81,7 @@ export async function readExecution(
     book(state.ledger, aborted ? await costOfLastCall(client, execution, pending.request) : pending.request.plan.worst);
   }
   const calls = catchUp(state, pending, final);
+  if (final) running.push(...(await rebuilder.survey.closeShard(client, state)));
   const found = new Map<string, { result: RunResult; privacy?: Privacy; seen?: Seen }>();
   for (const record of pending.subAgents.values()) {
     const below = await readSubAgent(client, state, record, final);
@@ -92,7 +97,8 @@ export async function readExecution(
     takeSteering(state);
     return { ...base, calls: [], result };
   }
-  if (!aborted) return { ...base, calls, result: openResult(id, state) };
+  const { tally } = rebuilder.survey;
+  if (!aborted) return { ...base, calls, result: openResult(id, withTally(state, tally)), retrying: tally?.retrying };
   const outcomeOf = (call: Call): ToolOutcome => {
     const child = subAgentId(id, call.id);
     const below = found.get(child);
@@ -186,6 +192,10 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
 
 /** The result that a run which was closed from outside never gave. */
 async function resultOfAborted(id: string, state: RunState, verdict: Verdict): Promise<RunResult> {
+  if (isSurvey(state)) {
+    const answer = surveySummary(state.survey);
+    return closedResult(id, state, { ...verdict, answer, rawAnswer: answer, citations: [], notices: [] });
+  }
   const { runAnswerCheck } = await import('../../evidence/run-checks.js');
   if (state.controls.inbox.length > 0) addNotice(state, LATE_STEERING);
   takeSteering(state);
@@ -200,9 +210,15 @@ function unprepared(id: string, raw: unknown, verdict: Verdict | undefined): Run
   const { maxSteps, maxUsd, maxTokens } = input;
   const preset = PRESETS.find((name) => name === input.preset);
   const maxTime = ['string', 'number'].includes(typeof input.maxTime) ? input.maxTime : undefined;
+  const { columns, files, rows } = Object(raw);
+  const survey = columns && {
+    columns: columnsSchema.safeParse(columns).data ?? [],
+    source: { files, rows },
+    progress: { items: 0, ...noCounts() },
+  };
   return {
     id,
-    question: String(input.question ?? ''),
+    question: survey ? surveyTitle(Object(raw)) : String(input.question ?? ''),
     followUps: [],
     model: String(input.model ?? DEFAULT_MODEL),
     status: 'running',
@@ -214,6 +230,7 @@ function unprepared(id: string, raw: unknown, verdict: Verdict | undefined): Run
     citations: [],
     budget: requestedBudget({ preset, maxSteps, maxUsd, maxTokens, maxTime }),
     notices: [],
+    ...(survey && { survey }),
     ...(input.tags && tagsSchema.safeParse(input.tags).success && { tags: input.tags }),
     ...(verdict && { ...verdict, answer: verdict.detail, rawAnswer: verdict.detail }),
   };

@@ -19,6 +19,7 @@ import {
 } from '../../workflows/rules/run/protocol.js';
 import { decisionIn, receiveSteering } from '../../workflows/rules/run/signals.js';
 import { type RunState, steer } from '../../workflows/rules/run/state.js';
+import { SurveyFold } from '../surveys/fold.js';
 import { readChain } from './chain.js';
 import { type Entry, journalOf } from './journal.js';
 
@@ -75,6 +76,7 @@ export class Rebuilder {
   /** As of the last checkpoint, with the steering that has come since. Absent until the first activity has ended. */
   state: RunState | undefined;
   pending = new Pending();
+  readonly survey = new SurveyFold();
   /** Steering that came before there was a state to hold it. */
   private readonly early: unknown[] = [];
   /** Blocks that the first state has, and that the first checkpoint repeats. */
@@ -90,6 +92,7 @@ export class Rebuilder {
       this.early.push(entry.payload);
     const { state } = this;
     if (state) for (const payload of this.early.splice(0)) receiveSteering(state, payload);
+    this.survey.take(state, entry);
     if (entry.type === 'checkpoint') this.apply(entry.checkpoint, entry.request);
     else this.pending.take(entry);
   }

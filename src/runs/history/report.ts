@@ -7,6 +7,7 @@ import { DoggedError } from '../../schema/errors.js';
 import type { Inheritance, Report, Step } from '../../schema/report.js';
 import type { RunResult } from '../../schema/result.js';
 import { jsonBytes, lastWithin, oneLine } from '../../workflows/rules/text.js';
+import { withGrid } from '../surveys/grid.js';
 import { Account } from './account/index.js';
 import { readInheritedSubAgents, readSubAgents } from './account/sub-agents.js';
 import { gapNotice, type Link, readChain } from './chain.js';
@@ -102,7 +103,15 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
   let round = 1;
   let startedAt = '';
 
-  async function finish(result: RunResult, endedAt: string | null): Promise<Report> {
+  async function finish(result: RunResult, endedAt: string | null, link?: Link): Promise<Report> {
+    if (result.survey && link) {
+      const { state } = await readExecution(client, link);
+      const report = await withGrid(client, { ...result, startedAt, endedAt, round, timeline: [] }, state?.survey);
+      // Hashing every file is too slow for a grid that is being watched as it fills.
+      for (const { cells } of (endedAt && report.survey?.rows) || [])
+        for (const cell of Object.values(cells)) cell.citations = await withChanges(cell.citations, account.root);
+      return report;
+    }
     account.closeStep();
     const subAgents = await readSubAgents(id, account, subAgentReader(client));
     const { subAgents: earlier = [], leftOut = 0 } = account.inheritance ?? {};
@@ -134,10 +143,11 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
       account.take(entry);
       if (!('at' in entry) || (wanted === undefined ? link !== links.at(-1) : round !== wanted)) continue;
       const result = await resultAt(client, link, entry);
-      if (result) return finish(result, new Date(entry.at).toISOString());
+      if (result) return finish(result, new Date(entry.at).toISOString(), link);
     }
   }
-  if (wanted === undefined || wanted === round) return finish(await readStatus(client, id, { probe }), null);
+  if (wanted === undefined || wanted === round)
+    return finish(await readStatus(client, id, { probe }), null, links.at(-1));
   const cause = wanted < round ? 'retention has removed it' : `its latest is ${round}`;
   throw new DoggedError('not_found', `Run "${id}" has no round ${wanted}: ${cause}.`);
 }

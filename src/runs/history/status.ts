@@ -6,6 +6,7 @@ import { describeCalls } from '../../workflows/rules/run/progress.js';
 import { type Progress, SIGNALS, subAgentId } from '../../workflows/rules/run/protocol.js';
 import { decisionIn, textField } from '../../workflows/rules/run/signals.js';
 import type { Controls, RunState } from '../../workflows/rules/run/state.js';
+import { describeSurvey } from '../../workflows/rules/survey/tally.js';
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import { describeRun, findLatestRun } from './chain.js';
 import { type Execution, unlessNotFound } from './events.js';
@@ -113,7 +114,9 @@ function describeLosses(lost: string[]): string | null {
 
 export async function statusOf(client: Client, execution: Execution) {
   const orders = new Orders();
-  const { state, result, calls } = await readExecution(client, execution, { onEntry: (entry) => orders.take(entry) });
+  const { state, result, calls, retrying } = await readExecution(client, execution, {
+    onEntry: (entry) => orders.take(entry),
+  });
   const { progress } = orders;
   const open = isOpen(result.status);
   const approvals: PendingApproval[] = open
@@ -123,11 +126,11 @@ export async function statusOf(client: Client, execution: Execution) {
     ...result,
     startedAt: state?.startedAt ?? orders.startedAt,
     lastStep: state?.ledger.steps ?? 0,
-    lastAction: orders.action ?? null,
+    lastAction: (result.survey ? describeSurvey(result.survey.progress) : orders.action) ?? null,
     approvals,
     orders: open ? orders.pending(state) : [],
     round: state?.round ?? 1,
-    retrying: open && !orders.stopping ? describeLosses(orders.lost) : null,
+    retrying: open && !orders.stopping ? (retrying ?? describeLosses(orders.lost)) : null,
   };
   if (!open) return base;
   if (orders.stopping) return { ...base, reason: orders.stopping, detail: STOPPING[orders.stopping] };

@@ -4,6 +4,7 @@ import { book, promptTokens, totalsOf } from '../../workflows/rules/budget/ledge
 import { showOutcome } from '../../workflows/rules/calls/observation.js';
 import { type Block, callsOf, textOf, thinkingOf } from '../../workflows/rules/conversation/messages.js';
 import { SPLICED } from '../../workflows/rules/conversation/prompts.js';
+import { SurveyTeller } from '../surveys/fold.js';
 import type { Entry } from './journal.js';
 
 type Of<Type extends Entry['type']> = Extract<Entry, { type: Type }>;
@@ -14,7 +15,10 @@ export class Story {
   /** The last step's calls, by the API's id. */
   private calls: { useId: string; call: StepCall }[] = [];
 
+  private readonly survey = new SurveyTeller();
+
   *tell(entry: Entry): Generator<RunEvent> {
+    yield* this.survey.tell(entry);
     if (entry.type === 'state') this.budget = entry.state.budget;
     if (entry.type === 'model') yield* this.ofModel(entry);
     if (entry.type === 'tool') yield* this.ofTool(entry);

@@ -3,6 +3,8 @@ import { parseId, parseRunInput, type RunOptions } from '../../schema/options.js
 import { DELEGATE } from '../../workflows/rules/run/protocol.js';
 import type { RunState } from '../../workflows/rules/run/state.js';
 import type { StartOptions } from '../dogged.js';
+import { parseSurvey, type SurveyOptions } from '../start-options.js';
+import { surveyState } from '../surveys/setup.js';
 import { firstState, type Offer } from './first-state.js';
 
 /** The tools that a run names and the offer lacks. */
@@ -31,3 +33,7 @@ export function checkRun({ id, ...options }: StartOptions, offer: Offer, { compl
   const known = complete ? offer.tools : offer.tools.map(({ helperUse: _use, ...tool }) => tool);
   return firstState(input, { ...offer, tools: [...known, ...trusted] });
 }
+
+/** Throws what a survey's first step would. */
+export const checkSurvey = (options: SurveyOptions, offer: Omit<Offer, 'tools'>): RunState =>
+  surveyState(parseSurvey(options).input, offer);

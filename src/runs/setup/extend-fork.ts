@@ -44,7 +44,7 @@ function handOver({ messages: old }: Conversation, { renameCalls }: { renameCall
 const KEPT_FOLLOW_UP_BYTES = 32_000;
 const BUDGET_OPTIONS = { steps: '`maxSteps`', tokens: '`maxTokens`', usd: '`maxUsd`', time: '`maxTime`' };
 
-function changeModel(state: RunState, options: ExtendOptions): void {
+export function changeModel(state: RunState, options: ExtendOptions): void {
   const { setup } = state;
   const { model: before } = setup;
   const { provider = providerOf(before), contextWindow, effort, prices = {} } = options;
@@ -106,12 +106,14 @@ function reopen(state: RunState, options: ExtendOptions, advice: string, expects
   );
 }
 
-/** Goes on from a closed run. The options' budgets add to its own. */
-export function extended(
-  state: RunState,
-  closed: { runId: string; firstRunId?: string; status: ClosedStatus },
-  options: ExtendOptions,
-): RunState {
+export interface Closed {
+  runId: string;
+  firstRunId?: string;
+  status: ClosedStatus;
+}
+
+/** The options' budgets add to the run's own. */
+export function nextRound(state: RunState, closed: Closed, options: BudgetOptions): void {
   const used = totalsOf(state.ledger);
   for (const [name, more] of amounts(options))
     state.budget[name] = Number(((state.budget[name] ?? used[name]) + more).toFixed(9));
@@ -119,6 +121,11 @@ export function extended(
   if (closed.status === 'stuck') state.detector = { ...state.detector, streak: 0, warned: false };
   state.keyPrefix ??= state.parent?.key ?? closed.firstRunId;
   Object.assign(state, { round: state.round + 1, extends: closed.runId, notices: [] });
+}
+
+/** Goes on from a closed run. */
+export function extended(state: RunState, closed: Closed, options: ExtendOptions): RunState {
+  nextRound(state, closed, options);
   reopenPrivacy(state, { isSameRun: true });
   const wasStopped = closed.status !== 'done';
   if (wasStopped || options.text === undefined) {

@@ -5,7 +5,8 @@ import { totalsOf } from '../rules/budget/ledger.js';
 import { describeCall } from '../rules/conversation/messages.js';
 import { budgetUse, detailsText } from '../rules/run/progress.js';
 import { type Memo, type Progress, SIGNALS, type Waiting } from '../rules/run/protocol.js';
-import { SIGNAL_GUIDE, signalsAwaited } from '../rules/run/signal-guide.js';
+import { signalGuide, signalsAwaited } from '../rules/run/signal-guide.js';
+import { describeSurvey, progressOf, withTally } from '../rules/survey/tally.js';
 import { escapeMarkdown } from '../rules/text.js';
 import type { Run } from '../run.js';
 import { logChange } from './log.js';
@@ -36,8 +37,10 @@ function currentWait(run: Run): Waiting | undefined {
 
 function currentProgress(run: Run): Progress {
   const { verdict } = run;
-  const { steps, tokens, usd } = totalsOf(run.state.ledger);
-  const base = { steps, tokens, usd, action: run.action };
+  const state = withTally(run.state, run.tally);
+  const { steps, tokens, usd } = totalsOf(state.ledger);
+  const survey = state.survey && progressOf(state.survey, !verdict);
+  const base = { steps, tokens, usd, action: survey ? describeSurvey(survey) : run.action, survey };
   if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base };
   const wait = currentWait(run);
   const waiting = wait && { ...wait, ...heldCalls(run) };
@@ -47,16 +50,16 @@ function currentProgress(run: Run): Progress {
   return { status, ...waiting, ...base };
 }
 
-function describeProgress({ state, verdict }: Run, progress: Progress): string {
+function describeProgress({ state, verdict, tally }: Run, progress: Progress): string {
   const { status, detail, action } = progress;
   const lines = [
     detailsText(state.question, 300),
     `**${status}**${detail ? `: ${detailsText(detail, 500)}` : ''}`,
     signalsAwaited(progress),
-    escapeMarkdown(budgetUse(totalsOf(state.ledger), state.budget).join(' · ')),
+    escapeMarkdown(budgetUse(totalsOf(withTally(state, tally).ledger), state.budget).join(' · ')),
     action && `Last action: ${detailsText(action, 200)}`,
     // Other runs have it in their static details.
-    !verdict && workflowInfo().memo?.signals && SIGNAL_GUIDE,
+    !verdict && workflowInfo().memo?.signals && signalGuide(state.survey),
   ];
   return lines.filter(Boolean).join('\n\n');
 }

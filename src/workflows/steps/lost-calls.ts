@@ -1,15 +1,17 @@
 // A lost call is booked and shows nothing, so an API that keeps losing them must not be given the whole budget.
 // Only outcomes with `dropped` count, which no history from before that field holds.
+
 import { condition } from '@temporalio/workflow';
 import { publish } from '../control/progress.js';
 import { planCall, planWrapUp } from '../rules/budget/ceilings.js';
 import { worstCase } from '../rules/budget/ledger.js';
+import { MAX_LOSSES } from '../rules/calls/rules.js';
 import { timelineSummary } from '../rules/run/progress.js';
 import type { ModelOutcome, ModelRequest } from '../rules/run/protocol.js';
 import { addNotice, type RunState } from '../rules/run/state.js';
 import type { Run } from '../run.js';
 
-export const MAX_LOSSES = 3;
+export { MAX_LOSSES };
 
 /** A probe is a request this small, so that all of them together cost a few cents. */
 const PROBE = { prompt: 'Say yes.', input: 200, output: 16 };

@@ -6,6 +6,9 @@ import type { RunState, ToolSpec } from '../run/state.js';
 export const OUTCOME_UNKNOWN =
   'the call was cut short, and its outcome is unknown: it may or may not have taken effect. It was not tried again. Check before you repeat it.';
 
+/** After the API has lost this many calls in a row, no more are paid for until it answers. */
+export const MAX_LOSSES = 3;
+
 export const timeoutOf = (tool: Pick<ToolSpec, 'timeoutMs'>) => Math.ceil(tool.timeoutMs ?? 60_000);
 
 export function attemptsOf(tool: Pick<ToolSpec, 'retry' | 'sideEffects'>): number {

@@ -4,6 +4,7 @@ import { totalsOf } from '../budget/ledger.js';
 import { coverageSoFar } from '../calls/coverage.js';
 import { isStuck } from '../calls/loop-detector.js';
 import { digestOfWork } from '../conversation/digest.js';
+import { surveyResult } from '../survey/tally.js';
 import { withheldFrom } from './privacy.js';
 import type { AnswerCheck, CheckedAnswer } from './protocol.js';
 import { isReviewGap } from './review.js';
@@ -34,9 +35,11 @@ export function exhausted(budget: BudgetName): Verdict {
   };
 }
 
+export const stopOrder = ({ controls: { stop } }: RunState) => stop && { cancel: CANCELLED, 'wrap-up': STOPPED }[stop];
+
 export function reasonToStop(state: RunState): Verdict | undefined {
-  if (state.controls.stop === 'cancel') return CANCELLED;
-  if (state.controls.stop === 'wrap-up') return STOPPED;
+  const order = stopOrder(state);
+  if (order) return order;
   if (isStuck(state.detector)) return STUCK;
   const plan = planCall(state);
   return typeof plan === 'string' ? exhausted(plan) : undefined;
@@ -67,6 +70,7 @@ export function openResult(id: string, state: RunState): RunResult {
     ...totalsOf(ledger),
     citations: [],
     ...(setup.root && { coverage: coverageSoFar(state) }),
+    ...(state.survey && surveyResult(state.survey, true)),
     ...(state.forkedFrom && { forkedFrom: state.forkedFrom }),
     budget,
     ...unsent,
@@ -88,6 +92,7 @@ export function closedResult(id: string, state: RunState, ending: Ending): RunRe
   const first = state.setup.review?.reserve ? notices.filter(isReviewGap) : [];
   return {
     ...open,
+    ...(state.survey && surveyResult(state.survey, false)),
     ...shown,
     notices: [...first, ...open.notices, ...notices.filter((each) => !first.includes(each))],
   };

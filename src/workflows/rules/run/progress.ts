@@ -4,7 +4,7 @@ import { type Call, describeCall } from '../conversation/messages.js';
 import { formatDuration, formatTokens, formatUsd } from '../format.js';
 import { escapeMarkdown, jsonBytes, oneLine, printable, verbatimMarkdown } from '../text.js';
 import type { Memo } from './protocol.js';
-import { SIGNAL_GUIDE } from './signal-guide.js';
+import { signalGuide } from './signal-guide.js';
 import type { RunState, Setup } from './state.js';
 
 /** The search attribute that holds a run's status, on a server that has it. */
@@ -30,7 +30,7 @@ export function describeCalls([first, ...more]: Pick<Call, 'tool' | 'args'>[]): 
   return first && describeCall(first.tool, first.args, 70) + (more.length > 0 ? ` and ${more.length} more` : '');
 }
 
-type Identity = Pick<RunState, 'question' | 'startedAt' | 'parent'> & { setup: Pick<Setup, 'tags'> };
+type Identity = Pick<RunState, 'question' | 'startedAt' | 'parent'> & { setup: Pick<Setup, 'tags'>; survey?: object };
 
 export function identifyingMemo({ question, startedAt, parent, setup }: Identity): Memo['about'] {
   return { question: oneLine(question, 120), startedAt, subAgent: parent && true, tags: setup.tags };
@@ -64,7 +64,7 @@ export const stateInput = ({ question, summary, ...rest }: RunState) => ({ state
 export function workflowStartOptions(run: Identity) {
   return {
     staticSummary: run.parent ? timelineSummary(run.question) : summaryOf(run.question, escapeForUi),
-    staticDetails: `${detailsText(run.question, 2000)}\n\n${SIGNAL_GUIDE}`,
+    staticDetails: `${detailsText(run.question, 2000)}\n\n${signalGuide(run.survey)}`,
     memo: { about: identifyingMemo(run) } satisfies Memo,
     // A worker that dies in a workflow task holds the run up for this long.
     workflowTaskTimeout: 7000,

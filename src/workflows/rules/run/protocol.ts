@@ -6,6 +6,7 @@ import type { Review, Status } from '../../../schema/names.js';
 import type { RunInput } from '../../../schema/options.js';
 import type { Inheritance, Step } from '../../../schema/report.js';
 import type { PendingApproval, RunResult, Totals } from '../../../schema/result.js';
+import type { SurveyProgress } from '../../../schema/survey.js';
 import type { Tags } from '../../../schema/tags.js';
 import type { Evidence, Seen, Source, ToolOutput } from '../../../schema/tool-output.js';
 import type { CallPlan, Standalone } from '../budget/ceilings.js';
@@ -271,6 +272,7 @@ export interface Waiting {
 export interface Progress extends Pick<Totals, 'steps' | 'tokens' | 'usd'>, Partial<Waiting> {
   status: Status;
   action?: string;
+  survey?: SurveyProgress;
   /** By call id: the run's own waiting calls that could send private text out. */
   held?: Record<string, Pick<PendingApproval, 'why' | 'always'>>;
 }

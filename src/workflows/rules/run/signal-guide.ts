@@ -30,6 +30,15 @@ export const SIGNAL_GUIDE = [
   `- \`${SIGNALS.wrapUp}\` ends it with the model's report, and \`${SIGNALS.cancel}\` ends it at once.`,
 ].join('\n');
 
+const SURVEY_SIGNAL_GUIDE = [
+  '**Signals** (More Actions, Send a Signal)',
+  '',
+  `- \`${SIGNALS.pause}\` holds the survey, and \`${SIGNALS.resume}\` lets it go on.`,
+  `- \`${SIGNALS.wrapUp}\` ends it after the calls in flight, and \`${SIGNALS.cancel}\` at once. Both keep the grid so far.`,
+].join('\n');
+
+export const signalGuide = (isSurvey: unknown) => (isSurvey ? SURVEY_SIGNAL_GUIDE : SIGNAL_GUIDE);
+
 /** The signals that end a run's present wait. */
 export function signalsAwaited({ status, reason, approvals = [], held = {} }: Progress): string {
   const lines = approvals.slice(0, LISTED_APPROVALS).map((call) => `- Send ${approval(call)}.`);

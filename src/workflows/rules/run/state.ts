@@ -9,6 +9,7 @@ import { type Detector, newDetector, type RepeatRule } from '../calls/loop-detec
 import { type Conversation, openConversation, tell } from '../conversation/conversation.js';
 import { openingMessage } from '../conversation/prompts.js';
 import { fingerprint } from '../fingerprint.js';
+import type { SurveyState } from '../survey/protocol.js';
 import { lastWithin } from '../text.js';
 import { firstPrivacy, type Privacy } from './privacy.js';
 
@@ -165,6 +166,8 @@ export interface RunState {
   notices: string[];
   /** Absent on a run that began before release 0.3, so read it with `privacyOf`. */
   privacy?: Privacy;
+  /** Present if the run is a survey, whose conversation stays empty. */
+  survey?: SurveyState;
 }
 
 const KEPT_STEERING_BYTES = 64_000;
