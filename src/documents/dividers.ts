@@ -81,8 +81,8 @@ export function regionsBetween(regions: Region[], first: number, last = first): 
   return regions.slice(Math.max(0, start)).filter(({ line }) => line <= last);
 }
 
-/** The marks that converters leave for a page, an attachment or an object. A picture among text is not counted. */
-const GAP = /\[not read: (?!a picture\])([^\]\n]{1,200})|\[(embedded \w+), not read/;
+/** The marks that converters leave for a page, an attachment or an object. A figure is not counted. */
+const GAP = /\[not read: ([^\]\n]{1,200})|\[(embedded \w+), not read/;
 
 /** The first part of a document that its converter could not read. */
 export function findGap(text: string): string | undefined {

@@ -3,7 +3,7 @@ import { asContent } from './dividers.js';
 import { htmlToMarkdown } from './html/index.js';
 import { reportProgress, Unreadable } from './job.js';
 import type { Archive } from './markup/archive.js';
-import { joinBlocks, paragraph } from './markup/blocks.js';
+import { joinBlocks, paragraph, picture } from './markup/blocks.js';
 import { child, children, descendants, textContent } from './markup/xml.js';
 
 /** To an HTML parser, `<title/>` opens a title that swallows the chapter. */
@@ -21,7 +21,7 @@ export function fromEpub(archive: Archive): string {
     const { href = '', 'media-type': type = '' } = files.get(attributes.idref) ?? {};
     const chapter = archive.resolve(path, href);
     if (encrypted.includes(chapter)) throw new Unreadable('the book is encrypted (DRM)');
-    if (type.startsWith('image/')) return '[picture]';
+    if (type.startsWith('image/')) return picture('', archive.picture(path, href));
     reportProgress();
     const xhtml = decodeBuffer(Buffer.from(archive.bytes(chapter)), { defaultEncoding: 'utf-8' });
     return htmlToMarkdown(xhtml.replace(SELF_CLOSED, '<$1$2></$1>'));

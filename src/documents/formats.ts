@@ -12,6 +12,7 @@ import {
   ZIP,
 } from './detect.js';
 import { asContent } from './dividers.js';
+import { withFigures } from './figures.js';
 import {
   ENCRYPTED,
   type Input,
@@ -104,7 +105,8 @@ function innerText(name: string, bytes: Uint8Array, depth: number): Promise<stri
   if (!format && /^(?!\xff\xfe|\xfe\xff).*\0/s.test(latin1Start(bytes))) {
     throw new Unreadable('it holds binary data that is not a document');
   }
-  return toText({ name, bytes: new Uint8Array(bytes), format: format ?? 'text' }, depth + 1);
+  const input = { name, bytes: new Uint8Array(bytes), format: format ?? 'text' } as const;
+  return convert(input, depth + 1).catch((error) => explain(input, error));
 }
 
 function gunzip(bytes: Uint8Array): Uint8Array {
@@ -192,16 +194,17 @@ function explain({ format }: Input, error: NodeJS.ErrnoException): never {
   throw new Unreadable(`the file is damaged, or is not ${expected} (${oneLine(`${error.message}`, 150)})`);
 }
 
-export function toText(input: Input, depth = 0): Promise<string> {
-  return convert(input, depth).catch((error) => explain(input, error));
+export async function toText(input: Input): Promise<string> {
+  return (await withFigures(() => convert(input, 0)).catch((error) => explain(input, error))).text;
 }
 
 export function toPicture(input: Input, view: View): Promise<Rendered> {
   async function draw(): Promise<Rendered> {
     const { format } = await openDocument(input);
     if (format === 'pdf') return (await import('./pdf/draw.js')).drawPdfPage(input.bytes, view);
-    if (format === 'image') return (await import('./pictures/draw.js')).drawImage(input.bytes, view);
-    throw new Unreadable('it is neither a PDF nor a picture');
+    const { drawEmbedded, drawImage } = await import('./pictures/draw.js');
+    if (format === 'image') return drawImage(input.bytes, view);
+    return drawEmbedded(await withFigures(() => convert(input, 0)), view);
   }
   return draw().catch((error) => explain(input, error));
 }

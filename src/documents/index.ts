@@ -20,6 +20,7 @@ export {
   SNIFF_BYTES,
 } from './detect.js';
 export { regionsBetween } from './dividers.js';
+export { figuresIn, hasLastingGap } from './figures.js';
 export type { Cell, Picture, Rendered, Sheet, View } from './job.js';
 export { renderPage } from './pictures/index.js';
 

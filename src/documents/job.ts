@@ -25,6 +25,10 @@ export interface Job {
 export interface View {
   /** From 1. */
   page?: number;
+  /** The number in a figure's mark, where a document's pages cannot be drawn. By default, the first on `page`. */
+  picture?: number;
+  /** Asks for `words`. */
+  withWords?: boolean;
   /** In fractions of the page, from its top left as a viewer shows it. */
   part?: Box;
   /** In pixels. */
@@ -42,6 +46,10 @@ export interface Picture {
 
 export interface Rendered extends Picture {
   pages: number;
+  /** What was drawn of a document. A picture that is in none of its pages has no `page`. */
+  place: Pick<View, 'page' | 'picture'>;
+  /** All that can be read on the whole page, in no order and however doubtful. */
+  words?: string;
   /** Of the whole page: in points for a PDF, and otherwise in pixels. */
   pageSize: { width: number; height: number };
   kept?: Picture;

@@ -37,7 +37,9 @@ function outputText({ text, data = {}, ename, evalue }: Output): string {
   if (ename) return fenced(`${ename}: ${evalue}`);
   const rich = joined(data['text/markdown'] ?? data['text/latex']) || htmlToMarkdown(joined(data['text/html'])).trim();
   if (rich) return rich;
-  if (Object.keys(data).some((type) => type.startsWith('image/'))) return picture();
+  const drawn = Object.keys(data).some((type) => /^image\/|plotly|vega/.test(type));
+  const image = joined(data['image/png'] ?? data['image/jpeg']);
+  if (drawn) return picture('', image ? { load: () => Buffer.from(image, 'base64') } : {});
   // A progress bar redraws its line after a carriage return.
   const lines = joined(text ?? data['text/plain']).split(/\r*\n/);
   return fenced(lines.map((line) => line.slice(line.lastIndexOf('\r') + 1)).join('\n'));

@@ -55,7 +55,7 @@ test('a notebook has its cells and what they printed, and no picture data', asyn
   ];
   const json = `\ufeff${JSON.stringify({ cells, metadata: { language_info: { name: 'python' } } })}`;
   expect((await lines('a.ipynb', json)).join('¶')).toBe(
-    '# Title¶Text¶```python¶f()¶```¶Output:¶```¶100%¶done¶```¶[picture]¶```¶ValueError: bad¶```',
+    '# Title¶Text¶```python¶f()¶```¶Output:¶```¶100%¶done¶```¶[figure: no caption (picture 1)]¶```¶ValueError: bad¶```',
   );
 });
 

@@ -1,4 +1,5 @@
-import { comment, flowingText, joinBlocks, type NoteKind, Notes, picture } from '../markup/blocks.js';
+import { figureMark } from '../figures.js';
+import { comment, flowingText, joinBlocks, type NoteKind, Notes } from '../markup/blocks.js';
 import { type CellShape, Flow } from '../markup/flow.js';
 import { formatForCode, type Level, ListCounter } from '../markup/numbering.js';
 import { inFont, MIN_RAISE, type Run } from '../markup/runs.js';
@@ -121,7 +122,13 @@ const CHARACTER = {
 const PARAGRAPH = { inTable: 0x2416, endsRow: 0x2417, list: 0x460b, depth: 0x260a, outline: 0x2640 };
 const STORIES = { footnotes: 1, headers: 2, comments: 4, endnotes: 5, textBoxes: 6, end: 8 };
 const [FIELD_START, FIELD_RESULT, FIELD_END, CELL_END] = ['\x13', '\x14', '\x15', '\x07'];
-const CHARACTERS: Record<string, string> = { '\x01': picture(), '\t': '\t', '\v': '\n', '\x0e': '\n', '\x1e': '-' };
+const CHARACTERS: Record<string, string> = {
+  '\x01': figureMark(''),
+  '\t': '\t',
+  '\v': '\n',
+  '\x0e': '\n',
+  '\x1e': '-',
+};
 const POSITIONS = ['normal', 'super', 'sub'] as const;
 
 function cellShapes(definition: Buffer | undefined): CellShape[] {

@@ -1,5 +1,6 @@
 import type { Element } from '@mixmark-io/domino';
 import Turndown from 'turndown';
+import { figureMark } from '../figures.js';
 import { continued } from '../markup/blocks.js';
 import { all, outermost, webUrl, weight } from './dom.js';
 import { grouped, subscript, superscript, wouldFuse } from './scripts.js';
@@ -145,6 +146,13 @@ export function toMarkdown(root: Element, pageUrl: string, baseUrl: string): str
     return url && content.trim() && !anchor.parentElement?.closest('code') ? link(content, url) : content;
   });
   rule('img', (_, image) => image.getAttribute('alt')?.trim() ?? '');
+  rule('figure', (content, figure) => {
+    const image = figure.querySelector('img');
+    if (!image || !figure.querySelector('figcaption') || figure.querySelector('figure, table, pre'))
+      return block(content);
+    const url = webUrl(image.getAttribute('src'), baseUrl);
+    return block(figureMark(content) + (url ? ` ${link('picture', url)}` : ''));
+  });
   rule('iframe frame', (content, frame) => {
     const url = webUrl(frame.getAttribute('src'), baseUrl);
     return url ? block(link(content, url)) : '';

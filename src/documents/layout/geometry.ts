@@ -34,6 +34,13 @@ export interface Rules {
   vertical: Rule[];
 }
 
+/** Something drawn on a page. Unless it `isSure`, only a caption makes it a figure. */
+export interface Figure {
+  isSure: boolean;
+  /** The same for a logo on each page. */
+  look?: string;
+}
+
 /** Spans on one baseline, from left to right. */
 export interface Row {
   spans: Span[];

@@ -1,11 +1,23 @@
 // Turns positioned text, from a PDF or from OCR, into lines in the order of reading.
 import { MARGIN } from '../../schema/tool-output.js';
 import { asContent } from '../dividers.js';
+import { figureMark, isFigureCaption } from '../figures.js';
 import { reportProgress } from '../job.js';
 import { readingOrder } from './columns.js';
 import { closeFalseGaps, collapseRuledTables, unruledTableLength } from './find-tables.js';
 import { Hyphenation, joinBrokenWords, type Line, moveInterruptions } from './flow.js';
-import { commonSize, isRightToLeft, leading, median, neighbours, type Row, type Rules, type Span } from './geometry.js';
+import {
+  commonSize,
+  type Figure,
+  isRightToLeft,
+  leading,
+  median,
+  neighbours,
+  type Row,
+  type Rules,
+  type Span,
+  splitWhere,
+} from './geometry.js';
 import { findMargins } from './margins.js';
 import { type TableStyle, tableLines } from './table.js';
 
@@ -20,16 +32,19 @@ export interface Page extends Layer {
   /** Text at other angles than most of the page's. */
   turned: Layer[];
   ocr: boolean;
+  figures: Figure[];
   /** Lines for the end of the page, such as what was not read. */
   notes: string[];
 }
 
 export const NO_RULES: Rules = { horizontal: [], vertical: [] };
+/** Slides may build on one figure this often. */
+const MAX_FIGURE_USES = 8;
 const CAPTION =
   /^(?:fig(?:ure|\.)?|table|tab\.|listing|algorithm|chart|exhibit) ?[\dIVX]+(?:\.\d+)?(?:[:.|] |\s*$| [-–—]| {2})/i;
 
 export function emptyPage(...notes: string[]): Page {
-  return { spans: [], rules: NO_RULES, height: 0, turned: [], ocr: false, notes };
+  return { spans: [], rules: NO_RULES, height: 0, turned: [], ocr: false, figures: [], notes };
 }
 
 /** Two spaces stand for a wide gap, so that figures on either side are not read as one. */
@@ -71,6 +86,37 @@ function layerLines({ spans, rules }: Layer, style: TableStyle, page: number): L
   return regions.flatMap((region) => regionLines(region, rules, style, page));
 }
 
+/** Each page's figures, without what stands alike on most pages. */
+function withoutLogos(pages: Page[]): Figure[][] {
+  const uses = new Map<string | undefined, number>();
+  for (const look of pages.flatMap(({ figures }) => [...new Set(figures.map(({ look }) => look))])) {
+    if (look) uses.set(look, (uses.get(look) ?? 0) + 1);
+  }
+  const mostUses = Math.max(1, Math.min(MAX_FIGURE_USES, pages.length / 2));
+  return pages.map(({ figures }) => figures.filter(({ look }) => (uses.get(look) ?? 0) <= mostUses));
+}
+
+/** A page's lines. Where something is drawn, each caption becomes a figure's mark, and a figure with none gets one last. */
+function bodyLines(lines: Line[], figures: Figure[]): string[] {
+  const isSure = figures.some((figure) => figure.isSure);
+  const isCaption = ({ text, startsBlock, size }: Line, at: number) => {
+    const [above, below] = [lines[at - 1], lines[at + 1]];
+    // A plot's labels can pass for a table, whose last row is then the caption.
+    if (!isFigureCaption(text) || (text.startsWith('|') && below?.startsBlock === false)) return false;
+    const goesOn = !startsBlock && above?.size === size && /\p{Ll}{2} \p{Ll}+$/u.test(above.text);
+    return !goesOn && (isSure || (figures.length > 0 && /^fig/i.test(text)));
+  };
+  const captions = new Set(lines.filter(isCaption));
+  const texts = splitWhere(lines, (_, line) => line.startsBlock || captions.has(line)).map((block) => {
+    const text = block.map((line) => line.text).join('\n');
+    return captions.has(block[0] as Line)
+      ? figureMark(text.replace(/^\|.*/, (row) => row.replaceAll('|', '')))
+      : asContent(text);
+  });
+  const isUnmarked = isSure && captions.size === 0;
+  return [texts.join('\n\n'), isUnmarked ? MARGIN + figureMark('') : ''].filter(Boolean);
+}
+
 /** The text of each page, with no line to name the page. */
 function layOut(pages: Page[]): string[] {
   const hyphenation = new Hyphenation(pages.flatMap((page) => page.spans.map((span) => span.text)));
@@ -84,14 +130,18 @@ function layOut(pages: Page[]): string[] {
   });
   moveInterruptions(lines);
 
-  const bodies: string[][] = pages.map(() => []);
-  for (const { text, page, startsBlock } of joinBrokenWords(lines, hyphenation)) {
-    bodies[page]?.push(startsBlock && bodies[page].length ? `\n${text}` : text);
-  }
+  const bodies: Line[][] = pages.map(() => []);
+  for (const line of joinBrokenWords(lines, hyphenation)) bodies[line.page]?.push(line);
+  const figures = withoutLogos(pages);
   const marginLines = (rows: Row[] = []) => rows.map((row) => MARGIN + rowText(row, isRightToLeft(row.spans)));
   return pages.map(({ notes }, index) => {
     const { head, foot } = margins[index] ?? {};
-    const all = [...marginLines(head), ...(bodies[index] ?? []).map(asContent), ...marginLines(foot), ...notes];
+    const all = [
+      ...marginLines(head),
+      ...bodyLines(bodies[index] ?? [], figures[index] ?? []),
+      ...marginLines(foot),
+      ...notes,
+    ];
     return all.join('\n').replaceAll('\u00ad', '');
   });
 }

@@ -1,6 +1,7 @@
 import { posix } from 'node:path';
 import { crc32 } from 'node:zlib';
 import { unzipSync } from 'fflate';
+import type { Embedded } from '../figures.js';
 import { MAX_EXPANDED_MB, TOO_EXPANDED, Unreadable } from '../job.js';
 import { parseXml, type XmlElement } from './xml.js';
 
@@ -75,6 +76,12 @@ export class Archive {
 
   optionalXml(path: string | undefined): XmlElement | undefined {
     return path && this.has(path) ? this.xml(path) : undefined;
+  }
+
+  /** The picture that a link in the part `from` leads to. */
+  picture(from: string, link: string): Embedded {
+    const key = this.resolve(from, link);
+    return this.has(key) ? { key, load: () => this.bytes(key) } : { key };
   }
 
   /** The part that a link in the part `from` leads to. */

@@ -1,5 +1,6 @@
 import { MARGIN } from '../../schema/tool-output.js';
 import { asContent } from '../dividers.js';
+import { type Embedded, figureMark, placeholder } from '../figures.js';
 
 /** A span or a repeat count such as 16384 stands for "all", and must not fill the page. */
 export const MAX_SPAN = 1_000;
@@ -49,8 +50,8 @@ export function table(rows: string[][]): string {
 }
 
 /** A picture is not read, but the reader learns that it is there. */
-export function picture(description = ''): string {
-  return description.trim() ? `[picture: ${singleLine(description)}]` : '[picture]';
+export function picture(description = '', embedded: Embedded = {}): string {
+  return placeholder(singleLine(description), embedded);
 }
 
 export function comment(author: string | undefined, text: string): string {
@@ -79,6 +80,8 @@ export class Notes {
 /** The text of a document that has no pages: its headers and footers once each, its body, and its notes. */
 export function flowingText(body: string, notes: Notes, margins: string[]): string {
   const lines = new Set(margins.flatMap((text) => asContent(text).split('\n')).map(singleLine));
-  const worded = [...lines].filter((line) => /\p{L}/u.test(line) && line !== picture());
+  const worded = [...lines].filter(
+    (line) => /\p{L}/u.test(line) && !/^\[picture\W\d+\]$/.test(line) && line !== figureMark(''),
+  );
   return joinBlocks([worded.map((line) => MARGIN + line).join('\n'), asContent(joinBlocks([body, `${notes}`]))]);
 }

@@ -24,8 +24,8 @@ async function readBitmap(file: Buffer): Promise<Recognized> {
   return recognize(canvas, canvas.width / PAGE_WIDTH);
 }
 
-function toPage({ spans, rules, height, isBlank }: Recognized): Page {
-  if (spans.length) return { ...emptyPage(), spans, rules, height, ocr: true };
+function toPage({ spans, rules, height, figures, isBlank }: Recognized): Page {
+  if (spans.length) return { ...emptyPage(), spans, rules, height, figures, ocr: true };
   return isBlank ? emptyPage() : emptyPage(ILLEGIBLE);
 }
 

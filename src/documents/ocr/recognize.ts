@@ -1,7 +1,16 @@
 import type { Canvas } from '@napi-rs/canvas';
 import Tesseract from 'tesseract.js';
 import { mergeRules } from '../layout/find-tables.js';
-import { count, median, type Rule, type Rules, SPAN_GAP, type Span, splitWhere } from '../layout/geometry.js';
+import {
+  count,
+  type Figure,
+  median,
+  type Rule,
+  type Rules,
+  SPAN_GAP,
+  type Span,
+  splitWhere,
+} from '../layout/geometry.js';
 import { type Layer, NO_RULES } from '../layout/index.js';
 import { type Bitmap, erase, inkPixels, isInk, rotate, tilt, toBitmap, toFile } from './bitmap.js';
 import { recognizeLines } from './engine.js';
@@ -15,6 +24,8 @@ const WORD = /[\p{L}\p{N}]{2}/u;
 /** In pixels. A letter's stroke that is this long is thicker than this. */
 const MIN_LENGTH = 90;
 const MAX_THICKNESS = 7;
+/** Of a grid of 80 squares a side. One line across a plot touches more than this, and a signature fewer. */
+const DRAWING_SQUARES = 55;
 
 /** Long, thin runs of ink. A step of `along` in the bitmap follows a run, and one of `across` leaves it. */
 function thinRuns(bitmap: Bitmap, along: number, across: number, length: number): Rule[] {
@@ -55,6 +66,7 @@ function takeRules(bitmap: Bitmap, scale: number): Rules {
 /** It has no spans if the picture holds no text that can be read. */
 export interface Recognized extends Layer {
   height: number;
+  figures: Figure[];
   isBlank?: boolean;
   /** The picture had to be turned, and the spans are placed on it as turned. */
   isTurned?: boolean;
@@ -106,11 +118,13 @@ function isSideways(lines: Tesseract.Line[]): boolean {
   return count(long, ({ bbox }) => bbox.y1 - bbox.y0 > bbox.x1 - bbox.x0) > long.length / 2;
 }
 
+const around = ({ x0, x1, y0, y1 }: Tesseract.Bbox) => ({ left: x0 - 3, right: x1 + 3, top: y0 - 3, bottom: y1 + 3 });
+
 /** Reads again what the search for blocks of text passed over or doubted, such as a short cell that stands alone. */
 async function withRemainder(bitmap: Bitmap, read: Tesseract.Line[]): Promise<Tesseract.Line[]> {
   const isSettled = ({ text, confidence }: Tesseract.Word) => text.trim() && confidence >= DOUBTFUL;
   for (const { bbox } of read.flatMap((line) => line.words).filter(isSettled)) {
-    erase(bitmap, { left: bbox.x0 - 3, right: bbox.x1 + 3, top: bbox.y0 - 3, bottom: bbox.y1 + 3 });
+    erase(bitmap, around(bbox));
   }
   if (inkPixels(bitmap) < MIN_INK) return read;
   const isText = ({ text, confidence }: Tesseract.Word) => confidence >= SURE && (WORD.test(text) || /\d/.test(text));
@@ -127,6 +141,25 @@ async function withRemainder(bitmap: Bitmap, read: Tesseract.Line[]): Promise<Te
   return [...improved, ...again.map((line) => ({ ...line, words: line.words.filter((word) => found.has(word)) }))];
 }
 
+/** Whether much ink is left once the words and the rules are gone. A scanner's dark edges and specks do not count. */
+function hasDrawing(bitmap: Bitmap, lines: Tesseract.Line[]): boolean {
+  const { width, height } = bitmap;
+  for (const { bbox, text, confidence } of lines.flatMap((line) => line.words)) {
+    if (text.trim() && confidence >= DOUBTFUL) erase(bitmap, around(bbox));
+  }
+  const side = Math.ceil(Math.max(width, height) / 80);
+  let inked = 0;
+  for (let top = Math.ceil(height / 12); top < height * 0.9; top += side) {
+    for (let left = Math.ceil(width / 12); left < width * 0.9; left += side) {
+      let ink = 0;
+      for (let at = 0; at < side * side; at++)
+        if (isInk(bitmap, (top + Math.floor(at / side)) * width + left + (at % side))) ink++;
+      if (ink > side) inked++;
+    }
+  }
+  return inked > DRAWING_SQUARES;
+}
+
 async function readTurned(canvas: Canvas, drawn: Bitmap, degrees: number, scale: number) {
   let bitmap = degrees ? toBitmap(rotate(canvas, degrees, drawn.paper)) : drawn;
   const slope = tilt(bitmap);
@@ -136,10 +169,16 @@ async function readTurned(canvas: Canvas, drawn: Bitmap, degrees: number, scale:
   return { bitmap, rules, lines, isTurned: degrees !== 0 };
 }
 
+/** Whatever looks like text, for a check that must miss little. */
+export async function anyWords(canvas: Canvas): Promise<string> {
+  const lines = await recognizeLines(toFile(toBitmap(canvas)), Tesseract.PSM.SPARSE_TEXT);
+  return lines.map(({ text }) => text.trim()).join('\n');
+}
+
 /** Reads an opaque picture, whichever way up it is. `scale` is the pixels in one unit of the result. */
 export async function recognize(canvas: Canvas, scale: number): Promise<Recognized> {
   const drawn = toBitmap(canvas);
-  const nothing = { spans: [], rules: NO_RULES, height: 0 };
+  const nothing = { spans: [], rules: NO_RULES, height: 0, figures: [] };
   if (drawn.shades.every((shade) => Math.abs(shade - drawn.paper) < 24)) return { ...nothing, isBlank: true };
   const isRead = (lines: Tesseract.Line[]) => isLegible(lines) && !isSideways(lines);
   let best = await readTurned(canvas, drawn, 0, scale);
@@ -152,7 +191,8 @@ export async function recognize(canvas: Canvas, scale: number): Promise<Recogniz
   if (hasWords && !isLegible(best.lines)) return nothing;
   const { bitmap, rules, isTurned } = best;
   const lines = await withRemainder(bitmap, best.lines);
+  const figures = [{ isSure: hasDrawing(bitmap, lines) }];
   return isLegible(lines)
-    ? { spans: toSpans(lines, rules, scale), rules, height: bitmap.height / scale, isTurned }
+    ? { spans: toSpans(lines, rules, scale), rules, height: bitmap.height / scale, isTurned, figures }
     : nothing;
 }

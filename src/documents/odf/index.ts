@@ -62,6 +62,8 @@ interface Item {
 const SHAPES = /^(frame|custom-shape|g|rect|ellipse|circle|line|connector|caption|polygon|path)$/;
 const NOT_SHOWN = /^(tracked-changes|notes|forms|ruby-text|number|page-number|.*-source|.*-decls)$/;
 
+const POINTS: Record<string, number> = { cm: 28.35, mm: 2.835, in: 72, pt: 1 };
+const points = (length = '') => Number.parseFloat(length) * (POINTS[length.slice(-2)] ?? 0);
 const repeats = (count: string | undefined) => Math.max(1, Math.min(Number(count) || 1, MAX_SPAN));
 
 export class OdfDocument {
@@ -102,7 +104,12 @@ export class OdfDocument {
     if (object) return objectText(this.#archive, object);
     const text = this.blocks(element);
     if (text || !child(element, 'image')) return paragraph(text, { heading: attributes.class === 'title' ? 1 : 0 });
-    return picture(textContent(child(element, 'desc') ?? child(element, 'title')));
+    // A drawing is followed by a picture of it, which more programs can show.
+    const link = children(element, 'image').at(-1)?.attributes.href ?? '';
+    return picture(textContent(child(element, 'desc') ?? child(element, 'title')), {
+      ...this.#archive.picture('', link),
+      size: [points(attributes.width), points(attributes.height)],
+    });
   }
 
   #deleted({ attributes }: XmlElement): string {

@@ -8,7 +8,7 @@ import {
   type NoteKind,
   Notes,
   paragraph,
-  picture,
+  singleLine,
   table,
 } from '../markup/blocks.js';
 import { type Level, ListCounter } from '../markup/numbering.js';
@@ -142,8 +142,9 @@ function fieldMark(element: XmlElement, { fields }: Line): string {
 
 function readDrawing(element: XmlElement, line: Line): string {
   const text = drawingText(element, line.part, (box) => readBlocks(box, { ...line, fields: [] }));
-  if (text === picture()) return picture(descendants(element, 'docPr')[0]?.attributes.descr);
-  if (/^\[picture.*\]$/.test(text)) return text;
+  const description = singleLine(descendants(element, 'docPr')[0]?.attributes.descr ?? '');
+  if (/^\[picture.*\]$/.test(text))
+    return text.replace(/^\[picture(?!:)/, (start) => start + (description && `: ${description}`));
   line.floating.push(text);
   return '';
 }

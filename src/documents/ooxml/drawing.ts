@@ -1,4 +1,5 @@
 // Shapes, tables, charts and diagrams, which Word, Excel and PowerPoint store alike.
+import { figureMark } from '../figures.js';
 import { continued, joinBlocks, paragraph, picture, singleLine, table } from '../markup/blocks.js';
 import { type Level, ListCounter } from '../markup/numbering.js';
 import { inFont, joinRuns, type Run, withLink } from '../markup/runs.js';
@@ -9,6 +10,7 @@ import { chosenChildren, isTrue, type Part } from './part.js';
 
 /** Placeholders that repeat on every slide and say nothing. */
 const FURNITURE = new Set(['sldNum', 'sldImg']);
+const EMU_PER_POINT = 12_700;
 const NUMBER_FORMATS = { alphaLc: 'lowerLetter', alphaUc: 'upperLetter', romanLc: 'lowerRoman', romanUc: 'upperRoman' };
 
 const words = (element: XmlElement | undefined) =>
@@ -110,6 +112,11 @@ function tableText(element: XmlElement, part: Part): string {
   return table(rows);
 }
 
+/** The words in shapes are read, but not which of them a line joins. */
+export function diagramMark(shapes: XmlElement | undefined): string {
+  return descendants(shapes, 'stCxn').length > 0 ? figureMark('a diagram, of which only the words were read') : '';
+}
+
 /** The text in and below an element. `readTextBox` reads Word's own paragraphs, which its shapes hold. */
 export function drawingText(element: XmlElement, part: Part, readTextBox?: (box: XmlElement) => string): string {
   const inside = () => joinBlocks(chosenChildren(element).map((inner) => drawingText(inner, part, readTextBox)));
@@ -126,10 +133,24 @@ export function drawingText(element: XmlElement, part: Part, readTextBox?: (box:
         ? ''
         : paragraph(inside(), { heading: /title$/i.test(role) && role !== 'subTitle' ? 1 : 0 });
     }
-    case 'pic':
-      return picture(child(element, 'nvPicPr', 'cNvPr')?.attributes.descr);
-    case 'imagedata':
-      return picture(element.attributes.title);
+    case 'pic': {
+      const { cx = 0, cy = 0 } = child(element, 'spPr', 'xfrm', 'ext')?.attributes ?? {};
+      return picture(child(element, 'nvPicPr', 'cNvPr')?.attributes.descr, {
+        ...part.picture(descendants(element, 'blip')[0]?.attributes['r:embed']),
+        size: [Number(cx) / EMU_PER_POINT, Number(cy) / EMU_PER_POINT],
+      });
+    }
+    case 'shape': {
+      const image = child(element, 'imagedata')?.attributes;
+      const side = (name: string) =>
+        Number(new RegExp(`\\b${name}:([\\d.]+)pt`).exec(element.attributes.style ?? '')?.[1]);
+      const size: [number, number] = [side('width'), side('height')];
+      return joinBlocks([image && picture(image.title, { ...part.picture(image['r:id']), size }), inside()]);
+    }
+    case 'wpc':
+    case 'wgp':
+    case 'wsDr':
+      return joinBlocks([diagramMark(element), inside()]);
     case 'OLEObject':
     case 'oleObj':
       return `[embedded object, not read: ${element.attributes.ProgID ?? element.attributes.progId ?? 'unknown'}]`;

@@ -1,4 +1,5 @@
 import { posix } from 'node:path';
+import type { Embedded } from '../figures.js';
 import type { Archive } from '../markup/archive.js';
 import { child, children, type XmlElement } from '../markup/xml.js';
 
@@ -35,6 +36,12 @@ export class Part {
 
   linked(id: string | undefined): Part | undefined {
     return this.#open(this.target(id));
+  }
+
+  /** The picture that a relationship leads to. One that is only linked to is never fetched. */
+  picture(id: string | undefined): Embedded {
+    const target = this.target(id);
+    return target ? this.archive.picture(this.path, target) : {};
   }
 
   /** The parts with this kind of relationship, such as `footnotes`. */

@@ -2,7 +2,7 @@ import { section } from '../dividers.js';
 import type { Archive } from '../markup/archive.js';
 import { comment, joinBlocks } from '../markup/blocks.js';
 import { child, children, descendants, textContent, type XmlElement } from '../markup/xml.js';
-import { drawingText } from './drawing.js';
+import { diagramMark, drawingText } from './drawing.js';
 import { chosenChildren, Part } from './part.js';
 
 function comments(slide: Part, authors: XmlElement[]): string[] {
@@ -20,7 +20,7 @@ function shapesText(slide: Part): string {
   const texts = chosenChildren(child(slide.root, 'cSld', 'spTree')).map((shape) => drawingText(shape, slide));
   // Shapes are stored from back to front, so the title may be anywhere.
   const isTitle = (text: string) => Number(text.startsWith('# '));
-  return joinBlocks(texts.sort((a, b) => isTitle(b) - isTitle(a)));
+  return joinBlocks([...texts.sort((a, b) => isTitle(b) - isTitle(a)), diagramMark(child(slide.root, 'cSld'))]);
 }
 
 export function fromPptx(archive: Archive): string {

@@ -9,7 +9,6 @@ import { readPage } from './page.js';
 import { getDocument } from './pdfjs.js';
 
 const MAX_PAGES = 10_000;
-const PICTURE = unreadNote('a picture');
 const PACKAGE = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'));
 const folder = (name: string) => `${join(PACKAGE, name)}/`;
 
@@ -71,7 +70,6 @@ async function readPages(document: PDFDocumentProxy, bytes: Uint8Array): Promise
       failure = new Error('a page cannot be decoded');
     }
     if (!lacks) return page;
-    if (lacks === 'picture') return { ...page, notes: [...page.notes, PICTURE] };
     if (++scans > MAX_OCR_PAGES) return { ...page, notes: [...page.notes, PAST_OCR_LIMIT] };
     const { readScan } = await import('./scan.js');
     rendering ??= openForRendering(bytes);

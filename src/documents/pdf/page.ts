@@ -2,6 +2,7 @@ import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { area, type Box, commonSize, type Span } from '../layout/geometry.js';
 import { emptyPage, NO_RULES, type Page, unreadNote } from '../layout/index.js';
 import { type Annotations, readAnnotations } from './annotations.js';
+import { findFigures } from './figures.js';
 import { cleanGlyphs, isGarbled } from './glyphs.js';
 import { type Matrix, transformBox, upright } from './matrix.js';
 import { AnnotationMode, OPS } from './pdfjs.js';
@@ -18,6 +19,7 @@ async function readDrawing(source: PDFPageProxy): Promise<Drawing> {
     glyphs: new Map(),
     lines: [],
     pictures: [],
+    shapes: [],
     invisibleGlyphs: 0,
     shapeDetail: 0,
     hasLostText: false,
@@ -46,9 +48,8 @@ export interface TextPage {
   degrees: number;
   /**
    * `scan`: the page may be a picture of text. `garbled`: its fonts do not say which characters they draw.
-   * `picture`: it has text of its own, beside a large picture.
    */
-  lacks?: 'scan' | 'garbled' | 'picture';
+  lacks?: 'scan' | 'garbled';
 }
 
 /** Less text than this, away from a page's edges, may be only a stamp or a title on a scan. */
@@ -95,9 +96,8 @@ function whatLacks(spans: Span[], pictures: Box[], page: Box, hasOutlines: boole
   // A picture with text all over it is a background, or a scan that has been through OCR.
   const bare = pictures.filter((box) => length(inner.filter(isOn(box))) < STAMP_CHARS);
   const covered = bare.reduce((sum, box) => sum + area(box), 0) / area(page);
-  if (!spans.length || covered > SCAN || ((covered > LARGE_PICTURE || hasOutlines) && length(inner) < STAMP_CHARS))
-    return 'scan';
-  return covered > LARGE_PICTURE ? 'picture' : undefined;
+  const isBare = (covered > LARGE_PICTURE || hasOutlines) && length(inner) < STAMP_CHARS;
+  return !spans.length || covered > SCAN || isBare ? 'scan' : undefined;
 }
 
 export async function readPage(source: PDFPageProxy): Promise<TextPage> {
@@ -120,6 +120,11 @@ export async function readPage(source: PDFPageProxy): Promise<TextPage> {
   const own = main?.spans ?? [];
   const spans = withValues(own, values, turn);
   const ocr = drawing.invisibleGlyphs > glyphs.length / 2;
+  const pictures = drawing.pictures.map((picture) => transformBox(turn, picture));
+  const shapes = [
+    ...drawing.shapes.map((shape) => (degrees ? { ...shape, ...transformBox(turn, shape) } : shape)),
+    ...pictures.map((picture) => ({ ...picture, slant: 0, kind: 'picture' as const })),
+  ];
   const page = {
     ...emptyPage(...comments),
     ...main,
@@ -127,10 +132,11 @@ export async function readPage(source: PDFPageProxy): Promise<TextPage> {
     height: box.bottom,
     turned: turned.filter((layer) => layer.spans.length),
     ocr,
+    // Under a layer of OCR lies the scan itself, so only a caption can tell of a figure.
+    figures: ocr ? [{ isSure: false }] : findFigures(shapes, own, box),
   };
   if (drawing.hasLostText) page.notes.push(unreadNote('text in a damaged font'));
   if (isGarbled(glyphs)) return { page, degrees, lacks: 'garbled' };
-  const pictures = drawing.pictures.map((picture) => transformBox(turn, picture));
   return {
     page,
     degrees,

@@ -4,6 +4,7 @@
 import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { mergeRules } from '../layout/find-tables.js';
 import { area, type Box, neighbours, type Rule, type Rules } from '../layout/geometry.js';
+import type { Shape } from './figures.js';
 import { apply, boundingBox, IDENTITY, type Matrix, multiply, type Point, transformBox, upright } from './matrix.js';
 import { OPS } from './pdfjs.js';
 
@@ -13,6 +14,7 @@ const OPERANDS = [2, 2, 6, 4, 0];
 /** A filled box that is thinner than this, in points, is a line. */
 const MAX_THICKNESS = 2.5;
 const MIN_LENGTH = 2.5;
+const MAX_FRAME_STEPS = 12;
 
 function isLine({ left, right, top, bottom }: Box, thickness: number): boolean {
   return Math.min(right - left, bottom - top) < thickness && Math.max(right - left, bottom - top) > MIN_LENGTH;
@@ -35,6 +37,28 @@ function straightLines(path: ArrayLike<number>, matrix: Matrix, isFilled: boolea
       .flatMap((shape) => (shape.length > 3 ? boundingBox(shape) : []))
       .filter((box) => isLine(box, MAX_THICKNESS));
   return shapes.flatMap((shape) => neighbours(shape).map(boundingBox)).filter((box) => isLine(box, 0.5));
+}
+
+/** The unbroken parts of a path. A curve is taken as the straight line between its ends. */
+function shapesOf(path: ArrayLike<number>, matrix: Matrix): Shape[] {
+  const parts: Point[][] = [];
+  for (let at = 0; at < path.length; ) {
+    const step = path[at] ?? CLOSE;
+    at += 1 + (OPERANDS[step] ?? 0);
+    if (step === MOVE) parts.push([]);
+    if (step !== CLOSE) parts.at(-1)?.push(apply(matrix, path[at - 2] ?? 0, path[at - 1] ?? 0));
+  }
+  return parts.map((points) => {
+    const steps = neighbours(points).map(([a, b]) => [Math.abs(b[0] - a[0]), Math.abs(b[1] - a[1])] as const);
+    const isSquare = steps.every(([dx, dy]) => Math.min(dx, dy) < 0.05);
+    // A line of many level and upright steps is a plot too.
+    const isFrame = steps.length <= MAX_FRAME_STEPS;
+    const slant = steps.reduce(
+      (sum, [dx, dy]) => sum + (isFrame && Math.min(dx, dy) < 0.05 ? 0 : Math.hypot(dx, dy)),
+      0,
+    );
+    return { ...boundingBox(points), slant, ...(isSquare && isFrame && steps.length > 2 && { kind: 'rectangle' }) };
+  });
 }
 
 export function toRules(lines: Box[], turn: Matrix): Rules {
@@ -72,6 +96,7 @@ export interface Drawing {
   /** Thin boxes. */
   lines: Box[];
   pictures: Box[];
+  shapes: Shape[];
   /** Glyphs that paint nothing or lie under a picture of the page, as a scanner's OCR leaves them. */
   invisibleGlyphs: number;
   /** How many numbers describe the filled shapes. Text that was turned into outlines takes very many. */
@@ -191,6 +216,7 @@ export class Pen {
     [OPS.constructPath]: (paint, [path]) => {
       if (paint === OPS.endPath || !path) return;
       const isFilled = paint === OPS.fill || paint === OPS.eoFill;
+      for (const shape of shapesOf(path, this.state.matrix)) this.drawing.shapes.push(shape);
       if (isFilled) this.drawing.shapeDetail += path.length;
       for (const line of straightLines(path, this.state.matrix, isFilled)) this.drawing.lines.push(line);
     },

@@ -30,9 +30,16 @@ export async function readScan(source: PDFPageProxy, { page, degrees, lacks }: T
   const words = found.spans.flatMap((span) => span.text.split(' ')).length;
   if (words < (own.length ? MIN_ADDED_WORDS : 1)) {
     const notes = lacks === 'garbled' ? [GARBLED] : found.isBlank ? [] : [ILLEGIBLE];
-    return { ...page, notes: [...page.notes, ...notes] };
+    return { ...page, notes: [...page.notes, ...notes], figures: own.length && !found.isBlank ? page.figures : [] };
   }
-  const read = { ...page, spans: found.spans, height: found.height, rules: found.rules, ocr: true };
+  const read = {
+    ...page,
+    spans: found.spans,
+    height: found.height,
+    rules: found.rules,
+    ocr: true,
+    figures: found.figures,
+  };
   if (lacks === 'garbled') return { ...read, turned: [] };
   if (found.isTurned) return { ...read, turned: [{ spans: own, rules: NO_RULES }, ...page.turned] };
   return {

@@ -1,5 +1,7 @@
 import { type Canvas, createCanvas, loadImage, type SKRSContext2D } from '@napi-rs/canvas';
 import { plural } from '../../workflows/rules/text.js';
+import { findRegions, regionsBetween } from '../dividers.js';
+import type { Embedded } from '../figures.js';
 import { type Picture, type Rendered, Unreadable, type View } from '../job.js';
 import { imagePages } from './headers.js';
 
@@ -8,6 +10,8 @@ export interface Subject {
   width: number;
   height: number;
   pages: number;
+  /** Its own text, and whether it may show more than that. */
+  words?(): Promise<{ text: string; isAll: boolean }>;
   /** Past this, a larger picture shows nothing more. */
   maxScale: number;
   paint(canvas: Canvas, scale: number, x: number, y: number): unknown;
@@ -19,6 +23,7 @@ const DEFAULT_SIDE = 1_568;
 const DEFAULT_BYTES = 3_000_000;
 /** Small print is easier to read when it is enlarged. */
 const MAX_ENLARGEMENT = 3;
+const OCR_SIDE = 2_400;
 
 export function checkPage(page: number, pages: number, noun = 'page'): void {
   if (page > pages) throw new Unreadable(`there is no ${noun} ${page}: it has ${plural(pages, noun)}`);
@@ -46,6 +51,15 @@ export function encode(canvas: Canvas, maxBytes: number): Picture {
   return picture;
 }
 
+async function readWords(subject: Subject): Promise<string> {
+  const { text = '', isAll } = (await subject.words?.()) ?? {};
+  if (isAll) return text;
+  const scale = Math.min(subject.maxScale, OCR_SIDE / Math.max(subject.width, subject.height));
+  const { canvas } = blank(subject.width * scale, subject.height * scale);
+  await subject.paint(canvas, scale, 0, 0);
+  return `${text}\n${await (await import('../ocr/recognize.js')).anyWords(canvas)}`;
+}
+
 export async function draw(subject: Subject, view: View): Promise<Rendered> {
   const { part = WHOLE, maxSide = DEFAULT_SIDE, keepBytes } = view;
   const [width, height] = [(part.right - part.left) * subject.width, (part.bottom - part.top) * subject.height];
@@ -56,6 +70,8 @@ export async function draw(subject: Subject, view: View): Promise<Rendered> {
   return {
     ...encode(canvas, DEFAULT_BYTES),
     pages: subject.pages,
+    place: { page: view.page ?? 1 },
+    ...(view.withWords && { words: await readWords(subject) }),
     pageSize: { width: subject.width, height: subject.height },
     ...(keepBytes && { kept: encode(canvas, keepBytes) }),
   };
@@ -69,7 +85,29 @@ export async function drawImage(bytes: Uint8Array, view: View): Promise<Rendered
   const { file, isTiff } = pages[page - 1] as (typeof pages)[number];
   const image = await loadImage(isTiff ? await (await import('../ocr/engine.js')).toPng(file(), 'imageColor') : file());
   const { width, height } = image;
+  const maxSide = view.part ? DEFAULT_SIDE : Math.min(DEFAULT_SIDE, Math.max(width, height));
   const paint: Subject['paint'] = (canvas, scale, x, y) =>
     canvas.getContext('2d').drawImage(image, x, y, width * scale, height * scale);
-  return draw({ width, height, pages: pages.length, maxScale: view.part ? MAX_ENLARGEMENT : 1, paint }, view);
+  return draw({ width, height, pages: pages.length, maxScale: MAX_ENLARGEMENT, paint }, { maxSide, ...view });
+}
+
+/** A picture inside a document whose pages cannot be drawn. */
+export async function drawEmbedded({ text, pictures }: { text: string; pictures: Embedded[] }, view: View) {
+  if (pictures.length === 0) {
+    throw new Unreadable('it holds no picture that can be shown, and only the pages of a PDF can be drawn');
+  }
+  const regions = findRegions(text, false);
+  const lines = text.split('\n');
+  const pageOf = (number: number) => {
+    const line = lines.findIndex((line) => line.includes(`(picture ${number})]`)) + 1;
+    return regionsBetween(regions, line)[0]?.page;
+  };
+  // Where there are no slides, a page can only mean a picture.
+  const { page = 1 } = view;
+  const isBySlide = view.page && regions.some((region) => region.page);
+  const picture = view.picture ?? (isBySlide ? pictures.findIndex((_, at) => pageOf(at + 1) === page) + 1 : page);
+  if (!picture) throw new Unreadable(`slide ${page} holds no picture, and only the pages of a PDF can be drawn`);
+  checkPage(picture, pictures.length, 'picture');
+  const drawn = await drawImage(pictures[picture - 1]?.load?.() ?? new Uint8Array(), { ...view, page: 1 });
+  return { ...drawn, place: { picture, page: pageOf(picture) } };
 }

@@ -1,4 +1,5 @@
 import { asContent } from '../dividers.js';
+import type { Embedded } from '../figures.js';
 import { htmlToMarkdown } from '../html/index.js';
 import { comment, flowingText, Notes, picture } from '../markup/blocks.js';
 import { type CellShape, Flow } from '../markup/flow.js';
@@ -38,6 +39,22 @@ function subgroups(group: Group, name?: string): Group[] {
 
 function controlValue(group: Group, word: string): number | undefined {
   return group.filter(isControl).find((control) => control.word === word)?.value;
+}
+
+function embeddedIn(group: Group): Embedded {
+  const points = (goal: string, scale: string) =>
+    ((controlValue(group, goal) ?? 0) * (controlValue(group, scale) ?? 100)) / 2000;
+  return {
+    size: [points('picwgoal', 'picscalex'), points('pichgoal', 'picscaley')],
+    load: () =>
+      Buffer.from(
+        group
+          .filter((node) => typeof node === 'string')
+          .join('')
+          .replace(/\s/g, ''),
+        'hex',
+      ),
+  };
 }
 
 function parseRtf(bytes: Uint8Array): Group {
@@ -147,7 +164,7 @@ class RtfReader {
     else if (name === 'listtext' || name === 'pntext') this.#label = text().replace(/^([^\p{L}\p{N}]+|o)$/u, '-');
     else if (name === 'shptxt') addPlain(`\n${text()}\n`);
     else if (name === 'nesttableprops') addPlain('\n');
-    else if (name === 'pict') addPlain(picture());
+    else if (name === 'pict') addPlain(picture('', embeddedIn(group)));
     else if (name === 'moMath' || name === 'moMathPara') addPlain(equation(this.#mathElement(group, state)));
     else if (name === 'upr') this.#walk(subgroups(group, 'ud').flat(), state);
     else if (/^(sp|shprslt|mmathPict)$/.test(name) || NOT_TEXT.test(name)) return;

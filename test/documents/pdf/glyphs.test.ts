@@ -98,7 +98,7 @@ test('reads filled fields beside their labels, and comments after the page', asy
   ]);
 });
 
-test('names a large picture and an attached file as not read', async () => {
+test('marks a large picture as a figure, and an attached file as not read', async () => {
   const image = streamObject('\x80', '/Subtype /Image /Width 1 /Height 1 /ColorSpace /DeviceGray /BitsPerComponent 8');
   const text = await pageText(
     [
@@ -111,7 +111,7 @@ test('names a large picture and an attached file as not read', async () => {
       catalog: '/Names << /EmbeddedFiles << /Names [(a) << /F (data.csv) /EF << /F 4 0 R >> >>] >> >>',
     },
   );
-  expect(text).toMatch(/\n\[margin\] \[not read: a picture\]\n\[margin\] \[not read: the attached file data.csv\]$/);
+  expect(text).toMatch(/\n\[margin\] \[figure: no caption\]\n\[margin\] \[not read: the attached file data.csv\]$/);
 });
 
 test('says that part of a page is damaged', async () => {
