@@ -6,16 +6,17 @@ import { renderMarkdown } from './markdown/index.js';
 import { renderPage } from './page/index.js';
 import { writeCsv } from './sheets/csv.js';
 import { aboutSheet, dataSheets } from './sheets/index.js';
+import { gridAsAnswer, ROOM } from './survey/answer.js';
 
 /** A report as Markdown, as JSON, as one self-contained page, or its tables as CSV. */
 export function renderReport(report: Report, format: TextFormat): string {
   switch (format) {
     case 'md':
-      return renderMarkdown(report);
+      return renderMarkdown(gridAsAnswer(report, ROOM.md));
     case 'json':
       return `${toJson(report, 2)}\n`;
     case 'html':
-      return renderPage(report);
+      return renderPage(gridAsAnswer(report, ROOM.html));
     case 'csv':
       return writeCsv(dataSheets(report));
     default:
@@ -29,7 +30,7 @@ export function renderReport(report: Report, format: TextFormat): string {
 /** A report as the bytes of a Word document, with each quote in a footnote. */
 export async function renderDocx(report: Report): Promise<Buffer> {
   const { writeDocument } = await import('./docx/index.js');
-  return writeDocument(report);
+  return writeDocument(gridAsAnswer(report, ROOM.docx));
 }
 
 /** A survey's grid, or a report's tables and cited query results, as the bytes of an Excel workbook. */

@@ -3,6 +3,7 @@
 import type { Citation } from '../schema/citation.js';
 import { COVERAGE_KINDS, type CoverageKind } from '../schema/names.js';
 import type { Report } from '../schema/report.js';
+import type { Survey } from '../schema/survey.js';
 import { formatTime } from '../workflows/rules/format.js';
 import { isReviewGap } from '../workflows/rules/run/review.js';
 import { plural, toJson } from '../workflows/rules/text.js';
@@ -17,6 +18,7 @@ import {
   type Reportable,
   UNQUOTED_SIGN,
 } from './summary.js';
+import { countChecks, describeItems, grouped } from './survey/words.js';
 import { groupSources } from './usage.js';
 
 /** Markdown is read in a terminal, so it leaves out what only repeats or explains. Word has its quotes in footnotes. */
@@ -72,7 +74,7 @@ export function outline(report: Reportable, format: Format) {
   const answered = report.answer !== null;
   const sections: Section[] = [
     { id: 'output', title: 'Output', parts: output(report) },
-    { id: 'flags', title: 'Flagged statements', parts: flags(report, format) },
+    { id: 'flags', title: report.survey ? 'Flagged cells' : 'Flagged statements', parts: flags(report, format) },
     { id: 'quotes', title: 'Quotes', parts: answered && format !== 'docx' ? quotes(report, format) : [] },
     { id: 'coverage', title: 'Coverage', parts: coverageLists(report) },
     { id: 'sources', title: 'Sources', parts: sources(report, format) },
@@ -106,7 +108,7 @@ function standing(report: Reportable, format: Format): (Standing | false)[] {
       tone: done ? 'good' : 'warn',
       commands: nextSteps(report),
     },
-    counts(report, format),
+    ...(report.survey ? surveyLines(report.survey) : [counts(report, format)]),
     repeats &&
       report.answer !== null && {
         line: [{ text: verdict, href: '#quotes' }, format === 'docx' ? caveat(report, ' ') : ''],
@@ -147,6 +149,18 @@ function counts({ statements = [] }: Reportable, format: Format): Standing | fal
   return { line, kind: 'counts', tone: flagged || !quoted ? 'warn' : 'good' };
 }
 
+function surveyLines({ progress, columns, rows }: Survey): Standing[] {
+  const items: Standing = { line: [describeItems(progress)], tone: progress.read === progress.items ? 'good' : 'warn' };
+  if (!rows?.length) return progress.items > 0 ? [items] : [];
+  const { quoted, flagged, not_found: absent, unknown } = countChecks(rows, columns);
+  const line: Line = [
+    `${plural(rows.length * columns.length, 'cell')}: ${grouped(quoted)} quoted, `,
+    flagged ? { text: `${grouped(flagged)} flagged`, look: 'flagged', href: '#flags' } : '0 flagged',
+    `, ${grouped(absent)} not found, ${grouped(unknown)} unknown.`,
+  ];
+  return [items, { line, kind: 'counts', tone: flagged || unknown ? 'warn' : 'good' }];
+}
+
 const COVERED: Record<CoverageKind, string> = {
   whole: 'read whole',
   partial: 'read in part',
@@ -154,7 +168,6 @@ const COVERED: Record<CoverageKind, string> = {
   unopened: 'not opened',
   unreadable: 'could not be read',
 };
-const grouped = (count: number) => count.toLocaleString('en-US');
 
 function coverageLine({ coverage }: Reportable): Standing | false {
   if (!coverage?.files) return false;
@@ -243,8 +256,8 @@ export function footnote(citation: Citation, format: Format) {
   return { problem, excerpt: inContext(citation), place: sourceName(name, href), details, remarks };
 }
 
-export const dateline = ({ startedAt, endedAt }: Report) =>
-  `Research report · ${endedAt ? formatTime(endedAt) : `started ${formatTime(startedAt)}`}`;
+export const dateline = ({ startedAt, endedAt, survey }: Report) =>
+  `${survey ? 'Survey' : 'Research report'} · ${endedAt ? formatTime(endedAt) : `started ${formatTime(startedAt)}`}`;
 
 export const credit = ({ model, id, round }: Report) =>
   `Researched with dogged · ${model} · run ${id}${round > 1 ? `, round ${round}` : ''}`;

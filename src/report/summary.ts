@@ -74,7 +74,8 @@ const OPINIONS: Record<Review, string> = {
   contradicted: 'contradicted',
 };
 
-export function describeReview({ statements = [] }: RunResult): string | undefined {
+export function describeReview({ statements: own = [], survey }: RunResult): string | undefined {
+  const statements = survey?.rows?.flatMap(({ cells }) => Object.values(cells)) ?? own;
   const counts = REVIEWS.flatMap((review) => {
     const count = statements.filter((statement) => statement.review === review).length;
     return count ? `${count} ${OPINIONS[review]}` : [];
@@ -82,7 +83,7 @@ export function describeReview({ statements = [] }: RunResult): string | undefin
   if (counts.length === 0) return undefined;
   const left = statements.filter(({ check, review }) => check === 'quoted' && !review).length;
   const rest = left ? `, ${left} not reviewed` : '';
-  return `A model's opinion of whether the evidence supports each statement, not a check: ${counts.join(', ')}${rest}.`;
+  return `A model's opinion of whether the evidence supports each ${survey ? 'value' : 'statement'}, not a check: ${counts.join(', ')}${rest}.`;
 }
 
 export const isDoubted = ({ review }: Statement) => review !== undefined && review !== 'supported';

@@ -1,14 +1,25 @@
 import { WARNING_MARK } from '../../report/markdown/answer.js';
 import { renderMarkdown } from '../../report/markdown/index.js';
 import type { Reportable } from '../../report/summary.js';
+import { gridAsAnswer, ROOM } from '../../report/survey/answer.js';
 import { wrapMarkdown } from './layout.js';
 import { printResult, widthOf } from './output.js';
+
+/** How much of a survey's grid a terminal is shown unasked. */
+const BRIEF_CELLS = 40;
 
 /**
  * A run's report on standard output: Markdown, or with --json the result itself. The commands that go on are left out
  * by default, since a caller that hosts a worker gives them with its own flags.
  */
-export function printReport(flags: { json?: boolean }, result: Reportable, { commands = false } = {}): void {
-  const text = wrapMarkdown(renderMarkdown(result, { commands }).trimEnd(), widthOf(process.stdout));
+export function printReport(
+  flags: { json?: boolean },
+  result: Reportable,
+  { commands = false, brief = false } = {},
+): void {
+  const width = widthOf(process.stdout);
+  const cells = brief && process.stdout.isTTY ? BRIEF_CELLS : ROOM.md.cells;
+  const shown = gridAsAnswer(result, { ...ROOM.md, cells, width });
+  const text = flags.json ? '' : wrapMarkdown(renderMarkdown(shown, { commands }).trimEnd(), width);
   printResult(flags, result, [{ text, style: 'yellow', only: WARNING_MARK }]);
 }

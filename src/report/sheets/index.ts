@@ -1,14 +1,14 @@
 // A report's data, as the sheets that CSV and xlsx are written from.
-import type { Citation } from '../../schema/citation.js';
 import { DoggedError } from '../../schema/errors.js';
 import type { QueryResult, Report } from '../../schema/report.js';
 import { plural } from '../../workflows/rules/text.js';
 import { type Block, parseAnswer, type Run } from '../answer/parse.js';
 import { credit, dateline, outline } from '../outline.js';
-import { describePlace, describeProblem } from '../quotes.js';
 import { standings } from '../summary.js';
+import { describeColumn } from '../survey/words.js';
 import { totalsLine } from '../usage.js';
-import { type Cell, type Sheet, typedRows } from './sheet.js';
+import { type Cell, quoteCells, type Sheet, typedRows } from './sheet.js';
+import { gridSheet } from './survey.js';
 
 /** The runs of each cell of each table, wherever it is nested. */
 function tablesIn(blocks: Block[]): Run[][][][] {
@@ -30,11 +30,6 @@ function textOf(runs: Run[]): string {
     .replace(/^“([^“”]*)”$/, '$1');
 }
 
-function placeOf(citation: Citation): string {
-  const { name, details } = describePlace(citation);
-  return citation.verified ? [name, ...details].join(', ') : `unverified: ${describeProblem(citation)}`;
-}
-
 /** A row keeps its check and its evidence, which a spreadsheet has no footnotes for. */
 function answerTables(report: Report): Sheet[] {
   const statements = standings(report);
@@ -50,8 +45,7 @@ function answerTables(report: Report): Sheet[] {
         text: checks.join('\n') || (isQuoted ? 'quoted' : ''),
         look: marked.some(({ flag }) => flag) ? 'flagged' : undefined,
       },
-      { text: cited.map(({ quote }) => quote).join('\n') },
-      { text: cited.map(placeOf).join('\n') },
+      ...quoteCells(cited),
     ];
   };
   return tablesIn(parseAnswer(report)).map(([header = [], ...rows], index) => ({
@@ -77,6 +71,7 @@ function queryTable({ columns, rows, partial }: QueryResult, index: number): She
 }
 
 export function dataSheets(report: Report): Sheet[] {
+  if (report.survey) return [gridSheet(report.survey.columns, report.survey.rows ?? [])];
   const sheets = [...answerTables(report), ...(report.queries ?? []).map(queryTable)];
   if (sheets.length > 0) return sheets;
   throw new DoggedError(
@@ -96,6 +91,7 @@ export function aboutSheet(report: Report): Sheet {
     ['Question', title + rest],
     ...standing.map(({ line }) => ['Standing', line.map((span) => Object(span).text ?? span).join('')]),
     ...queries,
+    ...(report.survey?.columns ?? []).map((column) => [column.name, `${column.question} (${describeColumn(column)})`]),
     ...[dateline(report), credit(report), totalsLine(report)].map((text) => ['The run', text]),
   ];
   return { name: 'About', header: ['About', 'This workbook'], rows: facts.map((row) => row.map((text) => ({ text }))) };

@@ -1,5 +1,8 @@
 // Tables as a spreadsheet holds them, and which texts it may take for numbers and dates.
 import { DECIMAL_COMMA } from '../../evidence/figures/words.js';
+import type { Citation } from '../../schema/citation.js';
+import { oneLine } from '../../workflows/rules/text.js';
+import { describePlace, describeProblem } from '../quotes.js';
 
 export interface Cell {
   /** As a person reads it. */
@@ -21,6 +24,17 @@ export interface Sheet {
 
 /** A spreadsheet would run a text that starts so, once it is typed or opened from CSV. */
 export const looksLikeFormula = (text: string) => /^\s*[=+\-@＝＋－＠]/.test(text);
+
+function placeOf(citation: Citation): string {
+  const { name, details } = describePlace(citation);
+  return citation.verified ? [name, ...details].join(', ') : `unverified: ${describeProblem(citation)}`;
+}
+
+/** The quotes in one cell and their places in the next, a line for each. */
+export const quoteCells = (citations: Citation[]): Cell[] =>
+  [citations.map(({ quote }) => quote), citations.map(placeOf)].map((lines) => ({
+    text: lines.map((line) => oneLine(line, Infinity)).join('\n'),
+  }));
 
 const NUMBER = /^([-−]?)([$€£¥]?)(0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(\.\d+)?(%?)$/;
 const MAX_DIGITS = 15;

@@ -10,6 +10,8 @@ const WIDTH = { least: 9, most: 60 };
 /** Longer text is not wrapped, so that a row stays a few lines high. */
 const WRAPPED_CHARS = 240;
 const FIRST_OWN_FORMAT = 164;
+/** LibreOffice would show 1 and 0. */
+const TRUTH = '"TRUE";"TRUE";"FALSE"';
 const FILLS = { head: 'F4F1EA', flagged: 'FCEBDC', unknown: 'E7E6E6' };
 
 const OOXML = 'http://schemas.openxmlformats.org';
@@ -37,7 +39,7 @@ class Styles {
   private readonly formats = new Map<string, number>();
   private readonly styles = new Map([['<xf/>', 0]]);
 
-  of({ text, value, format, look }: Cell): number {
+  of({ text, value, look, format = typeof value === 'boolean' ? TRUTH : '' }: Cell): number {
     const formatId = format ? FIRST_OWN_FORMAT + numberIn(this.formats, format) : 0;
     // The first two fills are Excel's own.
     const fill = look ? 2 + Object.keys(FILLS).indexOf(look) : 0;
