@@ -137,6 +137,8 @@ export const reportSchema = statusSchema
     endedAt: z.string().nullable(),
     /** 1 for the first ending, and one more for each `extend`. */
     round: z.int(),
+    /** The folder that the run read, on the machine of its worker. */
+    root: z.string().optional(),
     timeline: z.array(stepSchema),
     sources: z.array(sourceReadSchema).optional(),
     /** What the run or its sub-agents tried to read and could not. */

@@ -24,9 +24,7 @@ export const columnInputSchema = z
   .strictObject(
     {
       name: label.refine((name) => name !== '__proto__', 'must be another name'),
-      /** Default: the name. */
       question: textSchema(8000).optional(),
-      /** Default: `choice` if there are choices, and otherwise `text`. */
       type: oneOf(COLUMN_TYPES).optional(),
       choices: z.array(label, { error: 'must be a list of texts' }).min(1, 'is empty').optional(),
     },
@@ -45,6 +43,7 @@ export const columnInputSchema = z
       ...(choices && { choices }),
     }),
   );
+/** `question` defaults to the name. `type` defaults to `choice` if there are choices, and otherwise to `text`. */
 export type ColumnInput = z.input<typeof columnInputSchema>;
 
 export const columnsSchema = z

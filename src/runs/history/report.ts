@@ -106,7 +106,11 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
   async function finish(result: RunResult, endedAt: string | null, link?: Link): Promise<Report> {
     if (result.survey && link) {
       const { state } = await readExecution(client, link);
-      const report = await withGrid(client, { ...result, startedAt, endedAt, round, timeline: [] }, state?.survey);
+      const report = await withGrid(
+        client,
+        { ...result, startedAt, endedAt, round, root: account.root, timeline: [] },
+        state?.survey,
+      );
       // Hashing every file is too slow for a grid that is being watched as it fills.
       for (const { cells } of (endedAt && report.survey?.rows) || [])
         for (const cell of Object.values(cells)) cell.citations = await withChanges(cell.citations, account.root);
@@ -126,6 +130,7 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
       startedAt,
       endedAt,
       round,
+      root: account.root,
       timeline: account.timeline,
       ...account.sources.list(),
       links: account.links.within(result.answer),
