@@ -57,7 +57,7 @@ export function checkAnswer(reply: Map<string, unknown>, column: SurveyColumn, c
   )
     return { value: null, citations: [], faults: [] };
 
-  const citations = quotes.slice(0, MAX_QUOTES).map((quote) => checker.checkQuote(quote, column, value));
+  const citations = checker.checkQuotes(quotes.slice(0, MAX_QUOTES), column, value);
   const failed = citations.filter(({ verified }) => !verified);
   const faults = [
     ...(fault ? [fault] : []),

@@ -27,6 +27,13 @@ const NUMERIC_DATE = /(?<![\d/.-])\d\d?([/-])\d\d?\1(?:\d{4}|\d\d)(?![/-]?\d)/g;
 const wholeWords = (words: string) =>
   String.raw`(?<![\p{L}\p{N}])${words.replace(/[\\^$.*+?()[\]{}|/]/g, '\\$&').replace(/\s+/g, '\\s+')}(?![\p{L}\p{N}])`;
 
+const withoutSigns = (text: string) => /[\p{L}\p{N}](.*[\p{L}\p{M}\p{N}])?/su.exec(text)?.[0] ?? '';
+
+function isNameIn(value: CellValue, words: string): boolean {
+  if ([value].flat().some((entry) => loosely(withoutSigns(String(entry))) === loosely(words))) return true;
+  return /\p{Lu}/u.test(words) && new RegExp(wholeWords(words), 'iu').test(showValue(value));
+}
+
 const isNear = (one: number, other: number) => Math.abs(one - other) <= Math.abs(one) * 1e-12;
 
 export class ItemChecker {
@@ -47,10 +54,21 @@ export class ItemChecker {
     return this.#lazyReading;
   }
 
-  checkQuote(quote: string, { name, question }: SurveyColumn, value: CellValue): Citation {
+  /**
+   * A word or two prove nothing about a sentence. They do prove a value that is those words, such as `Nevada`, and beside
+   * a full quote they do no harm, so there they are placed.
+   */
+  checkQuotes(quotes: string[], { name, question }: SurveyColumn, value: CellValue): Citation[] {
     const claim = `${question} ${name} ${showValue(value)}`;
-    const citation = this.#check(head(quote, MAX_QUOTE_CHARS), claim);
-    return (!citation.verified && !isLongEnough(quote) && this.#placeName(quote, value, claim)) || citation;
+    const citations = quotes.map((quote) => this.#check(head(quote, MAX_QUOTE_CHARS), claim));
+    const hasFullQuote = citations.some(({ verified, quote }) => verified && isLongEnough(quote));
+    return citations.map((citation) => {
+      const words = withoutSigns(citation.quote);
+      if (citation.verified || !words || isLongEnough(words) || !(hasFullQuote || isNameIn(value, words)))
+        return citation;
+      const placed = this.#place(words, claim);
+      return placed ? { ...placed, quote: citation.quote } : citation;
+    });
   }
 
   #check(quote: string, claim: string): Citation {
@@ -59,14 +77,9 @@ export class ItemChecker {
     return citation;
   }
 
-  /**
-   * A word or two prove nothing about a sentence, but they do prove a value that is those words, such as `Nevada`.
-   * They are checked together with their neighbours.
-   */
-  #placeName(name: string, value: CellValue, claim: string): Citation | undefined {
-    const pattern = wholeWords(name);
-    const isValue = [value].flat().some((entry) => loosely(String(entry)) === loosely(name));
-    if (!isValue && !(/\p{Lu}/u.test(name) && new RegExp(pattern, 'iu').test(showValue(value)))) return undefined;
+  /** Checks a few words together with their neighbours. */
+  #place(words: string, claim: string): Citation | undefined {
+    const pattern = wholeWords(words);
     const { text } = this.item;
     let tries = 0;
     for (const { index, 0: found } of text.matchAll(new RegExp(pattern, 'gu'))) {
@@ -77,7 +90,7 @@ export class ItemChecker {
       const inside = new RegExp(pattern, 'u').exec(context.slice(highlight.from));
       if (inside) {
         const from = highlight.from + inside.index;
-        return { ...citation, quote: name, highlight: { from, to: from + inside[0].length } };
+        return { ...citation, highlight: { from, to: from + inside[0].length } };
       }
       if (++tries === MAX_NAME_TRIES) break;
     }
@@ -88,7 +101,7 @@ export class ItemChecker {
   figureFaults(value: CellValue, column: SurveyColumn, citations: Citation[]): string[] {
     if (typeof value === 'number') return this.#numberFaults(value, column, citations);
     if (typeof value === 'boolean' || value === null || column.choices) return [];
-    const faults = [value].flat().flatMap((entry) => this.#unsupported(entry, column, citations));
+    const faults = [value].flat().flatMap((entry) => this.#unsupported(oneLine(entry, Infinity), column, citations));
     return faults.length === 0 && column.type === 'date' ? this.#dateFaults(String(value), citations) : faults;
   }
 

@@ -62,16 +62,15 @@ async function* repair(parts: Part[], questions: Questions, checker: ItemChecker
     const { reply, answers, window } = part;
     if ('problem' in reply)
       return reply.cut ? { part, window, request: repairRequest(questions, window, [reply.problem], true) } : [];
-    const faults = questions.columns.flatMap(({ name }, at) =>
-      answers[at]?.faults.length ? `${JSON.stringify(name)}: ${answers[at].faults.join('; ')}` : [],
+    const faulty = questions.columns.flatMap((column, at) =>
+      answers[at]?.faults.length ? { column, ...answers[at] } : [],
     );
-    if (faults.length === 0) return [];
-    const shown =
-      passagesOf(
-        answers.filter(({ faults }) => faults.length > 0),
-        window,
-      ) ?? window;
-    return { part, window: shown, request: repairRequest(questions, shown, faults, false) };
+    if (faulty.length === 0) return [];
+    const faults = faulty.map(({ column, faults }) => `${JSON.stringify(column.name)}: ${faults.join('; ')}`);
+    const passages = passagesOf(faulty, window);
+    // Beside a few passages, the other columns would be most of the request.
+    const asked = passages ? { ...questions, columns: faulty.map(({ column }) => column) } : questions;
+    return { part, window: passages ?? window, request: repairRequest(asked, passages ?? window, faults, false) };
   });
   if (repairs.length === 0) return;
   const replies = yield repairs.map(({ request }) => request);
@@ -105,7 +104,7 @@ async function* review(cells: Cell[], questions: Questions): Rounds<string | und
       title: '',
       heading,
     }));
-    return [{ n: at + 1, statement, evidence, under: [question], sources }];
+    return [{ n: at + 1, statement, evidence, under: [question], ...(sources.length > 0 && { sources }) }];
   });
   if (items.length === 0) return undefined;
   const batches = reviewBatches(items, review.model.window);

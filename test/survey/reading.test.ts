@@ -118,6 +118,12 @@ describe('a cell', () => {
     expect((await read(LAW, () => reply)).cell.check).toBe(check);
   });
 
+  test('may quote a short name beside a full quote', async () => {
+    const { cell } = await read(`${LAW} It binds Acme (“Buyer”).`, () => answer('Yes', LAW, '"Buyer")'));
+    const { context, highlight } = cell.citations[1];
+    expect([cell.check, context.slice(highlight.from, highlight.to)]).toEqual(['quoted', 'Buyer']);
+  });
+
   test.each(['contradicted', 'unsupported'])('that the review finds %s is flagged', async (verdict) => {
     const { cell } = await read(LAW, [answer('Ohio', LAW), `1: ${verdict}`]);
     expect(cell).toMatchObject({ check: 'flagged', review: verdict });

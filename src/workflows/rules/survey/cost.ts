@@ -12,21 +12,26 @@ const MIN_WINDOW_BYTES = 1000;
 /** Longer than nearly any clause, so that each lies whole in some window. */
 const MAX_OVERLAP_BYTES = 5000;
 /** Bounds on the reader's own words, and on what the API adds to a request. */
-export const RULES_BYTES = 2000;
+export const RULES_BYTES = 1200;
 export const FRAME_TOKENS = 300;
 /** Bounds on what a repair says of each column, and on what a review is shown of it. */
 export const FAULT_BYTES = 500;
 const REVIEWED_BYTES = 4000;
+const REVIEW_RULES_BYTES = 1200;
 const LIKELY_BYTES_PER_TOKEN = 4;
-const LIKELY_CELL = { replyTokens: 80, reviewTokens: 250 };
+const LIKELY_CELL = { replyTokens: 50, reviewTokens: 100 };
 const LIKELY_REPAIRS = 1.05;
+const LIKELY_CACHED_TOKENS = 1024;
 const BATCH_SHARE = 0.5;
 
+const tokensIn = (bytes: number) => Math.ceil(bytes / LIKELY_BYTES_PER_TOKEN);
 const prefixBytes = ({ columns, brief }: Questions) => RULES_BYTES + jsonBytes([columns, brief]);
 
 /** The room for a reply to a text of this size. Thinking takes from it too. */
 export function replyTokens({ columns, model, effort = 'low' }: Questions, bytes: number, factor = 1): number {
-  const wanted = (effort === 'low' ? 1500 : 8000) + columns.length * Math.min(500, 100 + Math.ceil(bytes / 4));
+  const quoting = (most: number) => Math.min(most, Math.ceil(bytes / 3));
+  const forLists = columns.some(({ type }) => type === 'list') ? quoting(4000) : 0;
+  const wanted = (effort === 'low' ? 1500 : 8000) + columns.length * (50 + quoting(200)) + forLists;
   return Math.min(wanted * factor, model.maxOutput, Math.floor(model.window / 3));
 }
 
@@ -46,7 +51,7 @@ export function planWindows(bytes: number, most: number): { count: number; size:
   return { count, size: Math.ceil((bytes - overlap) / count) + overlap, overlap };
 }
 
-/** What a request costs in a batch. */
+/** What a request costs in a batch. A review is never in one. */
 export const batchPrice = (spend: Spend): Spend => ({
   ...spend,
   usd: spend.usd * BATCH_SHARE,
@@ -60,31 +65,34 @@ export function itemCost(questions: Questions, { bytes }: Pick<Item, 'bytes'>, {
     const sum = { tokens: 0, usd: 0 };
     for (const [times, spend] of parts) {
       if (!spend || bytes === 0) continue;
-      const { tokens, usd } = toFunds(batch ? batchPrice(spend) : spend);
+      const { tokens, usd } = toFunds(spend);
       sum.tokens += Math.ceil(times * tokens);
       sum.usd += times * usd;
     }
     return sum;
   };
-  const input = prefixBytes(questions) + size + FRAME_TOKENS;
-  const read = worstCase(model, { input, output: replyTokens(questions, size), cached: true });
-  const faults = columns.length * FAULT_BYTES;
-  const repair = worstCase(model, { input: input + faults, output: replyTokens(questions, size, 2), cached: true });
-  const reviewed = prefixBytes(questions) + columns.length * Math.min(REVIEWED_BYTES, 2 * bytes + FAULT_BYTES);
+  const billed = (spend: Spend) => (batch ? batchPrice(spend) : spend);
+  const prefix = prefixBytes(questions);
+  const worstFor = (more: number, factor: number) =>
+    billed(
+      worstCase(model, {
+        input: prefix + size + FRAME_TOKENS + more,
+        output: replyTokens(questions, size, factor),
+        cached: true,
+      }),
+    );
+  const [read, repair] = [worstFor(0, 1), worstFor(columns.length * FAULT_BYTES, 2)];
+  const reviewed = prefix + REVIEW_RULES_BYTES + columns.length * Math.min(REVIEWED_BYTES, 2 * bytes + FAULT_BYTES);
   const worstReview = review && worstCase(review.model, { input: reviewed, output: verdictTokens(review.model) });
 
-  const likelyTokens = (count: number) => Math.ceil(count / LIKELY_BYTES_PER_TOKEN);
-  const likely = (by: Model, input: number, output: number) =>
-    priced(by, { input, output, cacheRead: 0, cacheWrite: 0 });
-  const likelyRead = likely(
-    model,
-    likelyTokens(prefixBytes(questions) + size),
-    columns.length * LIKELY_CELL.replyTokens,
-  );
-  const likelyReviewed = likelyTokens(review?.instruction.length ?? 0) + columns.length * LIKELY_CELL.reviewTokens;
+  const cacheRead = model.caches && tokensIn(prefix) >= LIKELY_CACHED_TOKENS ? tokensIn(prefix) : 0;
+  const output = columns.length * LIKELY_CELL.replyTokens;
+  const likelyRead = priced(model, { input: tokensIn(prefix + size) - cacheRead, cacheRead, cacheWrite: 0, output });
+  const input = tokensIn(REVIEW_RULES_BYTES) + columns.length * LIKELY_CELL.reviewTokens;
+  const likelyReview = review && priced(review.model, { input, cacheRead: 0, cacheWrite: 0, output: 100 });
   return {
-    tokens: likelyTokens(bytes),
-    likely: total([count * LIKELY_REPAIRS, likelyRead], [1, review && likely(review.model, likelyReviewed, 100)]),
+    tokens: tokensIn(bytes),
+    likely: total([count * LIKELY_REPAIRS, billed(likelyRead)], [1, likelyReview]),
     least: total([count, read]),
     worst: total([count, read], [count, repair], [1, worstReview]),
   };
