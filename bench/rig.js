@@ -20,6 +20,7 @@ const here = (name) => fileURLToPath(new URL(name, import.meta.url));
 /** Each takes its task queue as one more argument. */
 const WORKERS = {
   dogged: [here('../dist/cli/main.js'), 'worker', '--json', '--config', here('tools.js'), '--task-queue'],
+  plain: [here('../dist/cli/main.js'), 'worker', '--json', '--task-queue'],
   library: [here('library-worker.js')],
   baseline: [here('baseline-worker.js')],
 };
@@ -90,6 +91,16 @@ async function rigOn(address, env) {
       const start = (type, steps) =>
         client.workflow.start(type, { taskQueue, workflowId: randomUUID(), args: [steps] });
       return measure({ start, worker }).finally(worker.kill);
+    },
+
+    /** Runs `measure` with a fresh worker at `root`. Without a script, the model is the real one. */
+    async withSurveys({ root, script, keepRequests = false }, measure) {
+      const taskQueue = randomUUID();
+      const model = script && (await startScriptedModel(script, { keepRequests }));
+      const keys = Object.fromEntries(Object.entries(process.env).filter(([name]) => name.startsWith('ANTHROPIC_')));
+      const worker = await startWorker('plain', taskQueue, model?.env ?? keys, ['--root', root]);
+      const dogged = await connect({ client, taskQueue, root });
+      return measure({ dogged, model, worker, taskQueue }).finally(() => Promise.all([worker.kill(), model?.close()]));
     },
 
     /** Runs `measure` with fresh dogged workers and a scripted model. */
