@@ -1,4 +1,5 @@
 // `npm run bench [-- BEIR_FOLDER --only PART,PART --steps N --long N --runs N --files N --pdfs N --baseline CHECKOUT]`.
+// `--vectors FOLDER` keeps one collection's files and the local model's vectors for the next time.
 // docs/performance.md has the method.
 import { parseArgs } from 'node:util';
 import * as fleet from './fleet.js';
@@ -16,6 +17,7 @@ const { values, positionals } = parseArgs({
     files: { type: 'string', default: '50000' },
     pdfs: { type: 'string', default: '2000' },
     baseline: { type: 'string' },
+    vectors: { type: 'string' },
     only: { type: 'string' },
   },
 });
@@ -130,7 +132,7 @@ const parts = {
     target('Actions a step, 20 s model, with that setting', fixed(cost.actions, 1), 'at most 8', cost.actions <= 8);
   },
 
-  ...searchParts({ beir, files, pdfs, baseline: values.baseline }, target),
+  ...searchParts({ beir, files, pdfs, baseline: values.baseline, vectors: values.vectors }, target),
 };
 
 function printTable(heading, rows) {

@@ -1,8 +1,10 @@
 import { execFileSync } from 'node:child_process';
 import { appendFileSync, readdirSync, statSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Database from 'libsql';
 import { pathOf, toPdf, writeFiles } from './collection.js';
+import { withEmbeddingsServer } from './embeddings.js';
 import { withWorker } from './worker.js';
 
 const MARKER = 'xylophonist';
@@ -12,20 +14,22 @@ export const percentile = (values, share) => values.toSorted((a, b) => a - b)[Ma
 const discountedGain = (gains) => gains.slice(0, 10).reduce((sum, gain, rank) => sum + gain / Math.log2(rank + 2), 0);
 const repeated = (documents, length) => Array.from({ length }, (_, index) => documents[index % documents.length].text);
 
-/** Calls a tool until it no longer says that files are waiting. */
+/** Calls a tool until it no longer says that files or vectors are waiting. */
 async function untilComplete(worker, tool, args) {
   const started = performance.now();
   for (let calls = 1; ; calls++) {
     const output = await worker.call(tool, args);
-    if (!/not (indexed yet|converted to text yet|reached in time)/.test(output.note)) {
+    if (/by words only/.test(output.note)) throw new Error(output.note);
+    if (/by meaning covers/.test(output.note)) await sleep(2000);
+    else if (!/not (indexed yet|converted to text yet|reached in time)/.test(output.note)) {
       return { ...output, calls, ms: performance.now() - started };
     }
   }
 }
 
 /** nDCG@10 of the files in the order in which the tool's text shows them. */
-export function relevance(rig, { documents, queries }) {
-  return withWorker(rig, async (worker) => {
+export function relevance(rig, { documents, queries }, options) {
+  const measure = async (worker) => {
     writeFiles(worker.root, repeated(documents, documents.length), 'txt');
     const ids = new Map(documents.map(({ id }, index) => [pathOf(index, 'txt'), id]));
     let sum = 0;
@@ -35,7 +39,8 @@ export function relevance(rig, { documents, queries }) {
       sum += discountedGain(ranked) / discountedGain([...gains.values()].sort((a, b) => b - a));
     }
     return sum / queries.length;
-  });
+  };
+  return withWorker(rig, measure, options);
 }
 
 /** The floor: texts that are already in memory go into one table, in one transaction. */
@@ -72,6 +77,22 @@ export function scale(rig, { documents, queries }, files) {
     if (!afterChange.text.includes(changed)) throw new Error('The search missed the changed file.');
     return { bare, first, searches, afterChange, peakMiB };
   });
+}
+
+/** Each text is made to differ in every sentence, since a vector is made only once for a text. */
+export function scaleWithVectors(rig, { documents, queries }, files) {
+  const measure = async (worker) => {
+    const texts = repeated(documents, files).map((text, index) => text.replace(/\.\s/g, ` ${index}$&`));
+    writeFiles(worker.root, texts, 'txt');
+    await untilComplete(worker, 'search_files', { query: MARKER });
+    const searches = [];
+    for (const { text: query } of queries.slice(0, TIMED_QUERIES)) {
+      const before = worker.usage().cpuMs;
+      searches.push({ ...(await worker.call('search_files', { query })), cpuMs: worker.usage().cpuMs - before });
+    }
+    return { searches, peakMiB: worker.usage().peakMiB };
+  };
+  return withEmbeddingsServer((embeddings) => withWorker(rig, measure, { embeddings }));
 }
 
 export function grepTwice(rig, { documents }, count) {

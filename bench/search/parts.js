@@ -11,7 +11,7 @@ const ms = (value) => `${value.toFixed(0)} ms`;
 const seconds = (value) => `${(value / 1000).toFixed(1)} s`;
 const mib = (value) => `${value.toFixed(0)} MiB`;
 
-export function searchParts({ beir, files, pdfs, baseline }, target) {
+export function searchParts({ beir, files, pdfs, baseline, vectors }, target) {
   const collection = () => (beir ? readBeir(beir) : generateCollection());
   const ratio = (figure, ours, theirs, unit, most) =>
     target(
@@ -21,11 +21,40 @@ export function searchParts({ beir, files, pdfs, baseline }, target) {
       ours <= most * theirs,
     );
 
+  const both = (wall, cpu) => `${ms(wall)} (processor ${ms(cpu)})`;
+  function searchTimes(figure, searches) {
+    for (const [name, share] of Object.entries({ median: 0.5, '95th percentile': 0.95 })) {
+      const [wall, cpu] = ['ms', 'cpuMs'].map((field) =>
+        measure.percentile(
+          searches.map((search) => search[field]),
+          share,
+        ),
+      );
+      target(`${figure}, ${name}`, both(wall, cpu), 'under 300 ms', wall < 300);
+    }
+  }
+
   return {
     async relevance(rig) {
       if (!beir) return console.error("Skipped: give a folder in BEIR's layout as an argument.");
       const ndcg = await measure.relevance(rig, await collection());
-      target('nDCG@10 through search_files', ndcg.toFixed(3), 'at least 0.68 on SciFact', ndcg >= 0.68);
+      target('nDCG@10 through search_files, by words', ndcg.toFixed(3), 'at least 0.68 on SciFact', ndcg >= 0.68);
+      if (!process.env.DOGGED_MODELS)
+        return console.error('Skipped by meaning: set DOGGED_MODELS. Nothing is fetched.');
+      const kept = vectors && resolve(vectors);
+      const fused = await measure.relevance(rig, await collection(), { embeddings: 'local', kept });
+      target('The same by words and meaning', fused.toFixed(3), 'at least 0.72 on SciFact', fused >= 0.72);
+    },
+
+    async meaning(rig) {
+      const { searches, peakMiB } = await measure.scaleWithVectors(rig, await collection(), files);
+      searchTimes(`A search of ${files} files with vectors`, searches);
+      target(
+        'Memory of the worker and its index process, with vectors',
+        mib(peakMiB),
+        'under 1024 MiB',
+        peakMiB < 1024,
+      );
     },
 
     async index(rig) {
@@ -35,15 +64,7 @@ export function searchParts({ beir, files, pdfs, baseline }, target) {
       const { bare, first, searches, afterChange, peakMiB } = await measure.scale(rig, texts, files);
       ratio(`First index of ${files} files over a bare FTS5 load`, first.ms, bare.ms, seconds, 5);
       ratio('The same in processor time', first.cpuMs, bare.cpuMs, seconds, 5);
-      const at = (share, field) =>
-        measure.percentile(
-          searches.map((search) => search[field]),
-          share,
-        );
-      const both = (wall, cpu) => `${ms(wall)} (processor ${ms(cpu)})`;
-      for (const [name, share] of Object.entries({ median: 0.5, '95th percentile': 0.95 })) {
-        target(`A search, ${name}`, both(at(share, 'ms'), at(share, 'cpuMs')), 'under 300 ms', at(share, 'ms') < 300);
-      }
+      searchTimes('A search', searches);
       target(
         'A search after one file changed',
         both(afterChange.ms, afterChange.cpuMs),

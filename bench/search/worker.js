@@ -24,11 +24,11 @@ function usage(pid) {
   };
 }
 
-/** Runs `measure` with a fresh `dogged worker`, an empty root and an empty cache. */
-export async function withWorker(rig, measure, { checkout = CHECKOUT, probe = true } = {}) {
+/** Runs `measure` with a fresh `dogged worker`, an empty root and an empty cache, or the cache in the folder `kept`. */
+export async function withWorker(rig, measure, { checkout = CHECKOUT, probe = true, embeddings = 'off', kept } = {}) {
   const scratch = mkdtempSync(join(tmpdir(), 'dogged-bench-'));
-  const [root, cache] = [join(scratch, 'root'), join(scratch, 'cache')];
-  mkdirSync(root);
+  const [root, cache] = ['root', 'cache'].map((name) => join(kept ?? scratch, name));
+  mkdirSync(root, { recursive: true });
   const model = await startScriptedModel(() => 'No run is started.');
   const inherited = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|TEMPORAL|OTEL)_/.test(name));
   const args = ['worker', '--json', '--task-queue', randomUUID(), ...(probe ? ['--config', PROBE] : [])];
@@ -39,7 +39,7 @@ export async function withWorker(rig, measure, { checkout = CHECKOUT, probe = tr
       ...model.env,
       DOGGED_HOME: join(scratch, 'home'),
       XDG_CACHE_HOME: cache,
-      DOGGED_EMBEDDINGS: 'off',
+      DOGGED_EMBEDDINGS: embeddings,
       TEMPORAL_ADDRESS: rig.client.connection.options.address,
     },
     stdio: ['ignore', 'pipe', 'pipe', 'ipc'],

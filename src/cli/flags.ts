@@ -143,6 +143,11 @@ export function metricsOptions(): Option[] {
   ]);
 }
 
+export const embeddingOptions = () => [
+  new Option('--embeddings <local|off|url>', 'what searches files by meaning (default: local; env: DOGGED_EMBEDDINGS)'),
+  new Option('--embeddings-model <id>', "that server's model"),
+];
+
 export function servingOptions(): Option[] {
   return grouped('Worker options:', [
     domainOption(),
@@ -151,6 +156,7 @@ export function servingOptions(): Option[] {
     new Option('--open-web', 'let a run that has read private material use the web without approval'),
     new Option('--mcp <file>', 'JSON with "mcpServers"'),
     new Option('--searxng-url <url>', 'search with this SearXNG (env: DOGGED_SEARXNG_URL)'),
+    ...embeddingOptions(),
     new Option('--helper-model <id>', "for searches, focus and review (default: the provider's)"),
     count('--max-model-calls <n>', 'model calls at once (default: 32)'),
     new Option('--stall-timeout <duration>', 'retry a stream that is silent this long (default: 2m)'),

@@ -9,6 +9,7 @@ import {
   configOption,
   count,
   domainOption,
+  embeddingOptions,
   hostOption,
   idOption,
   jsonOption,
@@ -169,6 +170,7 @@ function addUpkeep(program: Command): void {
   ]).action(async (flags) => (await import('./commands/doctor.js')).doctor(flags));
   add(program, 'index', "build or refresh the root's search index ahead of time", [
     new Option('--root <dir>', 'the folder to index (default: the current one)'),
+    ...embeddingOptions(),
   ]).action(async (flags) => (await import('./commands/index.js')).index(flags));
   add(program, 'up', 'start the embedded Temporal server', [
     new Option('--switch', 'back up its runs, test them on the `temporal` now installed, and move them to it'),

@@ -19,7 +19,9 @@ type Terms = Record<string, string>;
 /** The options that give a run nothing. Any other is a term, so a new one is covered unless it is named here. */
 const NO_TERMS = /^(root|taskQueue|prices|helperModel|maxModelCalls|(stall|heartbeat)Timeout|metrics\w+|onRunLog)$/;
 /** Keys, and the addresses that a run's text is sent to. */
-const VARIABLES = /^(ANTHROPIC_|OPENAI_|OTEL_|DOGGED_WEBHOOK_SECRET$|(HTTPS?|ALL)_PROXY$)/i;
+const VARIABLES = /^(ANTHROPIC_|OPENAI_|OTEL_|DOGGED_EMBEDDINGS|DOGGED_WEBHOOK_SECRET$|(HTTPS?|ALL)_PROXY$)/i;
+/** Only a server gets any text. */
+const staysHere = (name: string, value: string) => /embeddings$/i.test(name) && /^"(local|off)"$/i.test(value);
 const RENEW_MS = 5000;
 /** A live pid proves nothing, as pids are reused. */
 const STALE_MS = 60_000;
@@ -39,7 +41,8 @@ export function termsOf(options: object, env = process.env): Terms {
     ...Object.entries(options).filter(([name]) => !NO_TERMS.test(name)),
     ...variables.map(([name, value]) => [name.toUpperCase(), value?.trim()] as const),
   ].map(([name, value]) => [name, stringify(value, comparable) ?? ''] as const);
-  return Object.fromEntries(given.filter(([, value]) => !['', '""', 'false', 'null', '[]', '{}'].includes(value)));
+  const isEmpty = (value: string) => ['', '""', 'false', 'null', '[]', '{}'].includes(value);
+  return Object.fromEntries(given.filter(([name, value]) => !isEmpty(value) && !staysHere(name, value)));
 }
 
 const isOption = (term: string) => /^[a-z]/.test(term);

@@ -32,6 +32,10 @@ const settingsSchema = z.strictObject({
   searxngUrl: anyText.optional(),
   /** The program that shows pages that need JavaScript, or `off`. Default: an installed Chrome, Chromium or Edge. */
   browser: z.string().trim().min(1, 'is empty').optional(),
+  /** What searches files by meaning: `local` (the default), `off`, or the URL of a server, which is sent their text. */
+  embeddings: anyText.optional(),
+  /** That server's model. */
+  embeddingsModel: anyText.optional(),
   /** Overrides the built-in prices, for runs that begin on this worker. */
   prices: pricesSchema.optional(),
   /** The cheap model behind `web_search`, `focus` and the review: one id, or one for each provider. */

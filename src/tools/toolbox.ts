@@ -56,11 +56,11 @@ function withoutLengthLimits(tool: Tool): Tool {
 }
 
 async function open(
-  { root = '.', allowSecrets, tools: own = [], mcpServers, ...web }: ToolboxOptions,
+  { root = '.', allowSecrets, tools: own = [], mcpServers, ...settings }: ToolboxOptions,
   activities: string[],
 ): Promise<Toolbox> {
   const folder = new Root(root, allowSecrets ?? false);
-  const files = openFileTools(folder);
+  const files = openFileTools(folder, settings);
   const sql = openSqlTool(folder);
   const closeBuiltIn = () => {
     sql.close();
@@ -68,7 +68,7 @@ async function open(
   };
   try {
     const optional = [...(await gitTools(folder)), sql.tool].map((tool) => ({ ...tool, optional: true }));
-    const builtIn = [...files.tools, ...optional, calculateTool, ...webTools(web, allowSecrets)];
+    const builtIn = [...files.tools, ...optional, calculateTool, ...webTools(settings, allowSecrets)];
     // The user's names win, so that a new built-in tool breaks no program and no stored run.
     const users = [...checkOwn(own).map(({ name }) => name), ...activities];
     const ours = builtIn.filter(({ name }) => !users.includes(name)).map(withoutLengthLimits);

@@ -9,6 +9,7 @@ import { type Root, reasonFor } from '../files/root.js';
 import { failedConversion, gapIn, isPartial, type Skip } from '../files/skipped.js';
 import { isBelow } from '../files/walk.js';
 import { maskSecrets } from '../secrets/mask.js';
+import type { Meaning } from './meaning/index.js';
 import type { Coverage, Found, Progress, Search } from './protocol.js';
 import { rank } from './rank.js';
 import { type Scan, Scanner } from './scanner.js';
@@ -68,6 +69,7 @@ export class Indexer {
   readonly #root: Root;
   readonly #store: Store;
   readonly #scanner: Scanner;
+  readonly #meaning: Meaning | undefined;
   readonly #onFailure: (error: unknown) => void;
   #tree: Pick<Scan, 'files' | 'skipped'> = { files: [], skipped: [] };
   /** A file that is not indexed yet is in one of these three. */
@@ -82,9 +84,10 @@ export class Indexer {
   #wanted = '.';
 
   /** `onFailure` gets the errors of work that no call is waiting for. */
-  constructor(root: Root, store: Store, onFailure: (error: unknown) => void) {
+  constructor(root: Root, store: Store, meaning: Meaning | undefined, onFailure: (error: unknown) => void) {
     this.#root = root;
     this.#store = store;
+    this.#meaning = meaning;
     this.#scanner = new Scanner(root, store);
     this.#onFailure = onFailure;
   }
@@ -102,7 +105,7 @@ export class Indexer {
   async build(): Promise<Coverage> {
     await this.#scanner.refresh(true, (scan) => this.#apply(scan));
     while (this.isBuilding) await sleep(POLL_MS);
-    return this.#coverage('.');
+    return { ...this.#coverage('.'), vectors: await this.#meaning?.finish() };
   }
 
   async search(search: Search): Promise<Found> {
@@ -112,7 +115,19 @@ export class Indexer {
     await this.#scanner.refresh(search.rescan || this.#needsScan, (scan) => this.#apply(scan));
     const until = Math.max(this.#buildStarted + waitMs, performance.now() + waitMs * LATER_WAIT_SHARE);
     while (performance.now() < until && !this.#pending(path).next().done) await sleep(POLL_MS);
-    return this.#store.snapshot(() => ({ ...rank(this.#store, search), ...this.#coverage(path) }));
+    const wordings = [...new Set([search.query, ...(search.also ?? [])])];
+    const queries = await this.#meaning?.embedQueries(wordings);
+    if (!this.isBuilding) this.#meaning?.dropUnusedOnce();
+    return this.#store.snapshot(() => {
+      const meaning = queries && this.#meaning?.search(queries, path);
+      return {
+        ...rank(this.#store, search, wordings, meaning?.matches),
+        ...this.#coverage(path),
+        vectors: meaning?.coverage,
+        usedMeaning: Boolean(meaning?.matches.length),
+        languages: this.#store.namedLanguages(path),
+      };
+    });
   }
 
   *#pending(folder: string): Generator<string> {
@@ -173,6 +188,7 @@ export class Indexer {
       await nextTurn();
     }
     this.#isReading = false;
+    this.#meaning?.wake();
   }
 
   /** The last is converted first: what is being searched, pictures after other documents, and small before large. */
@@ -190,6 +206,7 @@ export class Indexer {
         .then((record) => {
           if (this.#tree.files.includes(document.path)) this.#store.add([record]);
           this.#converting.delete(document.path);
+          this.#meaning?.wake();
           this.#convertDocuments();
         })
         .catch(this.#onFailure);

@@ -74,7 +74,7 @@ function score(pieces: Piece[]): number {
 }
 
 /** The run of sentences or lines that has most of the words, in about `room` characters with `perLine` for each line. */
-function bestSnippet(lines: Line[], words: string[], room: number, perLine: number) {
+function bestSnippet({ lines, words, isByMeaning }: ReadHit, room: number, perLine: number) {
   const sought = new Set(words);
   const pieces = lines.flatMap((line, index) => splitLine(line, lines[index - 1], sought, room - perLine));
   const isBlank = ({ of, from, to, words }: Piece) =>
@@ -94,7 +94,8 @@ function bestSnippet(lines: Line[], words: string[], room: number, perLine: numb
     if (runScore > bestScore) [best, bestScore] = [run, runScore];
   }
   const lastMatch = best.findLastIndex((piece) => piece.words.length > 0);
-  best = best.slice(0, Math.max(0, lastMatch) + 1 + CONTEXT_PIECES);
+  // What was found by meaning may be anywhere in it.
+  if (!isByMeaning) best = best.slice(0, Math.max(0, lastMatch) + 1 + CONTEXT_PIECES);
   const shown = new Map<Line, { from: number; to: number }>();
   for (const { of, from, to } of best.slice(0, best.findLastIndex((piece) => !isBlank(piece)) + 1)) {
     shown.set(of, { from: shown.get(of)?.from ?? from, to });
@@ -142,9 +143,10 @@ export async function readHit(root: Root, hit: Hit, signal: AbortSignal): Promis
 
 export function presentHits(hits: ReadHit[], caveat: string | undefined, maxChars: number): ToolOutput {
   const share = (maxChars - (caveat?.length ?? 0) - maxChars / 20) / hits.length - MARKS_CHARS;
-  const passages = hits.map(({ path, hash, regions, lines, line, words }) => {
+  const passages = hits.map((hit) => {
+    const { path, hash, regions, line } = hit;
     const label = `${path}:${line}:\n`.length;
-    const snippet = bestSnippet(lines, words, Math.min(share, SNIPPET_CHARS + 4 * label), label);
+    const snippet = bestSnippet(hit, hit.isByMeaning ? share : Math.min(share, SNIPPET_CHARS + 4 * label), label);
     // A file of blank lines is found by its name.
     return (snippet.length > 0 ? snippet : [{ line, content: '' }]).map((shown) => ({ ...shown, path, hash, regions }));
   });

@@ -1,8 +1,10 @@
 // The entry point of the index process. SQLite blocks, and a damaged file can crash it, so it stays out of the worker.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Root } from '../files/root.js';
-import { removeUnusedIndexes } from './folders.js';
+import { removeUnusedIndexes, vectorsFolder } from './folders.js';
 import { Indexer } from './indexer.js';
+import { Meaning } from './meaning/index.js';
+import { readEmbeddings } from './meaning/settings.js';
 import { DAMAGED, type Reply, type Request } from './protocol.js';
 import { Store } from './store.js';
 
@@ -25,13 +27,13 @@ function fail(error: unknown): never {
 }
 
 /** SQLite does not wait its turn when two processes set up a new database at once. */
-async function openStore(attempt = 1): Promise<Store> {
+async function open<Opened>(create: () => Opened, attempt = 1): Promise<Opened> {
   try {
-    return new Store(indexFolder);
+    return create();
   } catch (error) {
     if (!codeOf(error).startsWith('SQLITE_BUSY') || attempt === OPEN_ATTEMPTS) throw error;
     await sleep(Math.random() * 100);
-    return openStore(attempt + 1);
+    return open(create, attempt + 1);
   }
 }
 
@@ -39,14 +41,26 @@ process.on('uncaughtException', fail).on('disconnect', () => process.exit());
 // Ctrl-C reaches the whole process group, and the worker may still have calls to finish.
 process.on('SIGINT', () => {});
 
-const opened = openStore().then((store) => new Indexer(new Root(rootFolder, false), store, fail));
+const embeddings = readEmbeddings({});
+const opened = open(() => new Store(indexFolder)).then(async (store) => {
+  const folder = embeddings && vectorsFolder(rootFolder, embeddings);
+  const meaning = folder ? await open(() => new Meaning(store, embeddings, folder, fail)) : undefined;
+  void removeUnusedIndexes([indexFolder, folder ?? indexFolder]);
+  return { meaning, indexer: new Indexer(new Root(rootFolder, false), store, meaning, fail) };
+});
 
-const idle = setInterval(async () => (await opened).isBuilding || process.exit(), IDLE_MS);
+const idle = setInterval(async () => {
+  const { indexer, meaning } = await opened;
+  if (!indexer.isBuilding && !meaning?.progress) process.exit();
+}, IDLE_MS);
 
 process.on('message', async ({ id, search }: Request) => {
   idle.refresh();
-  const indexer = await opened;
-  const reporting = setInterval(() => indexer.isBuilding && send({ progress: indexer.progress }), PROGRESS_MS);
+  const { indexer, meaning } = await opened;
+  const reporting = setInterval(() => {
+    const progress = indexer.isBuilding ? indexer.progress : !search && meaning?.progress;
+    if (progress) send({ progress });
+  }, PROGRESS_MS);
   try {
     send({ id, result: await (search ? indexer.search(search) : indexer.build()) });
   } catch (error) {
@@ -56,6 +70,3 @@ process.on('message', async ({ id, search }: Request) => {
     clearInterval(reporting);
   }
 });
-
-await opened;
-await removeUnusedIndexes(indexFolder);

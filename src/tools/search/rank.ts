@@ -1,96 +1,80 @@
+// Puts words, meaning and the wordings of a query together. No weight here is fitted to a collection.
+import { type Scores, WordSearch } from './by-words.js';
+import type { Matches } from './meaning/index.js';
 import type { Found, Hit, Search } from './protocol.js';
-import { PASSAGE_BITS, type Store } from './store.js';
-import { queryWords, splitWords } from './words.js';
+import { fileOf, type Store } from './store.js';
 
-const MAX_WORDS = 200;
-const CANDIDATES = 500;
-/** Words that stand together count for more. This is the ratio of Metzler and Croft's sequential dependence model. */
-const PAIR_WEIGHT = 0.1 / 0.85;
-/** Only English is stemmed. A word of another language is also sought without its last letters. */
-const ENDING_LETTERS = 2;
-const STEM_LETTERS = 5;
-/** Question words are rare in documents, so BM25 would take them for telling ones. */
-const STOP_WORDS = new Set(
-  `a about an and are as at be been but by can could did do does for from had has have how i if in into is it its of on
-  or s should so than that the their them then there these they this those to was we were what when where which who whom
-  why will with would you`.split(/\s+/),
-);
+/** Scores are scaled between those of the first file and of this one. */
+const DEPTH = 100;
+/** More than words and meaning can add up to. */
+const EXACT = 3;
 
-const FILE_ID = `(passages.rowid >> ${PASSAGE_BITS})`;
-/** ?1 is an FTS5 expression, ?2 the path searched and ?3 a list of files to leave out. */
-const MATCHING = `passages MATCH ?1
-  AND (?2 = '.' OR ${FILE_ID} IN (SELECT id FROM files WHERE path = ?2 OR path > ?2 || '/' AND path < ?2 || '0'))
-  AND (?3 = '[]' OR ${FILE_ID} NOT IN (SELECT value FROM json_each(?3)))`;
+const inOrder = (scores: Scores) => [...scores].sort((a, b) => b[1] - a[1]).map(([id]) => id);
 
-interface Scored {
-  id: number;
-  /** The lower the better. */
-  score: number;
+/** The best passage of each file, best first, and the others. */
+function byFile(scores: Scores): [best: number[], others: number[]] {
+  const best = new Map<number, number>();
+  const others = inOrder(scores).filter((id) => best.has(fileOf(id)) || !best.set(fileOf(id), id));
+  return [[...best.values()], others];
 }
 
-const fileOf = ({ id }: Scored) => Math.floor(id / 2 ** PASSAGE_BITS);
-/** A word holds only letters and digits, so in quotes it is never syntax. */
-const phrase = (...words: string[]) => `"${words.join(' ')}"`;
-
-function withoutEnding(word: string): string[] {
-  const letters = [...word];
-  if (letters.length < STEM_LETTERS || /\p{N}/u.test(word)) return [];
-  return [`${phrase(letters.slice(0, Math.max(STEM_LETTERS - 1, letters.length - ENDING_LETTERS)).join(''))}*`];
+/** From 0 to 1. `low` is 0 in a short list, and `high` is 1 if no score reaches it. */
+function scaled(scores: Scores, [low, high]: readonly [number, number]): Scores {
+  const [best] = byFile(scores);
+  const top = Math.max(high, scores.get(best[0] ?? -1) ?? 0);
+  const base = scores.get(best[DEPTH] ?? -1) ?? low;
+  const scale = (score: number) => (top > base ? Math.max(0, (score - base) / (top - base)) : Number(score >= top));
+  return new Map(inOrder(scores).map((id) => [id, scale(scores.get(id) ?? 0)]));
 }
 
-/** FTS5 expressions for the query's words and for its pairs of neighbours. */
-function parseQuery(query: string, occurs: (expression: string) => boolean) {
-  const all = queryWords(query);
-  const telling = all.filter((word) => !STOP_WORDS.has(word));
-  const words = [...new Set(telling.length > 0 ? telling : all)].slice(0, MAX_WORDS);
-  const absent: string[] = [];
-  const terms = words.flatMap((word) => {
-    const isThere = occurs(phrase(word));
-    if (!isThere) absent.push(word);
-    const mayBeInflected = !/^[a-z]+$/.test(word) || (!isThere && word.length > STEM_LETTERS + ENDING_LETTERS);
-    return [phrase(word), ...(mayBeInflected ? withoutEnding(word) : [])];
-  });
-  const pairs = all.flatMap((word, at) => {
-    const next = all[at + 1] ?? '';
-    return words.includes(word) && words.includes(next) ? phrase(word, next) : [];
-  });
-  return { terms: terms.join(' OR '), pairs: [...new Set(pairs)].slice(0, MAX_WORDS).join(' OR '), absent };
-}
-
-function describe(store: Store, { id }: Scored, terms: string): Hit[] {
-  const sql = `SELECT path, version, line, col AS "column", length, highlight(passages, 0, char(1), char(2)) AS marked
-    FROM passages CROSS JOIN files ON files.id = ${FILE_ID} WHERE passages MATCH ? AND passages.rowid = CAST(? AS INTEGER)`;
-  return store.all<Hit & { marked: string }>(sql, terms, id).map(({ marked, ...hit }) => {
-    const matched = marked.split('\x01').slice(1);
-    return { ...hit, words: [...new Set(matched.flatMap((text) => splitWords(text.split('\x02', 1).join())))] };
-  });
-}
-
-/** The best passage of each file by BM25, best first, and further passages if there are too few files. */
-export function rank(store: Store, { query, path, limit }: Search): Pick<Found, 'hits' | 'absent'> {
-  const occurs = (expression: string) =>
-    store.all(`SELECT 1 FROM passages WHERE ${MATCHING} LIMIT 1`, expression, path, '[]').length > 0;
-  const { terms, pairs, absent } = parseQuery(query, occurs);
-  const bestOfFile = new Map<number, Scored>();
-  const others: Scored[] = [];
-  const best = (expression: string) =>
-    store.all<Scored>(
-      `SELECT rowid AS id, bm25(passages) AS score FROM passages WHERE ${MATCHING} ORDER BY 2 LIMIT ${CANDIDATES}`,
-      expression,
-      path,
-      JSON.stringify([...bestOfFile.keys()]),
-    );
-
-  // A few long files can fill the list of candidates, so the search goes on without them.
-  for (let mayBeMore = true; mayBeMore && bestOfFile.size < limit; ) {
-    const bonus = new Map(pairs ? best(pairs).map(({ id, score }) => [id, PAIR_WEIGHT * score]) : []);
-    const candidates = best(terms).map(({ id, score }) => ({ id, score: score + (bonus.get(id) ?? 0) }));
-    for (const passage of candidates.sort((a, b) => a.score - b.score)) {
-      if (bestOfFile.has(fileOf(passage))) others.push(passage);
-      else bestOfFile.set(fileOf(passage), passage);
-    }
-    mayBeMore = candidates.length === CANDIDATES;
+/** The scores for one wording, and the piece to show of each passage that owes more to meaning than to words. */
+function fuse(search: WordSearch, matches: Matches | undefined) {
+  const raw = search.scores();
+  const pieces = new Map<number, number>();
+  if (!matches) return { scores: raw, pieces };
+  const [words, meaning] = [scaled(raw, [0, 0]), scaled(matches.scores, matches.range)];
+  const [exact, literal] = [search.exact(raw), search.literal()];
+  const scores: Scores = new Map();
+  for (const id of new Set([...words.keys(), ...meaning.keys()])) {
+    const [byWords, byMeaning] = [words.get(id) ?? 0, meaning.get(id) ?? 0];
+    // Words count for both where a vector is missing, or says nothing of what is sought.
+    const stoodIn = literal.has(id) || !matches.covers(id) ? byWords : 0;
+    scores.set(id, exact.has(id) ? EXACT + byWords : byWords + Math.max(byMeaning, stoodIn));
+    const isByMeaning = !words.has(id) || (byMeaning > byWords && !exact.has(id) && !literal.has(id));
+    if (isByMeaning) pieces.set(id, matches.pieces.get(id) ?? 0);
   }
-  const chosen = [...bestOfFile.values(), ...others].slice(0, limit).sort((a, b) => a.score - b.score);
-  return { hits: chosen.flatMap((passage) => describe(store, passage, terms)), absent };
+  return { scores, pieces };
+}
+
+function locate(store: Store, id: number, piece: number | undefined): Omit<Hit, 'words' | 'isByMeaning'>[] {
+  const sql = `SELECT path, version, line, col AS "column", length FROM files, ${piece ? 'pieces' : 'passages'} AS part
+    WHERE files.id = ? AND part.rowid = CAST(? AS INTEGER)`;
+  return store.all(sql, fileOf(id), piece ?? id);
+}
+
+/** The best passage of each file, best first, and further passages if there are too few files. */
+export function rank(
+  store: Store,
+  { path, limit }: Search,
+  wordings: string[],
+  matches: Matches[] = [],
+): Pick<Found, 'hits' | 'absent'> {
+  const searches = wordings.map((query) => new WordSearch(store, { query, path, limit }));
+  const lists = searches.map((search, at) => fuse(search, matches[at]));
+  // Wordings are joined by place, so that the one translation that fits is not outvoted.
+  const places: Scores = new Map();
+  for (const { scores } of lists) {
+    const order = byFile(scores).flat();
+    for (const [place, id] of order.entries()) places.set(id, (places.get(id) ?? 0) + 1 / (1 + place));
+  }
+  const chosen = new Set(byFile(places).flat().slice(0, limit));
+  const hits = inOrder(lists.length === 1 && lists[0] ? lists[0].scores : places)
+    .filter((id) => chosen.has(id))
+    .flatMap((id) => {
+      const best = lists.reduce((a, b) => ((b.scores.get(id) ?? -1) > (a.scores.get(id) ?? -1) ? b : a));
+      const piece = best.pieces.get(id);
+      const words = [...new Set(searches.flatMap((search) => search.wordsIn(id)))];
+      return locate(store, id, piece).map((place) => ({ ...place, words, isByMeaning: piece !== undefined }));
+    });
+  return { hits, absent: searches.flatMap(({ absent }) => absent) };
 }

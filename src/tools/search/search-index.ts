@@ -2,7 +2,8 @@ import { rmSync } from 'node:fs';
 import { builtFile, Child, Ended, keepingAlive } from '../../platform/children.js';
 import { ToolError } from '../../schema/errors.js';
 import { oneLine } from '../../workflows/rules/text.js';
-import { indexFolder } from './folders.js';
+import { indexFolder, vectorsFolder } from './folders.js';
+import type { Embeddings } from './meaning/settings.js';
 import {
   type Coverage,
   DAMAGED,
@@ -32,8 +33,13 @@ export class SearchIndex {
   #running?: { child: Child; cause: Promise<string> };
   #lastId = 0;
   #isClosed = false;
+  #wasDamaged = false;
 
-  constructor(root: string) {
+  /** Without `embeddings`, it goes by words alone. */
+  constructor(
+    root: string,
+    readonly embeddings?: Embeddings,
+  ) {
     this.#root = root;
   }
 
@@ -56,10 +62,21 @@ export class SearchIndex {
 
   #start() {
     const folder = indexFolder(this.#root);
-    const child = Child.process(PROCESS, [this.#root, folder], { env: process.env, execArgv: NODE_FLAGS });
+    const { embeddings } = this;
+    const env = {
+      ...process.env,
+      DOGGED_EMBEDDINGS: embeddings?.source ?? 'off',
+      DOGGED_EMBEDDINGS_MODEL: embeddings?.model,
+    };
+    const child = Child.process(PROCESS, [this.#root, folder], { env, execArgv: NODE_FLAGS });
     const cause = child.ended.then(({ status, message }) => {
       this.#running = undefined;
-      if (DAMAGE.includes(status)) rmSync(folder, { recursive: true, force: true });
+      if (DAMAGE.includes(status)) {
+        // The vectors cost far more, so they go only if a new index did not help.
+        const damaged = this.#wasDamaged && embeddings ? vectorsFolder(this.#root, embeddings) : folder;
+        rmSync(damaged, { recursive: true, force: true });
+        this.#wasDamaged = !this.#wasDamaged;
+      }
       return message || `its process ended (${status})`;
     });
     return { child, cause: cause.catch(({ message }: Error) => message) };

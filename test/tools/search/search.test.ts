@@ -91,6 +91,44 @@ describe('words', () => {
   });
 });
 
+describe('languages', () => {
+  const search = searcher({
+    de: `${'Über die Zukunft der Gemeinde wird noch beraten.\n'.repeat(30)}Die alten Häuser stehen leer.`,
+    fr: 'Les chevaux courent vite.',
+    es: 'La empresa despidió a doscientos trabajadores en la planta de Sevilla.',
+    it: 'Il consiglio ha deciso di chiudere le fabbriche entro la fine del prossimo anno.',
+    nl: 'De raad van bestuur heeft besloten de boeken aan het einde van het jaar te sluiten.',
+    sv: 'Styrelsen har beslutat att säga upp avtalen med leverantörerna från och med nästa år.',
+    'en/corn': 'The corn was sold with the horse.',
+    'en/horses': 'Horses and horses, and a pony.',
+    'en/code.ts': 'export const limit = (value: number) => Math.min(value, MAX_VALUE);',
+  });
+
+  test.each([
+    ['Haus', 'de:31:'],
+    ['cheval', 'fr:1:'],
+    ['trabajadoras', 'es:1:'],
+    ['decisa', 'it:1:'],
+    ['boek', 'nl:1:'],
+    ['avtalet', 'sv:1:'],
+  ])('%s finds another form of it', async (query, start) => {
+    const { text, note } = await search({ query });
+    expect([text.slice(0, start.length), note]).toEqual([start, expect.not.stringContaining('No passage has')]);
+  });
+
+  test('English is not stemmed as German', async () => {
+    expect(await search({ query: 'corner' })).toMatchObject({ empty: true });
+  });
+
+  test('are named to the model where there are others than English, unless it gives translations', async () => {
+    expect((await search({ query: 'horse' })).note).toMatch(/^Languages here: English \(2 files\), German \(1 file\),/);
+    expect((await search({ query: 'horse', path: 'en' })).note).toBeUndefined();
+    const output = await search({ query: 'horse', also: ['horses', 'a horse', '', 'cheval'], limit: 3 });
+    expect(output.note).toBeUndefined();
+    expect(pathsOf(output)).toEqual(['en/horses', 'en/corn', 'fr']);
+  });
+});
+
 test('every line shown is that line of the file, with a mark wherever it is cut', async () => {
   const root = folderWith({});
   const search = toolsAt(root).search_files;
