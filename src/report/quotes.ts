@@ -94,7 +94,7 @@ function labelCells(excerpt: Excerpt): Excerpt {
 }
 
 /** The source's sentence or row, cut at the ends of the quote. Only the quote, where no more was kept. */
-export function inContext({ quote, context, highlight, inputs, rows }: Citation): Excerpt {
+export function splitContext({ quote, context, highlight, inputs, rows }: Citation): Excerpt {
   if (rows)
     return { before: '', quoted: `${plural(rows, 'row')} of ${quote.split(BAR).slice(1, -1).join(', ')}`, after: '' };
   const whole = context !== undefined && highlight;
@@ -106,8 +106,11 @@ export function inContext({ quote, context, highlight, inputs, rows }: Citation)
       const tail = tails.find(({ index, 0: digits }) => at >= index && at < index + digits.length);
       return tail ? (at === tail.index ? '…' : '') : digit;
     });
-  return labelCells({ before: piece(0, from), quoted: piece(from, to), after: piece(to) });
+  return { before: piece(0, from), quoted: piece(from, to), after: piece(to) };
 }
+
+/** The same on one line, for where no table can be drawn. */
+export const inContext = (citation: Citation) => labelCells(splitContext(citation));
 
 /** A computed value's quote, as short as its context. */
 export const shownQuote = (citation: Citation) => inContext({ ...citation, context: undefined }).quoted;

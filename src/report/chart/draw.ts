@@ -53,7 +53,10 @@ function serialize({ localName, textContent, attributes, childNodes }: Node): Ht
   if (!localName) return html`${textContent.toWellFormed()}`;
   if (localName === 'style') return html``;
   const kept = Array.from(attributes).filter(({ name }) => !/^(?:style|class|aria-)/.test(name));
-  const written = kept.map(({ name, value }) => html` ${name}="${inPixels(value)}"`);
+  // What draws the picture for Word misplaces a date's second line, unless that has a place of its own.
+  const written = kept.map(({ name, value }) =>
+    localName === 'tspan' && name === 'dy' ? html` y="${1.75 * FONT_PX}"` : html` ${name}="${inPixels(value)}"`,
+  );
   return html`<${localName}${written}>${Array.from(childNodes, serialize)}</${localName}>`;
 }
 

@@ -1,31 +1,19 @@
-import {
-  type IParagraphOptions,
-  type IRunOptions,
-  Paragraph,
-  type ParagraphChild,
-  Table,
-  TableCell,
-  TableRow,
-} from 'docx';
+import { type IParagraphOptions, type IRunOptions, Paragraph, type ParagraphChild, type Table } from 'docx';
 import type { Report } from '../../schema/report.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
+import { textOf } from '../answer/widths.js';
 import { cellsOf } from '../chart/words.js';
 import { neverRead } from '../links.js';
 import { standings } from '../summary.js';
 import { chartParagraphs, hasUndrawnLetters } from './chart.js';
 import { Footnotes } from './footnotes.js';
+import { drawTable, isWide, RULE, TURNED, UPRIGHT } from './table.js';
 import { COLOURS, LOOKS, link, MONO, runs, TAG } from './text.js';
 
 const INDENT = 360;
-const TEXT_WIDTH = 9020;
 const DEEPEST_LEVEL = 8;
-const RULE = { style: 'single', size: 4, color: COLOURS.rule } as const;
-const NO_RULE = { style: 'none' } as const;
 
 const RIGHT_TO_LEFT = /^\P{L}*[\p{Script=Arabic}\p{Script=Hebrew}]/u;
-const textOf = (items: Run[]) => items.map((run) => (run.kind === 'text' ? run.text : '')).join('');
-
-const hasFootnote = (cell: Cell) => cell.runs.some(({ kind }) => kind === 'footnote');
 
 /** Footnotes 1 and 2 side by side would read as 12, and one after a number as its power. */
 function beforeFootnote(previous: Run | undefined): ParagraphChild[] {
@@ -33,13 +21,10 @@ function beforeFootnote(previous: Run | undefined): ParagraphChild[] {
   return previous?.kind === 'text' && /\d$/.test(previous.text) ? runs('\u00a0') : [];
 }
 
-/** Columns share the width by the square root of their longest text, so that a short one is not squeezed out. */
-function columnWidths(rows: Cell[][]): number[] {
-  const weights = (rows[0] ?? []).map((_, column) =>
-    Math.sqrt(rows.reduce((most, row) => Math.max(most, textOf(row[column]?.runs ?? []).length), 6)),
-  );
-  const sum = weights.reduce((total, weight) => total + weight, 0);
-  return weights.map((weight) => Math.floor((TEXT_WIDTH * weight) / sum));
+/** Pages that lie the same way. */
+interface Pages {
+  isTurned: boolean;
+  children: (Paragraph | Table)[];
 }
 
 /** The answer as Word's paragraphs and tables. */
@@ -59,6 +44,33 @@ export class AnswerWriter {
     return parseAnswer(this.report).flatMap((block) => this.block(block, 0));
   }
 
+  /** A wide table has turned pages, with the heading or the words that lead to it. */
+  writePages(before: Paragraph[], after: Paragraph[]): Pages[] {
+    const blocks = parseAnswer(this.report);
+    const turned = blocks.map((block) => block.kind === 'table' && isWide(block.rows));
+    for (const [index, block] of [...blocks.entries()].reverse()) {
+      const leads = block.kind === 'heading' || (block.kind === 'paragraph' && blocks[index + 1]?.kind === 'table');
+      if (leads && turned[index + 1]) turned[index] = true;
+    }
+    // The title is not left alone on its page.
+    const pages: Pages[] = [{ isTurned: turned[0] ?? false, children: [...before] }];
+    const add = (isTurned: boolean, children: Pages['children']) => {
+      if (pages.at(-1)?.isTurned !== isTurned) pages.push({ isTurned, children: [] });
+      for (const child of children) pages.at(-1)?.children.push(child);
+    };
+    for (const [index, block] of blocks.entries()) {
+      const isTurned = turned[index] ?? false;
+      add(isTurned, isTurned && block.kind === 'table' ? this.table(block.rows, TURNED) : this.block(block, 0));
+    }
+    add(false, after);
+    return pages;
+  }
+
+  private table(rows: Cell[][], width: number): (Paragraph | Table)[] {
+    const parts = drawTable(rows, width, (items, options) => this.paragraph(items, options));
+    return parts.flatMap((part) => [part, new Paragraph({ spacing: { after: 0 } })]);
+  }
+
   private block(block: Block, depth: number, options: IParagraphOptions = {}): (Paragraph | Table)[] {
     const placed = { indent: depth && !options.numbering ? { left: INDENT * depth } : undefined, ...options };
     switch (block.kind) {
@@ -75,12 +87,12 @@ export class AnswerWriter {
       case 'list':
         return this.list(block.items, block.start, depth);
       case 'table':
-        return [this.table(block.rows), new Paragraph({ spacing: { after: 0 } })];
+        return this.table(block.rows, UPRIGHT);
       case 'chart':
         return [
           this.paragraph(block.runs, { ...placed, keepNext: true, spacing: { before: 200 } }),
           ...chartParagraphs(block.chart),
-          ...(hasUndrawnLetters(block.chart) ? this.block({ kind: 'table', rows: cellsOf(block.chart) }, depth) : []),
+          ...(hasUndrawnLetters(block.chart) ? this.table(cellsOf(block.chart), UPRIGHT) : []),
         ];
       case 'rule':
         return [new Paragraph({ border: { bottom: RULE } })];
@@ -102,41 +114,16 @@ export class AnswerWriter {
     );
   }
 
-  private table(rows: Cell[][]): Table {
-    const widths = columnWidths(rows);
-    const row = (cells: Cell[], index: number) =>
-      new TableRow({
-        cantSplit: true,
-        // Word drops a footnote from a header row that repeats.
-        tableHeader: (index === 0 && !cells.some(hasFootnote)) || undefined,
-        children: cells.map((cell) => {
-          const content = index === 0 ? cell.runs.map((run) => ({ ...run, strong: true })) : cell.runs;
-          const options = { style: 'Cell', alignment: cell.align, keepNext: index === 0 };
-          return new TableCell({ children: [this.paragraph(content, options)] });
-        }),
-      });
-    return new Table({
-      rows: rows.map(row),
-      width: { size: TEXT_WIDTH, type: 'dxa' },
-      columnWidths: widths,
-      margins: { left: 80, right: 80 },
-      borders: {
-        top: RULE,
-        bottom: RULE,
-        insideHorizontal: RULE,
-        left: NO_RULE,
-        right: NO_RULE,
-        insideVertical: NO_RULE,
-      },
-    });
-  }
-
   private paragraph(items: Run[], options: IParagraphOptions): Paragraph {
     const children = items.flatMap((run, index) => [
       ...(run.kind === 'footnote' ? beforeFootnote(items[index - 1]) : []),
       ...this.run(run),
     ]);
-    return new Paragraph({ ...options, bidirectional: RIGHT_TO_LEFT.test(textOf(items)) || undefined, children });
+    return new Paragraph({
+      ...options,
+      bidirectional: RIGHT_TO_LEFT.test(textOf({ runs: items })) || undefined,
+      children,
+    });
   }
 
   private run(run: Run): ParagraphChild[] {

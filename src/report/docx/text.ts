@@ -25,6 +25,9 @@ export const LOOKS = {
   warning: { color: COLOURS.warn, bold: true },
 } as const satisfies Record<string, IRunOptions>;
 
+/** A table's type, by the name of its style, from the largest. */
+export const TABLE_SIZES = { Cell: 19, CellSmall: 17, CellTiny: 15 };
+
 const heading = (size: number, before: number) => ({
   run: { size, bold: true, color: '22201C' },
   paragraph: { keepNext: true, spacing: { before, after: 100 } },
@@ -43,7 +46,12 @@ export const STYLES: IStylesOptions = {
   },
   paragraphStyles: [
     { id: 'Note', name: 'Note', run: { size: 19, color: COLOURS.soft }, paragraph: { spacing: { after: 70 } } },
-    { id: 'Cell', name: 'Table Text', run: { size: 19 }, paragraph: { spacing: { before: 50, after: 50 } } },
+    ...Object.entries(TABLE_SIZES).map(([id, size]) => ({
+      id,
+      name: id.replace('Cell', 'Table Text ').trim(),
+      run: { size },
+      paragraph: { spacing: { before: 50, after: 50 } },
+    })),
     { id: 'Code', name: 'Code', run: { font: MONO, size: 18 }, paragraph: { shading: { fill: COLOURS.panel } } },
     { id: 'Quote', name: 'Quote', run: { color: COLOURS.soft } },
   ],

@@ -1,11 +1,13 @@
 import type { Report } from '../../schema/report.js';
 import { type Block, type Cell, parseAnswer, type Run, type TextRun } from '../answer/parse.js';
+import { sum, textOf } from '../answer/widths.js';
 import { cellsOf } from '../chart/words.js';
 import { neverRead } from '../links.js';
 import { describePlace, describeProblem } from '../quotes.js';
 import { standings } from '../summary.js';
 import { renderFigure } from './figure.js';
 import { element, type Html, html } from './html.js';
+import { renderTable } from './table.js';
 
 export const quoteAnchor = (number: number) => `quote-${number}`;
 export const citeAnchor = (number: number, use: number) => `cite-${number}-${use}`;
@@ -56,27 +58,29 @@ export class AnswerView {
         const items = block.items.map((item) => element('li', this.blocks(item)));
         return block.start === undefined ? element('ul', items) : html`<ol start="${block.start}">${items}</ol>`;
       }
-      case 'table': {
-        const [head, ...rows] = block.rows.map((cells, index) => this.row(cells, index === 0));
-        return html`<div class="scroll"><table><thead>${head}</thead><tbody>${rows}</tbody></table></div>`;
-      }
+      case 'table':
+        return this.table(block.rows);
       case 'chart':
-        return renderFigure(
-          block.chart,
-          this.runs(block.runs),
-          this.block({ kind: 'table', rows: cellsOf(block.chart) }),
-        );
+        return renderFigure(block.chart, this.runs(block.runs), this.table(cellsOf(block.chart)));
       case 'rule':
         return html`<hr>`;
     }
   }
 
-  private row(cells: Cell[], isHead: boolean): Html {
-    const tag = isHead ? 'th' : 'td';
-    return element(
-      'tr',
-      cells.map(({ align, runs }) => html`<${tag} class="${align}">${this.runs(runs)}</${tag}>`),
-    );
+  private table(rows: Cell[][]): Html {
+    const draw = (cell: Cell) => ({
+      text: textOf(cell),
+      marks: sum(cell.runs.map((run) => this.markLetters(run))),
+      align: cell.align,
+      content: this.runs(cell.runs),
+    });
+    return renderTable(rows.map((cells) => cells.map(draw)));
+  }
+
+  private markLetters(run: Run): number {
+    if (run.kind === 'footnote') return this.report.citations[run.citation - 1]?.verified ? 3.5 : 13;
+    const { flag, opinion } = (run.kind === 'end' && this.statements[run.statement]) || {};
+    return (flag ? 7 : 0) + (opinion ? 11 : 0);
   }
 
   private runs(runs: Run[]): Html[] {

@@ -2,10 +2,12 @@
 
 import type { Citation } from '../../schema/citation.js';
 import type { Report } from '../../schema/report.js';
+import { layOutContext, type Marked, type Piece } from '../excerpt.js';
 import { footnote } from '../outline.js';
 import { withQueryOnce } from '../quotes.js';
 import { type AnswerView, citeAnchor, flagAnchor, flaggedAnchor, quoteAnchor } from './answer.js';
-import { type Html, html, spans } from './html.js';
+import { element, type Html, html, spans } from './html.js';
+import { renderTable } from './table.js';
 
 const MAX_LINKS_BACK = 8;
 /** No element has this id, so following it closes the note and scrolls nowhere. */
@@ -43,13 +45,21 @@ ${note(withQueryOnce(citation, citations), back)}${CLOSE}</li>`;
   return html`<ol class="notes quotes">${items}</ol>`;
 }
 
+const marked = ([before, quoted, after]: Marked) => html`${before}${quoted && element('mark', quoted)}${after}`;
+
+function piece(item: Piece): Html {
+  if ('text' in item) return marked(item.text);
+  const rows = item.rows.map((cells) => cells.map((cell) => ({ text: cell.join(''), content: marked(cell) })));
+  return renderTable(rows, item.hasHeader);
+}
+
 function note(citation: Citation, back: Html[]): Html {
-  const { problem, excerpt, place, details, remarks } = footnote(citation, 'html');
+  const { problem, place, details, remarks } = footnote(citation, 'html');
   // A context breaks its lines only in code and under a table's header. A bare quote keeps a web page's accidents.
   const layout = (citation.context !== undefined || !place.href) && 'lines';
   const evidence =
     problem === undefined
-      ? html`<blockquote dir="auto" class="${layout}">${excerpt.before}<mark>${excerpt.quoted}</mark>${excerpt.after}</blockquote>
+      ? html`<blockquote dir="auto" class="${layout}">${layOutContext(citation).map(piece)}</blockquote>
 <p class="small"><b>✓ Checked</b> ${spans([place])}${details.map((detail) => html` <span>${detail}</span>`)}${back}</p>`
       : html`<blockquote dir="auto" class="lines">“${citation.quote}”</blockquote>
 <p class="small"><b>✗ Unverified</b> ${problem}${back}</p>`;

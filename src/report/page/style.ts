@@ -1,3 +1,8 @@
+/** The widths, in ems, that a table can say that it needs. The page's policy allows no style on an element. */
+export const TABLE_WIDTHS = [18, 21, 24, 27, 30, 34, 38, 42, 46, 50, 54, 58, 63, 68, 74, 80, 88, 96, 104, 120];
+/** Those that fit a printed page only if it is turned. */
+const TURNED = TABLE_WIDTHS.filter((width) => width > 70 && width < 100).map((width) => `.need-${width}`);
+
 export const STYLE = `
 :root {
   color-scheme: light;
@@ -74,6 +79,28 @@ th { border-color: var(--soft); }
 table code { font-size: .9em; }
 .right { text-align: right; font-variant-numeric: tabular-nums; }
 .center { text-align: center; }
+.whole { white-space: nowrap; }
+.anywhere { min-width: 12em; overflow-wrap: anywhere; }
+td .tag { white-space: normal; }
+${TABLE_WIDTHS.map((width) => `.need-${width} { --need: ${width}; }`).join(' ')}
+/* A frame's em is the width of its table in the smallest type, so one query serves all. */
+.fit { container: table / inline-size; font-size: calc(var(--need) * var(--least, .75rem)); }
+.fit table { font-size: clamp(var(--least, .75rem), 100cqi / (var(--need) * 1.1), .9rem); }
+.fit :is(th, td) { padding-inline: 0 .9em; }
+.fit .ref { font-size: .8em; }
+@container table (width < 1em) {
+  .fit :is(table, tbody) { display: block; font-size: .9rem; }
+  .fit thead:not(:has(.ref, mark)):has(+ tbody tr) { display: none; }
+  .fit thead { display: block; }
+  .fit tr { display: grid; grid-template-columns: repeat(auto-fill, minmax(9.5em, 1fr)); padding: .4rem 0; border-top: 1px solid var(--soft); }
+  .fit :is(th, td) { min-width: 0; padding-block: .25rem; border: 0; text-align: start; white-space: normal; overflow-wrap: anywhere; }
+  .fit td:first-child { font-weight: 600; }
+  .fit :is(td:first-child, .broad, .anywhere) { grid-column: 1 / -1; }
+  .fit td[data-label]::before { content: attr(data-label); display: block; color: var(--soft); font-size: .75rem; font-weight: 400; }
+}
+@media screen and (width > 50rem) {
+  body > main > article > .scroll:not(.need-120) { --out: clamp(0rem, (var(--need) * .9rem - 100%) / 2, 50vw - 24rem); margin-inline: calc(-1 * var(--out)); }
+}
 
 .figure { container-type: inline-size; margin: 1.5em 0; break-inside: avoid; font: .8125rem/1.5 var(--sans); }
 .figure figcaption { margin-bottom: .4rem; color: var(--ink); font-size: 1rem; }
@@ -107,6 +134,8 @@ a.ref:is(:hover, :target) { outline: 2px solid var(--ink); }
 .notes li { display: grid; grid-template-columns: minmax(2.1rem, auto) minmax(0, 1fr); align-items: baseline; padding: .65rem 0; }
 .notes li > .ref { justify-self: start; margin-right: .6rem; }
 .notes blockquote { margin: 0; font: 1rem/1.5 var(--serif); }
+.notes .scroll { margin-block: .25rem; }
+.notes .fit :is(th, td) { padding-block: .25rem; }
 .notes .lines { white-space: pre-wrap; tab-size: 4; }
 mark { border-radius: 2px; background: var(--mark); color: inherit; }
 .notes p { grid-column: 2; margin: .25rem 0 0; }
@@ -210,6 +239,7 @@ summary { cursor: pointer; }
 }
 
 @page { margin: 18mm; }
+@page turned { size: landscape; }
 @media print {
   :root { --paper: #fff; font-size: 13.5px; print-color-adjust: exact; }
   body { max-width: none; padding: 0; }
@@ -221,6 +251,7 @@ summary { cursor: pointer; }
   .more::details-content { content-visibility: visible; }
   @supports selector(::details-content) { .more > summary { display: none; } }
   .scroll { overflow: visible; }
-  table { overflow-wrap: anywhere; }
+  .fit { --least: .68rem; }
+  article > :is(${TURNED}), article > :is(h2, h3, h4):has(+ :is(${TURNED})) { page: turned; }
 }
 `;
