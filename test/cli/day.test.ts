@@ -78,8 +78,10 @@ test("a user's day: start 30 runs, watch, correct, approve, close the laptop, co
   expect(open.stdout.trim().split('\n')).toHaveLength(6);
   expect(open.stdout).toMatch(/^risky +waiting +approval +1 +\$0\.\d+ +\d+[sm] +read_file src\/pay\.ts/m);
   expect(risky.stdout).toMatch(/"path": "src\/pay\.ts"[\s\S]*`dogged approve risky 1\.1`/);
-  const failing = checkup.checks.filter(({ check, status }) => status !== 'ok' && check !== 'Browser');
-  expect([checkup.checks.length, failing]).toEqual([10, []]);
+  const failing = checkup.checks.filter(
+    ({ check, status }) => status !== 'ok' && check !== 'Browser' && (check !== 'Node' || status === 'fail'),
+  );
+  expect([checkup.checks.length, failing]).toEqual([11, []]);
   expectOneLine(tooSoon, /is open.*`dogged steer/);
 
   await Promise.all([

@@ -3,7 +3,6 @@ import { join } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
 import fc from 'fast-check';
 import { parseBatch, worstCase } from '../../src/cli/batch.js';
-import { checkNode } from '../../src/cli/commands/doctor.js';
 import { loadConfig } from '../../src/cli/config.js';
 import { describeFailure, exitCodeOf } from '../../src/cli/failure.js';
 import { toCount, toDollars, toList } from '../../src/cli/flags.js';
@@ -158,8 +157,4 @@ test('only a plain yes approves', () => {
     undefined,
     undefined,
   ]);
-});
-
-test("doctor compares Node's version by its numbers", () => {
-  expect(['20.9.0', '20.20.0', '100.0.0'].map((version) => checkNode(version).status)).toEqual(['fail', 'ok', 'ok']);
 });

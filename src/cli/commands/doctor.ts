@@ -2,6 +2,7 @@ import { DEFAULT_MODELS, describeModel } from '../../models/catalog.js';
 import { firstProvider, lookUp, providerSecrets, requireProviderCredentials } from '../../models/providers/index.js';
 import { redact } from '../../models/redact.js';
 import { commandLine } from '../../platform/invocation.js';
+import { checkNode, checkPlatform } from '../../platform/machine.js';
 import { locateTemporalCli } from '../../platform/temporal/embedded/binary.js';
 import { readRecord, serverFolder } from '../../platform/temporal/embedded/folder.js';
 import { checkProtection } from '../../platform/temporal/embedded/protection.js';
@@ -32,14 +33,8 @@ const fail = (detail: string): Finding => ({ status: 'fail', detail });
 const skip = (detail: string): Finding => ({ status: 'skip', detail });
 
 const STYLES = { ok: undefined, warn: 'yellow', fail: 'red', skip: 'dim' } as const;
-const OLDEST_NODE = '20.20';
 const LISTED_CHARS = 300;
 const SHORT_RETENTION_DAYS = 30;
-
-export function checkNode(version: string): Finding {
-  const isOld = version.localeCompare(OLDEST_NODE, 'en', { numeric: true }) < 0;
-  return isOld ? fail(`${version} is too old. Install Node ${OLDEST_NODE} or later.`) : ok(version);
-}
 
 async function checkBinary(): Promise<Finding> {
   const target = await configuredTarget();
@@ -125,6 +120,7 @@ export async function doctor(flags: ClientFlags & { provider?: ProviderName; mod
 
   let dogged: Dogged | undefined;
   await check('Node', () => checkNode(process.versions.node));
+  await check('Platform', () => checkPlatform());
   const binary = await check('Temporal binary', checkBinary);
   await check('Connection', async () => {
     if (binary === 'warn' || binary === 'fail') return skip('Fix the check above first.');
