@@ -1,6 +1,16 @@
 import { randomUUID } from 'node:crypto';
+import { setTimeout as sleep } from 'node:timers/promises';
 import Anthropic from '@anthropic-ai/sdk';
 import { expect, test } from '@jest/globals';
+import { DEFAULT_HELPER_MODEL, describeModel } from '../../src/models/catalog.js';
+import { PICTURE_TOKENS } from '../../src/models/prompt.js';
+import { openGateway } from '../../src/models/providers/index.js';
+import { chooseModel } from '../../src/runs/setup/model-choice.js';
+import { HelperAccount } from '../../src/tools/helper.js';
+import { anthropicSearch } from '../../src/tools/web/search-engines.js';
+import { tokensOf } from '../../src/workflows/rules/budget/ledger.js';
+import { picture } from '../support/picture.js';
+import { collect } from '../support/waiting.js';
 import { assistant, exchange, grep, params, text, user } from '../testing/support.js';
 
 const client = new Anthropic();
@@ -8,6 +18,53 @@ const ask = (request) => client.messages.stream(params(request)).finalMessage();
 const prompt = (content) => ({ messages: [user(content)] });
 const promptTokens = (usage) =>
   usage.input_tokens + (usage.cache_read_input_tokens ?? 0) + (usage.cache_creation_input_tokens ?? 0);
+
+test('the default search works on the default helper, and ends within its tokens', async () => {
+  const gateway = await openGateway({}, { maxCalls: 1, stallMs: 120_000 });
+  const use = anthropicSearch.helperUse;
+  const account = new HelperAccount(gateway, { model: describeModel(DEFAULT_HELPER_MODEL), use });
+  let reply;
+  async function askHelper(request) {
+    reply = await account.ask(request, new AbortController().signal);
+    return reply;
+  }
+  const { results } = await anthropicSearch.search('Temporal TypeScript SDK release', undefined, { askHelper });
+  expect(results[0]).toMatchObject({ url: expect.stringMatching(/^http/), title: expect.any(String) });
+  expect(reply.stopReason).toBe('end_turn');
+  // A search costs a cent, and its tokens less than another.
+  expect(Math.floor(reply.usage.usd * 100)).toBe(1);
+  expect(tokensOf(reply.usage) - reply.usage.output).toBeLessThan(use.inputTokens);
+  expect(reply.usage.output).toBeLessThanOrEqual(use.outputTokens);
+});
+
+test.each(['claude-sonnet-5-6', 'claude-opus-5-6', 'claude-haiku-5-5'])('the fallback of %s is served', async (id) => {
+  await expect(client.models.retrieve(chooseModel({ model: id }).fallback.id)).resolves.toMatchObject({
+    type: 'model',
+  });
+});
+
+test('the largest picture that is sent is read, within the tokens that are set aside for it', async () => {
+  const data = picture('4711', 1568, 1568).toString('base64');
+  const image = { type: 'image', source: { type: 'base64', media_type: 'image/png', data } };
+  const { content, usage } = await ask(prompt([image, text('Which number is in the picture?')]));
+  expect(content.at(-1).text).toContain('4711');
+  expect(promptTokens(usage)).toBeLessThan(PICTURE_TOKENS);
+});
+
+// It waits for the batch, which usually takes minutes.
+test('a new batch is listed at once with its size, and its result has usage and the custom id', async () => {
+  const { batches } = client.messages;
+  const requests = [{ custom_id: 'a'.repeat(64), params: params(prompt('Say hello.')) }];
+  const { id } = await batches.create({ requests }, { maxRetries: 0 });
+  const listed = (await batches.list()).data.find((batch) => batch.id === id);
+  expect(Object.values(listed.request_counts).reduce((sum, count) => sum + count)).toBe(1);
+  for (let wait = 100; (await batches.retrieve(id)).processing_status !== 'ended'; wait *= 2) {
+    await sleep(Math.min(wait, 15_000));
+  }
+  const [line] = await collect(await batches.results(id));
+  expect(line).toMatchObject({ custom_id: requests[0].custom_id, result: { type: 'succeeded' } });
+  expect(line.result.message.usage.output_tokens).toBeGreaterThan(0);
+}, 3_600_000);
 
 test('a stream reports input at its start, and cumulative usage at its end', async () => {
   const events = [];
@@ -91,18 +148,6 @@ test.each([
   const request = { tools: [grep], ...prompt(sample) };
   const { usage } = await ask({ ...request, max_tokens: 16 });
   expect(promptTokens(usage)).toBeLessThanOrEqual(Buffer.byteLength(JSON.stringify(request)) + 1000);
-});
-
-test('one web search on Haiku reads under 50,000 tokens', async () => {
-  const { content, usage } = await ask({
-    model: 'claude-haiku-5-5',
-    tools: [{ type: 'web_search_20250305', name: 'web_search', max_uses: 1 }],
-    ...prompt('Search the web for the latest release of the Temporal TypeScript SDK.'),
-  });
-  const found = content.find(({ type }) => type === 'web_search_tool_result');
-  expect(found?.content[0]).toMatchObject({ url: expect.stringMatching(/^http/), title: expect.any(String) });
-  expect(usage.server_tool_use.web_search_requests).toBe(1);
-  expect(promptTokens(usage)).toBeLessThan(50_000);
 });
 
 test('a wrong key is a 401 authentication_error', async () => {

@@ -1,5 +1,6 @@
 // `npm run test:live` checks what budgets and recovery assume of a real API, for a few cents: usage fields, caching, the
-// binding of thinking, `tool_choice: none`, the cut at `max_tokens`, and the bounds on input and on a web search.
+// binding of thinking, `tool_choice: none`, the cut at `max_tokens`, batches, fallbacks, and the bounds on input, on a
+// picture and on a web search.
 import base from '../../jest.config.js';
 import { liveChoices } from './choices.js';
 

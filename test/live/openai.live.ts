@@ -1,11 +1,13 @@
 // What budgets and recovery assume of OpenAI's protocols, checked through dogged's own provider.
 import { describe, expect, test } from '@jest/globals';
+import { PICTURE_TOKENS } from '../../src/models/prompt.js';
 import { createClient } from '../../src/models/providers/anthropic/index.js';
 import { openGateway } from '../../src/models/providers/index.js';
 import { chooseModel } from '../../src/runs/setup/model-choice.js';
 import { promptTokens, worstCase } from '../../src/workflows/rules/budget/ledger.js';
 import { blocksOf } from '../../src/workflows/rules/conversation/messages.js';
 import { jsonBytes } from '../../src/workflows/rules/text.js';
+import { picture } from '../support/picture.js';
 import { liveChoices } from './choices.js';
 
 const inputSchema = { type: 'object', properties: { pattern: { type: 'string' } }, required: ['pattern'] };
@@ -46,6 +48,19 @@ describe.each(liveChoices().filter(({ provider }) => provider !== 'anthropic'))(
     await ask({ tools, messages });
     expect((await ask({ tools, messages, noTools: true })).stopReason).toBe('end_turn');
   });
+
+  // A compatible server's model may have no vision.
+  if (choice.provider === 'openai') {
+    test('the largest picture that is sent is read, within the tokens that are set aside for it', async () => {
+      const data = picture('4711', 1568, 1568).toString('base64');
+      const { content, spend } = await ask({
+        messages: 'Which number is in the picture?',
+        picture: { type: 'image/png', data },
+      });
+      expect(content.at(-1).text).toContain('4711');
+      expect(promptTokens(spend)).toBeLessThan(PICTURE_TOKENS);
+    });
+  }
 
   test('the limit cuts a reply', async () => {
     expect((await ask({ messages: 'Write 500 words on rivers.', maxTokens: 20 })).stopReason).toBe('max_tokens');

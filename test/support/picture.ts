@@ -4,11 +4,11 @@ import { createCanvas, GlobalFonts } from '@napi-rs/canvas';
 GlobalFonts.registerFromPath('node_modules/pdfjs-dist/standard_fonts/LiberationSans-Regular.ttf', 'Print');
 
 /** A PNG of one line of print. */
-export function picture(text) {
-  const canvas = createCanvas(900, 200);
+export function picture(text, width = 900, height = 200) {
+  const canvas = createCanvas(width, height);
   const pen = canvas.getContext('2d');
   pen.fillStyle = 'white';
-  pen.fillRect(0, 0, 900, 200);
+  pen.fillRect(0, 0, width, height);
   Object.assign(pen, { fillStyle: 'black', font: '40px Print' }).fillText(text, 40, 110);
   return canvas.toBuffer('image/png');
 }

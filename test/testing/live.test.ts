@@ -10,7 +10,8 @@ const runLiveTests = (env) =>
     { env: { ...process.env, ...env } },
   );
 
-function obliging({ request, opening }) {
+function obliging({ request, opening, pictures }) {
+  if (pictures.length > 0) return 'It is 4711.';
   if (opening.startsWith('Call grep')) return { text: 'Searching.', calls: [grepCall()] };
   if (opening.startsWith('Write 500 words')) return 'river '.repeat(500);
   if (request.tools?.[0].name !== 'web_search') return { thinking: 'Working it out.', text: 'OK' };
@@ -27,18 +28,18 @@ test('the scripted model meets all that the live tests assume of the real API', 
   const { model } = await start(obliging, { bytesPerToken: 1 });
   await runLiveTests({ ...model.env, OPENAI_API_KEY: '' });
   expect(model.rejections).toEqual([expect.stringContaining('bound to a different conversation')]);
-  expect(model.bill).toMatchObject({ requests: 14, searches: 1 });
+  expect(model.bill).toMatchObject({ requests: 16, searches: 1 });
 });
 
 test.each([
-  ['openai', {}],
-  ['openai-compatible', { LIVE_MODEL: 'gpt-6-luna' }],
-])('and all that they assume of %s', async (provider, env) => {
+  ['openai', {}, 8],
+  ['openai-compatible', { LIVE_MODEL: 'gpt-6-luna' }, 7],
+])('and all that they assume of %s', async (provider, env, requests) => {
   const asked = new Set();
   const { model } = await start((turn) => asked.add(turn.provider) && obliging(turn), { bytesPerToken: 1 });
   await runLiveTests({ ...model.env, ANTHROPIC_API_KEY: '', ...env });
   expect([...asked, ...model.rejections]).toEqual([provider]);
-  expect(model.bill.requests).toBe(7);
+  expect(model.bill.requests).toBe(requests);
 });
 
 test('without a key, the live tests fail with one line', async () => {
