@@ -9,9 +9,11 @@ import { DoggedError } from '../schema/errors.js';
 import { isOpen } from '../schema/names.js';
 import { parseId, type RunOptions } from '../schema/options.js';
 import type { RunStatus } from '../schema/result.js';
+import { parseSurveyInput, type SurveyInput, surveyInputSchema } from '../schema/survey.js';
 import { hasTags } from '../schema/tags.js';
 import { fingerprint } from '../workflows/rules/fingerprint.js';
 import { formatUsd } from '../workflows/rules/format.js';
+import { surveyTitle } from '../workflows/rules/survey/tally.js';
 import { startWithin } from './allowance.js';
 
 const RUNS_IN_TOTAL = 5;
@@ -54,6 +56,13 @@ export class DelegatedRuns {
     return this.start(question, question, start, (dogged, options) => {
       checkRun({ ...options, question }, this.terms.offer);
       return dogged.start({ ...options, question });
+    });
+  }
+
+  survey(input: Pick<SurveyInput, 'columns' | 'files' | 'rows' | 'sample'>, start: Start) {
+    return this.start(surveyTitle(parseSurveyInput(input)), input, start, (dogged, { id, ...options }) => {
+      const shared = Object.entries(options).filter(([name]) => name in surveyInputSchema.shape);
+      return dogged.survey({ ...Object.fromEntries(shared), ...input, id });
     });
   }
 

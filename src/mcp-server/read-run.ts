@@ -39,6 +39,15 @@ function advise(status: RunStatus): string {
   return asInvoked(`This needs the user. Tell them, and do not run these commands yourself. ${steps.join(' ')}`);
 }
 
+/** The report that was read last, since its other pages are asked for next. */
+let kept: { key: string; pages: string[] } | undefined;
+
+async function pagesOf(run: RunHandle): Promise<string[]> {
+  const { runId: key } = await run.describe();
+  if (kept?.key !== key) kept = { key, pages: splitPages(renderMarkdown(await run.report(), { commands: false })) };
+  return kept.pages;
+}
+
 interface ReadOptions {
   waitSeconds?: number;
   page?: number;
@@ -56,13 +65,22 @@ export async function readRun(runs: DelegatedRuns, id: string, { waitSeconds = 0
     await Promise.race([timeUp, untilChanged(run, now, waiting)]).finally(() => leave.abort());
     now = await run.status();
   }
-  const { status, detail, steps, usd, budget, lastAction, approvals } = now;
-  const standing = { id, status, ...(detail && { detail }), steps, usd, max_usd: budget.usd };
+  const { status, detail, steps, usd, estimatedUsd, budget, lastAction, approvals, survey } = now;
+  const standing = {
+    id,
+    status,
+    ...(detail && { detail }),
+    steps,
+    usd,
+    estimated_usd: estimatedUsd,
+    max_usd: budget.usd,
+    ...(survey && { progress: survey.progress }),
+  };
   if (isOpen(status)) {
     return { ...standing, last_action: lastAction, ...(approvals.length > 0 && { approvals }), next: advise(now) };
   }
 
-  const pages = splitPages(renderMarkdown(await run.report(), { commands: false }));
+  const pages = await pagesOf(run);
   const report = pages[page - 1];
   if (report === undefined) throw new DoggedError('usage', `This report has ${plural(pages.length, 'page')}.`);
   const next = page < pages.length && { next: `Call get_run with page ${page + 1} for more.` };

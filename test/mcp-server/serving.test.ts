@@ -53,7 +53,7 @@ test('a run outlives a killed server, and a new one on the other protocol collec
   const first = await overStdio('2026-07-28', user, args);
   const { tools } = await first.client.listTools();
   expect(tools.map(({ name }) => name).sort()).toEqual(
-    ['start_research', 'get_run', 'steer_run', 'cancel_run', 'list_runs'].sort(),
+    ['start_research', 'start_survey', 'get_run', 'steer_run', 'cancel_run', 'list_runs'].sort(),
   );
 
   const { id } = await first.ask('start_research', { question: 'What is in the shop?' });
@@ -122,6 +122,27 @@ test.each(Object.keys(MODES))('at /mcp, on %s, a caller stays within what the co
   const listed = async () => (await ask('list_runs')).runs.map((run) => run.id).sort();
   await until(async () => (await listed()).includes(again.id));
   expect(await listed()).toEqual([...ids, again.id, theirs].sort());
+});
+
+test('a survey gives its whole grid, and reaches nothing outside the root', async () => {
+  const table = ['name', ...Array.from({ length: 150 }, (_, row) => `Shop ${row} ${'sells kettles '.repeat(8)}`)];
+  const cell = ({ userText }) => ({
+    value: /Shop \d+/.exec(userText)[0],
+    quotes: [/Shop \d+ sells/.exec(userText)[0]],
+  });
+  const user = await newUser((turn) => JSON.stringify({ Shop: cell(turn) }), {
+    files: { 'shops.csv': table.join('\n') },
+  });
+  const { ask, reach } = await overStdio('2026-07-28', user, ['--no-review', '--preset', 'plan']);
+  const columns = [{ name: 'Shop' }];
+  const { id } = await ask('start_survey', { columns, rows: 'shops.csv' });
+  const { pages, progress } = await reach(id, 'done');
+  expect([pages > 1, progress.read]).toEqual([true, 150]);
+  const parts = await Promise.all(Array.from({ length: pages }, (_, at) => ask('get_run', { id, page: at + 1 })));
+  expect(new Set(parts.flatMap(({ report }) => report.match(/Shop \d+/g))).size).toBe(150);
+
+  const outside = await ask('start_survey', { columns, rows: join(scratch({ 'other.csv': 'a\nb' }), 'other.csv') });
+  expect((await reach(outside.id, 'failed')).detail).toContain('outside the root');
 });
 
 test('with no key it still answers, and a start says what to set', async () => {
