@@ -6,7 +6,10 @@ import type { Prompt } from '../models/provider.js';
 import { fitReply } from '../models/reply.js';
 import { messageOf } from '../platform/causes.js';
 import { NO_SPEND, type Spend } from '../workflows/rules/budget/ledger.js';
+import { callsOf, textOf } from '../workflows/rules/conversation/messages.js';
+import { describeCalls } from '../workflows/rules/run/progress.js';
 import { type ModelBeat, type ModelOutcome, type ModelRequest, UNBILLED } from '../workflows/rules/run/protocol.js';
+import { oneLine } from '../workflows/rules/text.js';
 import { type Heartbeat, withHeartbeat } from './heartbeat.js';
 import { ConversationChanged, type PrefixCache } from './prefix-cache.js';
 
@@ -85,7 +88,10 @@ function toOutcome(sent: Sent, heartbeat: Heartbeat, { probe }: ModelRequest): M
   if (sent.kind !== 'reply') return { ...sent, spend };
   // The Temporal UI shows fields in this order.
   const { content, stopReason } = fitReply(sent);
-  return { content, kind: 'reply', stopReason, refusal: sent.refusal, notice: sent.notice, spend };
+  const said = content[0]?.type.endsWith('thinking')
+    ? oneLine(textOf(content), 150) || describeCalls(callsOf(content, 0))
+    : undefined;
+  return { said, content, kind: 'reply', stopReason, refusal: sent.refusal, notice: sent.notice, spend };
 }
 
 /**

@@ -186,6 +186,7 @@ describe('reset', () => {
     const result = await run.result();
     expectWithin(result, model, 2);
     expect(result.notices.join().includes('`extend` delivers it')).toBe(isLate);
+    expect(result.notices.join()).toContain('dropped round 2 ("And refunds?")');
     if (isLate) await run.extend({ maxSteps: 1 }).then(() => run.result());
     const last = JSON.stringify(model.requests.at(-1));
     expect(last.split('Look in the changelog.')).toHaveLength(2);

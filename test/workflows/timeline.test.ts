@@ -5,7 +5,7 @@ import { z } from 'zod';
 import { defineTool, RetryableToolError } from '../../src/worker.js';
 import { useAgents } from '../support/agent.js';
 import { historiesOf } from '../support/history.js';
-import { readOn } from '../support/shop.js';
+import { call, readOn } from '../support/shop.js';
 import { collect, gate, until } from '../support/waiting.js';
 
 const startAgent = useAgents({ shareWorker: true });
@@ -137,6 +137,27 @@ test('a run that is terminated in mid-step keeps the error of a call that had fa
   await client.workflow.getHandle(run.id).terminate();
   await run.extend({ maxSteps: 60 });
   expect((await run.result()).rawAnswer).toContain('"absent.txt" does not exist');
+});
+
+test('a run that has no answer says so first, and a reply begins with its text, not its signature', async () => {
+  const { ask, client } = await startAgent(({ kind }) =>
+    kind === 'step' ? { thinking: 'Hm.', text: 'Reading it.', ...call('read_file', { path: 'README.md' }) } : 'So far.',
+  );
+  const [{ events }] = await historiesOf(client, (await ask({ maxSteps: 1 })).id);
+  const results = attributesIn(events, 'activityTaskCompleted').map(({ result }) => first(result));
+  expect(Object.values(results.find(({ kind }) => kind === 'reply'))[0]).toBe('Reading it.');
+  const [{ result }] = attributesIn(events, 'workflowExecutionCompleted');
+  expect(Object.values(first(result)).slice(0, 2)).toEqual(['exhausted', expect.stringContaining('step budget')]);
+});
+
+test('the details name each call that waits', async () => {
+  const calls = ['one', 'two'].flatMap((text) => call('hash', { text }).calls);
+  const { start, client } = await startAgent([{ calls }]);
+  const run = await start({ approve: ['hash'] });
+  await until(async () => (await run.status()).approvals.length === 2);
+  const { currentDetails } = await client.workflow.getHandle(run.id).query('__temporal_workflow_metadata');
+  expect(currentDetails).toMatch(/1\.1: hash "one" waits.*1\.2: hash "two" waits/s);
+  await run.cancel();
 });
 
 test('payloads begin with what was said, and each run of a chain with the question and the summary', async () => {

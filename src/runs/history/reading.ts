@@ -22,6 +22,7 @@ import { restoreSteering, textField } from '../../workflows/rules/run/signals.js
 import { addNotice, type RunState, takeSteering, type Verdict } from '../../workflows/rules/run/state.js';
 import { lostSubAgent, subAgentOutcome } from '../../workflows/rules/run/sub-agent.js';
 import { isSurvey, noCounts, surveySummary, surveyTitle, withTally } from '../../workflows/rules/survey/tally.js';
+import { oneLine } from '../../workflows/rules/text.js';
 import { requestedBudget } from '../setup/first-state.js';
 import { abandonedBy, findLatestRun, type Reset } from './chain.js';
 import { type Execution, unlessNotFound } from './events.js';
@@ -88,12 +89,16 @@ export async function readExecution(
     if (below) found.set(record.workflowId, below);
     running.push(...(below?.running ?? []));
   }
-  if (reset && !options.abandoned) running.push(...(await takeAbandoned(client, execution, reset, state)));
+  const abandoned = reset && !options.abandoned ? await takeAbandoned(client, execution, reset, state) : undefined;
+  running.push(...(abandoned?.running ?? []));
+  const notices = abandoned?.notices ?? [];
+  for (const notice of notices) addNotice(state, notice);
 
   const base = { state, running };
   if (ended) {
     const result = { ...publicResult(ended.result), ...totalsOf(state.ledger) };
-    if (state.controls.inbox.length > 0) result.notices = [...new Set([...result.notices, LATE_STEERING])];
+    if (state.controls.inbox.length > 0) notices.push(LATE_STEERING);
+    result.notices = [...new Set([...result.notices, ...notices])];
     takeSteering(state);
     return { ...base, calls: [], result };
   }
@@ -132,10 +137,11 @@ export async function readToEnd(client: Client, execution: Execution, options?: 
   return reading.next ? readToEnd(client, { ...execution, runId: reading.next }, options) : reading;
 }
 
-/** Takes in the spending and the steering of the branches that a reset abandoned. Returns what still runs in them. */
+/** Takes in the spending and the steering of the branches that a reset abandoned. Returns what still runs in them, and which rounds are gone. */
 async function takeAbandoned(client: Client, execution: Execution, reset: Reset, state: RunState) {
   const running: Execution[] = [];
   const steering: string[] = [];
+  const notices: string[] = [];
   // Temporal applies the base's signals again, unless the operator says not to. It drops those of other branches.
   const decided = new Set<string | undefined>();
   function noteSignal(entry: Entry): void {
@@ -146,7 +152,13 @@ async function takeAbandoned(client: Client, execution: Execution, reset: Reset,
     const other = await readToEnd(client, branch, options).catch(unlessNotFound);
     running.push(...(other?.running ?? []).filter(({ workflowId }) => workflowId !== execution.workflowId));
     if (!other?.state) continue;
-    const { ledger, followUps, controls } = other.state;
+    const { ledger, followUps, controls, round } = other.state;
+    if (round > state.round) {
+      const asked = followUps.filter((text) => !state.followUps.includes(text)).at(-1);
+      notices.push(
+        `A reset in Temporal dropped round ${round}${asked ? ` ("${oneLine(asked, 80)}")` : ''} from this run. Its result is in Temporal, under the run id ${branch.runId}.`,
+      );
+    }
     raiseTo(state.ledger, ledger);
     steering.push(...[...other.state.steering, ...controls.inbox].filter((text) => !followUps.includes(text)));
   }
@@ -154,7 +166,7 @@ async function takeAbandoned(client: Client, execution: Execution, reset: Reset,
     state,
     steering.filter((text) => !decided.has(text)),
   );
-  return running;
+  return { running, notices };
 }
 
 /** Takes in what came after the last checkpoint. Returns the calls of the reply among it. */

@@ -22,7 +22,7 @@ function heldCalls(run: Run): Pick<Progress, 'held'> {
   return held.length > 0 ? { held: Object.fromEntries(held) } : {};
 }
 
-function currentWait(run: Run): Waiting | undefined {
+function currentWaits(run: Run): (Waiting & { approvals: string[] })[] {
   const own = undecided(run).map(({ call, why }) => ({
     reason: 'approval',
     detail: `${describeCall(call.tool, call.args, 80)} waits for approval.${why ? ` ${why}` : ''}`,
@@ -31,7 +31,11 @@ function currentWait(run: Run): Waiting | undefined {
   const below = [...run.subAgents].flatMap(([call, { waiting }]) =>
     waiting ? { ...waiting, approvals: (waiting.approvals ?? []).map((id) => `${call}/${id}`) } : [],
   );
-  const all = [...own, ...below];
+  return [...own, ...below];
+}
+
+function currentWait(run: Run): Waiting | undefined {
+  const all = currentWaits(run);
   return all[0] ? { ...all[0], approvals: all.flatMap(({ approvals }) => approvals) } : run.parked;
 }
 
@@ -50,11 +54,15 @@ function currentProgress(run: Run): Progress {
   return { status, ...waiting, ...base };
 }
 
-function describeProgress({ state, verdict, tally }: Run, progress: Progress): string {
-  const { status, detail, action } = progress;
+function describeProgress(run: Run, progress: Progress): string {
+  const { state, verdict, tally } = run;
+  const { status, action } = progress;
+  const waits = verdict ? [] : currentWaits(run);
+  const detail = verdict?.detail ?? (waits.length > 1 && status === 'waiting' ? undefined : progress.detail);
   const lines = [
     detailsText(state.question, 300),
     `**${status}**${detail ? `: ${detailsText(detail, 500)}` : ''}`,
+    ...(waits.length > 1 ? waits : []).map((wait) => detailsText(`${wait.approvals.join(', ')}: ${wait.detail}`, 300)),
     signalsAwaited(progress),
     escapeMarkdown(budgetUse(totalsOf(withTally(state, tally).ledger), state.budget).join(' · ')),
     action && `Last action: ${detailsText(action, 200)}`,

@@ -31,8 +31,9 @@ export async function checkAnswer(run: Run, verdict: Verdict, check: AnswerCheck
     citations: [],
     notices: ['The checker failed, so no quote is checked.'],
   };
+  const ending = verdict.status === 'done' ? '' : `${verdict.status}: `;
   const { wasReset, notifies, spliced, ...checked }: CheckedAnswer = isPatched('checks-in-activity')
-    ? await activities('check the quotes and figures', ATTEMPTS)
+    ? await activities(`${ending}check the quotes and figures`, ATTEMPTS)
         ['dogged.checkAnswer']({ ...check, ...checkContext(run), seen: run.state.setup.root && (run.state.seen ?? {}) })
         .catch(() => unchecked)
     : legacy.checkAnswer(run.state, check);

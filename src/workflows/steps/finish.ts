@@ -67,11 +67,10 @@ export async function conclude(run: Run, checked: Ending): Promise<WorkflowResul
   run.verdict = ending;
   publish(run);
   await cancelTimers(run);
-  // The Temporal UI shows fields in this order.
-  const { answer, status, ...rest } = closedResult(run.id, state, ending);
+  // The Temporal UI calls every ending "Completed", and shows fields in this order.
+  const { answer, status, detail, ...rest } = closedResult(run.id, state, ending);
   return {
-    answer,
-    status,
+    ...(status === 'done' ? { answer, status, detail } : { status, detail, answer }),
     ...rest,
     checkpoint: {
       ...takeDelta(state.conversation),

@@ -98,6 +98,8 @@ export type StopReason =
   | 'unknown';
 
 export type ModelOutcome = {
+  /** For people: how a reply begins, if thinking and its signature come before that in `content`. */
+  said?: string;
   spend: Spend;
   /** For the report. With one, `spend` is an estimate. */
   notice?: string;
@@ -172,6 +174,8 @@ export type ToolOutcome = {
   notice?: string;
   /** True if the API lost its call to the helper model, and false if it replied. */
   dropped?: boolean;
+  /** The helper model declined, and its fallback may not. */
+  declined?: true;
 } & (
   | (ToolOutput & { /** Of the whole result, when `text` is only its start. */ digest?: string })
   | { error: string /** Trying again later may work. */; passing?: true; refused?: true }
