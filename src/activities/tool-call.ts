@@ -192,7 +192,15 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
       record?.remove();
       const isPrivate = hasRun && tool.readsPrivate !== false;
       return (
-        held ?? { ...outcome, private: isPrivate, found, notice, spend: { ...spend, ms }, dropped: helper.dropped }
+        held ?? {
+          ...outcome,
+          private: isPrivate,
+          found,
+          notice,
+          spend: { ...spend, ms },
+          dropped: helper.dropped,
+          declined: helper.declined,
+        }
       );
     }
 

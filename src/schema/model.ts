@@ -30,4 +30,8 @@ export interface Model {
   efforts: readonly Effort[];
   /** Whether a request can ask for caching. */
   caches: boolean;
+  /** Takes over what this model's classifiers decline. Absent before release 0.3. */
+  fallback?: Model;
+  /** It is a fallback, which took over after this step was declined. */
+  standsIn?: { category: string; since: number };
 }

@@ -4,6 +4,7 @@ import type { HelperReply, HelperRequest } from '../models/provider.js';
 import { RetryableToolError, ToolError } from '../schema/errors.js';
 import { NO_SPEND, type Spend } from '../workflows/rules/budget/ledger.js';
 import { helperReserve } from '../workflows/rules/calls/rules.js';
+import { advisesFallback } from '../workflows/rules/conversation/fallback.js';
 import { blocksOf } from '../workflows/rules/conversation/messages.js';
 import type { ToolRequest } from '../workflows/rules/run/protocol.js';
 import { utf8Bytes } from '../workflows/rules/text.js';
@@ -16,6 +17,8 @@ export class HelperAccount {
   spend: Spend = NO_SPEND;
   /** True if the API lost the call, and false if it replied. */
   dropped?: boolean;
+  /** The model declined, in a category for which its fallback is advised. */
+  declined?: true;
 
   constructor(
     private readonly gateway: Gateway,
@@ -56,6 +59,11 @@ export class HelperAccount {
     if (sent.kind === 'transient') throw new RetryableToolError(sent.detail, { afterMs: sent.afterMs });
     if (sent.kind === 'lost') throw new RetryableToolError(sent.detail);
     if (sent.kind !== 'reply') throw new ToolError(sent.detail);
+    if (sent.stopReason === 'refusal') {
+      this.declined = advisesFallback(sent.refusal) || undefined;
+      const category = sent.refusal ? ` (${sent.refusal})` : '';
+      throw new ToolError(`${model.id} declined this request${category}. Go on without it, and say what is missing.`);
+    }
     const text = blocksOf(sent.content, 'text').map((block) => block.text);
     return { text: text.join(''), stopReason: sent.stopReason, usage: sent.spend, search: sent.search };
   }

@@ -45,6 +45,15 @@ const notifierIds = async (agent) => (await notifiersOf(agent)).map(({ workflowI
 
 /** `worker` gives the worker's options. `play` drives the run, and may return the ids of other workflows to record. */
 export const SCENARIOS = {
+  'fallback-after-refusals': {
+    script: [
+      call('web_search', { query: 'a' }),
+      { refusalCategory: 'bio' },
+      'None.',
+      { refusalCategory: 'cyber' },
+      'Done.',
+    ],
+  },
   'answer-and-repair': {
     script: [many(readme, call('nope', {}), call('grep', {}), call('calculate', { expression: '2**64' })), FALSE, TRUE],
   },

@@ -231,7 +231,7 @@ describe('stop reasons', () => {
 
   test('a refusal ends with what was gathered, and without its partial output', async () => {
     const refusal = { text: 'Partial secret', stopReason: 'refusal', refusalCategory: 'cyber' };
-    const { ask } = await startAgent([call('read_file', { path: 'README.md' }), refusal]);
+    const { ask } = await startAgent([call('read_file', { path: 'README.md' }), refusal, refusal]);
     const result = await ask();
     expect(result).toMatchObject({
       status: 'refused',
@@ -239,6 +239,39 @@ describe('stop reasons', () => {
       answer: expect.stringContaining('single gateway'),
     });
     expect(result.answer).not.toContain('Partial secret');
+  });
+
+  test.each([
+    ['cyber', {}, ['claude-sonnet-5-6', 'claude-sonnet-5-6', 'claude-sonnet-5'], 'done'],
+    [
+      'bio',
+      { model: 'claude-haiku-5-5', effort: 'low' },
+      ['claude-haiku-5-5', 'claude-haiku-5-5', 'claude-haiku-4-5'],
+      'done',
+    ],
+    ['cyber', { maxSteps: 2 }, ['claude-sonnet-5-6', 'claude-sonnet-5-6'], 'refused'],
+    ['general_harms', {}, ['claude-sonnet-5-6', 'claude-sonnet-5-6'], 'refused'],
+  ])('a refusal for %s, with %j, asks %j', async (refusalCategory, options, asked, status) => {
+    const first = { thinking: 'Reading.', ...call('read_file', { path: 'README.md' }) };
+    const { ask, model } = await startAgent([first, { refusalCategory }, 'Done.']);
+    const result = await ask(options);
+    expect(model.requests.map((request) => request.model)).toEqual(asked);
+    expect(result).toMatchObject({ status, model: asked.at(-1), usd: expect.closeTo(model.bill.usd, 9) });
+    expect(result.notices.some((notice) => notice.includes('declined step 2'))).toBe(status === 'done');
+  });
+
+  test('a search that the helper declines goes to its fallback once, and then the model is told why', async () => {
+    const { ask, model } = await startAgent(({ kind, results }) => {
+      if (kind === 'helper') return { refusalCategory: 'bio' };
+      return results.length > 0 ? results[0].text : call('web_search', { query: 'vaccines' });
+    });
+    const { answer, usd } = await ask();
+    expect(model.requests.slice(1, 3).map((request) => request.model)).toEqual([
+      'claude-haiku-5-5',
+      'claude-haiku-4-5',
+    ]);
+    expect(answer).toContain('claude-haiku-4-5 declined this request (bio)');
+    expect(usd).toBeCloseTo(model.bill.usd, 9);
   });
 
   test('a request that the API rejects ends the run with the cause', async () => {

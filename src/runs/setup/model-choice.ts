@@ -9,6 +9,13 @@ import { addNotice, type RunState, type Setup } from '../../workflows/rules/run/
 
 type ModelChoice = Pick<RunOptions, 'provider' | 'model' | 'contextWindow'>;
 
+/** The models that have classifiers, each with the nearest that has none. Bedrock's and Vertex's own ids get none. */
+const FALLBACKS: [RegExp, string][] = [
+  [/^claude-(fable|mythos|opus)-5(-\d)?$/, 'claude-opus-4-8'],
+  [/^claude-sonnet-5-\d$/, 'claude-sonnet-5'],
+  [/^claude-haiku-5-\d$/, 'claude-haiku-4-5'],
+];
+
 const refuse = (message: string) => new DoggedError('usage', message);
 
 export function withWindow(model: Model, window = model.window): Model {
@@ -21,7 +28,11 @@ export function withWindow(model: Model, window = model.window): Model {
 export function chooseModel(choice: ModelChoice, prices: PriceTable = {}, usualWindow?: number): Model {
   const { provider = 'anthropic', model: id = DEFAULT_MODELS[provider]?.main, contextWindow } = choice;
   if (id === undefined) throw refuse(`The provider ${provider} has no default model. Name one with \`model\`.`);
-  const model = describeModel(id, prices, provider);
+  const fallback = provider === 'anthropic' && FALLBACKS.find(([family]) => family.test(id))?.[1];
+  const model = {
+    ...describeModel(id, prices, provider),
+    ...(fallback && { fallback: describeModel(fallback, prices) }),
+  };
   const isKnown = contextWindow ?? entryFor(id, prices, provider)?.contextWindow ?? builtInName(id, provider);
   if (isKnown || provider !== 'openai-compatible') return withWindow(model, contextWindow);
   if (usualWindow) return withWindow(model, usualWindow);

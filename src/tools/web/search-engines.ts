@@ -43,7 +43,7 @@ function blockedAmong(domains: string[], { message }: Error): string[] {
 }
 
 async function askAnthropic(query: string, domains: string[] | undefined, context: BuiltInContext) {
-  const { search } = await context
+  const { search, stopReason } = await context
     .askHelper({ prompt: promptFor(query), maxTokens: MAX_TOKENS, search: { domains } })
     .catch((error) => {
       if (!(error instanceof ToolError && /web.search.*(not enabled|disabled)/i.test(error.message))) throw error;
@@ -52,6 +52,8 @@ async function askAnthropic(query: string, domains: string[] | undefined, contex
           `The user can turn it on in the Console, or set a SearXNG URL. (${error.message})`,
       );
     });
+  if (!search && stopReason === 'max_tokens')
+    throw new ToolError('the helper model ran out of tokens before it searched');
   if (!search) throw new ToolError('no search was run for this query. Reword it');
   if ('error' in search) throw searchFailure(search.error);
   return search.results;

@@ -61,32 +61,39 @@ async function runTool(run: Run, allowance: Allowance, call: Call, spec: Cleared
   if (!lane || mustYield(run)) return notRun(run.state);
 
   lane.busy = true;
+  let refusal: ToolOutcome | undefined;
   try {
     for (let tries = 1; ; tries++) {
       const ms = allowance.ms === undefined ? undefined : allowance.ms - lane.ms;
       if (ms !== undefined && ms <= 0) return { error: 'not run: the time budget is spent.', passing: true };
-      const { spend, dropped, ...outcome } = await attempt(run, allowance, call, spec, ms);
+      const { spend, dropped, declined, ...outcome } = await attempt(run, allowance, call, spec, ms, refusal);
       countHelperCall(run.state, dropped);
       lane.ms += spend?.ms ?? 0;
-      if (!('lost' in outcome) || tries === MAX_PAID_TRIES || mustYield(run)) return outcome;
+      const isWorthRetrying = 'lost' in outcome || (declined && !refusal);
+      if (!isWorthRetrying || tries === MAX_PAID_TRIES || mustYield(run)) return outcome;
+      if (declined) refusal = outcome;
     }
   } finally {
     lane.busy = false;
   }
 }
 
+/** After a `refusal`, the call goes to the fallback of the model that declined. If it cannot, the refusal stands. */
 async function attempt(
   run: Run,
   allowance: Allowance,
   call: Call,
   spec: Cleared,
   ms: number | undefined,
+  refusal: ToolOutcome | undefined,
 ): Promise<ToolOutcome> {
   const { setup } = run.state;
   const helperRests = (spec.helperUse && helperIsResting(run.state)) || undefined;
-  const helper = helperRests ? undefined : helperGrant(run.state, call, spec);
+  const usual = helperRests ? undefined : helperGrant(run.state, call, spec);
+  const helper = refusal ? usual?.model.fallback && { ...usual, model: usual.model.fallback } : usual;
   const worst = helper && helperReserve(helper);
   const reserved = worst && reserve(allowance, toFunds(worst)) ? worst : undefined;
+  if (refusal && !reserved) return refusal;
   const { source, allowed } = privacyOf(run.state);
   const request: ToolRequest = {
     args: call.args,

@@ -2,8 +2,10 @@ import { publishStep } from '../control/progress.js';
 import * as legacy from '../legacy/cut-reply.js';
 import { isPatched } from '../legacy/patches.js';
 import { publishStep as publishStepByTimer } from '../legacy/publish-step.js';
+import { continueAsNew } from '../lifecycle.js';
 import { planCall } from '../rules/budget/ceilings.js';
-import { overflow, type Turn, takeReply } from '../rules/conversation/reply.js';
+import { fallBack } from '../rules/conversation/fallback.js';
+import { declined, overflow, type Turn, takeReply } from '../rules/conversation/reply.js';
 import { exhausted } from '../rules/run/ending.js';
 import { describeCalls } from '../rules/run/progress.js';
 import type { Run } from '../run.js';
@@ -27,6 +29,8 @@ export async function think(run: Run): Promise<Turn> {
       const predates = outcome.stopReason === 'max_tokens' && !isPatched('room-for-replies');
       const turn = takeReply(state, outcome, plan, predates ? legacy.takeCut : undefined);
       run.action = describeTurn(turn);
+      // Workers and readers of history take the model from a Temporal run's first state.
+      if (fallBack(state, outcome.refusal)) return continueAsNew(run);
       (isPatched('progress-on-change') ? publishStep : publishStepByTimer)(run);
       return turn;
     }
@@ -34,8 +38,12 @@ export async function think(run: Run): Promise<Turn> {
       return overflow(state, outcome.detail, outcome.window);
     case 'unusable':
       return overflow(state, outcome.detail, state.trouble.window);
-    case 'rejected':
+    case 'rejected': {
+      const { standsIn } = state.setup.model;
+      if (standsIn?.since === state.ledger.steps)
+        return declined(standsIn.category, ` Its fallback failed: ${outcome.detail}`);
       return { kind: 'stop', verdict: { status: 'failed', reason: 'request', detail: outcome.detail } };
+    }
     case 'blocked':
       await park(run, 'step', outcome);
       return { kind: 'retry' };

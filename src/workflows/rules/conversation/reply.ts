@@ -87,13 +87,15 @@ function growLimit(state: RunState): Turn {
   return { kind: 'retry' };
 }
 
+export function declined(category: string | undefined, more = ''): Turn {
+  const detail = `The model declined to go on${category ? ` (${category})` : ''}.${more}`;
+  return { kind: 'stop', verdict: { status: 'refused', reason: category ?? 'refusal', detail } };
+}
+
 /** Applies one step's reply. Only a complete reply is kept, so a call that was cut off never runs. */
 export function takeReply(state: RunState, reply: Reply, plan: CallPlan, onCut = growLimit): Turn {
   state.ledger.steps++;
-  if (reply.stopReason === 'refusal') {
-    const detail = `The model declined to go on${reply.refusal ? ` (${reply.refusal})` : ''}.`;
-    return { kind: 'stop', verdict: { status: 'refused', reason: reply.refusal ?? 'refusal', detail } };
-  }
+  if (reply.stopReason === 'refusal') return declined(reply.refusal);
   if (reply.stopReason === 'max_tokens')
     return plan.limitedBy ? { kind: 'stop', verdict: exhausted(plan.limitedBy) } : onCut(state);
   if (reply.stopReason === 'model_context_window_exceeded')
