@@ -3,6 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { asInvoked } from '../platform/invocation.js';
 import { renderMarkdown } from '../report/markdown/index.js';
 import { nextSteps, shellCommand } from '../report/next-steps.js';
+import { gridAsAnswer, ROOM } from '../report/survey/answer.js';
 import type { RunHandle } from '../runs/run-handle.js';
 import { DoggedError } from '../schema/errors.js';
 import { isOpen } from '../schema/names.js';
@@ -44,7 +45,8 @@ let kept: { key: string; pages: string[] } | undefined;
 
 async function pagesOf(run: RunHandle): Promise<string[]> {
   const { runId: key } = await run.describe();
-  if (kept?.key !== key) kept = { key, pages: splitPages(renderMarkdown(await run.report(), { commands: false })) };
+  if (kept?.key !== key)
+    kept = { key, pages: splitPages(renderMarkdown(gridAsAnswer(await run.report(), ROOM.md), { commands: false })) };
   return kept.pages;
 }
 
