@@ -7,8 +7,12 @@ const FAULTS = Object.entries(WEIGHTS).flatMap(([fault, weight]) => Array(weight
 const STALL_TIMEOUT = '5s';
 
 /** Three workers, the last with its workflow cache off. Each is replaced when a fault ends it. */
-export async function startFleet(rig, env) {
-  const settings = [{}, {}, { maxCachedWorkflows: 0 }].map((temporal) => ({ temporal, stallTimeout: STALL_TIMEOUT }));
+export async function startFleet(rig, env, root) {
+  const settings = [{}, {}, { maxCachedWorkflows: 0 }].map((temporal) => ({
+    root,
+    temporal,
+    stallTimeout: STALL_TIMEOUT,
+  }));
   const slots = await Promise.all(settings.map(async (own) => ({ own, worker: await rig.startWorker(own) })));
   const violations = [];
 
@@ -25,7 +29,11 @@ export async function startFleet(rig, env) {
     slot.worker = await rig.startWorker(slot.own);
   }
 
+  let thawsAt = 0;
+  const wasFrozen = () => Date.now() < thawsAt + 10_000;
+
   async function freeze({ worker }, ms) {
+    thawsAt = Math.max(thawsAt, Date.now() + ms);
     worker.signal('SIGSTOP');
     await sleep(ms);
     worker.signal('SIGCONT');
@@ -78,5 +86,5 @@ export async function startFleet(rig, env) {
     return violations;
   }
 
-  return { strike, withServer, drain };
+  return { strike, withServer, wasFrozen, drain };
 }

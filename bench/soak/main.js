@@ -15,11 +15,13 @@ import { operateTree } from './operator.js';
 import { finished, openRig } from './rig.js';
 import { disturbedRun, makePlans, violationsOf } from './runs.js';
 import { printSummary, Tally } from './summary.js';
+import { disturbedSurvey, writeItems } from './surveys.js';
 
 /** How many runs of each kind go at once, and the pause after a process fault, which takes the most processor time. */
 const MIXES = {
-  all: { plainRuns: 3, treeRuns: 7, calmMs: 3000 },
-  crashes: { plainRuns: 8, treeRuns: 0, calmMs: 0 },
+  all: { plainRuns: 3, treeRuns: 7, surveyRuns: 1, calmMs: 3000 },
+  crashes: { plainRuns: 8, treeRuns: 0, surveyRuns: 1, calmMs: 0 },
+  surveys: { plainRuns: 0, treeRuns: 0, surveyRuns: 4, calmMs: 3000 },
 };
 const MINUTES_TO_FINISH = 5;
 
@@ -38,8 +40,8 @@ const { seed, mix, faults, kills, minutes } = new Command('soak')
   .opts();
 
 async function soak(rig, env) {
-  const { plainRuns, treeRuns, calmMs } = MIXES[mix];
-  const fleet = await startFleet(rig, env);
+  const { plainRuns, treeRuns, surveyRuns, calmMs } = MIXES[mix];
+  const fleet = await startFleet(rig, env, writeItems(join(env.DOGGED_HOME, 'items')));
   const plans = makePlans(diceFor(seed, 'plans'));
   const twins = await Promise.all(plans.map((plan) => rig.startRun(plan).then(finished)));
   const tally = new Tally();
@@ -47,6 +49,7 @@ async function soak(rig, env) {
   setMaxListeners(0, over.signal);
   const runs = [];
   const users = [];
+  const surveys = [];
   let open = 0;
 
   function count(kind, name) {
@@ -54,7 +57,7 @@ async function soak(rig, env) {
     if (kind !== 'Command' && tally.faults % 100 === 0) console.error(`${tally.faults} faults`);
     if (tally.faults >= faults || tally.times('Process', 'SIGKILL') >= kills) over.abort();
   }
-  const context = { count, hurry: over.signal, withServer: fleet.withServer };
+  const context = { count, hurry: over.signal, withServer: fleet.withServer, wasFrozen: fleet.wasFrozen };
 
   /** Keeps `atOnce` runs going, and numbers them. */
   function keepRunning(atOnce, runOne) {
@@ -83,6 +86,9 @@ async function soak(rig, env) {
     ...keepRunning(treeRuns, async (number) => {
       users.push(...(await operateTree(rig, (name) => diceFor(seed, `tree ${number} ${name}`), context)));
     }),
+    ...keepRunning(surveyRuns, async (number) => {
+      surveys.push(await disturbedSurvey(rig, diceFor(seed, `survey ${number}`), context));
+    }),
   ]);
   const overdue = once(over.signal, 'abort').then(() => sleep(MINUTES_TO_FINISH * 60_000, undefined, { ref: false }));
   await Promise.race([work, overdue]);
@@ -94,10 +100,10 @@ async function soak(rig, env) {
     ...(open > 0 ? [`${open} runs were open ${MINUTES_TO_FINISH} minutes after the faults`] : []),
     ...crashes,
     ...runs.flatMap((run) => violationsOf(run, twins[plans.indexOf(run.plan)])),
-    ...trees.flatMap((tree) => tree.violations),
+    ...[...trees, ...surveys].flatMap((each) => each.violations),
   ];
   const estimates = (await Promise.all(runs.map(({ run }) => estimatesOf(rig.client, run.id)))).flat();
-  printSummary({ seed, tally, runs, trees, estimates, violations });
+  printSummary({ seed, tally, runs, trees, surveys, estimates, violations });
   return violations.length === 0 ? 0 : 1;
 }
 

@@ -44,7 +44,7 @@ function byCause(estimates) {
   });
 }
 
-export function printSummary({ seed, tally, runs, trees, estimates, violations }) {
+export function printSummary({ seed, tally, runs, trees, surveys, estimates, violations }) {
   const requests = (subjects) => `${subjects.length}, with ${sum(subjects, (s) => s.requests.length)} requests`;
   const readable = trees.filter(({ result }) => result);
   const whole = readable.filter(({ lostHistory }) => !lostHistory);
@@ -67,6 +67,8 @@ export function printSummary({ seed, tally, runs, trees, estimates, violations }
     '  Deleted': trees.length - readable.length,
     '  Booked, with all their history': money(whole),
     '  Booked, with some deleted': money(readable.filter(({ lostHistory }) => lostHistory)),
+    Surveys: `${requests(surveys)}, in ${sum(surveys, ({ result }) => result.round)} rounds`,
+    '  Booked for them': money(surveys),
     Violations: violations.length,
   };
   for (const [name, value] of Object.entries(rows)) console.log(`${name}: ${value}`);
