@@ -57,7 +57,7 @@ const STEPS: Step[] = [
     ];
   },
   (result, excess) => {
-    const rank = ({ check }: Statement) => ['unquoted', 'quoted', 'flagged'].indexOf(check);
+    const rank = ({ check }: Statement) => ['unquoted', 'quoted', 'seen', 'flagged'].indexOf(check);
     const dropped = new Set<Statement>();
     let freed = 0;
     for (const statement of result.statements.toReversed().sort((a, b) => rank(a) - rank(b))) {

@@ -83,7 +83,9 @@ export function reviewContexts(
 ): Record<number, ReviewContext> {
   const plain = overwrite(rendered.answer, rendered.markers, ({ length }) => ' '.repeat(length));
   const show = (range?: Range) => range && tidy(plain.slice(range.from, range.to), 2 * LABEL_CHARS);
-  const quoted = new Map(statements.filter(({ check }) => check === 'quoted').map((each) => [each.range.from, each]));
+  const quoted = new Map(
+    statements.filter(({ check }) => check === 'quoted' || check === 'seen').map((each) => [each.range.from, each]),
+  );
   const settingOf = settingFinder(sources);
   const contexts: Record<number, ReviewContext> = {};
   const headings: Range[] = [];

@@ -6,7 +6,7 @@ import type { Report } from '../schema/report.js';
 import type { Survey } from '../schema/survey.js';
 import { formatTime } from '../workflows/rules/format.js';
 import { isReviewGap } from '../workflows/rules/run/review.js';
-import { plural, toJson } from '../workflows/rules/text.js';
+import { oneLine, plural, toJson } from '../workflows/rules/text.js';
 import { isWebAddress } from './links.js';
 import { type NextStep, nextSteps } from './next-steps.js';
 import { describeDoubts, describePlace, describeProblem, inContext } from './quotes.js';
@@ -93,7 +93,8 @@ function standing(report: Reportable, format: Format): (Standing | false)[] {
   const { verdict, sound } = describeQuotes(report);
   const review = describeReview(report);
   const done = report.status === 'done';
-  const unread = report.unread?.length ?? 0;
+  const unseen = report.unread?.filter(({ figures }) => figures).length ?? 0;
+  const unread = (report.unread?.length ?? 0) - unseen;
   const { forkedFrom } = report;
   const repeats = format !== 'md';
   return [
@@ -122,6 +123,10 @@ function standing(report: Reportable, format: Format): (Standing | false)[] {
         line: [{ text: `${plural(unread, 'source')} could not be read.`, href: '#sources' }],
         tone: 'warn',
       },
+    repeats &&
+      unseen > 0 && {
+        line: [{ text: `Figures in ${plural(unseen, 'source')} were not looked at.`, href: '#sources' }],
+      },
     forkedFrom !== undefined && {
       line: [
         `A fork of run ${forkedFrom.id}, after its step ${forkedFrom.step}. What that run had read by then is included.`,
@@ -138,15 +143,17 @@ function counts({ statements = [] }: Reportable, format: Format): Standing | fal
   if (statements.length === 0) return false;
   const count = (wanted: string) => statements.filter(({ check }) => check === wanted).length;
   const [quoted, unquoted, flagged] = [count('quoted'), count('unquoted'), count('flagged')];
+  const seen = count('seen');
   const key = format === 'md' ? `marked ${UNQUOTED_SIGN}` : 'no evidence given';
   const line: Line = [
     `${plural(statements.length, 'statement')}: ${quoted} quoted, `,
+    seen ? `${seen} seen (read from a picture by a model), ` : '',
     unquoted ? { text: `${unquoted} unquoted`, look: 'unquoted' } : '0 unquoted',
     unquoted ? ` (${key}), ` : ', ',
     flagged ? { text: `${flagged} flagged`, look: 'flagged', href: '#flags' } : '0 flagged',
     '.',
   ];
-  return { line, kind: 'counts', tone: flagged || !quoted ? 'warn' : 'good' };
+  return { line, kind: 'counts', tone: flagged || !(quoted + seen) ? 'warn' : 'good' };
 }
 
 function surveyLines({ progress, columns, rows }: Survey): Standing[] {
@@ -227,11 +234,18 @@ function sources(report: Reportable, format: Format): Part[] {
     return { kind: 'list', title, rows };
   });
   // No link: the model may have written the address, and it may have been withheld.
-  const rows = (report.unread ?? []).map(({ source, reason }) => ({
-    name: { ...sourceName(source), href: undefined },
-    remark: reason,
-  }));
+  const rows = (report.unread ?? [])
+    .filter(({ figures }) => !figures)
+    .map(({ source, reason }) => ({
+      name: { ...sourceName(source), href: undefined },
+      remark: reason,
+    }));
   const unread = (title: string): Part[] => (rows.length > 0 ? [{ kind: 'list', title, rows, warn: true }] : []);
+  const unseen = (report.unread ?? []).flatMap(({ source, figures }) =>
+    figures ? { name: sourceName(source), remark: oneLine(figures.join(', '), 300) } : [],
+  );
+  if (unseen.length > 0)
+    read.push({ kind: 'list', title: 'Figures that were not looked at', rows: unseen, warn: true });
   if (format === 'md') return [...read, ...unread(`${plural(rows.length, 'source')} could not be read`)];
   const nothing = report.sources && read.length === 0 ? [text('Nothing was read.')] : [];
   return [...unread('Could not be read'), ...read, ...nothing];
@@ -248,6 +262,7 @@ export function footnote(citation: Citation, format: Format) {
     remarks.push({ label, line: [{ text: nearest, look: 'passage' }] });
   }
   for (const { label, text } of describeDoubts(citation)) remarks.push({ label, line: [text] });
+  if (citation.pictures?.length === 0) remarks.push({ label: 'The picture', line: ['It is no longer stored.'] });
   if (citation.chain?.length) {
     const links = citation.chain.map(({ numbers, location }) => `${numbers.join(', ')} from ${location ?? 'the user'}`);
     remarks.push({ label: 'Inputs', line: [{ text: links.join('; ') }] });

@@ -1,6 +1,6 @@
 // What every format says about one quote, as plain text.
 
-import type { Citation } from '../schema/citation.js';
+import type { Citation, KeptPicture } from '../schema/citation.js';
 import { formatTime } from '../workflows/rules/format.js';
 import { plural } from '../workflows/rules/text.js';
 import { isWebAddress } from './links.js';
@@ -41,6 +41,7 @@ export function describePlace(citation: Citation): Provenance {
     row && `row ${row}`,
     heading && `under “${heading}”`,
     shortCommit && `commit ${shortCommit}`,
+    citation.seen && `${citation.inputs ? 'rests on what was ' : ''}read from a picture by a model, which can misread`,
     ocr && 'read by OCR, which can misread',
     fetchedAt && `fetched ${formatTime(fetchedAt)}`,
     changed && 'changed or removed since it was read',
@@ -69,6 +70,12 @@ export function describeProblem({ source, sourceName, problem }: Citation): stri
   const named = problem.replace(/\bS\d+\b/g, (label) => (label === source ? sourceName : label));
   return named === problem ? `${sourceName}: ${problem}` : named;
 }
+
+export const PICTURE_ALT = 'The picture that the model was shown';
+
+/** The address of a stored picture. Its type and data are not taken on trust. */
+export const pictureUrl = ({ type, data }: KeptPicture) =>
+  `data:image/${type === 'image/png' ? 'png' : 'jpeg'};base64,${data.replace(/[^\w+/=]/g, '')}`;
 
 export interface Excerpt {
   before: string;

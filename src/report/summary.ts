@@ -57,14 +57,21 @@ export function describeQuestion({ question, followUps }: RunResult): {
 }
 
 export function describeQuotes({ citations, answer }: RunResult): { verdict: string; sound: boolean } {
-  const verified = citations.filter((citation) => citation.verified).length;
-  const failed = citations.length - verified;
+  const verified = citations.filter((citation) => citation.verified && !citation.seen).length;
+  const failed = citations.filter((citation) => !citation.verified).length;
+  const seen = citations.length - verified - failed;
+  const pictured = seen
+    ? `${plural(seen, 'quote')} ${seen === 1 ? 'rests' : 'rest'} on a model's reading of a picture.`
+    : '';
   const unchecked = answer?.includes('” [unverified]') ? ' Further quotes were not checked.' : '';
   const failures = failed ? ` ${plural(failed, 'quote')} could not be verified.` : '';
   const found = verified
     ? `${plural(verified, 'quote')} ${verified === 1 ? 'was found in its source' : 'were found in their sources'}.`
-    : 'This report has no checked quote.';
-  return { verdict: found + failures + unchecked, sound: verified > 0 && !failed && !unchecked };
+    : !seen && 'This report has no checked quote.';
+  return {
+    verdict: [found, pictured].filter(Boolean).join(' ') + failures + unchecked,
+    sound: verified + seen > 0 && !failed && !unchecked,
+  };
 }
 
 const OPINIONS: Record<Review, string> = {
@@ -81,7 +88,7 @@ export function describeReview({ statements: own = [], survey }: RunResult): str
     return count ? `${count} ${OPINIONS[review]}` : [];
   });
   if (counts.length === 0) return undefined;
-  const left = statements.filter(({ check, review }) => check === 'quoted' && !review).length;
+  const left = statements.filter(({ check, review }) => (check === 'quoted' || check === 'seen') && !review).length;
   const rest = left ? `, ${left} not reviewed` : '';
   return `A model's opinion of whether the evidence supports each ${survey ? 'value' : 'statement'}, not a check: ${counts.join(', ')}${rest}.`;
 }

@@ -25,6 +25,7 @@ import { plural } from '../workflows/rules/text.js';
 import { describeRun, readChain } from './history/chain.js';
 import { untilSignalsRecorded } from './history/events.js';
 import { type FollowOptions, follow, followInDetail } from './history/follow.js';
+import { withPictures } from './history/pictures.js';
 import { publicResult, readExecution } from './history/reading.js';
 import { stateAfter } from './history/rebuild.js';
 import { inheritanceAfter, readReport, stepsOf } from './history/report.js';
@@ -101,8 +102,9 @@ export class RunHandle<Output = unknown> {
   }
 
   /** The result with its steps. Each `extend` begins a new round; the default is the latest. */
-  report({ round }: { round?: number } = {}): Promise<Report> {
-    return readReport(this.client, this.id, round);
+  async report({ round }: { round?: number } = {}): Promise<Report> {
+    const report = await readReport(this.client, this.id, round);
+    return { ...report, citations: await withPictures(this.client, report) };
   }
 
   /** What the run was shown around the quote of a footnote, counted from 1. It is read from history, never the root. */

@@ -41,7 +41,20 @@ const chainLinkSchema = z.object({
 /** Where some of the numbers that went into a computed value came from. */
 export type ChainLink = z.infer<typeof chainLinkSchema>;
 
+const keptPictureSchema = z.object({
+  id: z.string(),
+  type: z.enum(['image/png', 'image/jpeg']),
+  /** In base64. */
+  data: z.string(),
+  width: z.int(),
+  height: z.int(),
+});
+/** A small copy of what a model was shown. */
+export type KeptPicture = z.infer<typeof keptPictureSchema>;
+
 const provenanceSchema = placeSchema.extend({
+  /** The words are a model's reading of the pictures with these ids, or were worked out from one. */
+  seen: z.array(z.string()).optional(),
   /** When the page was fetched, for a quote from the web. */
   fetchedAt: z.string().optional(),
   /** The file that holds the quote, or those that its value was worked out from. */
@@ -83,6 +96,8 @@ export const citationSchema = provenanceSchema.extend({
   rows: z.int().optional(),
   /** Only in a report, and where the files are at hand: one of its `files` is no longer as the run read it. */
   changed: z.literal(true).optional(),
+  /** Only in a report: the pictures that `seen` names, as far as history still has them. */
+  pictures: z.array(keptPictureSchema).optional(),
   /** Where each of its `[n]` stands in `answer`. `quoteFrom` is the opening quote mark of a `<cite>`. */
   markers: z.array(rangeSchema.extend({ quoteFrom: z.int().optional() })).optional(),
 });
@@ -94,8 +109,11 @@ export const statementSchema = z.object({
   range: rangeSchema,
   /** Citation numbers, from 1. */
   citations: z.array(z.int()),
-  /** `quoted`: its quotes are verified and hold its figures. `unquoted`: no evidence. `flagged`: something fails. */
-  check: z.enum(['quoted', 'unquoted', 'flagged']),
+  /**
+   * `quoted`: its quotes are verified and hold its figures. `seen`: the same, but it rests on what a model read from a
+   * picture. `unquoted`: no evidence. `flagged`: something fails.
+   */
+  check: z.enum(['quoted', 'seen', 'unquoted', 'flagged']),
   problem: z.string().optional(),
   /** The helper model's opinion of whether the evidence supports it. */
   review: z.enum(REVIEWS).optional(),

@@ -51,6 +51,8 @@ const sourceReadSchema = z.object({
   source: z.string(),
   /** Other addresses that led to this page, or the addresses that this tool was given as `url`. */
   aliases: z.array(z.string()).optional(),
+  /** Its pages and pictures that a model looked at, as in `page 3` or `picture 2`. */
+  viewed: z.array(z.string()).optional(),
   /** The number of calls that returned some of it. */
   calls: z.int(),
 });
@@ -61,6 +63,8 @@ const unreadSchema = z.object({
   /** A path or a URL. */
   source: z.string(),
   reason: z.string(),
+  /** Present if its text was read, but not the figures at these places, as in `page 3` or `picture 2`. */
+  figures: z.array(z.string()).optional(),
 });
 /** A source that a call should have covered and could not. */
 export type Unread = z.infer<typeof unreadSchema>;

@@ -1,4 +1,4 @@
-import type { FileVersion, Place, Provenance } from './citation.js';
+import type { FileVersion, KeptPicture, Place, Provenance } from './citation.js';
 import type { Unread } from './report.js';
 
 /** A place that holds from `line` until the next region of the same path. Its `row` counts on with the lines. */
@@ -68,6 +68,22 @@ export interface Lines {
   columns?: [from: number, to?: number];
 }
 
+/** The text is what a model read from a picture. */
+export interface Viewed {
+  kind: 'picture';
+  /** That of the picture that is kept with the result. */
+  id: string;
+  /** A path, or with `fetchedAt` an address. */
+  source: string;
+  hash?: string;
+  fetchedAt?: string;
+  page?: number;
+  /** The number in a figure's mark. */
+  picture?: number;
+  /** A `page` is also a whole picture in a document, and a `file` has no more than this one page. */
+  shows: 'part' | 'page' | 'file';
+}
+
 /** Where a tool's text came from. Stored runs hold these, so they can gain optional fields but never change. */
 export type Origin =
   | Lines
@@ -80,6 +96,7 @@ export type Origin =
   /** A sub-agent's report: only its checked quotes can be cited. */
   | { kind: 'quotes'; quotes: HandedQuote[] }
   | Computed
+  | Viewed
   /** Any other tool. `call` describes the call, as in `weather "Oslo"`. */
   | { kind: 'tool'; call: string; commit?: string };
 
@@ -131,6 +148,8 @@ export interface ToolOutput {
   searched?: string;
   /** @internal What it shows of files beyond what its origin tells, as when it only names those that match. */
   seen?: Seen;
+  /** @internal For the reader. It stays in the activity's result, and enters neither the conversation nor the state. */
+  picture?: KeptPicture;
 }
 
 /** A successful observation that the model can cite. */

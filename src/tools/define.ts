@@ -24,6 +24,8 @@ export interface ToolContext {
 export interface BuiltInContext extends ToolContext {
   /** The run's own narrowing of the domains that the worker allows. */
   domains?: string[];
+  /** A tool that `alsoFetches` may not. */
+  offline?: true;
   /** The helper model's context window, in tokens. */
   helperWindow?: number;
   /**
@@ -78,6 +80,8 @@ export interface Tool extends ToolSettings {
   helperUse?: HelperUse;
   /** @internal It sends text out, and says where to with `beforeSending`. */
   namesDestination?: true;
+  /** @internal What it fetches for a `url` is public. */
+  alsoFetches?: true;
   /** @internal Checks the model's arguments and runs the tool. */
   call(args: unknown, context: BuiltInContext): Promise<ToolOutput>;
 }

@@ -21,9 +21,10 @@ interface Occurrence {
   figure: Figure;
   /** For an earlier result: what that was made from. */
   chain?: ChainLink[];
+  seen?: string[];
 }
 
-type Trace = Pick<Provenance, 'chain' | 'typed'> & { problem?: string };
+type Trace = Pick<Provenance, 'chain' | 'typed' | 'seen'> & { problem?: string };
 
 const MAX_LINKS = 12;
 const MAX_LINK_CHARS = 200;
@@ -81,6 +82,8 @@ export function vetComputed(citations: CheckedCitation[], reading: Reading, aske
 
 class Calculations {
   readonly #cited: Set<string | null>;
+  /** The very lines that the answer quotes from a text. */
+  readonly #quoted: Set<string | null>;
   readonly #order: Map<string, number>;
   readonly #computed = remember((label: string) => {
     const source = this.reading.sources[this.#order.get(label) ?? -1];
@@ -90,11 +93,11 @@ class Calculations {
   /** The numbers of everything that was not computed, by size. */
   readonly #read = remember(() => {
     const index = new Map<number, Occurrence[]>();
-    const seen = new Set<string>();
-    const note = (figure: Figure, location: string | null, text: string) => {
+    const noted = new Set<string>();
+    const note = (figure: Figure, location: string | null, text: string, seen?: string[]) => {
       const key = `${location} ${figure.from} ${head(text, 40)}`;
-      if (!seen.has(key)) for (const size of spellings(figure)) add(index, size, { location, figure });
-      seen.add(key);
+      if (!noted.has(key)) for (const size of spellings(figure)) add(index, size, { location, figure, seen });
+      noted.add(key);
     };
     for (const part of this.reading.parts.filter((each) => !isComputed(each))) {
       // A tool may answer with what it was given.
@@ -103,7 +106,12 @@ class Calculations {
       for (const { above, text, locate } of this.reading.blocks(part))
         for (const figure of readPassage(above + text))
           if (figure.from >= above.length && !given.includes(figure.values[0]?.value))
-            note({ ...figure, from: figure.from - above.length }, locate(figure.from - above.length), text);
+            note(
+              { ...figure, from: figure.from - above.length },
+              locate(figure.from - above.length),
+              text,
+              provenanceOf(part)?.seen,
+            );
     }
     for (const text of this.asked) for (const figure of readPassage(text)) note(figure, null, text);
     return index;
@@ -111,10 +119,10 @@ class Calculations {
   /** The figures of a sound result. */
   readonly #results = remember(({ label, kept }: Part): Occurrence[] => {
     const { origin, text = kept?.context ?? kept?.quote ?? '', trace } = (!kept && this.#computed(label)) || {};
-    const { chain, typed, problem } = trace ?? this.#retrace(kept ?? {}, label);
+    const { chain, typed, seen, problem } = trace ?? this.#retrace(kept ?? {}, label);
     const location = origin ? callOf(origin) : (kept?.location ?? '');
     const figures = problem ? [] : readResult(text, { inputs: origin?.inputs ?? kept?.inputs, chain, typed });
-    return figures.map((figure) => ({ location, figure, chain }));
+    return figures.map((figure) => ({ location, figure, chain, seen }));
   });
 
   constructor(
@@ -123,15 +131,19 @@ class Calculations {
     citations: Citation[],
   ) {
     this.#cited = new Set(citations.flatMap(({ location }) => (location ? [location, placeOf(location)] : [])));
+    this.#quoted = new Set(
+      citations.flatMap(({ location, seen }) => (location && !seen && /:\d+$/.test(location) ? location : [])),
+    );
     this.#order = new Map(reading.sources.map(({ id }, index) => [id, index]));
   }
 
   vet(citation: CheckedCitation): CheckedCitation {
     const { source, quote, at, verified, inputs, context = quote, highlight } = citation;
     if (!verified || !inputs) return citation;
-    const { problem, chain, typed } = this.#computed(source)?.trace ?? this.#retrace(citation, source);
+    const { problem, chain, typed, seen } = this.#computed(source)?.trace ?? this.#retrace(citation, source);
     const isEcho = isTyped(highlight ? context.slice(highlight.from, highlight.to) : quote, typed ?? []);
-    if (!problem && !isEcho) return { ...citation, ...(chain && { chain }), ...(typed?.length && { typed }) };
+    if (!problem && !isEcho)
+      return { ...citation, ...(chain && { chain }), ...(typed?.length && { typed }), ...(seen?.length && { seen }) };
     const echo = `these words were typed into ${source}, so they are no evidence: quote only what it worked out`;
     return { source, quote, ...(at && { at }), verified: false, location: null, problem: problem ?? echo };
   }
@@ -142,7 +154,7 @@ class Calculations {
     const asked = call ? origin.asked.replace(/^"|"(?: on .*)?$/gs, '') : origin.asked;
     const hasTables = files !== undefined && (files.length > 0 || call !== undefined);
     const { operands, typed } = readArithmetic(asked, inputs, hasTables);
-    const { links, problem } = this.#findInputs(operands, label);
+    const { links, seen, problem } = this.#findInputs(operands, label);
     const lines = this.#findLines(asked);
     if (lines && (problem || lines.isCited)) return { chain: [lines.link] };
     if (problem) return { problem };
@@ -154,18 +166,22 @@ class Calculations {
     const shown = new Set(splitWords(text));
     const isShown = (literal: string) =>
       splitWords(literal.replace(/^[\d._e+-]+$/, (number) => `${sizeOf(number)}`)).some((word) => shown.has(word));
-    return { chain: joinLinks(links), typed: [...new Set([...typed, ...same])].filter(isShown) };
+    return { chain: joinLinks(links), seen, typed: [...new Set([...typed, ...same])].filter(isShown) };
   }
 
   /** What a sub-agent had from its question, its parent typed. A quote that has no chain was kept by an earlier release. */
-  #retrace({ chain, typed }: Provenance, label: string): Trace {
+  #retrace({ chain, typed, seen = [] }: Provenance, label: string): Trace {
     const [first, ...others] = chain ?? [];
-    if (first?.location !== null) return { chain, typed };
-    const { links, problem } = this.#findInputs(
+    if (first?.location !== null) return { chain, typed, seen };
+    const {
+      links,
+      seen: more = [],
+      problem,
+    } = this.#findInputs(
       first.numbers.map((number) => ({ anyOf: [number], times: 1, isEnd: true })),
       label,
     );
-    return { chain: joinLinks([...links, ...others]), typed, problem };
+    return { chain: joinLinks([...links, ...others]), typed, seen: [...new Set([...seen, ...more])], problem };
   }
 
   /** `19 - 10 + 1` may count the lines of a list. */
@@ -185,7 +201,7 @@ class Calculations {
     );
   }
 
-  #findInputs(operands: Operand[], label: string): { links: ChainLink[]; problem?: string } {
+  #findInputs(operands: Operand[], label: string): { links: ChainLink[]; seen?: string[]; problem?: string } {
     if (!operands.length) return { links: [] };
     const position = (other: string) => this.#order.get(other) ?? -1;
     const earlier = this.reading.parts.filter((part) => isComputed(part) && position(part.label) < position(label));
@@ -213,6 +229,9 @@ class Calculations {
     ];
     for (const place of found.flatMap(({ places }) => [...new Set(places.map(placed))]))
       shared.set(place, (shared.get(place) ?? 0) + 1);
+    // One that was read from a picture may be an axis's label in the text too, so it counts as seen unless that is quoted.
+    const sureness = ({ location, seen }: Occurrence) => (seen?.length ? 1 : this.#quoted.has(location) ? 2 : 0);
+    const hasSeen = found.some(({ places }) => places.some(({ seen }) => seen?.length));
     const rank = (each: Occurrence) =>
       (this.#cited.has(each.location) ? found.length : 0) +
       (shared.get(placed(each)) ?? 0) +
@@ -220,15 +239,17 @@ class Calculations {
       (each.location ? 0 : 0.5);
     const chosen = found.flatMap(({ number, times, places }) =>
       places
-        .sort((a, b) => rank(a) - rank(b))
+        .sort((a, b) => (hasSeen && sureness(a) - sureness(b)) || rank(a) - rank(b))
         .slice(-times)
-        .map(({ location, chain = [] }) => ({ numbers: [number], location, chain })),
+        .map(({ location, chain = [], seen = [] }) => ({ numbers: [number], location, chain, seen })),
     );
-    return { links: [...chosen, ...chosen.flatMap(({ chain }) => chain)] };
+    const seen = [...new Set(chosen.flatMap(({ seen }) => seen))];
+    return { links: [...chosen, ...chosen.flatMap(({ chain }) => chain)], seen };
   }
 }
 
-const isComputed = ({ passage, kept }: Part) => (passage?.provenance ?? kept)?.inputs !== undefined;
+const provenanceOf = ({ passage, kept }: Part) => passage?.provenance ?? kept;
+const isComputed = (part: Part) => provenanceOf(part)?.inputs !== undefined;
 /** Not a day, a month, or part of a name or of a page's number. */
 const isAmount = ({ kind, whole, label }: Figure) => kind !== 'name' && !whole && label !== 'day' && label !== 'month';
 

@@ -68,6 +68,11 @@ export function splitPassages(source: Source): Passage[] {
       const isPdf = regions?.some(({ page }) => page);
       return [{ text, format: 'html', isPdf, place: url, provenance: { fetchedAt }, regions }];
     }
+    case 'picture': {
+      const { id, source: path, hash, fetchedAt, page } = origin;
+      const provenance = { seen: [id], page, fetchedAt, files: fetchedAt ? undefined : [{ path, hash }] };
+      return [{ text, format: 'prose', place: path, provenance }];
+    }
     case 'quotes':
       return [];
     case 'computed':

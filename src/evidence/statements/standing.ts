@@ -98,7 +98,8 @@ export function judgeStatements(
     const problem = oneLine([...failures, ...faults].join('; '), 400);
     const isLeftOut = isTitle || kind === 'code' || !/[\p{L}\p{N}]/u.test(text);
     if (isLeftOut && !problem && !all.length) return [];
-    const check = problem ? 'flagged' : numbers.length ? 'quoted' : 'unquoted';
+    const isSeen = numbers.some((number) => citations[number - 1]?.seen);
+    const check = problem ? 'flagged' : isSeen ? 'seen' : numbers.length ? 'quoted' : 'unquoted';
     const drawn = chart !== undefined && { chart, ...(chart && { text: describeClaim(chart) }) };
     return [{ text, range: { from, to }, citations: numbers, check, ...(problem && { problem }), ...drawn, faults }];
   });

@@ -145,19 +145,20 @@ export class AnswerWriter {
   }
 
   private look({ strong, em, s, code, statement }: TextRun): IRunOptions {
-    const check = statement === undefined ? undefined : this.statements[statement]?.check;
+    const { check, opinion } = this.statements[statement ?? -1] ?? {};
     return {
       ...(strong && { bold: true }),
       ...(em && { italics: true }),
       ...(s && { strike: true }),
       ...(code && { font: MONO, size: 19 }),
-      ...(check && LOOKS[check === 'quoted' ? 'doubted' : check]),
+      ...(check === 'flagged' || check === 'unquoted' ? LOOKS[check] : opinion && LOOKS.doubted),
     };
   }
 
   private standing(index: number): ParagraphChild[] {
-    const { flag, opinion } = this.statements[index] ?? {};
+    const { check, flag, opinion } = this.statements[index] ?? {};
     return [
+      ...(check === 'seen' ? runs(' [seen]', { ...TAG, color: COLOURS.opinion }) : []),
       ...(flag ? runs(` [flag\u00a0${flag.number}]`, { ...TAG, bold: true }) : []),
       ...(opinion ? runs(` [model's opinion: ${opinion}]`, { ...TAG, color: COLOURS.opinion }) : []),
     ];

@@ -31,6 +31,7 @@ function statementMarks(result: Reportable, links: Links): Edit[] {
     const { check, flag, opinion } = statement;
     const signs = [
       check === 'unquoted' && UNQUOTED_SIGN,
+      check === 'seen' && '[seen]',
       flag && `[flag ${flag.number}]`,
       opinion && `[model's opinion: ${opinion}]`,
     ];

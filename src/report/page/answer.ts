@@ -107,7 +107,8 @@ export class AnswerView {
     if (run.statement === undefined) return content;
     const before = this.words.get(run.statement) ?? '';
     this.words.set(run.statement, before + (before && gap) + run.text);
-    const check = this.statements[run.statement]?.check;
+    const { check, opinion } = this.statements[run.statement] ?? {};
+    if (check === 'seen' && !opinion) return content;
     if (check === 'unquoted') return html`<span class="unquoted" title="No evidence is given">${content}</span>`;
     return html`<span class="${check === 'flagged' ? check : 'doubted'}">${content}</span>`;
   }
@@ -131,8 +132,9 @@ export class AnswerView {
   }
 
   private standing(index: number): Html {
-    const { flag, opinion } = this.statements[index] ?? {};
-    return html`${
+    const { check, flag, opinion } = this.statements[index] ?? {};
+    const seen = check === 'seen' && html` <span class="tag seen" title="A model read this from a picture">seen</span>`;
+    return html`${seen}${
       flag &&
       html`${JOIN}<a class="ref flag" id="${flaggedAnchor(flag.number)}" href="#${flagAnchor(flag.number)}" title="${flag.problem}">flag ${flag.number}</a>`
     }${opinion && html` <span class="tag opinion">model's opinion: ${opinion}</span>`}`;

@@ -4,7 +4,7 @@ import type { Citation } from '../../schema/citation.js';
 import type { Report } from '../../schema/report.js';
 import { layOutContext, type Marked, type Piece } from '../excerpt.js';
 import { footnote } from '../outline.js';
-import { withQueryOnce } from '../quotes.js';
+import { PICTURE_ALT, pictureUrl, withQueryOnce } from '../quotes.js';
 import { type AnswerView, citeAnchor, flagAnchor, flaggedAnchor, quoteAnchor } from './answer.js';
 import { element, type Html, html, spans } from './html.js';
 import { renderTable } from './table.js';
@@ -60,8 +60,11 @@ function note(citation: Citation, back: Html[]): Html {
   const evidence =
     problem === undefined
       ? html`<blockquote dir="auto" class="${layout}">${layOutContext(citation).map(piece)}</blockquote>
-<p class="small"><b>✓ Checked</b> ${spans([place])}${details.map((detail) => html` <span>${detail}</span>`)}${back}</p>`
+<p class="small"><b>${citation.seen ? 'Seen' : '✓ Checked'}</b> ${spans([place])}${details.map((detail) => html` <span>${detail}</span>`)}${back}</p>`
       : html`<blockquote dir="auto" class="lines">“${citation.quote}”</blockquote>
 <p class="small"><b>✗ Unverified</b> ${problem}${back}</p>`;
-  return html`${evidence}${remarks.map(({ label, line }) => html`<p class="nearest" dir="auto"><small>${label}</small>${spans(line)}</p>`)}`;
+  const pictures = citation.pictures?.map(
+    (each) => html`<img class="seen" src="${pictureUrl(each)}" alt="${PICTURE_ALT}">`,
+  );
+  return html`${evidence}${pictures}${remarks.map(({ label, line }) => html`<p class="nearest" dir="auto"><small>${label}</small>${spans(line)}</p>`)}`;
 }

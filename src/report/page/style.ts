@@ -144,6 +144,9 @@ mark { border-radius: 2px; background: var(--mark); color: inherit; }
 .notes b { color: var(--accent); font-weight: 600; }
 .notes .unverified b { color: var(--warn); }
 .notes .nearest { padding-left: .7rem; border-left: 2px solid var(--rule); font: .9375rem/1.45 var(--serif); }
+.tag.seen { color: var(--faint); }
+img.seen { display: block; max-width: 100%; margin: .5rem 0; border: 1px solid var(--rule); }
+.notes li:not(:target) img.seen { max-height: 16rem; }
 .nearest small { display: block; }
 .source { display: inline-block; padding-block: .2rem; }
 .notes p .back { display: inline-block; min-width: 1.6rem; margin: 0; padding: .2rem .4em; text-align: center; text-decoration: none; white-space: nowrap; }

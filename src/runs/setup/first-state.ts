@@ -77,9 +77,15 @@ function chooseTools(options: RunOptions, offered: ToolSpec[]): ToolSpec[] {
   const unknown = [...(options.tools ?? []), ...(options.approve ?? [])].filter((name) => !names.includes(name));
   if (unknown.length > 0)
     throw refuse(`The worker has no tool named ${unknown.join(', ')}. It has ${names.join(', ')}.`);
-  return all
+  const chosen = all
     .filter((tool) => wanted.includes(tool.name))
     .map((tool) => (options.approve?.includes(tool.name) ? { ...tool, approval: true } : tool));
+  // A tool that also fetches must be no way round a choice to go without fetching, or to approve each fetch.
+  const mayFetch = (tool: ToolSpec) =>
+    chosen.some(({ reads, approval }) => reads === 'url' && (!approval || tool.approval));
+  return chosen.map((tool) =>
+    tool.alsoFetches && !mayFetch(tool) ? { ...tool, alsoFetches: 'never', sendsOut: false } : tool,
+  );
 }
 
 /** A dollar cap cannot be kept without prices. One that was asked for or inherited is refused; the default is dropped. */

@@ -1,10 +1,11 @@
 // Sets what a run has seen against the files that are under the root.
 
-import { cachedConversion } from '../../documents/index.js';
+import { readFile } from 'node:fs/promises';
+import { cachedConversion, figuresIn, hasLastingGap } from '../../documents/index.js';
 import { COVERAGE_KINDS, type CoverageKind } from '../../schema/names.js';
 import type { Coverage } from '../../schema/result.js';
 import type { Seen } from '../../schema/tool-output.js';
-import { countSeen, FAILED, fileKey, kindOf, WHOLE } from '../../workflows/rules/calls/seen.js';
+import { countSeen, FAILED, fileKey, kindOf, viewKey, WHOLE } from '../../workflows/rules/calls/seen.js';
 import { lastWithin } from '../../workflows/rules/text.js';
 import { createPacer, withFile } from './inspect.js';
 import type { Root } from './root.js';
@@ -40,10 +41,12 @@ function isUnreadable(root: Root, path: string, hasFailed: boolean): Promise<boo
   }).catch(() => true);
 }
 
-/** All of a document's text is not all of the document, if its converter had to leave a part out. */
-async function hasGap(root: Root, path: string): Promise<boolean> {
+/** All of a document's text is not all of the document, if its converter left out a part that nobody has looked at. */
+async function hasGap(root: Root, path: string, seen: Seen): Promise<boolean> {
   const converted = await cachedConversion(`${root.absolute}/${path}`);
-  return converted !== undefined && 'gap' in converted && converted.gap !== undefined;
+  if (!converted || 'problem' in converted) return false;
+  const text = await readFile(converted.path, 'utf8');
+  return hasLastingGap(text) || figuresIn(text, converted.regions).some((view) => !(viewKey(path, view) in seen));
 }
 
 /** `opened` are paths that the run has read, which count even if an ignore file lists them. */
@@ -62,7 +65,7 @@ export async function measureCoverage(
   for (const path of paths) {
     await pace();
     const mark = isFresh ? undefined : seen[fileKey(path)];
-    const kind = mark === WHOLE && (await hasGap(root, path)) ? 'partial' : kindOf(mark);
+    const kind = mark === WHOLE && (await hasGap(root, path, seen)) ? 'partial' : kindOf(mark);
     const inspects = kind === 'unopened' && (mark === FAILED || (!isFresh && paths.size <= MAX_INSPECTED));
     lists[inspects && (await isUnreadable(root, path, mark === FAILED)) ? 'unreadable' : kind].push(path);
     if (mark) marks.push(mark);

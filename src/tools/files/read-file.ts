@@ -13,6 +13,7 @@ import { openText, versionOf } from './file-text.js';
 import { placeAt } from './hits.js';
 import { fitLines, joinNotes } from './page.js';
 import { type Entry, explainingFaults, type Root } from './root.js';
+import { unseenFigures } from './skipped.js';
 
 /** The excerpt starts this far before a column, to tell whether the cut falls inside a word or a number. */
 const LOOK_BEHIND = 2;
@@ -138,7 +139,9 @@ export function readFileTool(root: Root, conversionWaitMs = CONVERSION_WAIT_MS):
       const start = { ...from, column: Math.max(1, column - LOOK_BEHIND) };
       const excerpt = await explainingFaults(file.path, () => excerptAt(chunks, start, maxChars + LOOK_BEHIND));
       const hash = await contentHash(file.absolute);
-      return toolOutput(present({ ...excerpt, file, hash, regions, from, maxChars }, limit));
+      const output = present({ ...excerpt, file, hash, regions, from, maxChars }, limit);
+      const unread = isConverted(file.kind) && unseenFigures(file.path, output.text, regions, from.line);
+      return toolOutput({ ...output, ...(unread && { unread }) });
     },
   });
 }

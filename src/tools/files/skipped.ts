@@ -1,5 +1,7 @@
+import { figuresIn } from '../../documents/index.js';
 import type { Unread } from '../../schema/report.js';
-import { IGNORED, NOT_READY } from '../../workflows/rules/calls/unread.js';
+import type { Region } from '../../schema/tool-output.js';
+import { IGNORED, NOT_READY, unseen } from '../../workflows/rules/calls/unread.js';
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import { joinNotes } from './page.js';
 
@@ -104,6 +106,17 @@ export function unreadSources(skipped: Skip[], folder: string, sought: string): 
   const more = missed.length - unread.length;
   const rest = `${plural(more, 'more file')} not searched${lasting.length <= MAX_UNREAD ? `: ${NOT_READY}` : ''}`;
   return more > 0 ? [...unread, { source: folder, reason: rest }] : unread;
+}
+
+/** What the report should list for the figures that are marked in some lines of a document. */
+export function unseenFigures(
+  source: string,
+  text: string,
+  regions: Region[],
+  firstLine?: number,
+): Unread[] | undefined {
+  const figures = figuresIn(text, regions, firstLine);
+  return figures.length > 0 ? [unseen(source, figures)] : undefined;
 }
 
 /** A logo or a photograph that holds no text is no gap in the research. */

@@ -1,8 +1,9 @@
 import { z } from 'zod';
 import { ToolError } from '../../schema/errors.js';
 import { head, oneLine, plural } from '../../workflows/rules/text.js';
-import { defineBuiltInTool, type Tool, toolOutput } from '../define.js';
-import { openRenderer } from './browser/render.js';
+import { type BuiltInContext, defineBuiltInTool, type Tool, toolOutput } from '../define.js';
+import { unseenFigures } from '../files/skipped.js';
+import { openRenderer, type Visit } from './browser/render.js';
 import { FOCUS_USE, readFocused } from './focus.js';
 import { createPageLoader } from './pages.js';
 import { readFrom } from './paging.js';
@@ -32,6 +33,18 @@ function spellings(text: string, url: URL): string[] {
   return [...new Set(whole.flatMap((address) => [address, address.replace(/^https:\/\//, '')]))];
 }
 
+/** Where a fetch of this text starts, and the rules of the worker and the run that it must keep. */
+export function planVisit(url: string, policy: Policy, context: BuiltInContext): { start: URL; visit: Visit } {
+  const [start, limits] = [parseUrl(url), narrow(policy, context.domains)];
+  // A redirect or a script can pass the address's text on, so each host counts. No other argument goes to them.
+  const announce = (hop: URL) => {
+    // Nobody has vouched for a fragment, which only a script gets to see.
+    const addresses = hop.hash ? [] : spellings(url, start);
+    if (!limits.domains) context.beforeSending?.({ to: head(hop.host, MAX_HOST_CHARS), addresses });
+  };
+  return { start, visit: { policy: limits, announce, signal: context.signal } };
+}
+
 export function webFetch(policy: Policy, allowSecrets: boolean, browser?: string): Tool {
   const load = createPageLoader(allowSecrets, openRenderer(browser));
   return defineBuiltInTool(
@@ -45,14 +58,8 @@ export function webFetch(policy: Policy, allowSecrets: boolean, browser?: string
       // Most of it is for the OCR of a scan.
       timeoutMs: 300_000,
       async run({ url, offset, focus }, context) {
-        const [start, limits] = [parseUrl(url), narrow(policy, context.domains)];
-        // A redirect or a script can pass the address's text on, so each host counts. `focus` goes to none of them.
-        const announce = (hop: URL) => {
-          // Nobody has vouched for a fragment, which only a script gets to see.
-          const addresses = hop.hash ? [] : spellings(url, start);
-          if (!limits.domains) context.beforeSending?.({ to: head(hop.host, MAX_HOST_CHARS), addresses });
-        };
-        const page = await load(start, { policy: limits, announce, signal: context.signal });
+        const { start, visit } = planVisit(url, policy, context);
+        const page = await load(start, visit);
         const total = page.text.length;
         if (offset && offset >= total) {
           throw new ToolError(`offset ${offset} is past the end: the page has ${plural(total, 'character')}`);
@@ -68,7 +75,9 @@ export function webFetch(policy: Policy, allowSecrets: boolean, browser?: string
           hash: page.hash,
           ...(regions.length > 0 && { regions }),
         } as const;
-        return toolOutput({ ...output, origin, empty: !total });
+        // A web page's photographs are seldom what it is read for.
+        const unread = regions.some(({ page }) => page) ? unseenFigures(page.url, output.text, regions) : undefined;
+        return toolOutput({ ...output, origin, unread, empty: !total });
       },
     },
     FOCUS_USE,

@@ -64,8 +64,7 @@ const CACHE = { max: 500, maxSize: MAX_TEXT_CHARS + 1, ttl: 15 * 60_000 };
 const DOWNLOAD_SECONDS = 60;
 const ACCEPT = 'text/html, application/xhtml+xml, text/markdown, text/plain, application/pdf, */*;q=0.8';
 
-/** Gives no content for a shell. */
-async function fetchPlainly(start: URL, { policy, announce, signal }: Visit) {
+export async function fetchBytes(start: URL, { policy, announce, signal }: Visit) {
   const deadline = AbortSignal.timeout(DOWNLOAD_SECONDS * 1000);
   const { url, hops, contentType, fileName, bytes } = await download(start, {
     admit(hop) {
@@ -83,7 +82,13 @@ async function fetchPlainly(start: URL, { policy, announce, signal }: Visit) {
   const charset = /charset\s*=\s*["']?([\w.:-]+)/i.exec(contentType)?.[1];
   const name = fileName ?? url.pathname;
   const format = actualFormat(contentType, name, bytes);
-  const content = await convertBytes({ format, bytes, name, url: url.href, charset }, signal).catch((error) => {
+  return { url, hops, input: { format, bytes, name, url: url.href, charset } };
+}
+
+/** Gives no content for a shell. */
+async function fetchPlainly(start: URL, visit: Visit) {
+  const { url, hops, input } = await fetchBytes(start, visit);
+  const content = await convertBytes(input, visit.signal).catch((error) => {
     if (error.message !== NEEDS_SCRIPTS) throw error;
     return undefined;
   });

@@ -58,6 +58,8 @@ export function passagesOf({ origin, text }: Source): Passage[] {
         fetchedAt,
         markdown: isUrl(location),
       }));
+    case 'picture':
+      return [];
     case 'computed':
     case 'tool':
       return text.split(PASSAGE_BREAK).map((part) => ({ text: part, place: callOf(origin) }));

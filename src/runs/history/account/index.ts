@@ -22,9 +22,9 @@ export class LinkTally {
     for (const address of addresses) this.given.add(address);
   }
 
-  /** A computed value, a sub-agent's report and an echo of the arguments can all be the model's own words. */
+  /** A computed value, a sub-agent's report, a reading of a picture and an echo of the arguments can all be the model's own words. */
   addOutput({ origin, text }: Pick<ToolOutput, 'origin' | 'text'>, args?: unknown): void {
-    if (origin?.kind === 'computed' || origin?.kind === 'quotes') return;
+    if (origin?.kind === 'computed' || origin?.kind === 'quotes' || origin?.kind === 'picture') return;
     const written = new Set(webAddressesIn(JSON.stringify(args) ?? ''));
     this.add(webAddressesIn(text).filter((address) => !written.has(address)));
   }

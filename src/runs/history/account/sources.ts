@@ -2,8 +2,8 @@ import { posix } from 'node:path';
 import { upgrade } from '../../../evidence/older-origins.js';
 import type { Inheritance, Report, SourceRead, StepCall, Unread } from '../../../schema/report.js';
 import type { Origin, ToolOutput } from '../../../schema/tool-output.js';
-import { readLines } from '../../../workflows/rules/calls/origin.js';
-import { IGNORED, NOT_READY } from '../../../workflows/rules/calls/unread.js';
+import { readLines, viewOf } from '../../../workflows/rules/calls/origin.js';
+import { IGNORED, NOT_READY, unseen } from '../../../workflows/rules/calls/unread.js';
 import { sourcesOf } from '../../../workflows/rules/conversation/conversation.js';
 import type { RunState, ToolSpec } from '../../../workflows/rules/run/state.js';
 import { oneLine } from '../../../workflows/rules/text.js';
@@ -37,6 +37,8 @@ export class SourceTally {
   /** The names under which a read succeeded. */
   private readonly opened = new Set<string>();
   private readonly searched = new Set<string>();
+  /** By source: the places of the figures that its text has marked. */
+  private readonly figures = new Map<string, Set<string>>();
   private readers = OLDER_READERS;
 
   /** What was read before the first event: as a fork was told, or else as far as the conversation still shows it. */
@@ -59,7 +61,7 @@ export class SourceTally {
     if (searched === '.') {
       for (const [source, { reason }] of this.failed) if (reason.endsWith(NOT_READY)) this.failed.delete(source);
     }
-    for (const item of unread) this.failed.set(item.source, { ...item, inPart: asked !== undefined });
+    for (const item of unread) this.addUnread(item, asked !== undefined);
   }
 
   addFailure(call: StepCall, error: string): void {
@@ -71,19 +73,31 @@ export class SourceTally {
   addReport({ sources = [], unread = [] }: Pick<Report, 'sources' | 'unread'>): void {
     for (const source of sources) this.add(source);
     const own = new Set(sources.filter(({ kind }) => kind !== 'match').map(({ source }) => source));
-    for (const item of unread) this.failed.set(item.source, { ...item, inPart: own.has(item.source) });
+    for (const item of unread) this.addUnread(item, own.has(item.source));
   }
 
   /** A source that failed once and was read another time counts as read. */
   list(): Required<Pick<Report, 'sources' | 'unread'>> {
     const { opened } = this;
+    const figures = [...this.figures].flatMap(([source, marked]) => {
+      const { viewed = [] } = this.read.get(`file ${source}`) ?? this.read.get(`page ${source}`) ?? {};
+      const left = [...marked].filter((view) => !viewed.includes(view));
+      return left.length > 0 ? unseen(source, left) : [];
+    });
     return {
       sources: [...this.read.values()].filter(({ kind, source }) => kind !== 'match' || !opened.has(source)),
       unread: [...this.failed.values()]
         .filter(({ source, inPart }) => inPart || !opened.has(source))
         .filter(({ source, reason }) => reason !== IGNORED || !this.searched.has(source.replace(/\/$/, '')))
-        .map(({ source, reason }) => ({ source, reason })),
+        .map(({ source, reason }): Unread => ({ source, reason }))
+        .concat(figures),
     };
+  }
+
+  private addUnread(item: Unread, inPart: boolean): void {
+    const { source, figures } = item;
+    if (figures) this.figures.set(source, new Set([...(this.figures.get(source) ?? []), ...figures]));
+    else this.failed.set(source, { ...item, inPart });
   }
 
   private askedFor({ tool, args }: StepCall): string | undefined {
@@ -100,6 +114,10 @@ export class SourceTally {
       this.add({ kind: 'page', source: origin.url, calls: 1, aliases: asked && asked !== origin.url ? [asked] : [] });
       return true;
     }
+    if (origin.kind === 'picture') {
+      this.add({ kind: origin.fetchedAt ? 'page' : 'file', source: origin.source, calls: 1, viewed: viewOf(origin) });
+      return true;
+    }
     const files = new Map<string, 'file' | 'match'>();
     if (origin.kind === 'computed') for (const { path } of origin.files ?? []) files.set(path, 'file');
     const isOpened = origin.kind === 'lines' && origin.numbered === true;
@@ -114,11 +132,12 @@ export class SourceTally {
     return isOpened;
   }
 
-  private add({ kind, source, calls, aliases = [] }: SourceRead): void {
+  private add({ kind, source, calls, aliases = [], viewed = [] }: SourceRead): void {
     const key = `${kind} ${source}`;
     const known = this.read.get(key) ?? { kind, source, calls: 0 };
     this.read.set(key, known);
     known.calls += calls;
+    if (viewed.length > 0) known.viewed = [...new Set([...(known.viewed ?? []), ...viewed])];
     for (const alias of aliases) {
       known.aliases ??= [];
       if (!known.aliases.includes(alias)) known.aliases.push(alias);

@@ -1,5 +1,5 @@
 import type { FileVersion, Place, Provenance } from '../../../schema/citation.js';
-import type { Computed, Lines, Origin, Region, ShownFile } from '../../../schema/tool-output.js';
+import type { Computed, Lines, Origin, Region, ShownFile, Viewed } from '../../../schema/tool-output.js';
 import { oneLine } from '../text.js';
 
 const LABEL_AT_LINE_START = /(?<=^|[\v\f\x85])([\t\p{Zs}\p{Cf}]*)([[［] ?S ?\d+ ?[\]］])/gimu;
@@ -29,7 +29,7 @@ export interface Stretch {
 }
 
 const PLACE = ['page', 'sheet', 'row', 'heading', 'ocr', 'commit'] as const;
-const PROVENANCE = [...PLACE, 'fetchedAt', 'files', 'inputs', 'chain', 'typed', 'notes', 'alsoAt'] as const;
+const PROVENANCE = [...PLACE, 'fetchedAt', 'files', 'inputs', 'chain', 'typed', 'notes', 'alsoAt', 'seen'] as const;
 
 export function pickProvenance(from: Provenance): Provenance {
   return Object.fromEntries(PROVENANCE.flatMap((key) => (from[key] === undefined ? [] : [[key, from[key]]])));
@@ -103,6 +103,10 @@ export function readLines({ files, numbered }: Lines, text: string): Stretch[] {
   }
   return stretches;
 }
+
+/** What a look took in whole, in the words of `figuresIn`. */
+export const viewOf = ({ shows, page, picture }: Viewed) =>
+  shows === 'part' ? [] : [picture ? `picture ${picture}` : `page ${page}`];
 
 /** A quote's location. A reader needs what was asked, and of which files, to judge a value. */
 export function callOf(origin: Computed | Extract<Origin, { kind: 'tool' }>): string {

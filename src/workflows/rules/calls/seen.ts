@@ -5,7 +5,7 @@ import type { Coverage } from '../../../schema/result.js';
 import type { Lines, Mark, Origin, Ranges, Seen } from '../../../schema/tool-output.js';
 import { fingerprint } from '../fingerprint.js';
 import { jsonBytes, plural } from '../text.js';
-import { readLines } from './origin.js';
+import { readLines, viewOf } from './origin.js';
 
 /** In rising order. A file that a call `FAILED` on may yet be readable: the call may have been at fault. */
 export const [FAILED, HIT, PART, WHOLE] = [0, 1, 2, 3] as const;
@@ -21,6 +21,8 @@ const COLUMN = 2 ** -30;
 export const fileKey = (path: string) => fingerprint(path, 10);
 export const marked = (paths: string[], mark: Mark): Seen =>
   Object.fromEntries(paths.map((path) => [fileKey(path), mark]));
+/** Is present, with a mark that counts for nothing, once that page or picture of a file has been looked at. */
+export const viewKey = (path: string, view: string) => fileKey(`${path}\0${view}`);
 const rank = (mark: Mark) => (typeof mark === 'number' ? mark : PART + 0.5);
 
 function joinRanges({ hash, total }: Ranges, all: Ranges['read']): Mark {
@@ -57,6 +59,10 @@ function markOfOpened(origin: Lines, text: string, wasCut: boolean): Mark {
 /** What one result shows of the root. */
 export function seenIn(origin: Origin, text: string, wasCut: boolean): Seen {
   if (origin.kind === 'file') return marked([origin.path], PART);
+  if (origin.kind === 'picture' && !origin.fetchedAt) {
+    const views = viewOf(origin).map((view) => [viewKey(origin.source, view), FAILED]);
+    return { ...marked([origin.source], origin.shows === 'file' ? WHOLE : PART), ...Object.fromEntries(views) };
+  }
   if (origin.kind === 'computed') {
     const files = (origin.files ?? []).toSorted((a, b) => Number(!a.partial) - Number(!b.partial));
     return Object.fromEntries(files.map(({ path, partial }) => [fileKey(path), partial ? PART : WHOLE]));

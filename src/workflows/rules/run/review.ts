@@ -39,7 +39,7 @@ export interface ReviewItem extends ReviewContext {
 /** The quoted statements of an answer. */
 export function reviewItems({ statements = [], citations, reviewContexts }: Reviewable): ReviewItem[] {
   return statements.flatMap(({ check, text, range, citations: numbers }, index) => {
-    if (check !== 'quoted') return [];
+    if (check !== 'quoted' && check !== 'seen') return [];
     const passages = numbers.flatMap((number) => citations[number - 1]?.context ?? citations[number - 1]?.quote ?? []);
     return { n: index + 1, statement: text, evidence: [...new Set(passages)], ...reviewContexts?.[range.from] };
   });

@@ -22,6 +22,8 @@ export interface HelperUse {
   inputTokens: number;
   outputTokens: number;
   searches: number;
+  /** The run's own model is asked, in place of the helper. */
+  byMainModel?: true;
 }
 
 export interface ToolSpec {
@@ -41,6 +43,8 @@ export interface ToolSpec {
   /** The argument that names the one source that it reads. If the call fails, the report lists that as unread. */
   reads?: 'path' | 'url';
   helperUse?: HelperUse;
+  /** It reads the root, or else fetches its `url`. `never`, in a run that may not fetch freely. */
+  alsoFetches?: true | 'never';
 }
 
 /** The OpenTelemetry span that stands for a run. */
