@@ -7,8 +7,9 @@ import { DoggedError } from '../schema/errors.js';
 import type { RunResult } from '../schema/result.js';
 import type { DoggedWorker } from '../worker.js';
 import { toJson } from '../workflows/rules/text.js';
+import { writeReport } from './commands/report.js';
 import { EXIT, exitCodeOf } from './failure.js';
-import { withFlagNames } from './flags.js';
+import { outOption, toFlagWords, withFlagNames } from './flags.js';
 import { clientCommand, hostingCommand } from './queues.js';
 import type { Settings } from './settings.js';
 import { stopSignal, whenStopped } from './stop.js';
@@ -29,8 +30,15 @@ export async function showEnding(settings: Settings, run: RunHandle, result: Run
   }
   say('');
   // Only a report knows the sources. If the run has moved on since, or Temporal is away, the result will do.
-  const report = settings.flags.json ? undefined : await run.report().catch(() => undefined);
-  printReport(settings.flags, report?.answer === result.answer ? report : result);
+  const { json, out } = settings.flags;
+  // A survey's rows are only there too, and nothing will do in their place.
+  const needed = result.survey || out !== undefined ? await run.report() : undefined;
+  const report = needed ?? (json ? undefined : await run.report().catch(() => undefined));
+  const isShown = report && (result.survey || (!json && report.answer === result.answer));
+  printReport(settings.flags, isShown ? report : result, { brief: true });
+  if (needed && out !== undefined) await writeReport(needed, out);
+  else if (result.survey)
+    say(`\nFor a spreadsheet: ${clientCommand(settings, 'report', run.id, '--out', 'grid.xlsx')}`);
   for (const { purpose, words } of nextSteps(result)) say(`\n${purpose}: ${hostingCommand(settings, ...words)}`);
 }
 
@@ -38,7 +46,7 @@ async function showLeaving(run: RunHandle, settings: Settings, hosted: boolean):
   process.exitCode = EXIT.interrupted;
   say(
     hosted
-      ? `\nInterrupted. The run is intact. Resume it with: ${hostingCommand(settings, 'resume', run.id)}`
+      ? `\nInterrupted. The run is intact. Resume it with: ${hostingCommand(settings, 'resume', run.id, ...toFlagWords(settings.flags, [outOption()]))}`
       : `\nThe run is intact. Watch it again with: ${clientCommand(settings, 'follow', run.id)}`,
   );
   if (settings.flags.json) print(toJson(await run.status(), 2));

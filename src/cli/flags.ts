@@ -3,6 +3,7 @@ import { InvalidArgumentError, Option } from 'commander';
 import { DEFAULT_MODEL } from '../models/catalog.js';
 import { EFFORTS, PROVIDERS } from '../schema/model.js';
 import type { RunOptions } from '../schema/options.js';
+import type { SurveyInput } from '../schema/survey.js';
 import type { Tags } from '../schema/tags.js';
 import type { WorkerSettings } from '../schema/worker-options.js';
 
@@ -14,6 +15,8 @@ export interface ClientFlags extends Pick<WorkerSettings, 'root' | 'taskQueue'> 
 /** `mcp` and `prices` are paths. */
 export interface WorkerFlags extends ClientFlags, Omit<WorkerSettings, 'prices'>, Pick<RunOptions, 'provider'> {
   worker?: boolean;
+  /** Where the report is written when the run ends. */
+  out?: string;
   mcp?: string;
   prices?: string;
 }
@@ -28,6 +31,12 @@ export interface RunFlags extends Omit<RunOptions, 'prices' | 'domains' | 'schem
 /** Of a command through which others start runs. */
 export interface ServerFlags extends WorkerFlags, RunFlags {
   maxTotalUsd?: number;
+}
+
+/** `columns` is a path. */
+export interface SurveyFlags extends Pick<SurveyInput, 'files' | 'rows' | 'sample' | 'concurrency' | 'batch'> {
+  column?: string[];
+  columns?: string;
 }
 
 const SCALES: Record<string, number> = { '': 1, k: 1e3, m: 1e6 };
@@ -128,6 +137,30 @@ export const serverOptions = () => [
     .helpGroup('Budgets:'),
 ];
 
+function givenOnce(text: string, earlier: string | undefined): string {
+  if (earlier !== undefined) throw new InvalidArgumentError('It can be given only once.');
+  return text;
+}
+
+export function surveyOptions(heading = 'Survey:'): Option[] {
+  return grouped(heading, [
+    new Option(
+      '--column <name: question>',
+      'ask this of each item; repeat it. A type is given as in "Signed (date): When?"',
+    ).argParser((text, earlier: string[] = []) => [...earlier, text]),
+    new Option('--columns <file>', 'JSON, CSV or a workbook of name, question, type and choices').argParser(givenOnce),
+    new Option('--files <glob>', 'the items, such as "*.{pdf,docx}" (default: all under the root)').argParser(
+      givenOnce,
+    ),
+    new Option('--rows <file>', "the items are this table's rows").argParser(givenOnce).conflicts('files'),
+    count('--sample <n>', 'only this many items, drawn evenly; `extend` does the rest'),
+    count('--concurrency <n>', 'items that are read at once (default: 32)'),
+    new Option('--batch', "use Anthropic's Message Batches: half the price, and up to a day"),
+  ]);
+}
+
+export const outOption = () => new Option('--out <file>', 'also write the report here, such as grid.xlsx');
+
 export function queueOptions(): Option[] {
   return grouped('Worker options:', [
     new Option('--root <dir>', 'the folder under research (default: the current one)'),
@@ -183,7 +216,7 @@ export function toFlagWords(flags: object, options: Option[]): string[] {
 /** The library names an option in backticks, or at the start of a clause, as in "maxSteps must be…; effort must be…". */
 export function withFlagNames(text: string): string {
   const names = new Map([
-    ...[...runOptions(), ...queueOptions(), ...servingOptions(), ...metricsOptions()].map(
+    ...[...runOptions(), ...surveyOptions(), ...queueOptions(), ...servingOptions(), ...metricsOptions()].map(
       (option) => [option.attributeName(), `--${option.name()}`] as const,
     ),
     ...Object.entries({
@@ -195,6 +228,7 @@ export function withFlagNames(text: string): string {
       domains: '--allow-domain',
       question: 'the question',
       text: 'the text',
+      columns: 'the columns',
     }),
   ]);
   const message = text.replace(/`(\w+)`/g, (whole, name: string) => names.get(name) ?? whole);

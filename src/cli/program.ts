@@ -16,12 +16,14 @@ import {
   list,
   metricsOptions,
   modelOptions,
+  outOption,
   pricesOption,
   providerOption,
   queueOptions,
   runOptions,
   serverOptions,
   servingOptions,
+  surveyOptions,
   tagOption,
 } from './flags.js';
 import { say } from './terminal/output.js';
@@ -41,6 +43,16 @@ function addRunning(program: Command): void {
     ...runOptions(),
     ...hostingOptions(),
   ]).action(async (question, flags) => (await starting()).run(question, flags));
+  add(program, 'survey [question]', 'read every document, and fill a grid with checked answers', [
+    ...surveyOptions(),
+    new Option('--estimate', 'print what it would cost, and call no model'),
+    outOption(),
+    idOption(),
+    ...budgetOptions('Budgets:', { steps: ' (one for each item; default: all)', usd: ' (default: 2.00)' }),
+    ...modelOptions(),
+    ...runOptions().filter(({ long }) => /^--((no-)?review|tag)$/.test(long ?? '')),
+    ...hostingOptions(),
+  ]).action(async (question, flags) => (await import('./commands/survey.js')).survey(question, flags));
   add(program, 'start [question]', 'start runs and print their ids', [
     new Option('--from <file>', 'one question a line, or JSON Lines with options'),
     ...runOptions(),
@@ -64,10 +76,13 @@ function addRunning(program: Command): void {
     ...serverOptions(),
     ...hostingOptions(),
   ]).action(async (flags) => (await import('./commands/mcp.js')).mcp(flags));
-  add(program, 'resume <id>', 'go on with an interrupted, paused or parked run', hostingOptions()).action(
-    async (id, flags) => (await starting()).resume(id, flags),
-  );
-  add(program, 'extend <id> [text]', 'continue a closed run, with more budget or a follow-up', [
+  add(program, 'resume <id>', 'go on with an interrupted, paused or parked run', [
+    outOption(),
+    ...hostingOptions(),
+  ]).action(async (id, flags) => (await starting()).resume(id, flags));
+  add(program, 'extend <id> [text]', 'continue a closed run, with more budget, a follow-up or new columns', [
+    outOption(),
+    ...surveyOptions('For a survey:').filter(({ long }) => long !== '--files' && long !== '--rows'),
     ...budgetOptions("Budgets, added to the run's own:"),
     ...modelOptions("the run's"),
     ...hostingOptions(),
@@ -84,11 +99,12 @@ function addRunning(program: Command): void {
 function addSchedules(program: Command): void {
   const commands = () => import('./commands/schedule.js');
   const schedule = program.command('schedule').description('ask a question at set times: add, list, run or remove');
-  add(schedule, 'add <name> <question>', 'start a run at each time that matches', [
+  add(schedule, 'add <name> [question]', 'start a run or a survey at each time that matches', [
     new Option('--cron <expression>', 'such as "0 9 * * MON-FRI", "@daily" or "@every 6h"'),
     new Option('--tz, --timezone <name>', "such as Europe/Paris (default: this machine's)"),
     new Option('--yes', 'add it though it could cost over $100 in 24 hours'),
     ...runOptions().filter((option) => option.name() !== 'id'),
+    ...surveyOptions('For a survey:'),
     domainOption().helpGroup('Run options:'),
     ...queueOptions(),
   ]).action(async (name, question, flags) => (await commands()).add(name, question, flags));

@@ -32,4 +32,4 @@ export async function expectedOffer(settings: Settings): Promise<Offer> {
   return { tools: tools.map(specOf), prices: options.prices, helperModel: options.helperModel };
 }
 
-export { checkRun, toolsBeyond } from '../runs/setup/check-run.js';
+export { checkRun, checkSurvey, toolsBeyond } from '../runs/setup/check-run.js';

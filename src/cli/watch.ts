@@ -15,7 +15,7 @@ import { whenStopped } from './stop.js';
 import { flatten } from './terminal/layout.js';
 import type { Line } from './terminal/output.js';
 import { Screen } from './terminal/screen.js';
-import { approvalLines, observationLine, stepLines, toldLine, writingLines } from './terminal/story.js';
+import { approvalLines, observationLine, stepLines, surveyLine, toldLine, writingLines } from './terminal/story.js';
 
 /** A line that comes this soon was typed before the question was shown. */
 const TYPED_AHEAD_MS = 200;
@@ -98,6 +98,7 @@ export class Watcher {
 
   private async show(event: RunEvent): Promise<void> {
     const { screen, run } = this;
+    if (event.type === 'survey') return screen.progress(surveyLine(event, screen.width));
     screen.show(event.type === 'writing' || event.type === 'progress' ? writingLines(event.text, screen.width) : []);
     if (event.type === 'step') screen.add(stepLines(event, screen.width));
     if (event.type === 'observation') screen.add([observationLine(event, screen.width)]);

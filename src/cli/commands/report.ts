@@ -1,11 +1,12 @@
-import { extname } from 'node:path';
+import { access, constants } from 'node:fs/promises';
+import { dirname, extname } from 'node:path';
 import { replaceFile } from '../../platform/replace-file.js';
 import { renderFile } from '../../report/index.js';
 import type { SourcePassage } from '../../schema/citation.js';
 import { DoggedError } from '../../schema/errors.js';
 import { parseWith, whole } from '../../schema/fields.js';
 import { isOpen, REPORT_FORMATS, type ReportFormat } from '../../schema/names.js';
-import type { Step } from '../../schema/report.js';
+import type { Report, Step } from '../../schema/report.js';
 import { toJson } from '../../workflows/rules/text.js';
 import { type ClientFlags, toCount } from '../flags.js';
 import { fileFault } from '../input.js';
@@ -52,6 +53,20 @@ function chooseFormat({ format, json, out = '-' }: ReportFlags): ReportFormat {
   return chosen;
 }
 
+/** Refuses a file that could not be written, before anything is spent on it. */
+export async function checkOut(out: string | undefined): Promise<void> {
+  if (out === undefined) return;
+  if (out === '-') throw new DoggedError('usage', '--out must name a file here.');
+  chooseFormat({ out });
+  await access(dirname(out), constants.W_OK).catch((error) => Promise.reject(fileFault('write', out, error)));
+}
+
+export async function writeReport(found: Report, out: string, format = chooseFormat({ out })): Promise<void> {
+  const content = await renderFile(found, format);
+  await replaceFile(out, content).catch((error) => Promise.reject(fileFault('write', out, error)));
+  say(`Wrote ${out}`);
+}
+
 export async function report(id: string, flags: ReportFlags): Promise<void> {
   const { out = '-' } = flags;
   const format = chooseFormat(flags);
@@ -62,10 +77,11 @@ export async function report(id: string, flags: ReportFlags): Promise<void> {
     say(`The run is still open. \`${clientCommand(settings, 'follow', id)}\` waits for its end.`);
 
   if (out === '-' && format === 'md') return printReport(flags, found, { commands: true });
-  const content = await renderFile(found, format);
-  if (out === '-') return process.stdout.isTTY ? print(String(content).trimEnd()) : printBytes(content);
-  await replaceFile(out, content).catch((error) => Promise.reject(fileFault('write', out, error)));
-  say(`Wrote ${out}`);
+  if (out === '-') {
+    const content = await renderFile(found, format);
+    return process.stdout.isTTY ? print(String(content).trimEnd()) : printBytes(content);
+  }
+  await writeReport(found, out, format);
   printResult(flags, { id, format, out }, []);
 }
 

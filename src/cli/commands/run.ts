@@ -1,7 +1,10 @@
 // The commands that follow a run to its end.
 
+import type { Dogged } from '../../runs/dogged.js';
 import { QueueTaken } from '../../runs/queue-claims.js';
 import type { RunHandle } from '../../runs/run-handle.js';
+import type { Offer } from '../../runs/setup/first-state.js';
+import { DoggedError } from '../../schema/errors.js';
 import { isOpen } from '../../schema/names.js';
 import type { ExtendOptions } from '../../schema/options.js';
 import type { RunStatus } from '../../schema/result.js';
@@ -11,6 +14,7 @@ import {
   givenValues,
   modelOptions,
   type RunFlags,
+  type SurveyFlags,
   servingOptions,
   toFlagWords,
   type WorkerFlags,
@@ -20,7 +24,9 @@ import { readArgument, readPrices } from '../input.js';
 import { planWorker, workerFor } from '../own-worker.js';
 import { hostingCommand, hostsOn } from '../queues.js';
 import { connectWith, loadSettings, type OpenedRun, openRun, type Settings } from '../settings.js';
+import { readSurveyOptions } from '../survey-input.js';
 import { say } from '../terminal/output.js';
+import { checkOut } from './report.js';
 
 type Flags = RunFlags & WorkerFlags;
 
@@ -57,28 +63,39 @@ const exists = (run: RunHandle) =>
     (error) => (error?.code === 'not_found' ? false : Promise.reject(error)),
   );
 
+/** Starts a run and stays with it, or goes on with the one that has its id. `check` is given a hosted worker's offer. */
+export async function startAndAttend(
+  settings: Settings,
+  id: string | undefined,
+  start: (dogged: Dogged) => Promise<RunHandle>,
+  check?: (offer: Offer) => unknown,
+): Promise<void> {
+  const makeWorker = hostsOn(settings, settings.taskQueue) ? await planWorker(settings) : undefined;
+  const dogged = await connectWith(settings);
+  if (id !== undefined && (await exists(dogged.get(id)))) {
+    const existing = await start(dogged);
+    say(`Run ${existing.id} exists, and keeps the options that it began with.`);
+    return resumeRun({ run: existing, settings, dogged });
+  }
+  const worker = await makeWorker?.(dogged, { host: 'run', taskQueue: settings.taskQueue });
+  if (worker) check?.(worker.offer);
+  const { taskQueue } = worker ?? settings;
+  const starter = taskQueue === settings.taskQueue ? dogged : await connectWith({ ...settings, taskQueue });
+  await attend(await start(starter), { settings, taskQueue, asks: true }, worker);
+}
+
 export async function run(question: string, flags: Flags): Promise<void> {
   const { checkRun, expectedOffer, readRunOptions } = await import('../run-input.js');
   const settings = await loadSettings(flags);
   const hosts = hostsOn(settings, settings.taskQueue);
   const input = { ...(await readRunOptions(flags)), question: await readArgument(question) };
   checkRun(input, await expectedOffer(settings), { complete: hosts && !flags.mcp && !settings.config.mcpServers });
-  const makeWorker = hosts ? await planWorker(settings) : undefined;
-
-  const dogged = await connectWith(settings);
-  if (input.id !== undefined && (await exists(dogged.get(input.id)))) {
-    const existing = await dogged.start(input);
-    say(`Run ${existing.id} exists, and keeps the options that it began with.`);
-    return resumeRun({ run: existing, settings, dogged });
-  }
-  const worker = await makeWorker?.(dogged, { host: 'run', taskQueue: settings.taskQueue });
-  if (worker) checkRun(input, worker.offer, { complete: true });
-  const { taskQueue } = worker ?? settings;
-  const starter = taskQueue === settings.taskQueue ? dogged : await connectWith({ ...settings, taskQueue });
-  await attend(await starter.start(input), { settings, taskQueue, asks: true }, worker);
+  const check = (offer: Offer) => checkRun(input, offer, { complete: true });
+  await startAndAttend(settings, input.id, (dogged) => dogged.start(input), check);
 }
 
 export async function resume(id: string, flags: WorkerFlags): Promise<void> {
+  await checkOut(flags.out);
   await resumeRun(await openRun(id, flags));
 }
 
@@ -93,15 +110,24 @@ async function reviveOptions(text: string | undefined, flags: Flags, { config }:
     ...givenValues(flags, [...budgetOptions(''), ...modelOptions()]),
     prices:
       (await readPrices(flags.prices)) ?? ((flags.model ?? flags.provider) === undefined ? undefined : config.prices),
-    text: text && (await readArgument(text)),
+    ...(text !== undefined && { text: await readArgument(text) }),
   };
 }
 
-export async function extend(id: string, text: string | undefined, flags: Flags): Promise<void> {
+export async function extend(id: string, text: string | undefined, flags: Flags & SurveyFlags): Promise<void> {
+  await checkOut(flags.out);
   const opened = await openRun(id, flags);
   const { run, settings } = opened;
-  const changes = await reviveOptions(text, flags, settings);
+  const forSurvey = await readSurveyOptions(flags, settings);
+  const changes = { ...(await reviveOptions(text, flags, settings)), ...forSurvey };
   const status = await run.status();
+  if (status.survey && text !== undefined)
+    throw new DoggedError('usage', `Run "${id}" is a survey. Ask it something new with --column "NAME: QUESTION".`);
+  if (!status.survey && Object.keys(forSurvey).length > 0)
+    throw new DoggedError(
+      'usage',
+      `Run "${id}" is not a survey, so it takes no columns, sample, concurrency or batch.`,
+    );
   const { taskQueue, lastStep } = status;
   // Extending an open run is refused below, and that is the advice which the user needs first.
   const worker = isOpen(status.status) ? undefined : await workerFor(opened, status);

@@ -1,13 +1,14 @@
-import type { Dogged } from '../../runs/dogged.js';
+import type { Dogged, StartOptions, SurveyOptions } from '../../runs/dogged.js';
 import { mostInADay, parseSchedule } from '../../runs/schedule-options.js';
 import type { Schedule } from '../../runs/schedules.js';
 import { DoggedError } from '../../schema/errors.js';
 import { formatUsd } from '../../workflows/rules/format.js';
 import { oneLine, plural } from '../../workflows/rules/text.js';
-import type { ClientFlags, RunFlags, WorkerFlags } from '../flags.js';
+import type { ClientFlags, RunFlags, SurveyFlags, WorkerFlags } from '../flags.js';
 import { readArgument } from '../input.js';
 import { clientCommand, isForeign, otherFolder, workerCommand, workersOn } from '../queues.js';
 import { connectWith, loadSettings, type Settings, sayNotice } from '../settings.js';
+import { checkNotExpanded, readSurveyOptions } from '../survey-input.js';
 import { printResult, say, widthOf } from '../terminal/output.js';
 import { type Column, table } from '../terminal/table.js';
 
@@ -50,23 +51,31 @@ async function warnIfUnserved(dogged: Dogged, settings: Settings, schedules: Sch
 
 export async function add(
   name: string,
-  question: string,
-  flags: RunFlags & WorkerFlags & { cron: string; timezone?: string; yes?: boolean },
+  question: string | undefined,
+  flags: RunFlags & WorkerFlags & SurveyFlags & { cron: string; timezone?: string; yes?: boolean },
 ): Promise<void> {
-  const { checkRun, expectedOffer, readRunOptions, toolsBeyond } = await import('../run-input.js');
+  checkNotExpanded(question, flags);
+  const { checkRun, checkSurvey, expectedOffer, readRunOptions, toolsBeyond } = await import('../run-input.js');
   const settings = await loadSettings(flags);
   const offer = await expectedOffer(settings);
-  const input = { ...(await readRunOptions(flags)), question: await readArgument(question) };
+  const { columns, ...items } = await readSurveyOptions(flags, settings);
+  if (!columns && (question === undefined || Object.keys(items).length > 0))
+    throw new DoggedError('usage', 'Give a question, or for a survey --column or --columns.');
+  const given = { ...(await readRunOptions(flags)), ...items };
+  const asked = question && (await readArgument(question));
+  const input: StartOptions | SurveyOptions = columns
+    ? { ...given, columns, question: asked }
+    : { ...given, question: asked ?? '' };
   const options = { ...input, name, cron: flags.cron, timezone: flags.timezone };
   const { cron } = await parseSchedule(options);
-  const { notices, budget } = checkRun(input, offer);
+  const { notices, budget } = 'columns' in input ? checkSurvey(input, offer) : checkRun(input, offer);
   const runs = await mostInADay(cron);
   const cost = describeCost(runs, budget.usd);
   if (runs * (budget.usd ?? 0) > UNASKED_DAILY_USD && !flags.yes) {
     throw new DoggedError('usage', `${cost} That is over $${UNASKED_DAILY_USD} a day. If you mean it, add --yes.`);
   }
   say(notices);
-  const trusted = toolsBeyond(offer, input);
+  const trusted = 'columns' in input ? [] : toolsBeyond(offer, input);
   if (trusted.length > 0) say(`Not built in, so the worker must have: ${trusted.join(', ')}.`);
 
   const dogged = await connectWith(settings);

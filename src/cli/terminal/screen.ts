@@ -1,11 +1,15 @@
 import { createLogUpdate } from 'log-update';
 import { isTerminal, type Line, paint, say, widthOf } from './output.js';
 
+/** How often a log, which cannot be redrawn, gets a line of progress. */
+const LOG_EVERY_MS = 5_000;
+
 /** Standard error as lines that stay and, on a terminal, a few below them that are redrawn. */
 export class Screen {
   // A hidden cursor would stay hidden after SIGKILL.
   private readonly redraw = isTerminal(process.stderr) ? createLogUpdate(process.stderr, { showCursor: true }) : null;
   private passing: Line[] = [];
+  private loggedAt = -Infinity;
 
   get width(): number {
     return widthOf(process.stderr);
@@ -16,6 +20,14 @@ export class Screen {
     this.redraw?.clear();
     say(lines);
     this.show(this.passing);
+  }
+
+  progress(text: string): void {
+    if (this.redraw) this.show([{ text }]);
+    else if (performance.now() - this.loggedAt >= LOG_EVERY_MS) {
+      this.loggedAt = performance.now();
+      say(text);
+    }
   }
 
   show(passing: Line[]): void {

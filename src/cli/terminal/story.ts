@@ -1,6 +1,7 @@
 // How a run's events read in a terminal.
 
 import { withoutTags } from '../../report/steps.js';
+import { describePace, grouped, itemsDone } from '../../report/survey/words.js';
 import type { RunEvent } from '../../schema/report.js';
 import type { Budget, PendingApproval, Totals } from '../../schema/result.js';
 import { describeCall } from '../../workflows/rules/conversation/messages.js';
@@ -14,6 +15,7 @@ type Of<Type extends RunEvent['type']> = Extract<RunEvent, { type: Type }>;
 const THOUGHT_CHARS = 1000;
 const PREVIEW_CHARS = 200;
 const WRITING_ROWS = 4;
+const BAR_WIDTH = 16;
 
 export function budgetLeft(used: Totals, budget: Budget): string {
   const left = (name: keyof Budget, format: (amount: number) => string) => {
@@ -51,6 +53,15 @@ export function stepLines({ step, totals, budget }: Of<'step'>, width: number): 
       }),
     ),
   ];
+}
+
+export function surveyLine({ progress, totals, budget }: Of<'survey'>, width: number): string {
+  const filled = Math.floor((BAR_WIDTH * itemsDone(progress)) / (progress.items || 1));
+  const bar = width === Infinity ? '' : `${'█'.repeat(filled).padEnd(BAR_WIDTH, '░')} `;
+  const spent = `${formatUsd(totals.usd)}${budget.usd === null ? '' : ` of ${formatUsd(budget.usd)}`} spent`;
+  const unread = progress.partial + progress.unreadable;
+  const parts = [describePace(progress), spent, ...(unread > 0 ? [`${grouped(unread)} not read whole`] : [])];
+  return hang(bar, parts.join(' · '), width);
 }
 
 export function observationLine({ call: { id, result } }: Of<'observation'>, width: number): Line {
