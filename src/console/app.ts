@@ -14,6 +14,7 @@ import { describeServer, type Host } from './host.js';
 import { controlRoutes } from './routes/control.js';
 import { describeApi } from './routes/openapi.js';
 import { type Handlers, readRequest } from './routes/route.js';
+import { surveyRoutes } from './routes/surveys.js';
 import { watchingRoutes } from './routes/watch.js';
 import { Viewers } from './viewers.js';
 
@@ -47,6 +48,7 @@ export function createApp({ dogged, token, host, hostname, publicUrls, maxStream
     'GET /api/server': async () => info,
     ...watchingRoutes(dogged, viewers),
     ...controlRoutes(dogged, host, demo),
+    ...surveyRoutes(dogged, host),
   };
   const { signIn, requireToken } = tokenGuards(token, publicUrls);
 

@@ -24,7 +24,10 @@ export interface Host {
 
 export const { version } = createRequire(import.meta.url)('../../package.json');
 
-export function withDefaults({ defaults = {} }: Host, input: StartOptions): StartOptions {
+export function withDefaults<Input extends Pick<RunOptions, 'provider' | 'model'>>(
+  { defaults = {} }: Host,
+  input: Input,
+): Input {
   const { provider = 'anthropic', model, prices } = defaults;
   if ((input.provider ?? provider) !== provider) return { prices, ...input };
   return (input.model ?? model) === model ? { ...defaults, ...input } : { provider, prices, ...input };

@@ -2,10 +2,11 @@
 import { z } from 'zod';
 import { sourcePassageSchema } from './citation.js';
 import { anyText, oneOf, trueOrFalse, whole } from './fields.js';
-import { expandStatus, PRESETS, REPORT_FORMATS, STATUSES } from './names.js';
+import { CELL_CHECKS, expandStatus, PRESETS, REPORT_FORMATS, STATUSES } from './names.js';
 import { extendOptionsSchema, forkOptionsSchema, inputSchema, steeringSchema } from './options.js';
 import { eventSchema, reportSchema } from './report.js';
-import { approvalSchema, budgetSchema, statusSchema, summarySchema } from './result.js';
+import { approvalSchema, budgetSchema, fieldsNamed, statusSchema, summarySchema } from './result.js';
+import { estimateSchema, surveyExtensionSchema, surveyInputSchema, surveyRowSchema } from './survey.js';
 
 export const HTTP_STATUS = {
   usage: 400,
@@ -64,6 +65,15 @@ export const receiptSchema = z.object({
 
 export const runListSchema = z.array(summarySchema);
 
+export const rowPageSchema = z.object({
+  rows: z.array(surveyRowSchema),
+  /** How many rows match, on all pages. */
+  total: z.int(),
+  /** How many cells of the whole grid have each check. */
+  checks: z.object(fieldsNamed(CELL_CHECKS, z.int())),
+});
+export type RowPage = z.infer<typeof rowPageSchema>;
+
 const fromText = <Schema extends z.ZodType>(convert: (text: string) => unknown, schema: Schema) =>
   z.preprocess((value) => (typeof value === 'string' ? convert(value) : value), schema);
 
@@ -115,6 +125,21 @@ const listQuery = z
   })
   .partial()
   .extend({ limit: numberParameter(1, MAX_PAGE_RUNS).default(PAGE_RUNS) });
+
+const rowsQuery = z
+  .strictObject({
+    item: once.describe('Only the row of this item.'),
+    words: once.describe("Each must be in a row's item or values."),
+    where: listParameter(once).describe(
+      'COLUMN:TEXT, which its value must hold. `=` before the text asks for just that value, and `<`, `<=`, `>` and `>=` compare a number or a date.',
+    ),
+    check: oneOf(CELL_CHECKS).describe('Only rows with such a cell.'),
+    column: once.describe('The column that `check` looks at. Default: any.'),
+    sort: once.describe("A column's name. Default: the order of the items."),
+    descending: switchParameter,
+  })
+  .partial()
+  .extend({ offset: numberParameter(0).default(0), limit: numberParameter(1, MAX_PAGE_RUNS).default(PAGE_RUNS) });
 
 const newId = anyText.optional().describe("The new run's id. Default: made from the question.");
 const call = anyText.optional().describe('As in `3.1`. It can be left out when only one call waits.');
@@ -187,12 +212,32 @@ export const ROUTES = {
     query: z.strictObject({ round }),
     reply: sourcePassageSchema,
   },
+  'GET /api/runs/:id/rows': {
+    name: 'rows',
+    summary: "A page of a survey's rows, as far as it has come.",
+    query: rowsQuery,
+    reply: rowPageSchema,
+  },
   'POST /api/runs': {
     name: 'start',
     summary: 'Start a run. If the id is taken by a run of the same question, that run is returned.',
     body: inputSchema.extend({ id: newId }),
     reply: startedSchema,
     status: 201,
+  },
+  'POST /api/surveys': {
+    name: 'survey',
+    summary: 'Start a survey. If the id is taken by a survey of the same items and columns, that one is returned.',
+    body: surveyInputSchema.extend({ id: newId }),
+    reply: startedSchema,
+    status: 201,
+  },
+  'POST /api/surveys/estimate': {
+    name: 'estimate',
+    summary: "What a survey of this server's root would take. It calls no model.",
+    body: surveyInputSchema,
+    reply: estimateSchema,
+    offline: true,
   },
   'POST /api/demo': {
     name: 'demo',
@@ -220,8 +265,11 @@ export const ROUTES = {
     body: z.strictObject({ call, reason: anyText.max(2000, 'is over the limit of 2,000 characters').optional() }),
   },
   'POST /api/runs/:id/extend': {
-    ...order('extend', "Continue a closed run, with a follow-up as `text`. Budgets add to the run's own."),
-    body: extendOptionsSchema,
+    ...order(
+      'extend',
+      "Continue a closed run, with a follow-up as `text` or a survey's new `columns`. Budgets add to the run's own.",
+    ),
+    body: extendOptionsSchema.extend(surveyExtensionSchema.shape),
   },
   'POST /api/runs/:id/fork': {
     name: 'fork',

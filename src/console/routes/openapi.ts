@@ -4,6 +4,7 @@ import {
   ROUTES,
   type Route,
   receiptSchema,
+  rowPageSchema,
   runListSchema,
   serverInfoSchema,
   startedSchema,
@@ -12,6 +13,7 @@ import { citationSchema, sourcePassageSchema, statementSchema } from '../../sche
 import { jsonSchema } from '../../schema/options.js';
 import { eventSchema, reportSchema, stepSchema, subAgentSchema } from '../../schema/report.js';
 import { statusSchema } from '../../schema/result.js';
+import { estimateSchema, surveyRowSchema } from '../../schema/survey.js';
 import { version } from '../host.js';
 
 /** Every reply needs a name, and so does a schema that holds itself. The others have one to be given only once. */
@@ -22,6 +24,9 @@ const NAMED = {
   RunEvent: eventSchema,
   Report: reportSchema,
   SourcePassage: sourcePassageSchema,
+  RowPage: rowPageSchema,
+  SurveyRow: surveyRowSchema,
+  SurveyEstimate: estimateSchema,
   Started: startedSchema,
   Receipt: receiptSchema,
   Error: errorSchema,

@@ -7,7 +7,9 @@ import { eventId, MEDIA_TYPES, numberParameter } from '../../schema/api.js';
 import { parseWith } from '../../schema/fields.js';
 import type { Report } from '../../schema/report.js';
 import type { RunStatus } from '../../schema/result.js';
+import type { SurveyRow } from '../../schema/survey.js';
 import { REPORT_POLICY } from '../headers.js';
+import { selectRows } from '../select-rows.js';
 import { SharedReads } from '../shared-reads.js';
 import type { Viewers } from '../viewers.js';
 import type { Handlers } from './route.js';
@@ -34,6 +36,8 @@ async function sendReport(
 export function watchingRoutes(dogged: Dogged, viewers: Viewers) {
   const statusReads = new SharedReads<RunStatus>(dogged);
   const reportReads = new SharedReads<Report>(dogged);
+  const rowReads = new SharedReads<{ rows: SurveyRow[] }>(dogged);
+  const readStatus = (id: string) => statusReads.read(id, 'status', () => dogged.get(id).status());
   const readReport = (id: string, round?: number) =>
     reportReads.read(id, round, () => dogged.get(id).report({ round }));
 
@@ -51,13 +55,20 @@ export function watchingRoutes(dogged: Dogged, viewers: Viewers) {
       c.header('X-Next-Cursor', next);
       return runs;
     },
-    'GET /api/runs/:id': ({ id }) => statusReads.read(id, 'status', () => dogged.get(id).status()),
+    'GET /api/runs/:id': ({ id }) => readStatus(id),
     'GET /api/runs/:id/events'({ c, id, query: { fromStep = 0, after } }) {
       const last = c.req.header('last-event-id');
       return viewers.stream(c, id, { fromStep, after: last ? parseWith(eventId, last, 'Last-Event-ID') : after });
     },
     'GET /api/runs/:id/report': async ({ c, id, query }) =>
       sendReport(c, await readReport(id, query.round), query.format, query.download),
+    async 'GET /api/runs/:id/rows'({ id, query }) {
+      const [{ survey }, { rows }] = await Promise.all([
+        readStatus(id),
+        rowReads.read(id, 'rows', () => dogged.get(id).rows()),
+      ]);
+      return selectRows({ columns: survey?.columns ?? [], rows }, query);
+    },
     async 'GET /api/runs/:id/citations/:number'({ c, id, query }) {
       const number = parseWith(numberParameter(1), c.req.param('number'), 'the footnote');
       return dogged.get(id).passageIn(await readReport(id, query.round), number);

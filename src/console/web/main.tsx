@@ -8,6 +8,7 @@ import type { ApiError } from './shared/api.js';
 import { focusPage, Message, needsPerson } from './shared/parts.js';
 import { useResource } from './shared/resource.js';
 import { ASK_PAGE, Link, useLocation } from './shared/router.js';
+import { NewSurvey } from './survey/new.js';
 
 const SERVER_POLL_MS = 5000;
 
@@ -20,7 +21,7 @@ function App() {
   const waiting = runs?.filter(needsPerson).length ?? 0;
   const titled = (title: string) => `${waiting > 0 ? `(${waiting}) ` : ''}${title} · dogged`;
   // A narrow screen shows one pane: the list at home, unless there is nothing in it.
-  const pane = id || query.has('ask') || list.isEmpty ? 'page' : 'list';
+  const pane = id || query.has('ask') || query.has('survey') || list.isEmpty ? 'page' : 'list';
 
   const arrived = useRef(false);
   useEffect(() => {
@@ -58,6 +59,8 @@ function App() {
             titled={titled}
             onChange={list.refresh}
           />
+        ) : query.has('survey') ? (
+          server.data && <NewSurvey server={server.data} titled={titled} onStart={list.refresh} />
         ) : (
           server.data && (
             <AskPage

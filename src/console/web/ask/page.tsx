@@ -9,7 +9,7 @@ import { Field, numberIn, TextField } from '../shared/fields.js';
 import { useForm } from '../shared/form.js';
 import { useAction, useTitle } from '../shared/hooks.js';
 import { Failure, Message } from '../shared/parts.js';
-import { navigate, runPage } from '../shared/router.js';
+import { Link, navigate, runPage, SURVEY_PAGE } from '../shared/router.js';
 import { MoreOptions, NO_OPTIONS, OPTION_LABELS, toRunOptions } from './options.js';
 
 const PRESETS: Record<Preset, [name: string, purpose: string]> = {
@@ -55,6 +55,9 @@ export function AskPage({ server, asked, isFirst, titled, onStart }: Props) {
   return (
     <main class="ask">
       <h1>What do you want to find out?</h1>
+      <p class="small other-way">
+        To ask the same of each document and miss none, <Link href={SURVEY_PAGE}>start a survey</Link>.
+      </p>
       {server.worker === 'no_key' && <DemoOffer advice={server.advice} onStart={open} />}
       <form ref={form} onSubmit={start}>
         <TextField label={LABELS.question} rows={4} required {...bind('question')} />

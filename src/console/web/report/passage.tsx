@@ -26,7 +26,7 @@ export function Passage({ id, round, number, onClose }: Props) {
   );
 }
 
-function Source({ citation, text, highlight }: SourcePassage) {
+export function Source({ citation, text, highlight }: SourcePassage) {
   const mark = useRef<HTMLElement>(null);
   useLayoutEffect(() => mark.current?.scrollIntoView({ block: 'center' }), []);
   const { before, quoted, after } =

@@ -19,6 +19,7 @@ import {
   useLocation,
   useNumberInAddress,
 } from '../shared/router.js';
+import { SurveyPage } from '../survey/page.js';
 import { Activity } from './activity.js';
 import { Ending, ExtendDialog, type Extension, ForkDialog, isExtension } from './continue.js';
 import { UnsentHint } from './controls.js';
@@ -60,6 +61,7 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
     await refresh();
     onChange();
   };
+  if (run.survey) return <SurveyPage run={run} survey={run.survey} server={server} onChange={changed} />;
   const setExtension = (kind?: Extension) => changeAddress({ do: kind, after: kind && run.round });
   const extended = async () => {
     await changed();

@@ -4,6 +4,7 @@ import { useEffect, useState } from 'preact/hooks';
 import { type Query, withQuery } from './api.js';
 
 export const ASK_PAGE = '/?ask';
+export const SURVEY_PAGE = '/?survey';
 export const runPage = (run: string, view?: 'steps' | 'report') => withQuery('/', { run, view });
 
 /** The list of runs stands beside every page, so these go along to the next. */
