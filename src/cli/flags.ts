@@ -190,6 +190,7 @@ export function servingOptions(): Option[] {
     new Option('--mcp <file>', 'JSON with "mcpServers"'),
     new Option('--searxng-url <url>', 'search with this SearXNG (env: DOGGED_SEARXNG_URL)'),
     ...embeddingOptions(),
+    new Option('--browser <path|off>', 'for pages that need JavaScript (default: an installed one)'),
     new Option('--helper-model <id>', "for searches, focus and review (default: the provider's)"),
     count('--max-model-calls <n>', 'model calls at once (default: 32)'),
     new Option('--stall-timeout <duration>', 'retry a stream that is silent this long (default: 2m)'),
