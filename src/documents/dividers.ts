@@ -82,10 +82,9 @@ export function regionsBetween(regions: Region[], first: number, last = first): 
 }
 
 /** The marks that converters leave for a page, an attachment or an object. A figure is not counted. */
-const GAP = /\[not read: ([^\]\n]{1,200})|\[(embedded \w+), not read/;
+const GAP = /\[not read: ([^\]\n]{1,200})/;
 
 /** The first part of a document that its converter could not read. */
 export function findGap(text: string): string | undefined {
-  const [, part, object] = GAP.exec(text) ?? [];
-  return part ?? (object && `an ${object}`);
+  return GAP.exec(text)?.[1];
 }

@@ -35,7 +35,7 @@ const MAX_GUNZIPPED_MB = 100;
 /** A document with its container opened, and the format that its content shows: a .doc is often a .docx or RTF. */
 type Opened =
   | { format: 'docx' | 'pptx' | 'xlsx' | 'odt' | 'odp' | 'ods' | 'epub'; archive: Archive }
-  | { format: 'doc' | 'ppt'; streams: Map<string, Buffer> }
+  | { format: 'doc' | 'ppt' | 'xls'; streams: Map<string, Buffer> }
   | {
       format: Exclude<Format, 'docx' | 'pptx' | 'xlsx' | 'odt' | 'odp' | 'ods' | 'epub' | 'doc' | 'ppt' | 'container'>;
     };
@@ -60,7 +60,7 @@ async function openCompoundFile(bytes: Uint8Array): Promise<Opened> {
   if (streams.has('EncryptedPackage')) throw new Unreadable(ENCRYPTED);
   if (streams.has('WordDocument')) return { format: 'doc', streams };
   if (streams.has('PowerPoint Document')) return { format: 'ppt', streams };
-  if (streams.has('Workbook') || streams.has('Book')) return { format: 'xls' };
+  if (streams.has('Workbook') || streams.has('Book')) return { format: 'xls', streams };
   if (streams.has('__properties_version1.0')) return { format: 'msg' };
   throw new Error('it holds no document, workbook or message');
 }
@@ -129,6 +129,7 @@ async function worksheets(opened: Opened, bytes: Uint8Array): Promise<Worksheet[
   if (opened.format === 'xlsx') opened.archive.verify();
   const sheets = (await import('./sheets/workbook.js')).readWorksheets(bytes);
   if (opened.format === 'xlsx') (await import('./ooxml/xlsx.js')).addXlsxDetails(opened.archive, sheets);
+  else if ('streams' in opened) (await import('./binary/xls.js')).addXlsDetails(opened.streams, sheets);
   return sheets;
 }
 

@@ -26,6 +26,7 @@ export const TABLES = {
   commentAuthors: 36,
   endnoteMarks: 46,
   endnotes: 47,
+  drawings: 50,
   lists: 73,
   listUses: 74,
 };

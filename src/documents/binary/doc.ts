@@ -1,9 +1,11 @@
 import { figureMark } from '../figures.js';
-import { comment, flowingText, joinBlocks, type NoteKind, Notes } from '../markup/blocks.js';
+import { comment, embeddedObject, flowingText, joinBlocks, type NoteKind, Notes, unread } from '../markup/blocks.js';
+import { Fields } from '../markup/fields.js';
 import { type CellShape, Flow } from '../markup/flow.js';
 import { formatForCode, type Level, ListCounter } from '../markup/numbering.js';
 import { inFont, MIN_RAISE, type Run } from '../markup/runs.js';
 import { DocFile, type Properties, readProperties, readRanges, TABLE_DEFINITION, TABLES } from './doc-file.js';
+import { wordArtIn } from './word-art.js';
 
 const MAX_INHERITANCE = 20;
 const PARAGRAPH_STYLE = 1;
@@ -139,6 +141,13 @@ function cellShapes(definition: Buffer | undefined): CellShape[] {
   }));
 }
 
+/** An object's result is only a picture of it, and a form keeps its answers elsewhere. */
+function fieldEnding({ instruction, shown }: ReturnType<Fields['end']>): string {
+  const [kind = '', program] = instruction.trim().split(/\s+/);
+  if (/^EMBED$/i.test(kind)) return embeddedObject(program);
+  return /^FORM(CHECKBOX|DROPDOWN)/i.test(kind) ? unread("a form's tick or choice") : shown;
+}
+
 class DocReader {
   readonly notes = new Notes();
   readonly #file: DocFile;
@@ -217,18 +226,17 @@ class DocReader {
 
   read(from: number, to: number): string {
     const flow = new Flow();
-    /** For each field that is open, whether its instruction is still being read. */
-    const fields: boolean[] = [];
+    const fields = new Fields();
     for (let position = from; position < Math.min(to, this.#file.text.length); position++) {
       const char = this.#file.text.charAt(position);
       const addNote = this.#marks.get(position);
       this.#marks.delete(position);
       if (addNote) flow.add({ text: addNote() });
-      else if (char === FIELD_START) fields.push(true);
-      else if (char === FIELD_RESULT) fields.splice(-1, 1, false);
-      else if (char === FIELD_END) fields.pop();
+      else if (char === FIELD_START) fields.begin();
+      else if (char === FIELD_RESULT) fields.beginResult();
+      else if (char === FIELD_END) flow.add({ ...this.#run(position, char), text: fieldEnding(fields.end()) });
       else if (char === '\r' || char === '\f' || char === CELL_END) this.#endParagraph(position, flow);
-      else if (!fields.includes(true)) flow.add(this.#run(position, char));
+      else if (fields.take(char)) flow.add(this.#run(position, char));
     }
     return flow.finish();
   }
@@ -238,6 +246,10 @@ export function fromDoc(streams: Map<string, Buffer>): string {
   const file = new DocFile(streams);
   const reader = new DocReader(file);
   const stories = (first: number, end = first + 1) => reader.read(file.storyStart(first), file.storyStart(end));
-  const body = joinBlocks([stories(0), stories(STORIES.textBoxes, STORIES.end)]);
+  const body = joinBlocks([
+    stories(0),
+    stories(STORIES.textBoxes, STORIES.end),
+    ...new Set(wordArtIn(file.table(TABLES.drawings))),
+  ]);
   return flowingText(body, reader.notes, [stories(STORIES.headers)]);
 }

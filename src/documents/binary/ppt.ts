@@ -1,8 +1,9 @@
 // The records of a PowerPoint 97-2003 file, as named in Microsoft's [MS-PPT].
-import { section } from '../dividers.js';
 import { ENCRYPTED, Unreadable } from '../job.js';
-import { joinBlocks, paragraph, table } from '../markup/blocks.js';
+import { comment, embeddedObject, joinBlocks, paragraph, picture, table } from '../markup/blocks.js';
 import { inFont, joinRuns, type Run } from '../markup/runs.js';
+import { slidesText } from '../markup/slides.js';
+import { wordArtIn } from './word-art.js';
 
 /** The fields that a style may hold, in order: the bits that say that it is there, and its size. */
 type Fields = [bits: number, bytes: number][];
@@ -56,18 +57,32 @@ const TYPES = {
   slide: 1007,
   slideEntry: 1011,
   showInfo: 1017,
+  objects: 1033,
+  objectReference: 3009,
+  placeholder: 3011,
   outlineText: 3998,
   textHeader: 3999,
   wideText: 4000,
   textStyle: 4001,
   narrowText: 4008,
+  string: 4026,
+  object: 4035,
+  margins: 4057,
+  marginFlags: 4058,
   slideList: 4080,
+  tags: 5000,
+  tagData: 5003,
+  comment: 12000,
   group: 0xf003,
   shape: 0xf004,
+  shapeKind: 0xf00a,
   cellBounds: 0xf00f,
   moreOptions: 0xf122,
 };
-const LISTS = { slides: 0, notes: 2 };
+const LISTS = { slides: 0, masters: 1, notes: 2 };
+const PICTURE_FRAME = 75;
+/** The flags that show a typed date, a header and a footer, in the order of their strings. */
+const MARGIN_FLAGS = [0x4, 0x10, 0x20];
 const TABLE_OPTION = 0x39f;
 const TITLE_ROLES = new Set([0, 6]);
 const ENCRYPTED_TOKEN = 0xf3d1c4df;
@@ -140,16 +155,48 @@ function tableText(shapes: PptRecord[]): string {
   return table(rows);
 }
 
-/** A placeholder's text may be kept in the slide's outline, and only pointed to from its shape. */
-function shapesText(record: PptRecord, outline: PptRecord[][]): string {
-  if (record.type === TYPES.shape) {
-    const index = atomData(record, TYPES.outlineText)?.readUInt32LE(0);
-    return boxText(index === undefined ? atoms(record) : outline[index]);
-  }
+const stringIn = (list: PptRecord[], wanted: number) =>
+  list.find(({ type, instance }) => type === TYPES.string && instance === wanted)?.data.toString('utf16le');
+
+const childrenOf = ({ data }: PptRecord, wanted: number) => records(data).filter(({ type }) => type === wanted);
+
+interface Context {
+  /** A placeholder's text may be kept in the slide's outline, and only pointed to from its shape. */
+  outline: PptRecord[][];
+  /** The programs of the embedded objects, by their ids. */
+  programs: Map<number | undefined, string | undefined>;
+  isMaster: boolean;
+}
+
+function shapeText(shape: PptRecord, { outline, programs, isMaster }: Context): string {
+  const objectId = atomData(shape, TYPES.objectReference)?.readUInt32LE(0);
+  if (objectId !== undefined) return embeddedObject(programs.get(objectId));
+  // A master's placeholders only say where a slide's text goes, and its pictures are ornaments.
+  if (isMaster && atomData(shape, TYPES.placeholder)) return '';
+  const isPicture = !isMaster && childrenOf(shape, TYPES.shapeKind)[0]?.instance === PICTURE_FRAME;
+  const index = atomData(shape, TYPES.outlineText)?.readUInt32LE(0);
+  const text = boxText(index === undefined ? atoms(shape) : outline[index]);
+  return text || (isPicture ? picture() : joinBlocks(wordArtIn(shape.data)));
+}
+
+function shapesText(record: PptRecord, context: Context): string {
+  if (record.type === TYPES.shape) return shapeText(record, context);
   const inner = record.isContainer ? records(record.data) : [];
   const options = record.type === TYPES.group && inner[0] && atomData(inner[0], TYPES.moreOptions);
   if (options && options.length >= 2 && options.readUInt16LE(0) === TABLE_OPTION) return tableText(inner.slice(1));
-  return joinBlocks(inner.map((part) => shapesText(part, outline)));
+  return joinBlocks(inner.map((part) => shapesText(part, context)));
+}
+
+function comments(page: PptRecord): string[] {
+  const tags = childrenOf(page, TYPES.tags).flatMap(atoms);
+  return tags
+    .flatMap((tag) => (tag.type === TYPES.tagData ? childrenOf(tag, TYPES.comment) : []))
+    .map((entry) => comment(stringIn(atoms(entry), 0), stringIn(atoms(entry), 1) ?? ''));
+}
+
+function marginTexts(margins: PptRecord): string[] {
+  const flags = atomData(margins, TYPES.marginFlags)?.readUInt16LE(2) ?? 0;
+  return MARGIN_FLAGS.flatMap((flag, index) => (flags & flag && stringIn(atoms(margins), index)) || []);
 }
 
 export function fromPpt(streams: Map<string, Buffer>): string {
@@ -159,21 +206,34 @@ export function fromPpt(streams: Map<string, Buffer>): string {
   const latestEdit = user.readUInt32LE(16);
   const directory = readDirectory(stream, latestEdit);
   const object = (id: number) => recordAt(stream, directory.get(id) ?? stream.length);
-  const document = records(object(recordAt(stream, latestEdit).data.readUInt32LE(16)).data);
+  const document = object(recordAt(stream, latestEdit).data.readUInt32LE(16));
+  const objects = childrenOf(document, TYPES.objects).flatMap(({ data }) => records(data));
+  const programs = new Map(
+    objects.map((one) => [atomData(one, TYPES.object)?.readUInt32LE(8), stringIn(atoms(one), 2)]),
+  );
 
   const pages = (list: number) => {
-    const entries = document.filter(({ type, instance }) => type === TYPES.slideList && instance === list);
+    const entries = childrenOf(document, TYPES.slideList).filter(({ instance }) => instance === list);
     return groups(entries.flatMap(atoms), TYPES.slideEntry).map(([entry, ...outline]) => {
       const page = object(entry?.data.readUInt32LE(0) ?? 0);
-      return { id: entry?.data.readUInt32LE(12), page, text: shapesText(page, groups(outline, TYPES.textHeader)) };
+      const context = { outline: groups(outline, TYPES.textHeader), programs, isMaster: list === LISTS.masters };
+      return { id: entry?.data.readUInt32LE(12), page, text: shapesText(page, context) };
     });
   };
-  const notes = new Map(pages(LISTS.notes).map(({ id, text }) => [id, text]));
-  const slides = pages(LISTS.slides).map(({ text, page }, index, all) => {
-    const spoken = notes.get(atomData(page, TYPES.slide)?.readUInt32LE(16));
-    const isHidden = (atomData(page, TYPES.showInfo)?.readUInt16LE(10) ?? 0) & 0x4;
-    const label = `slide ${index + 1} of ${all.length}${isHidden ? ', hidden' : ''}`;
-    return section(label, joinBlocks([text, spoken && `Notes: ${spoken}`]));
+  const textsById = (list: number) => new Map(pages(list).map(({ id, text }) => [id, text]));
+  const [notes, masters] = [textsById(LISTS.notes), textsById(LISTS.masters)];
+  const slides = pages(LISTS.slides).map(({ text, page }) => {
+    const about = atomData(page, TYPES.slide);
+    const spoken = notes.get(about?.readUInt32LE(16));
+    const master = (about?.readUInt16LE(20) ?? 0) & 1 ? masters.get(about?.readUInt32LE(12)) : '';
+    return {
+      isHidden: Boolean((atomData(page, TYPES.showInfo)?.readUInt16LE(10) ?? 0) & 0x4),
+      text: joinBlocks([text, spoken && `Notes: ${spoken}`, ...comments(page)]),
+      margins: [
+        master ?? '',
+        ...[page, document].flatMap((one) => childrenOf(one, TYPES.margins)).flatMap(marginTexts),
+      ],
+    };
   });
-  return joinBlocks(slides);
+  return slidesText(slides);
 }

@@ -149,7 +149,8 @@ function layOut(pages: Page[]): string[] {
 /** Pages, each under a line such as `--- page 2 of 9, OCR ---`. */
 export function paginate(pages: Page[]): string {
   const marked = layOut(pages).map((text, index) => {
-    const remark = pages[index]?.ocr ? ', OCR' : pages[index]?.spans.length ? '' : ', no text';
+    const lack = /\[not read: [^\]]*damaged/.test(text) ? ', not read' : ', no text';
+    const remark = pages[index]?.ocr ? ', OCR' : pages[index]?.spans.length ? '' : lack;
     return `--- page ${index + 1} of ${pages.length}${remark} ---\n${text}`.trimEnd();
   });
   return marked.join('\n\n');

@@ -54,6 +54,12 @@ export function picture(description = '', embedded: Embedded = {}): string {
   return placeholder(singleLine(description), embedded);
 }
 
+/** Searches and coverage then count the document as only partly read. */
+export const unread = (what: string) => `[not read: ${singleLine(what)}]`;
+
+/** `name` is that of its program or its file. */
+export const embeddedObject = (name?: string) => unread(`an embedded object${name ? ` (${name})` : ''}`);
+
 export function comment(author: string | undefined, text: string): string {
   return `Comment${author?.trim() ? ` by ${author.trim()}` : ''}: ${singleLine(text)}`;
 }
@@ -77,11 +83,15 @@ export class Notes {
   }
 }
 
+/** Headers, footers and the like: each line that has words, once. */
+export function marginLines(margins: string[]): string[] {
+  const lines = new Set(margins.flatMap((text) => asContent(text).split('\n')).map(singleLine));
+  return [...lines]
+    .filter((line) => /\p{L}/u.test(line) && !/^\[picture\W\d+\]$/.test(line) && line !== figureMark(''))
+    .map((line) => MARGIN + line);
+}
+
 /** The text of a document that has no pages: its headers and footers once each, its body, and its notes. */
 export function flowingText(body: string, notes: Notes, margins: string[]): string {
-  const lines = new Set(margins.flatMap((text) => asContent(text).split('\n')).map(singleLine));
-  const worded = [...lines].filter(
-    (line) => /\p{L}/u.test(line) && !/^\[picture\W\d+\]$/.test(line) && line !== figureMark(''),
-  );
-  return joinBlocks([worded.map((line) => MARGIN + line).join('\n'), asContent(joinBlocks([body, `${notes}`]))]);
+  return joinBlocks([marginLines(margins).join('\n'), asContent(joinBlocks([body, `${notes}`]))]);
 }

@@ -1,9 +1,9 @@
-import { section } from '../dividers.js';
 import { htmlToMarkdown } from '../html/index.js';
 import type { Archive } from '../markup/archive.js';
 import {
   comment,
   continued,
+  embeddedObject,
   flowingText,
   joinBlocks,
   MAX_SPAN,
@@ -15,6 +15,7 @@ import {
 } from '../markup/blocks.js';
 import { ListCounter } from '../markup/numbering.js';
 import { inFont, joinRuns, type Run, type Style, withLink } from '../markup/runs.js';
+import { slidesText } from '../markup/slides.js';
 import { child, children, descendants, parseXml, textContent, type XmlElement } from '../markup/xml.js';
 import { OdfStyles } from './styles.js';
 
@@ -25,7 +26,7 @@ const words = (element: XmlElement) => singleLine(descendants(element, 'p').map(
 /** The text of an embedded formula, chart or sheet. */
 function objectText(archive: Archive, object: XmlElement): string {
   const path = archive.resolve('', `${object.attributes.href}/content.xml`);
-  if (!archive.has(path)) return '[embedded object, not read]';
+  if (!archive.has(path)) return embeddedObject();
   const xml = new TextDecoder().decode(archive.bytes(path));
   const root = parseXml(xml);
   if (root.name === 'math') {
@@ -40,7 +41,8 @@ function objectText(archive: Archive, object: XmlElement): string {
       descendants(data, 'table-row').map((row) => children(row).flatMap((cell) => repeated(cell).fill(cellText(cell)))),
     ),
   );
-  if (!child(body, 'chart')) return joinBlocks(tables) || '[embedded object, not read]';
+  if (child(body, 'spreadsheet')) return joinBlocks(tables);
+  if (!child(body, 'chart')) return joinBlocks([embeddedObject(), ...tables]);
   const titles = descendants(body, 'title', 'subtitle').map(words).join('; ');
   return joinBlocks([titles ? `[chart: ${titles}]` : '[chart]', ...tables]);
 }
@@ -205,14 +207,31 @@ export function fromOdt(archive: Archive): string {
 
 export function fromOdp(archive: Archive): string {
   const document = new OdfDocument(archive);
-  const slides = children(document.body, 'page').map((page, index, all) => {
+  const declared = new Map(children(document.body).map((element) => [element.attributes.name, element]));
+  // A master's other placeholders only say where a slide's text goes.
+  const isShown = ({ name, attributes }: XmlElement) =>
+    SHAPES.test(name) && /^(footer|header|)$/.test(attributes.class ?? '');
+  const masters = new Map(
+    document.masterPages.map((master) => {
+      const shapes = children(master).filter((shape) => isShown(shape) && !child(shape, 'image'));
+      return [master.attributes.name, shapes.map((shape) => document.block(shape))];
+    }),
+  );
+  const slides = children(document.body, 'page').map((page) => {
     document.notes = new Notes();
-    const visibility = document.styles.property(page.attributes['style-name'], 'drawing-page-properties', 'visibility');
+    const { attributes } = page;
+    const setting = (key: string) => document.styles.property(attributes['style-name'], 'drawing-page-properties', key);
     const [text, notes] = [document.blocks(page), document.blocks(child(page, 'notes'))];
-    return section(
-      `slide ${index + 1} of ${all.length}${visibility === 'hidden' ? ', hidden' : ''}`,
-      joinBlocks([text, notes && `Notes: ${notes}`, `${document.notes}`]),
-    );
+    const master = setting('background-objects-visible') === 'false' ? [] : masters.get(attributes['master-page-name']);
+    const fields = ['header', 'footer', 'date-time'].filter((field) => setting(`display-${field}`) !== 'false');
+    return {
+      isHidden: setting('visibility') === 'hidden',
+      text: joinBlocks([text, notes && `Notes: ${notes}`, `${document.notes}`]),
+      margins: [
+        ...(master ?? []),
+        ...fields.map((field) => textContent(declared.get(attributes[`use-${field}-name`] ?? ''))),
+      ],
+    };
   });
-  return joinBlocks(slides);
+  return slidesText(slides);
 }

@@ -37,6 +37,12 @@ function readValue({ attributes }: XmlElement, text: string): SheetCell {
   return { t: 'n', v: Number(value), shown: text ? displayNumber(Number(value), '0', false, text) : undefined };
 }
 
+/** A header's fields hold only stand-ins, such as `???` for the sheet's name. */
+function withoutFields(node: XmlElement | string): string {
+  if (typeof node === 'string') return node;
+  return /^(p|span|a)$/.test(node.name) ? node.content.map(withoutFields).join('') : ' ';
+}
+
 function readSheet(element: XmlElement, document: OdfDocument): Worksheet {
   const { name = '', 'style-name': styleName } = element.attributes;
   const hidden = document.styles.property(styleName, 'table-properties', 'display') === 'false';
@@ -74,7 +80,11 @@ function readSheet(element: XmlElement, document: OdfDocument): Worksheet {
     for (let step = 0; cells.length && step < height; step++) sheet.rows[r + step] = cells;
     r += height;
   }
-  return { ...sheet, drawings: joinBlocks(drawings) };
+  const pageName = document.styles.masterPageName(styleName);
+  const page = document.masterPages.find(({ attributes }) => attributes.name === pageName);
+  const shown = children(page).filter(({ attributes }) => attributes.display !== 'false');
+  const margins = shown.flatMap((margin) => descendants(margin, 'p')).map(withoutFields);
+  return { ...sheet, drawings: joinBlocks(drawings), margins };
 }
 
 export function readOds(archive: Archive): Worksheet[] {

@@ -51,6 +51,10 @@ export class OdfStyles {
     return found;
   }
 
+  masterPageName(name: string | undefined): string | undefined {
+    return this.#lineage(name)[0]?.attributes['master-page-name'];
+  }
+
   /** `group` is as in `text-properties`. */
   property(name: string | undefined, group: string, key: string): string | undefined {
     return this.#lineage(name)
@@ -63,7 +67,8 @@ export class OdfStyles {
     const known = this.#resolved.get(name);
     if (known) return known;
     const get = (key: string) => this.property(name, 'text-properties', key);
-    const [offset, line, font] = [get('text-position'), get('text-line-through-style'), get('font-name')];
+    const [offset, font] = [get('text-position'), get('font-name')];
+    const line = get('text-line-through-style') ?? get('text-line-through-type');
     const isRaised = offset?.startsWith('super') || Number.parseFloat(offset ?? '') > 0;
     const style: Style = {
       ...(offset && { position: isRaised ? 'super' : /^(sub|-)/.test(offset) ? 'sub' : 'normal' }),

@@ -10,7 +10,9 @@ import {
   paragraph,
   singleLine,
   table,
+  unread,
 } from '../markup/blocks.js';
+import { Fields, fieldText } from '../markup/fields.js';
 import { type Level, ListCounter } from '../markup/numbering.js';
 import { inFont, joinRuns, MIN_RAISE, type Run, type Style, withLink } from '../markup/runs.js';
 import { child, children, descendants, setting, textContent, type XmlElement } from '../markup/xml.js';
@@ -116,8 +118,7 @@ interface Reading {
   styles: WordStyles;
   /** Adds a note to the end of the text, and returns its mark. */
   addNote(kind: NoteKind, id: string | undefined): string;
-  /** For each field that is open, whether its instruction is still being read. Fields can span paragraphs. */
-  fields: boolean[];
+  fields: Fields;
 }
 
 /** A paragraph while it is read. Its text boxes and charts follow it. */
@@ -131,8 +132,9 @@ const emptyCells = (count: number) => Array<string>(Math.max(0, Math.min(count |
 
 function fieldMark(element: XmlElement, { fields }: Line): string {
   const type = element.attributes.fldCharType;
-  if (type !== 'begin') fields.pop();
-  if (type !== 'end') fields.push(type === 'begin');
+  if (type === 'end') return fields.end().shown;
+  if (type === 'begin') fields.begin();
+  else fields.beginResult();
   const box = child(element, 'ffData', 'checkBox');
   const checked = child(box, 'checked') ?? child(box, 'default');
   if (box) return checked && isTrue(checked.attributes.val ?? '1') ? '☒' : '☐';
@@ -141,7 +143,7 @@ function fieldMark(element: XmlElement, { fields }: Line): string {
 }
 
 function readDrawing(element: XmlElement, line: Line): string {
-  const text = drawingText(element, line.part, (box) => readBlocks(box, { ...line, fields: [] }));
+  const text = drawingText(element, line.part, (box) => readBlocks(box, { ...line, fields: new Fields() }));
   const description = singleLine(descendants(element, 'docPr')[0]?.attributes.descr ?? '');
   if (/^\[picture.*\]$/.test(text))
     return text.replace(/^\[picture(?!:)/, (start) => start + (description && `: ${description}`));
@@ -156,8 +158,11 @@ function readRun(run: XmlElement, line: Line): Run[] {
     const note = /^(footnote|endnote|comment)Reference$/.exec(name)?.[1];
     if (note) return { text: line.addNote(note as NoteKind, attributes.id) };
     if (name === 'fldChar') return { text: fieldMark(element, line) };
-    if (line.fields.includes(true)) return [];
-    if (name === 't' || name === 'delText') return { ...style, text: inFont(textContent(element), font) };
+    if (/^(t|delText|instrText)$/.test(name)) {
+      const text = line.fields.take(textContent(element));
+      return name === 'instrText' ? [] : { ...style, text: inFont(text, font) };
+    }
+    if (line.fields.inInstruction) return [];
     if (name === 'sym') {
       return {
         ...style,
@@ -177,6 +182,7 @@ function readInline(parent: XmlElement | undefined, line: Line): Run[] {
     if (name === 'oMath' || name === 'oMathPara') return { text: equation(element) };
     if (name.endsWith('Pr')) return [];
     const runs = readInline(element, line);
+    if (name === 'fldSimple' && !runs.length) return { text: fieldText(attributes.instr ?? '') };
     if (name === 'del' || name === 'moveFrom') return runs.map((run) => ({ ...run, struck: true }));
     const url = name === 'hyperlink' && line.part.target(attributes['r:id']);
     return url ? { text: withLink(joinRuns(runs), url) } : runs;
@@ -202,7 +208,7 @@ function readTable(element: XmlElement, reading: Reading): string {
 function readBlocks(parent: XmlElement | undefined, reading: Reading): string {
   const blocks = chosenChildren(parent).map((element) => {
     if (element.name === 'tbl') return readTable(element, reading);
-    if (element.name === 'altChunk') return '[embedded document, not read]';
+    if (element.name === 'altChunk') return unread('an embedded document');
     if (element.name !== 'p') return readBlocks(element, reading);
     const layout = reading.styles.layout(element);
     const line: Line = { ...reading, element, floating: [] };
@@ -215,26 +221,27 @@ export function fromDocx(archive: Archive): string {
   const document = Part.main(archive);
   const styles = new WordStyles(document);
   const notes = new Notes();
-  const read = (part: Part, element: XmlElement) => readBlocks(element, { part, styles, addNote, fields: [] });
+  const read = (part: Part, element: XmlElement) =>
+    readBlocks(element, { part, styles, addNote, fields: new Fields() });
 
-  const unread = new Map<string, () => string>();
+  const waiting = new Map<string, () => string>();
   for (const kind of ['footnote', 'endnote', 'comment']) {
     for (const part of document.related(`${kind}s`)) {
       for (const note of children(part.root, kind)) {
         const { id, author } = note.attributes;
-        unread.set(`${kind} ${id}`, () => (kind === 'comment' ? comment(author, read(part, note)) : read(part, note)));
+        waiting.set(`${kind} ${id}`, () => (kind === 'comment' ? comment(author, read(part, note)) : read(part, note)));
       }
     }
   }
   function addNote(kind: NoteKind, id: string | undefined): string {
-    const text = unread.get(`${kind} ${id}`);
-    unread.delete(`${kind} ${id}`);
+    const text = waiting.get(`${kind} ${id}`);
+    waiting.delete(`${kind} ${id}`);
     return text ? notes.add(kind, text()) : '';
   }
 
   const body = read(document, document.root);
   // A reply to a comment need not have a mark in the text.
-  for (const [key, text] of unread) if (key.startsWith('comment')) notes.add('comment', text());
+  for (const [key, text] of waiting) if (key.startsWith('comment')) notes.add('comment', text());
   const margins = [...document.related('header'), ...document.related('footer')].map((part) => read(part, part.root));
   return flowingText(body, notes, margins);
 }

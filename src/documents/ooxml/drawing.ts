@@ -1,6 +1,15 @@
 // Shapes, tables, charts and diagrams, which Word, Excel and PowerPoint store alike.
 import { figureMark } from '../figures.js';
-import { continued, joinBlocks, paragraph, picture, singleLine, table } from '../markup/blocks.js';
+import {
+  continued,
+  embeddedObject,
+  joinBlocks,
+  paragraph,
+  picture,
+  singleLine,
+  table,
+  unread,
+} from '../markup/blocks.js';
 import { type Level, ListCounter } from '../markup/numbering.js';
 import { inFont, joinRuns, type Run, withLink } from '../markup/runs.js';
 import { child, children, descendants, textContent, type XmlElement } from '../markup/xml.js';
@@ -153,12 +162,12 @@ export function drawingText(element: XmlElement, part: Part, readTextBox?: (box:
       return joinBlocks([diagramMark(element), inside()]);
     case 'OLEObject':
     case 'oleObj':
-      return `[embedded object, not read: ${element.attributes.ProgID ?? element.attributes.progId ?? 'unknown'}]`;
+      return embeddedObject(element.attributes.ProgID ?? element.attributes.progId);
     case 'textpath':
       return element.attributes.string ?? '';
     case 'chart': {
       const chart = part.linked(element.attributes['r:id']);
-      return chart ? chartText(chart.root) : '';
+      return chart ? chartText(chart.root) : unread('a chart that is kept in another file');
     }
     case 'relIds': {
       const nodes = descendants(part.linked(element.attributes['r:dm'])?.root, 'pt');

@@ -1,11 +1,14 @@
+import { posix } from 'node:path';
 import { utils } from '@e965/xlsx';
 import type { Archive } from '../markup/archive.js';
-import { joinBlocks } from '../markup/blocks.js';
-import { child, children } from '../markup/xml.js';
+import { embeddedObject, joinBlocks } from '../markup/blocks.js';
+import { child, children, parseXml, textContent } from '../markup/xml.js';
+import { headerLines } from '../sheets/details.js';
 import { isLongId } from '../sheets/numbers.js';
 import type { Worksheet } from '../sheets/workbook.js';
 import { drawingText } from './drawing.js';
 import { isTrue, Part } from './part.js';
+import { addXlsbCells } from './xlsb.js';
 
 /** The indexes of the cell styles whose font is struck through. */
 function struckStyles(workbook: Part): Set<string> {
@@ -19,6 +22,7 @@ function struckStyles(workbook: Part): Set<string> {
 }
 
 const CELL = /<(?:\w+:)?c(\s[^>]*?)(?:\/>|>(.*?)<\/(?:\w+:)?c>)/gs;
+const HEADER = /<((?:\w+:)?(?:odd|even|first)(?:Header|Footer))\b[^<>]*>[^<]*<\/\1>/g;
 const DETAIL = /<(\w+:)?(vertAlign|strike)\b|v>-?\d{16}/;
 
 /** A sheet can be too large to hold as a tree, so its cells are scanned. */
@@ -35,19 +39,33 @@ function addCellDetails(sheet: Worksheet, xml: string, struck: Set<string>): voi
   }
 }
 
-/** Adds what the spreadsheet library does not read: charts, text boxes, struck cells and long ids. */
-export function addXlsxDetails(archive: Archive, sheets: Worksheet[]): void {
-  const workbook = Part.main(archive);
-  if (!workbook.path.endsWith('.xml')) return;
+/** Adds headers, struck cells, long ids and hidden rows. Returns each sheet's part. */
+function addXlsxCells(workbook: Part, sheets: Worksheet[]): (Part | undefined)[] {
   const struck = struckStyles(workbook);
-  for (const [index, { attributes }] of children(child(workbook.root, 'sheets')).entries()) {
-    const [sheet, part] = [sheets[index], workbook.linked(attributes['r:id'])];
-    if (!sheet || !part) continue;
-    sheet.drawings = joinBlocks(part.related('drawing').map((drawing) => drawingText(drawing.root, drawing)));
-    const xml = new TextDecoder().decode(archive.bytes(part.path));
+  const parts = children(child(workbook.root, 'sheets')).map(({ attributes }) => workbook.linked(attributes['r:id']));
+  for (const [index, sheet] of sheets.entries()) {
+    const part = parts[index];
+    if (!part) continue;
+    const xml = new TextDecoder().decode(part.archive.bytes(part.path));
     // The library reads a sheet that is cut short as far as it goes.
     if (!/(sheet|\/)>\s*$/i.test(xml.slice(-200))) throw new Error(`sheet "${sheet.name}" is cut short`);
     sheet.hiddenRows = xml.match(/<(?:\w+:)?row\s[^<>]*\bhidden="(?:1|true)"[^<>/]*>/g)?.length;
+    const headers = xml.slice(xml.lastIndexOf('sheetData') + 1).match(HEADER) ?? [];
+    sheet.margins = headers.flatMap((header) => headerLines(textContent(parseXml(header))));
     addCellDetails(sheet, xml, struck);
+  }
+  return parts;
+}
+
+/** Adds what the spreadsheet library does not read of an xlsx or xlsb file. */
+export function addXlsxDetails(archive: Archive, sheets: Worksheet[]): void {
+  const workbook = Part.main(archive);
+  const parts = (workbook.path.endsWith('.xml') ? addXlsxCells : addXlsbCells)(workbook, sheets);
+  for (const [index, sheet] of sheets.entries()) {
+    const related = (kind: string) => parts[index]?.related(kind) ?? [];
+    sheet.drawings = joinBlocks([
+      ...related('drawing').map((drawing) => drawingText(drawing.root, drawing)),
+      ...[...related('oleObject'), ...related('package')].map(({ path }) => embeddedObject(posix.basename(path))),
+    ]);
   }
 }

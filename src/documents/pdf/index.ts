@@ -1,10 +1,11 @@
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
-import type { PDFDocumentLoadingTask, PDFDocumentProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
+import type { PDFDocumentLoadingTask, PDFDocumentProxy, PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import { type Outcome, reportProgress } from '../job.js';
 import { emptyPage, type Page, paginate, unreadNote } from '../layout/index.js';
 import { MAX_IMAGE_PIXELS, MAX_OCR_PAGES, PAST_OCR_LIMIT } from '../ocr/limits.js';
+import { isComment } from './annotations.js';
 import { readPage } from './page.js';
 import { getDocument } from './pdfjs.js';
 
@@ -39,7 +40,9 @@ export function openForRendering(bytes: Uint8Array): PDFDocumentLoadingTask {
   return getDocument({ ...OPTIONS, data: new Uint8Array(bytes), maxImageSize: MAX_IMAGE_PIXELS });
 }
 
-const DAMAGE = /getOperatorList - ignoring (?:errors|XObject)|Invalid stream|ignoring sub-stream|Unterminated string/;
+const DAMAGE =
+  /getOperatorList - ignoring (?:errors|XObject)|Invalid stream|ignoring sub-stream|Unterminated string|Filter .* is not supported|Unknown command "[^"]*[^ -~]/;
+const LOST_PAGES = /invalid \/Pages tree/;
 
 /** PDF.js gives what it can of a damaged page, and says so only on the console. */
 export async function noticing<Result>(warning: RegExp, read: () => Promise<Result>): Promise<[Result, boolean]> {
@@ -55,6 +58,21 @@ export async function noticing<Result>(warning: RegExp, read: () => Promise<Resu
   }
 }
 
+/** The start of an object, if it is stored by itself. */
+function storedObject(file: Buffer, number: unknown): string | undefined {
+  const at = Math.max(...[...'\n\r '].map((before) => file.lastIndexOf(`${before}${number} 0 obj`)));
+  return at < 0 ? undefined : file.toString('latin1', at, at + 4096).split('endobj')[0];
+}
+
+/** PDF.js takes a page for blank if its content cannot be unpacked, or is not where the page says. Throws for those. */
+async function checkBlank(source: PDFPageProxy, bytes: Uint8Array): Promise<void> {
+  await source.getTextContent();
+  const file = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+  const contents = /\/Contents\s*\[?\s*(\d+) 0 R/.exec(storedObject(file, source.ref?.num) ?? '')?.[1];
+  const stored = storedObject(file, contents) ?? '';
+  if (contents && (!/obj\s*\[|stream/.test(stored) || /\0{16}/.test(stored))) throw new Error('its content is missing');
+}
+
 async function readPages(document: PDFDocumentProxy, bytes: Uint8Array): Promise<{ pages: Page[]; failure?: Error }> {
   const pages: Page[] = [];
   let rendering: PDFDocumentLoadingTask | undefined;
@@ -65,6 +83,7 @@ async function readPages(document: PDFDocumentProxy, bytes: Uint8Array): Promise
     const source = await document.getPage(number);
     const [text, isDamaged] = await noticing(DAMAGE, () => readPage(source).finally(() => source.cleanup()));
     const { page, lacks } = text;
+    if (text.isBlank) await checkBlank(source, bytes);
     if (isDamaged) {
       page.notes.push(unreadNote('a damaged part of this page'));
       failure = new Error('a page cannot be decoded');
@@ -103,16 +122,18 @@ async function otherContents(document: PDFDocumentProxy): Promise<string[]> {
 export async function fromPdf(bytes: Uint8Array): Promise<Outcome> {
   const opening = openForText(bytes);
   try {
-    const document = await opening.promise;
+    const [document, hasLostPages] = await noticing(LOST_PAGES, () => opening.promise);
     if (document.numPages > MAX_PAGES) return { problem: `the PDF has more than ${plural(MAX_PAGES, 'page')}` };
     const { pages, failure } = await readPages(document, bytes);
-    if (!pages.some((page) => page.spans.length || page.turned.length)) {
+    if (!pages.some((page) => page.spans.length || page.turned.length || page.notes.some(isComment))) {
       if (failure) throw failure;
       return {
         problem:
           'the PDF holds no text: it is blank, or scanned with nothing that OCR can read (clear print in English)',
       };
     }
+    if (hasLostPages && failure)
+      pages.at(-1)?.notes.push(unreadNote('any later pages, as the list of pages is damaged'));
     pages.at(-1)?.notes.push(...(await otherContents(document)));
     return { text: paginate(pages) };
   } catch (error) {

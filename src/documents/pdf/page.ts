@@ -11,7 +11,7 @@ import { toSpans } from './spans.js';
 
 const NOT_PAINTING = new Set([OPS.dependency, OPS.setGState, OPS.beginMarkedContentProps, OPS.endMarkedContent]);
 
-async function readDrawing(source: PDFPageProxy): Promise<Drawing> {
+async function readDrawing(source: PDFPageProxy): Promise<Drawing & { isBlank: boolean }> {
   const { width, height, transform } = source.getViewport({ scale: 1 });
   const page = { left: 0, top: 0, right: width, bottom: height };
   const drawing: Drawing = {
@@ -38,7 +38,7 @@ async function readDrawing(source: PDFPageProxy): Promise<Drawing> {
     if (!NOT_PAINTING.has(operation)) previous = operation;
   }
   if (previous === OPS.transform) pen.noteImage();
-  return drawing;
+  return { ...drawing, isBlank: fnArray.length === 0 };
 }
 
 /** A page as its own text gives it, and what that text leaves to OCR. */
@@ -46,6 +46,8 @@ export interface TextPage {
   page: Page;
   /** The angle of most of the text. */
   degrees: number;
+  /** It draws nothing at all. */
+  isBlank?: boolean;
   /**
    * `scan`: the page may be a picture of text. `garbled`: its fonts do not say which characters they draw.
    */
@@ -140,6 +142,7 @@ export async function readPage(source: PDFPageProxy): Promise<TextPage> {
   return {
     page,
     degrees,
+    isBlank: drawing.isBlank,
     lacks: ocr ? undefined : whatLacks(own, pictures, box, drawing.shapeDetail > OUTLINED_TEXT_DETAIL),
   };
 }

@@ -1,7 +1,8 @@
 import { asContent } from '../dividers.js';
 import type { Embedded } from '../figures.js';
 import { htmlToMarkdown } from '../html/index.js';
-import { comment, flowingText, Notes, picture } from '../markup/blocks.js';
+import { comment, embeddedObject, flowingText, Notes, picture } from '../markup/blocks.js';
+import { fieldText } from '../markup/fields.js';
 import { type CellShape, Flow } from '../markup/flow.js';
 import { inFont } from '../markup/runs.js';
 import type { XmlElement } from '../markup/xml.js';
@@ -35,6 +36,12 @@ function destination(group: Group): string {
 
 function subgroups(group: Group, name?: string): Group[] {
   return group.filter((node): node is Group => Array.isArray(node) && (!name || destination(node) === name));
+}
+
+function hasText(group: Group): boolean {
+  return group.some((node) =>
+    Array.isArray(node) ? hasText(node) : isControl(node) ? node.word === 'u' : node.trim(),
+  );
 }
 
 function controlValue(group: Group, word: string): number | undefined {
@@ -150,6 +157,7 @@ class RtfReader {
   #group(group: Group, state: State): void {
     const name = destination(group);
     const text = () => this.read(group, state.fallbackChars);
+    const inner = (part: string) => this.read(subgroups(group, part).flat(), state.fallbackChars);
     const addPlain = (mark: string) => this.#add(mark, { ...state, position: 'normal' });
     const isOptional = isControl(group[0]) && group[0].word === '*';
     if (this.html !== undefined) {
@@ -163,6 +171,13 @@ class RtfReader {
     else if (/^(header|footer)[lrf]?$/.test(name)) this.margins.push(text());
     else if (name === 'listtext' || name === 'pntext') this.#label = text().replace(/^([^\p{L}\p{N}]+|o)$/u, '-');
     else if (name === 'shptxt') addPlain(`\n${text()}\n`);
+    else if (name === 'field' && !hasText(subgroups(group, 'fldrslt'))) {
+      this.#add(fieldText(inner('fldinst')), state);
+      this.#walk(group, state);
+    } else if (name === 'object') {
+      addPlain(embeddedObject(inner('objclass')));
+      this.#walk(subgroups(group, 'result'), state);
+    } else if (name === 'sp' && subgroups(group, 'sn')[0]?.includes('gtextUNICODE')) addPlain(`\n${inner('sv')}\n`);
     else if (name === 'nesttableprops') addPlain('\n');
     else if (name === 'pict') addPlain(picture('', embeddedIn(group)));
     else if (name === 'moMath' || name === 'moMathPara') addPlain(equation(this.#mathElement(group, state)));

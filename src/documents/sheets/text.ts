@@ -1,9 +1,10 @@
 import { utils } from '@e965/xlsx';
 import { normalizeText, sheetSection } from '../dividers.js';
 import { reportProgress } from '../job.js';
-import { comment, continued, joinBlocks, table } from '../markup/blocks.js';
+import { comment, continued, joinBlocks, marginLines, table } from '../markup/blocks.js';
 import { joinRuns, type Run } from '../markup/runs.js';
 import { child, children, parseXml, setting, textContent } from '../markup/xml.js';
+import { isPageLabel } from './details.js';
 import { displayNumber } from './numbers.js';
 import { type SheetCell, storedValue, type Worksheet } from './workbook.js';
 
@@ -45,7 +46,7 @@ function rowsOfLines(grid: string[][], cells: string, width: number): (number | 
 }
 
 /** A sheet as one table. Rows and columns with nothing in them are left out. */
-export function sheetText({ name, hidden, rows, merges, date1904, drawings }: Worksheet): string {
+export function sheetText({ name, hidden, rows, merges, date1904, drawings, margins = [] }: Worksheet): string {
   const grid: string[][] = [];
   const columns = new Set<number>();
   const comments: string[] = [];
@@ -69,5 +70,6 @@ export function sheetText({ name, hidden, rows, merges, date1904, drawings }: Wo
   const used = [...columns].sort((a, b) => a - b);
   const cells = table(grid.filter(Boolean).map((row) => used.map((column) => row[column] ?? '')));
   const text = joinBlocks([cells, comments.join('\n'), drawings]);
-  return sheetSection(`${name}${hidden ? ', hidden' : ''}`, text, rowsOfLines(grid, cells, used.length));
+  const body = sheetSection(`${name}${hidden ? ', hidden' : ''}`, text, rowsOfLines(grid, cells, used.length));
+  return [body, ...marginLines(margins.filter((line) => !isPageLabel(line)))].join('\n');
 }

@@ -20,6 +20,8 @@ export interface Worksheet {
   date1904: boolean;
   /** The text of its charts and text boxes. */
   drawings?: string;
+  /** The lines of its headers and footers. */
+  margins?: string[];
   /** How many rows are hidden or filtered out, where the format is known to say. */
   hiddenRows?: number;
 }

@@ -199,7 +199,7 @@ function launch(program: string): Promise<Browser> {
     .catch(({ message }: Error) => {
       const cause = /sandbox(ing)? failed|No usable sandbox|namespace/i.test(message)
         ? 'this machine does not let it use its sandbox, without which no page is run'
-        : oneLine(/\[err\] (.*)/.exec(message)?.[1] ?? message.replace(/\n.*/s, ''), 200);
+        : oneLine(/\[err\] (.*)/.exec(message)?.[1] ?? 'is it Chrome, Chromium or Edge?', 200);
       throw new ToolError(`the browser ${program} did not start: ${cause}`);
     });
 }
