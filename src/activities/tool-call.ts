@@ -156,6 +156,7 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         tags: request.tags ?? {},
         maxChars: request.maxChars,
         domains: request.domains,
+        offline: request.offline,
         helperWindow: request.helper?.model.window,
         askHelper: (ask) => helper.ask(ask, signal, () => heartbeat.confirm()),
         progress(text) {
@@ -190,7 +191,8 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         .catch((error) => afterFailure(error, heartbeat));
       const { spend, ms } = details(heartbeat);
       record?.remove();
-      const isPrivate = hasRun && tool.readsPrivate !== false;
+      const { url, path } = Object(request.args);
+      const isPrivate = hasRun && tool.readsPrivate !== false && !(tool.alsoFetches && url && !path);
       return (
         held ?? {
           ...outcome,

@@ -10,9 +10,11 @@ import { openFileTools } from './files/index.js';
 import { Root } from './files/root.js';
 import { gitTools } from './git/index.js';
 import type { McpServers } from './mcp/index.js';
+import { viewPageTool } from './pictures/tool.js';
 import { maskingSecrets } from './secrets/tool.js';
 import { openSqlTool } from './sql/tool.js';
 import { webTools } from './web/index.js';
+import { createPolicy } from './web/policy.js';
 
 export interface ToolboxOptions extends WorkerSettings {
   /** Your own, from `defineTool`. */
@@ -67,7 +69,8 @@ async function open(
     return files.close();
   };
   try {
-    const optional = [...(await gitTools(folder)), sql.tool].map((tool) => ({ ...tool, optional: true }));
+    const viewPage = viewPageTool(folder, createPolicy(settings.allowHosts, settings.allowDomains));
+    const optional = [...(await gitTools(folder)), sql.tool, viewPage].map((tool) => ({ ...tool, optional: true }));
     const builtIn = [...files.tools, ...optional, calculateTool, ...webTools(settings, allowSecrets)];
     // The user's names win, so that a new built-in tool breaks no program and no stored run.
     const users = [...checkOwn(own).map(({ name }) => name), ...activities];

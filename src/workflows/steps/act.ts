@@ -66,7 +66,9 @@ async function runTool(run: Run, allowance: Allowance, call: Call, spec: Cleared
     for (let tries = 1; ; tries++) {
       const ms = allowance.ms === undefined ? undefined : allowance.ms - lane.ms;
       if (ms !== undefined && ms <= 0) return { error: 'not run: the time budget is spent.', passing: true };
-      const { spend, dropped, declined, ...outcome } = await attempt(run, allowance, call, spec, ms, refusal);
+      const { spend, dropped, declined, ...result } = await attempt(run, allowance, call, spec, ms, refusal);
+      // A picture is for the reader, who gets it from history. Here it would count against the step's room.
+      const outcome = 'picture' in result ? { ...result, picture: undefined } : result;
       countHelperCall(run.state, dropped);
       lane.ms += spend?.ms ?? 0;
       const isWorthRetrying = 'lost' in outcome || (declined && !refusal);
@@ -107,6 +109,7 @@ async function attempt(
     ms,
     helper: reserved && helper,
     helperRests,
+    offline: spec.alsoFetches === 'never' || undefined,
     domains: setup.domains,
     tags: setup.tags,
     trace: setup.trace,
@@ -133,8 +136,9 @@ async function attempt(
 
 function helperGrant({ setup, budget }: RunState, call: Call, { helperUse: use }: ToolSpec): ToolRequest['helper'] {
   const wanted = use && (!use.whenArgument || Reflect.get(Object(call.args), use.whenArgument));
-  const canBeCapped = setup.helperModel.prices !== null || budget.usd === null;
-  return wanted && canBeCapped ? { model: setup.helperModel, use } : undefined;
+  const model = use?.byMainModel ? setup.model : setup.helperModel;
+  const canBeCapped = model.prices !== null || budget.usd === null;
+  return wanted && canBeCapped ? { model, use } : undefined;
 }
 
 function outcomeOfFailure(spec: ToolSpec, failure: unknown, reserved: Spend | undefined): ToolOutcome {

@@ -1,5 +1,12 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
-import { describeDoubts, describePlace, describeProblem, inContext } from '../../../report/quotes.js';
+import {
+  describeDoubts,
+  describePlace,
+  describeProblem,
+  inContext,
+  PICTURE_ALT,
+  pictureUrl,
+} from '../../../report/quotes.js';
 import type { SourcePassage } from '../../../schema/citation.js';
 import { printable } from '../../../workflows/rules/text.js';
 import { runUrl } from '../shared/api.js';
@@ -40,6 +47,9 @@ export function Source({ citation, text, highlight }: SourcePassage) {
   return (
     <>
       {citation.verified ? <Place citation={citation} /> : <Problem citation={citation} />}
+      {citation.pictures?.map((picture) => (
+        <img class="seen" src={pictureUrl(picture)} alt={PICTURE_ALT} />
+      ))}
       {describeDoubts(citation).map(({ label, text }) => (
         <p dir="auto">
           <b>{label}:</b> {printable(text)}
@@ -66,7 +76,7 @@ function Place({ citation }: Pick<SourcePassage, 'citation'>) {
   const { name, href, details } = describePlace(citation);
   return (
     <p class="facts">
-      <span class="badge done">Checked</span>
+      {citation.seen ? <span class="badge">Seen</span> : <span class="badge done">Checked</span>}
       {href ? (
         <a href={href} target="_blank" rel="noreferrer">
           {printable(name)}

@@ -159,6 +159,8 @@ export interface ToolRequest extends Booked {
   helper?: { model: Model; use: HelperUse };
   /** No money is set aside, because the API keeps losing the helper's calls. */
   helperRests?: true;
+  /** The tool may not fetch. */
+  offline?: true;
   domains?: string[];
   tags?: Tags;
   trace?: TraceLink;
