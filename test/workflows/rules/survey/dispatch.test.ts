@@ -47,7 +47,10 @@ function play(dispatcher, outcomeOf) {
 }
 
 test('what is spent and set aside never passes the cap, and each item is done, begun or passed over', () => {
-  const events = fc.array(fc.tuple(fc.nat(), fc.constantFrom('row', 'row', 'more', 'lost'), fc.nat(100)), { minLength: 200, maxLength: 200 });
+  const events = fc.array(fc.tuple(fc.nat(), fc.constantFrom('row', 'row', 'more', 'lost'), fc.nat(100)), {
+    minLength: 200,
+    maxLength: 200,
+  });
   const sizes = fc.array(fc.integer({ min: 1, max: 400_000 }), { minLength: 1, maxLength: 30 });
   const property = fc.property(sizes, fc.integer({ min: 1, max: 500 }), events, (sizes, cents, events) => {
     const usd = cents / 100;
@@ -62,7 +65,11 @@ test('what is spent and set aside never passes the cap, and each item is done, b
       if (!dispatch) break;
       const spend = spending((dispatch.grant.usd * share) / 100);
       const needs = { tokens: 1, usd: dispatch.grant.usd * 2 };
-      dispatcher.settle(dispatch, { ...{ row: row(), more: { kind, needs, replies: { a: {} } }, lost: DIED }[kind], spend }, 0);
+      dispatcher.settle(
+        dispatch,
+        { ...{ row: row(), more: { kind, needs, replies: { a: {} } }, lost: DIED }[kind], spend },
+        0,
+      );
       if (kind === 'row') done.push(dispatch.at);
     }
     expect(new Set(done).size).toBe(done.length);
@@ -74,8 +81,15 @@ test('what is spent and set aside never passes the cap, and each item is done, b
 
 test('an item that is too dear is passed over, and named', () => {
   const dispatcher = shardOf([100, 5_000_000, 100], { budget: { usd: 1 } });
-  expect(play(dispatcher, () => row()).flat().map(({ at }) => at)).toEqual([0, 2]);
-  expect(dispatcher.result()).toMatchObject({ short: 'usd', notices: [expect.stringContaining('1.txt was passed over')] });
+  expect(
+    play(dispatcher, () => row())
+      .flat()
+      .map(({ at }) => at),
+  ).toEqual([0, 2]);
+  expect(dispatcher.result()).toMatchObject({
+    short: 'usd',
+    notices: [expect.stringContaining('1.txt was passed over')],
+  });
 });
 
 test('a step is an item, and time is counted once however many are read at once', () => {
