@@ -11,6 +11,7 @@ import { readPage } from '../runs/surveys/grid.js';
 import { planRound, readKnown } from '../runs/surveys/plan.js';
 import { readInput, readShard, resultOf, resultOfLost } from '../runs/surveys/shards.js';
 import { DoggedError } from '../schema/errors.js';
+import type { Batcher } from '../survey/batches.js';
 import type { Root } from '../tools/files/root.js';
 import { type Funds, minus, overdrawn, toFunds } from '../workflows/rules/budget/ceilings.js';
 import { NO_SPEND } from '../workflows/rules/budget/ledger.js';
@@ -28,7 +29,7 @@ import {
   type ShardResult,
   type Work,
 } from '../workflows/rules/survey/protocol.js';
-import type { Item, Questions } from '../workflows/rules/survey/reading.js';
+import type { Item } from '../workflows/rules/survey/reading.js';
 import { unreadRow } from '../workflows/rules/survey/rows.js';
 import { questionsFor } from '../workflows/rules/survey/tally.js';
 import { jsonBytes, plural } from '../workflows/rules/text.js';
@@ -36,6 +37,7 @@ import { currentRun, type Heartbeat, withHeartbeat } from './heartbeat.js';
 import { refusal } from './lifecycle.js';
 import type { Shutdown } from './model-call.js';
 import { wasReset } from './resets.js';
+import { batchActivities } from './survey-batches.js';
 
 const MAX_ITEMS = 1_000_000;
 /** A long item comes back to its shard this often, so that a pause or the shard's end need not wait for all of it. */
@@ -90,7 +92,7 @@ async function takeItems({ id, items }: ShardInput['listing'], from: number) {
     const listed = (await readPage(client, id, page).catch(unlessNotFound)) ?? [];
     for (const [offset, { task, ...item }] of listed.entries()) {
       const at = page * PAGE_ITEMS + offset;
-      if (task && at >= from) work.push({ at, item, ...task });
+      if (task && at >= from && at < items) work.push({ at, item, ...task });
     }
     next = (page + 1) * PAGE_ITEMS;
   }
@@ -101,11 +103,20 @@ async function takeItems({ id, items }: ShardInput['listing'], from: number) {
  * Reads one item, with one call at a time. Before each call leaves, the server holds a heartbeat with the most that has
  * then been spent and with the replies so far, so a worker's death loses only that call and hides no cost.
  */
-function itemActivity(root: Root, gateway: Gateway, shutdown: Shutdown, metrics?: Metrics) {
+function itemActivity(
+  root: Root,
+  gateway: Gateway,
+  openBatcher: () => Promise<Batcher>,
+  shutdown: Shutdown,
+  metrics?: Metrics,
+) {
   // Every item's input would otherwise repeat them.
-  const questionsOf = new LRUCache<string, Questions>({
+  const inputs = new LRUCache<string, Pick<ShardInput, 'questions' | 'batches'>>({
     max: 100,
-    fetchMethod: async () => (await readInput<ShardInput>(Context.current().client, currentRun())).questions,
+    async fetchMethod() {
+      const { questions, batches } = await readInput<ShardInput>(Context.current().client, currentRun());
+      return { questions, batches };
+    },
   });
 
   async function read(
@@ -114,12 +125,15 @@ function itemActivity(root: Root, gateway: Gateway, shutdown: Shutdown, metrics?
     onBeat: (beat: ItemBeat) => void,
   ): Promise<ItemOutcome> {
     const { item, grant, funds = NO_LIMIT, replies, givenUp } = request;
-    const questions = questionsFor(await questionsOf.forceFetch(currentRun().runId), request);
+    const input = await inputs.forceFetch(currentRun().runId);
+    const questions = questionsFor(input.questions, request);
     if (givenUp) {
       const row = unreadRow(`its calls kept being lost. ${givenUp}`, questions.columns.length);
       return { kind: 'row', row: { ...row, unfinished: true }, spend: NO_SPEND };
     }
     const { readItem } = await import('../survey/index.js');
+    const fetched = input.batches && (await (await openBatcher()).lookUpIn(input.batches.ids, questions.model));
+    if (typeof fetched === 'object') return { ...fetched, spend: NO_SPEND };
     let paid = toFunds(NO_SPEND);
     let returning: { needs?: Funds } | undefined;
     heartbeat.startClock(request.ms);
@@ -129,6 +143,7 @@ function itemActivity(root: Root, gateway: Gateway, shutdown: Shutdown, metrics?
         root,
         gateway,
         signal: heartbeat.signal,
+        fetched,
         async onProgress({ spend, replies }, isSending) {
           const bound = toFunds(spend);
           if (isSending) {
@@ -171,7 +186,11 @@ function itemActivity(root: Root, gateway: Gateway, shutdown: Shutdown, metrics?
 }
 
 export function surveyActivities(root: Root, gateway: Gateway, shutdown: Shutdown, metrics?: Metrics) {
+  let batcher: Promise<Batcher> | undefined;
+  const openBatcher = () =>
+    (batcher ??= import('../survey/batches.js').then(({ Batcher }) => new Batcher(root, gateway)));
   return {
+    ...batchActivities(openBatcher, takeItems, shutdown, metrics),
     'dogged.listItems'(request: ListRequest): Promise<Listing> {
       let progress = '';
       const onItem = (text: string) => {
@@ -183,7 +202,7 @@ export function surveyActivities(root: Root, gateway: Gateway, shutdown: Shutdow
       }).catch((error) => Promise.reject(refusal(error)));
     },
     'dogged.takeItems': (listing: ShardInput['listing'], from: number) => withHeartbeat(() => takeItems(listing, from)),
-    'dogged.readItem': itemActivity(root, gateway, shutdown, metrics),
+    'dogged.readItem': itemActivity(root, gateway, openBatcher, shutdown, metrics),
     'dogged.recoverShard': (workflowId: string, input: ShardInput): Promise<ShardResult> =>
       withHeartbeat(async () => {
         const { client } = Context.current();

@@ -95,6 +95,7 @@ export interface BatchState {
   /** The number of its requests. */
   size: number;
   hasEnded: boolean;
+  isCancelled: boolean;
 }
 
 export interface BatchResult {

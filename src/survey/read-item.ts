@@ -30,6 +30,8 @@ export interface ItemMeans {
   root: Root;
   gateway: Gateway;
   signal: AbortSignal;
+  /** A request's reply, if a batch has fetched it. */
+  fetched?(id: string): Reply | undefined;
   /** With `isSending`, a request leaves once this has returned, and not if it throws. */
   onProgress?(progress: ItemProgress, isSending: boolean): void | Promise<void>;
 }
@@ -49,7 +51,10 @@ const MAX_KEPT_BYTES = 400_000;
 export const NO_FUNDS: Reply = { problem: 'the budget had no room for it', passing: true };
 
 /** It makes one call at a time and retries none. It rejects only on a fault of the worker's own. */
-export async function readItem(job: ItemJob, { root, gateway, signal, onProgress }: ItemMeans): Promise<ItemOutcome> {
+export async function readItem(
+  job: ItemJob,
+  { root, gateway, signal, fetched, onProgress }: ItemMeans,
+): Promise<ItemOutcome> {
   const { item, questions, funds } = job;
   const spend = { ...NO_SPEND };
   const replies = { ...job.replies };
@@ -86,7 +91,7 @@ export async function readItem(job: ItemJob, { root, gateway, signal, onProgress
     if (round.done) return { kind: 'row', row: round.value, spend, notice };
     const given: Reply[] = [];
     for (const request of round.value) {
-      const reply = replies[request.id] ?? (await send(request));
+      const reply = replies[request.id] ?? fetched?.(request.id) ?? (await send(request));
       if ('kind' in reply) return { ...reply, spend, replies };
       given.push(reply);
     }

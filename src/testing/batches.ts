@@ -1,5 +1,6 @@
 // Anthropic's Message Batches. As there, each creation makes a new batch, and nothing shows its requests until it ends.
 
+import { randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { errorBody, HttpError, Rejection } from './errors.js';
 import { checkShape, parseBody } from './request.js';
@@ -59,7 +60,7 @@ export class ScriptedBatches {
     const { requests } = checkShape(creationSchema, parseBody(body));
     const fault = await this.onBatch?.(this.#creations++);
     if (typeof fault === 'object') return errorWire(fault, 'req_scripted_batch');
-    const id = `msgbatch_scripted_${this.all.length + 1}`;
+    const id = `msgbatch_${randomBytes(12).toString('hex')}`;
     const batch: Batch = { id, size: requests.length, status: 'in_progress', createdAt: new Date(), results: [] };
     this.all.push(batch);
     const wire = jsonWire(describe(batch, url));

@@ -11,6 +11,7 @@ import type {
   SummaryCheck,
 } from './rules/run/protocol.js';
 import type { RunState, Setup } from './rules/run/state.js';
+import type { BatchCheck, Ticket } from './rules/survey/batch.js';
 import type { Listing, ListRequest, ShardInput, ShardResult, Work } from './rules/survey/protocol.js';
 
 /** What every worker serves, besides model calls and tools. */
@@ -26,6 +27,7 @@ export interface Activities {
   ): Promise<{ runId: string; ledger?: Ledger; steering?: string[]; orphaned: boolean }>;
   'dogged.listItems'(request: ListRequest): Promise<Listing>;
   'dogged.takeItems'(listing: ShardInput['listing'], from: number): Promise<{ work: Work[]; next: number }>;
+  'dogged.checkBatch'(request: { ticket: Ticket; cancel: boolean }): Promise<BatchCheck>;
   'dogged.recoverShard'(id: string, input: ShardInput): Promise<ShardResult>;
   'dogged.findStatusAttribute'(): Promise<boolean>;
   'dogged.describeWait'(wait: Wait): Promise<Notification>;

@@ -53,7 +53,12 @@ export function useAgents({ shareWorker = false } = {}) {
   async function sharedPlace(clients) {
     if (!shared) {
       const place = { root: makeFolder(FILES), taskQueue: `test-${randomUUID()}` };
-      const messages = { stream: (...args) => shared.anthropic.messages.stream(...args) };
+      const messages = {
+        stream: (...args) => shared.anthropic.messages.stream(...args),
+        get batches() {
+          return shared.anthropic.messages.batches;
+        },
+      };
       const openai = { responses: {}, withOptions: (options) => shared.openai.withOptions(options), fetch };
       shared = { ...place, stop: await serve({ ...place, anthropic: { messages }, openai }) };
     }

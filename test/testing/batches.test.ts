@@ -51,5 +51,5 @@ test('a creation whose answer is lost still makes a batch, and a bad one makes n
     await expect(messages.batches.create(requests(...ids))).rejects.toMatchObject({ status: 400 });
   const listed = [];
   for await (const { id } of messages.batches.list({ limit: 1 })) listed.push(id);
-  expect(listed).toEqual(['msgbatch_scripted_2', 'msgbatch_scripted_1']);
+  expect(listed).toEqual([model.batches[1].id, model.batches[0].id]);
 });

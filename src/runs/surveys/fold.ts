@@ -51,13 +51,15 @@ export class SurveyFold {
 export class SurveyTeller {
   private readonly fold = new SurveyFold();
   private state?: RunState;
-  private told = { progress: '', retrying: undefined as string | undefined };
+  private told = { progress: '', retrying: undefined as string | undefined, awaited: undefined as string | undefined };
 
   *tell(entry: Entry): Generator<RunEvent> {
     if (entry.type === 'state' && entry.state.survey) this.state = structuredClone(entry.state);
     if (!this.state || !this.fold.take(this.state, entry)) return;
-    const { retrying } = this.fold.tally ?? {};
+    const { retrying, awaited } = this.fold.tally ?? {};
     if (retrying && !this.told.retrying) yield { type: 'notice', text: `Slowing down, and trying again: ${retrying}` };
+    if (awaited && awaited !== this.told.awaited)
+      yield { type: 'notice', text: `Waiting for ${awaited}. Most end within an hour, and all within a day.` };
     const { survey = {}, budget, ledger } = withTally(this.state, this.fold.tally);
     const event = {
       type: 'survey',
@@ -66,6 +68,6 @@ export class SurveyTeller {
       totals: totalsOf(ledger),
     } as const;
     if (JSON.stringify(event) !== this.told.progress) yield event;
-    this.told = { progress: JSON.stringify(event), retrying };
+    this.told = { progress: JSON.stringify(event), retrying, awaited };
   }
 }

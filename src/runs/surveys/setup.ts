@@ -1,5 +1,6 @@
 // A survey's first state, and the one that `extend` goes on from.
 
+import { isBedrockId } from '../../models/catalog.js';
 import { DoggedError } from '../../schema/errors.js';
 import { parseWith } from '../../schema/fields.js';
 import { columnsSchema, type ParsedSurvey, surveyExtensionSchema } from '../../schema/survey.js';
@@ -26,7 +27,11 @@ function modelsOf(state: RunState, isReviewed: boolean): Pick<Questions, 'model'
 }
 
 function checkBatch({ survey }: Surveying): void {
-  if (survey.batch) throw refuse('Message Batches (`batch`) cannot be used in this release.');
+  const { provider, id } = survey.questions.model;
+  if (!survey.batch || !(provider || isBedrockId(id))) return;
+  throw refuse(
+    `\`batch\` needs Anthropic's own API, and ${provider ?? 'Bedrock'} has no Message Batches. Leave it out.`,
+  );
 }
 
 /** Throws a usage error for settings that cannot work. A survey has no conversation, so most of its set-up is empty. */

@@ -3,6 +3,7 @@
 import type { Client } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
 import { NO_SPEND } from '../../workflows/rules/budget/ledger.js';
+import { leftOpen, SEND_BATCH, type Sending, type Ticket } from '../../workflows/rules/survey/batch.js';
 import { withinPayload } from '../../workflows/rules/survey/dispatch.js';
 import {
   type ItemBeat,
@@ -35,6 +36,8 @@ export interface ShardRecord {
   tries: { work: Work; outcome: ItemOutcome }[];
   /** Absent if it was closed from outside, or is open. */
   result?: ShardResult;
+  /** The Message Batch that it may have created. */
+  ticket?: Ticket;
   isOpen: boolean;
 }
 
@@ -45,6 +48,7 @@ export async function readShard(client: Client, execution: Execution): Promise<S
   const first = <Value>(list: { payloads?: Payload[] | null } | null | undefined, activityId?: string | null) =>
     decode<Value>(client, { workflowId, activityId }, list?.payloads?.[0]);
   const flying = new Map<string, { work: Work; activityId?: string | null }>();
+  let sending: { eventId: string; activityId?: string | null } | undefined;
   const record: ShardRecord = {
     input: await readInput(client, { workflowId, runId }),
     tries: [],
@@ -61,9 +65,14 @@ export async function readShard(client: Client, execution: Execution): Promise<S
       const { grant: _grant, funds: _funds, ms: _ms, booked: _booked, givenUp: _givenUp, ...work } = request;
       flying.set(String(event.eventId), { work, activityId });
     }
+    if (activityType?.name === SEND_BATCH) sending = { eventId: String(event.eventId), activityId };
     const completed = event.activityTaskCompletedEventAttributes;
     const timedOut = event.activityTaskTimedOutEventAttributes;
     const key = String((completed ?? timedOut)?.scheduledEventId);
+    if (key === sending?.eventId) {
+      const details = completed?.result ?? timedOut?.failure?.timeoutFailureInfo?.lastHeartbeatDetails;
+      record.ticket = (await first<Sending>(details, sending.activityId))?.ticket;
+    }
     const sent = flying.get(key);
     if (sent) {
       const beat = await first<ItemBeat>(timedOut?.failure?.timeoutFailureInfo?.lastHeartbeatDetails, sent.activityId);
@@ -77,11 +86,13 @@ export async function readShard(client: Client, execution: Execution): Promise<S
     const pending = raw.pendingActivities?.find((activity) => activity.activityId === activityId);
     record.tries.push({ work, outcome: died(await first<ItemBeat>(pending?.heartbeatDetails, activityId)) });
   }
+  const unsent = raw.pendingActivities?.find(({ activityId }) => activityId === sending?.activityId);
+  record.ticket ??= (await first<Sending>(unsent?.heartbeatDetails, unsent?.activityId))?.ticket;
   return record;
 }
 
 /** The result that a shard gave, or the one that it would have given. */
-export function resultOf({ input, tries, result }: ShardRecord): ShardResult {
+export function resultOf({ input, tries, result, ticket }: ShardRecord): ShardResult {
   if (result) return result;
   const tally = newTally();
   const begun = new Map(input.begun.map((work) => [work.at, work]));
@@ -97,7 +108,8 @@ export function resultOf({ input, tries, result }: ShardRecord): ShardResult {
   }
   tally.spend.ms = Math.ceil(ms / Math.max(1, Math.min(input.concurrency, tries.length)));
   const unfinished = [...begun.values()].filter(({ at }) => !finished.has(at));
-  return { ...tally, next, begun: withinPayload(unfinished), losses: input.losses, notices: [] };
+  const batch = ticket && leftOpen(input, ticket);
+  return { ...tally, next, begun: withinPayload(unfinished), losses: input.losses, notices: [], ...batch };
 }
 
 /** For a shard whose history is gone: it can have spent all that it was given. */

@@ -25,12 +25,13 @@ import { interruptible, mustYield, type Run } from '../run.js';
 type Shard = (input: ShardInput) => Promise<ShardResult>;
 
 function inputFor(state: Surveying): ShardInput {
-  const { questions, concurrency, batch, listing, pass } = state.survey;
+  const { questions, concurrency, batch, batches, listing, pass } = state.survey;
   const { misses, losses = 0 } = state.trouble;
   return {
     questions,
     concurrency,
     batch,
+    batches,
     listing: { id: listing?.id ?? '', items: listing?.items ?? 0 },
     next: pass?.next ?? 0,
     begun: pass?.begun ?? [],
@@ -64,7 +65,7 @@ export async function runShard(run: Run, state: Surveying): Promise<ShardResult>
   const tallies = defineSignal<[unknown]>(TALLY_SIGNAL);
   setHandler(tallies, (payload) => {
     run.tally = tallyIn(payload, workflowId) ?? run.tally;
-    if (run.tally?.done.items) run.parked = undefined;
+    if (run.tally?.done.items || run.tally?.awaited) run.parked = undefined;
     publishStep(run);
   });
   const finished = await interruptible(run, mustYield, async () => {

@@ -16,6 +16,7 @@ import { activities, paidWork } from '../activities.js';
 import { countLoss } from '../control/log.js';
 import { NO_SPEND } from '../rules/budget/ledger.js';
 import { timelineSummary } from '../rules/run/progress.js';
+import { needsBatchShard } from '../rules/survey/batch.js';
 import { type Dispatch, Dispatcher } from '../rules/survey/dispatch.js';
 import {
   DRAIN_SIGNAL,
@@ -30,6 +31,7 @@ import {
 } from '../rules/survey/protocol.js';
 import { itemName } from '../rules/survey/reading.js';
 import { died } from '../rules/survey/tally.js';
+import { readStretch, runBatch } from './batch-shard.js';
 
 /** Each report is a write on the server, so they thin out. */
 const FIRST_REPORT_MS = 500;
@@ -42,7 +44,10 @@ export async function doggedSurveyPage(): Promise<void> {}
 export function doggedSurveyShard(input: ShardInput): Promise<ShardResult> {
   const outer = CancellationScope.current();
   // A cancellation stops the calls in flight, and the shard then says what they cost.
-  return CancellationScope.nonCancellable(() => readOneByOne(input, outer));
+  return CancellationScope.nonCancellable(() => {
+    if (needsBatchShard(input)) return runBatch(input, outer);
+    return input.batches?.ready ? readStretch(input, (part) => readOneByOne(part, outer)) : readOneByOne(input, outer);
+  });
 }
 
 async function readOneByOne(input: ShardInput, outer: CancellationScope): Promise<ShardResult> {

@@ -9,9 +9,20 @@ import { readReply, readUsage } from './stream.js';
 
 const ONCE = { maxRetries: 0, timeout: 600_000 };
 
-function stateOf({ id, created_at, processing_status, request_counts }: Anthropic.Messages.MessageBatch): BatchState {
+function stateOf({
+  id,
+  created_at,
+  processing_status: status,
+  request_counts,
+}: Anthropic.Messages.MessageBatch): BatchState {
   const size = Object.values(request_counts).reduce((sum, count) => sum + count, 0);
-  return { id, createdAt: Date.parse(created_at), size, hasEnded: processing_status === 'ended' };
+  return {
+    id,
+    createdAt: Date.parse(created_at),
+    size,
+    hasEnded: status === 'ended',
+    isCancelled: status === 'canceling',
+  };
 }
 
 function resultOf({ custom_id: id, result }: Anthropic.Messages.MessageBatchIndividualResponse): BatchResult {

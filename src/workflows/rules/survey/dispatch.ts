@@ -130,7 +130,7 @@ export class Dispatcher {
   private termsFor(work: Work): Pick<Dispatch, 'grant' | 'funds'> | 'tokens' | 'usd' | undefined {
     const { left } = this;
     const { least, worst } = this.costOf(work);
-    const short = work.replies ? undefined : overdrawn(minus(left, least));
+    const short = work.replies || this.input.batches?.ready ? undefined : overdrawn(minus(left, least));
     if (short && !this.ending.short) {
       const amount = short === 'usd' ? formatUsd(least.usd) : `${formatTokens(least.tokens)} tokens`;
       this.note(`${itemName(work.item)} was passed over: it needs ${amount} set aside, more than was left.`);
@@ -162,7 +162,7 @@ export class Dispatcher {
     if (hadReply) work.losses = undefined;
     work.replies = outcome.replies ?? work.replies;
     if (outcome.kind === 'row') {
-      if (outcome.spend.output > 0) this.noteReply();
+      if (outcome.spend.output > 0 || outcome.row.status !== 'unreadable') this.noteReply();
       else if (outcome.row.unfinished && outcome.row.status === 'unreadable' && !funds) {
         ending.refusal = outcome.row.reason;
         if (!work.was && ++this.refused >= MAX_REFUSED) ending.end = { kind: 'refused' };

@@ -5,6 +5,7 @@ import type { SurveyProgress } from '../../../schema/survey.js';
 import type { Funds } from '../budget/ceilings.js';
 import type { Spend } from '../budget/ledger.js';
 import { type BlockedReason, WORKFLOW_TYPE } from '../run/protocol.js';
+import type { Batches } from './batch.js';
 import type { Item, ItemSource, Questions, ReadRow, Replies } from './reading.js';
 
 export const SURVEY_TYPE = 'survey';
@@ -100,6 +101,8 @@ export interface Tally {
   moved: Counts;
   /** Why calls are being tried again. */
   retrying?: string;
+  /** The Message Batch that it waits for. */
+  awaited?: string;
 }
 
 export interface SurveyState {
@@ -108,6 +111,7 @@ export interface SurveyState {
   sample?: number;
   concurrency: number;
   batch?: true;
+  batches?: Batches;
   /** The step budget is the user's. Otherwise it follows the number of items. */
   capsSteps?: true;
   /** Oldest first. The rows are in their shards' histories. */
@@ -124,7 +128,7 @@ export interface ListRequest {
   survey: SurveyState;
 }
 
-export interface ShardInput extends Position, Pick<SurveyState, 'questions' | 'concurrency' | 'batch'> {
+export interface ShardInput extends Position, Pick<SurveyState, 'questions' | 'concurrency' | 'batch' | 'batches'> {
   listing: Pick<Listing, 'id' | 'items'>;
   /** What is left of the survey's. */
   budget: Budget;
@@ -136,6 +140,8 @@ export interface ShardInput extends Position, Pick<SurveyState, 'questions' | 'c
 }
 
 export interface ShardResult extends Position, Tally {
+  /** Present if they have changed. */
+  batches?: Batches;
   /** The budget that could not pay for an item, or for all of one. */
   short?: 'steps' | 'tokens' | 'usd' | 'time';
   /** Why no shard should follow at once. Without it, the shard was told to end, or its history was long. */

@@ -52,6 +52,8 @@ export function takeListing(state: Surveying, listing: Listing): void {
   const { survey, budget, ledger } = state;
   survey.listing = listing;
   survey.rounds.push({ id: listing.round, shards: 0 });
+  // What was paid for can serve any listing, since a request's id is that of its words.
+  survey.batches &&= { ids: survey.batches.ids, open: survey.batches.open };
   survey.pass = { next: 0, begun: [], ...newTally() };
   if (!survey.capsSteps) budget.steps = totalsOf(ledger).steps + listing.todo.items;
   for (const notice of listing.notices) addNotice(state, notice);
@@ -86,6 +88,7 @@ export function takeShard(state: Surveying, result: ShardResult): void {
   const round = rounds.at(-1);
   if (!pass || !round) return;
   round.shards++;
+  if (result.batches) state.survey.batches = result.batches;
   takeTally(state, result);
   Object.assign(pass, {
     next: result.next,
@@ -109,6 +112,9 @@ export function progressOf(survey: Partial<SurveyState>, isOpen: boolean): Surve
   const { listing, pass } = survey;
   const progress = { items: listing?.items ?? 0, ...countsOf(survey) };
   if (!isOpen || !listing || !pass) return progress;
+  // A batch is paid for before its rows are made, and takes as long as it takes.
+  if (survey.batch)
+    return { ...progress, usdLeft: Math.max(0, Math.round((listing.todo.usd - pass.spend.usd) * 1e6) / 1e6) };
   if (pass.done.tokens === 0) return { ...progress, usdLeft: listing.todo.usd };
   const rest = Math.max(0, listing.todo.tokens - pass.done.tokens) / pass.done.tokens;
   return {
