@@ -38,7 +38,7 @@ export async function showEnding(settings: Settings, run: RunHandle, result: Run
   printReport(settings.flags, isShown ? report : result, { brief: true });
   if (needed && out !== undefined) await writeReport(needed, out);
   else if (result.survey)
-    say(`\nFor a spreadsheet: ${clientCommand(settings, 'report', run.id, '--out', 'grid.xlsx')}`);
+    say(`\nFor every row, with its quotes: ${clientCommand(settings, 'report', run.id, '--out', 'grid.xlsx')}`);
   for (const { purpose, words } of nextSteps(result)) say(`\n${purpose}: ${hostingCommand(settings, ...words)}`);
 }
 

@@ -9,22 +9,14 @@ import { loadConfig } from '../config.js';
 import { EXIT } from '../failure.js';
 import { type ClientFlags, embeddingOptions, givenValues } from '../flags.js';
 import { stopSignal } from '../stop.js';
-import { isTerminal, printResult, say } from '../terminal/output.js';
+import { printResult, say } from '../terminal/output.js';
 import { Screen } from '../terminal/screen.js';
 
-/** How often a log, which cannot be redrawn, gets a line of progress. */
-const LOG_EVERY_MS = 5_000;
 const NAMES_A_REASON = 10;
 
 function progressOn(screen: Screen): (progress: Progress) => void {
-  let loggedAt = -Infinity;
-  return (progress) => {
-    const text = `${describeProgress(progress)} (${Math.floor((100 * progress.done) / progress.total)}%)`;
-    if (isTerminal(process.stderr)) return screen.show([{ text }]);
-    if (performance.now() - loggedAt < LOG_EVERY_MS) return;
-    loggedAt = performance.now();
-    say(text);
-  };
+  return (progress) =>
+    screen.progress(`${describeProgress(progress)} (${Math.floor((100 * progress.done) / progress.total)}%)`);
 }
 
 function describeVectors({ done, total, problem }: VectorCoverage): string {

@@ -6,7 +6,7 @@ import { wrapMarkdown } from './layout.js';
 import { printResult, widthOf } from './output.js';
 
 /** How much of a survey's grid a terminal is shown unasked. */
-const BRIEF_CELLS = 40;
+const BRIEF_CELLS = 100;
 
 /**
  * A run's report on standard output: Markdown, or with --json the result itself. The commands that go on are left out
@@ -18,8 +18,9 @@ export function printReport(
   { commands = false, brief = false } = {},
 ): void {
   const width = widthOf(process.stdout);
-  const cells = brief && process.stdout.isTTY ? BRIEF_CELLS : ROOM.md.cells;
-  const shown = gridAsAnswer(result, { ...ROOM.md, cells, width });
-  const text = flags.json ? '' : wrapMarkdown(renderMarkdown(shown, { commands }).trimEnd(), width);
+  // A grid's quotes would scroll it out of sight.
+  const isBrief = brief && process.stdout.isTTY && result.survey !== undefined;
+  const shown = gridAsAnswer(result, { ...ROOM.md, width, ...(isBrief && { cells: BRIEF_CELLS }) });
+  const text = flags.json ? '' : wrapMarkdown(renderMarkdown(shown, { commands, quotes: !isBrief }).trimEnd(), width);
   printResult(flags, result, [{ text, style: 'yellow', only: WARNING_MARK }]);
 }

@@ -29,7 +29,7 @@ function span(item: string | Span): string {
 const line = (spans: Line) => spans.map(span).join('').trim();
 
 /** A run's result, to be read raw in a terminal or in a Markdown viewer. */
-export function renderMarkdown(result: Reportable, { commands = true } = {}): string {
+export function renderMarkdown(result: Reportable, { commands = true, quotes = true } = {}): string {
   const { title, rest, earlier, standing, sections } = outline(result, 'md');
   const blocks = [
     `# ${plain(title)}`,
@@ -42,10 +42,12 @@ export function renderMarkdown(result: Reportable, { commands = true } = {}): st
       ),
     ]),
     result.answer === null ? NO_ANSWER : markedAnswer(result, result.answer),
-    ...sections.flatMap(({ id, title, parts }) => [
-      id === 'run' ? '---' : `## ${title}`,
-      ...parts.map((item) => part(item, result)),
-    ]),
+    ...sections
+      .filter(({ id }) => quotes || id !== 'quotes')
+      .flatMap(({ id, title, parts }) => [
+        id === 'run' ? '---' : `## ${title}`,
+        ...parts.map((item) => part(item, result)),
+      ]),
   ];
   // Notices and failed quotes can hold an address that the model wrote, too.
   return inertMarkdown(withoutStrayLinks(printable(`${blocks.filter(Boolean).join('\n\n')}\n`), wasGiven(result)));

@@ -19,7 +19,7 @@ export interface Room {
 export const ROOM = {
   md: { cells: 25_000, columns: 8 },
   html: { cells: 25_000, columns: 8 },
-  docx: { cells: 10_000, columns: 4 },
+  docx: { cells: 10_000, columns: 8 },
 } satisfies Record<string, Room>;
 
 const MAX_PADDING = 44;
@@ -61,6 +61,9 @@ function cellText(cell: SurveyCell, { status }: SurveyRow): string {
   return `*${CHECK_NAMES[cell.check]}*${why}`;
 }
 
+/** The Markdown writer adds this mark. */
+const flagWidth = ({ check }: SurveyCell) => (check === 'flagged' ? ' [flag 1]'.length : 0);
+
 class GridWriter {
   answer = '';
   readonly citations: Citation[] = [];
@@ -85,7 +88,7 @@ class GridWriter {
     for (const { name } of columns) {
       const own = widthOf(name, (row) => {
         const cell = cellOf(row, name);
-        return cellText(cell, row).length + cell.citations.length * markWidth;
+        return cellText(cell, row).length + cell.citations.length * markWidth + flagWidth(cell);
       });
       const last = groups.at(-1);
       const used = (last ?? []).reduce((sum, column) => sum + column.width + 3, itemWidth + own + 7);
@@ -97,7 +100,7 @@ class GridWriter {
       this.answer += `| ${titles.map(({ name, width }) => plain(name).padEnd(width)).join(' | ')} |\n`;
       this.answer += `| ${titles.map(({ width }) => '-'.repeat(width)).join(' | ')} |\n`;
       for (const row of this.rows) {
-        this.answer += `| ${plain(row.item).padEnd(itemWidth)} | `;
+        this.answer += `| ${plain(row.item).padEnd(itemWidth)} |`;
         for (const { name, width } of group) this.cell(row, name, width);
         this.answer += '\n';
       }
@@ -108,7 +111,7 @@ class GridWriter {
   private cell(row: SurveyRow, name: string, width: number): void {
     const cell = cellOf(row, name);
     const { check, problem = 'its evidence fails the check', review } = cell;
-    const from = this.answer.length;
+    const from = this.answer.length + 1;
     let text = cellText(cell, row);
     const citations = cell.citations.map((citation) => {
       const number = this.citations.length + 1;
@@ -120,7 +123,7 @@ class GridWriter {
       const range = { from, to: from + text.length };
       this.statements.push({ text, range, citations, check, review, problem: `${row.item}, ${name}: ${problem}` });
     }
-    this.answer += `${text.padEnd(width)} | `;
+    this.answer += ` ${text.padEnd(width - flagWidth(cell))} |`;
   }
 }
 

@@ -1,28 +1,14 @@
+import { shownRows } from '../../../evidence/query-rows.js';
 import type { Citation } from '../../../schema/citation.js';
 import type { QueryResult, Report } from '../../../schema/report.js';
 import { CUT, type Source } from '../../../schema/tool-output.js';
 
 type Found = Omit<QueryResult, 'citations'>;
 
-const cellsOf = (line: string) =>
-  line
-    .slice(2)
-    .replace(/ \|$/, '')
-    .split(' | ')
-    .map((cell) => cell.replaceAll('\\|', '|'));
-
 /** The rows of a computed result, if it is a table. */
 export function readQuery({ origin, text }: Source): Found | undefined {
-  if (origin.kind !== 'computed') return undefined;
-  const [header = '', rule = '', ...lines] = text.split('\n');
-  if (!rule.startsWith('| --- |')) return undefined;
-  const rows = lines.filter((line) => line.startsWith('| ')).map(cellsOf);
-  return {
-    query: origin.asked,
-    columns: cellsOf(header),
-    rows: rows.map((row) => row.map((cell) => (cell === 'NULL' ? null : cell))),
-    ...(text.includes(CUT) && { partial: true }),
-  };
+  if (origin.kind !== 'computed' || !/^.*\n\| --- \|/.test(text)) return undefined;
+  return { query: origin.asked, ...shownRows(text), ...(text.includes(CUT) && { partial: true }) };
 }
 
 /** The tables that a run's queries gave, of which a report keeps those that it cites. */
