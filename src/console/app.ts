@@ -13,6 +13,7 @@ import { securityHeaders } from './headers.js';
 import { describeServer, type Host } from './host.js';
 import { controlRoutes } from './routes/control.js';
 import { describeApi } from './routes/openapi.js';
+import { originalRoutes } from './routes/originals.js';
 import { type Handlers, readRequest } from './routes/route.js';
 import { surveyRoutes } from './routes/surveys.js';
 import { watchingRoutes } from './routes/watch.js';
@@ -48,6 +49,7 @@ export function createApp({ dogged, token, host, hostname, publicUrls, maxStream
     'GET /api/server': async () => info,
     ...watchingRoutes(dogged, viewers),
     ...controlRoutes(dogged, host, demo),
+    ...originalRoutes(dogged, host),
     ...surveyRoutes(dogged, host),
   };
   const { signIn, requireToken } = tokenGuards(token, publicUrls);

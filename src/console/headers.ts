@@ -18,3 +18,10 @@ export const securityHeaders: MiddlewareHandler = (c, next) => {
   c.header('Cache-Control', 'no-store');
   return next();
 };
+
+/** A name that any file system takes, in ASCII and in full. */
+export function attachment(stem: string, extension: string): string {
+  const parts = [stem, extension].filter(Boolean);
+  const name = parts.map((part) => part.replace(/[^\p{L}\p{M}\p{N}_~-]+/gu, '_')).join('.');
+  return `attachment; filename="${name.replace(/[^ -~]+/g, '_')}"; filename*=UTF-8''${encodeURIComponent(name)}`;
+}

@@ -12,6 +12,8 @@ import type { RunState } from '../workflows/rules/run/state.js';
 
 export interface Host {
   root: string;
+  /** Originals that hold secrets are handed out too. */
+  allowSecrets?: boolean;
   worker: ServerInfo['worker'];
   advice?: string;
   /** What the queue's worker is expected to have. */

@@ -33,6 +33,8 @@ export interface View {
   part?: Box;
   /** In pixels. */
   maxSide?: number;
+  /** Asks for `marks`: a quote, and the words on its two sides. */
+  find?: { before: string; quoted: string; after: string };
   /** Asks for a second copy of at most this size. */
   keepBytes?: number;
 }
@@ -53,6 +55,8 @@ export interface Rendered extends Picture {
   /** Of the whole page: in points for a PDF, and otherwise in pixels. */
   pageSize: { width: number; height: number };
   kept?: Picture;
+  /** Where the quote's lines stand on a PDF's page, in fractions of it. */
+  marks?: Box[];
 }
 
 /** Why a document has no text. A `transient` problem may be due to the machine's load. */

@@ -4,6 +4,7 @@ import { sourcePassageSchema } from './citation.js';
 import { anyText, oneOf, trueOrFalse, whole } from './fields.js';
 import { CELL_CHECKS, expandStatus, PRESETS, REPORT_FORMATS, STATUSES } from './names.js';
 import { extendOptionsSchema, forkOptionsSchema, inputSchema, steeringSchema } from './options.js';
+import { originalSchema } from './original.js';
 import { eventSchema, reportSchema } from './report.js';
 import { approvalSchema, budgetSchema, fieldsNamed, statusSchema, summarySchema } from './result.js';
 import { estimateSchema, surveyExtensionSchema, surveyInputSchema, surveyRowSchema } from './survey.js';
@@ -141,6 +142,9 @@ const rowsQuery = z
   .partial()
   .extend({ offset: numberParameter(0).default(0), limit: numberParameter(1, MAX_PAGE_RUNS).default(PAGE_RUNS) });
 
+const filePath = once.describe('As in the `files` of a citation.');
+export const fileSchema = z.string().meta({ format: 'binary' });
+
 const newId = anyText.optional().describe("The new run's id. Default: made from the question.");
 const call = anyText.optional().describe('As in `3.1`. It can be left out when only one call waits.');
 
@@ -211,6 +215,26 @@ export const ROUTES = {
     summary: "What the run was shown around a footnote's quote.",
     query: z.strictObject({ round }),
     reply: sourcePassageSchema,
+  },
+  'GET /api/runs/:id/original': {
+    name: 'original',
+    summary:
+      'A file that the run read, as it is now: whether it has changed, and a picture of a page or the rows of a sheet.',
+    query: z.strictObject({
+      path: filePath,
+      quote: once.optional().describe("The console's key for one of the file's quotes, which chooses the place."),
+      page: numberParameter(1).optional().describe("Default: the quote's page, or the first."),
+      round,
+    }),
+    reply: originalSchema,
+  },
+  'GET /api/runs/:id/file': {
+    name: 'file',
+    summary:
+      "Download a file that the run read, as it is now. It must be under this server's root, and hold no secret.",
+    query: z.strictObject({ path: filePath, round }),
+    reply: fileSchema,
+    types: ['application/octet-stream'],
   },
   'GET /api/runs/:id/rows': {
     name: 'rows',

@@ -129,6 +129,8 @@ export const sourcePassageSchema = z.object({
   text: z.string().nullable(),
   /** Where the quote stands in `text`. Null if it is not there. */
   highlight: rangeSchema.nullable(),
+  /** In a CSV, where the delimiters between its cells stand in `text`. */
+  edges: z.array(z.int()).optional(),
   /** In a file, the number of the first line of `text`. */
   line: z.int().optional(),
 });

@@ -15,7 +15,7 @@ import type { ServerFlags } from '../flags.js';
 import { planWorker } from '../own-worker.js';
 import { hostsOn, workerCommand } from '../queues.js';
 import { checkRun, expectedOffer, readServerTerms } from '../run-input.js';
-import { connectWith, loadSettings, type Settings } from '../settings.js';
+import { connectWith, loadSettings, mergeOptions, type Settings } from '../settings.js';
 import { stopSignal, whenStopped } from '../stop.js';
 import { printResult, say } from '../terminal/output.js';
 
@@ -64,7 +64,15 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const dogged = await connectWith(settings);
   const worker = await makeWorker?.(dogged, { host: 'serve', taskQueue: settings.taskQueue });
   const root = resolve(settings.root);
-  const host = { ...hosting, root, defaults, offer: worker?.offer ?? expected, isOfferComplete: worker !== undefined };
+  const { allowSecrets } = mergeOptions(settings);
+  const host = {
+    ...hosting,
+    root,
+    allowSecrets,
+    defaults,
+    offer: worker?.offer ?? expected,
+    isOfferComplete: worker !== undefined,
+  };
   const onError = (error: unknown) => say(`error: ${Object(error).stack ?? inspect(error)}`);
   const delegated = new DelegatedRuns({
     defaults,

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import {
   errorSchema,
+  fileSchema,
   ROUTES,
   type Route,
   receiptSchema,
@@ -11,6 +12,7 @@ import {
 } from '../../schema/api.js';
 import { citationSchema, sourcePassageSchema, statementSchema } from '../../schema/citation.js';
 import { jsonSchema } from '../../schema/options.js';
+import { originalSchema } from '../../schema/original.js';
 import { eventSchema, reportSchema, stepSchema, subAgentSchema } from '../../schema/report.js';
 import { statusSchema } from '../../schema/result.js';
 import { estimateSchema, surveyRowSchema } from '../../schema/survey.js';
@@ -27,6 +29,8 @@ const NAMED = {
   RowPage: rowPageSchema,
   SurveyRow: surveyRowSchema,
   SurveyEstimate: estimateSchema,
+  Original: originalSchema,
+  File: fileSchema,
   Started: startedSchema,
   Receipt: receiptSchema,
   Error: errorSchema,

@@ -1,5 +1,7 @@
 // The lists that footnotes and flags lead to. The item that a link names opens over the page, so the reader's place is kept.
 
+import { join } from 'node:path';
+import { pathToFileURL } from 'node:url';
 import type { Citation } from '../../schema/citation.js';
 import type { Report } from '../../schema/report.js';
 import { layOutContext, type Marked, type Piece } from '../excerpt.js';
@@ -40,7 +42,7 @@ export function renderQuotes(report: Report, { uses }: AnswerView): Html {
       linkBack(citeAnchor(number, use + 1), count > 1 && use + 1),
     );
     return html`<li id="${quoteAnchor(number)}" class="${!citation.verified && 'unverified'}"><a class="ref" href="#${quoteAnchor(number)}" title="Open this quote">${number}</a>
-${note(withQueryOnce(citation, citations), back)}${CLOSE}</li>`;
+${note(withQueryOnce(citation, citations), back, report.root)}${CLOSE}</li>`;
   });
   return html`<ol class="notes quotes">${items}</ol>`;
 }
@@ -53,14 +55,22 @@ function piece(item: Piece): Html {
   return renderTable(rows, item.hasHeader);
 }
 
-function note(citation: Citation, back: Html[]): Html {
+/** A browser follows these only from a page on the same disk. */
+function fileLinks({ files = [], inputs, page }: Citation, root: string): Html[] {
+  return files.slice(0, MAX_LINKS_BACK).map(({ path }) => {
+    const href = pathToFileURL(join(root, path)).href + (page && /\.pdf$/i.test(path) ? `#page=${page}` : '');
+    return html` <a class="file" href="${href}">Open ${inputs ? path : 'the file'}</a>`;
+  });
+}
+
+function note(citation: Citation, back: Html[], root: string | undefined): Html {
   const { problem, place, details, remarks } = footnote(citation, 'html');
   // A context breaks its lines only in code and under a table's header. A bare quote keeps a web page's accidents.
   const layout = (citation.context !== undefined || !place.href) && 'lines';
   const evidence =
     problem === undefined
       ? html`<blockquote dir="auto" class="${layout}">${layOutContext(citation).map(piece)}</blockquote>
-<p class="small"><b>${citation.seen ? 'Seen' : '✓ Checked'}</b> ${spans([place])}${details.map((detail) => html` <span>${detail}</span>`)}${back}</p>`
+<p class="small"><b>${citation.seen ? 'Seen' : '✓ Checked'}</b> ${spans([place])}${details.map((detail) => html` <span>${detail}</span>`)}${root && fileLinks(citation, root)}${back}</p>`
       : html`<blockquote dir="auto" class="lines">“${citation.quote}”</blockquote>
 <p class="small"><b>✗ Unverified</b> ${problem}${back}</p>`;
   const pictures = citation.pictures?.map(

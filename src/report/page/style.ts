@@ -249,7 +249,7 @@ summary { cursor: pointer; }
   h1, h2, h3, h4, section > .small { break-after: avoid; }
   .notes li, .entries > li, .sources li, .chart, .totals, .spending, tr { break-inside: avoid; }
   .figure .scroll { max-height: none; }
-  .notes p .back, .steps:not([open]), .figure details:not([open]), .entries details:not([open]) { display: none; }
+  .notes p .back, .notes .file, .steps:not([open]), .figure details:not([open]), .entries details:not([open]) { display: none; }
   .address { display: inline; color: var(--soft); font: .8em var(--sans); }
   .more::details-content { content-visibility: visible; }
   @supports selector(::details-content) { .more > summary { display: none; } }

@@ -2,6 +2,7 @@
 import type { Client } from '@temporalio/client';
 import { lineAt } from '../../evidence/quotes/attempt.js';
 import { findContext } from '../../evidence/quotes/context.js';
+import { Role } from '../../evidence/quotes/markup.js';
 import { locate, splitPassages } from '../../evidence/quotes/passages.js';
 import { QuoteSearch } from '../../evidence/quotes/search.js';
 import type { Citation, SourcePassage } from '../../schema/citation.js';
@@ -39,7 +40,15 @@ function highlightIn(source: Source, { quote, location, context }: Citation): Fo
   const match = placed.find((each) => findContext(each, quote).context === context) ?? placed[0] ?? matches[0];
   if (!match) return undefined;
   const { view, passage, from, to } = match;
-  return { text: view.text.replaceAll('\f', '\n'), highlight: { from, to }, line: passage.line };
+  const edges =
+    passage.format === 'csv' &&
+    [...view.roles.keys()].filter((at) => view.roles[at] === Role.bar && /[,;|\t]/.test(view.text[at] ?? ''));
+  return {
+    text: view.text.replaceAll('\f', '\n'),
+    highlight: { from, to },
+    line: passage.line,
+    ...(edges && { edges }),
+  };
 }
 
 /** A quote that a sub-agent handed up was read in its own history, under a label of its own. */

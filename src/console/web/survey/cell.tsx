@@ -2,7 +2,7 @@ import { CHECK_NAMES, cellOf, describeColumn, showValues } from '../../../report
 import type { RowPage } from '../../../schema/api.js';
 import type { SurveyColumn, SurveyRow } from '../../../schema/survey.js';
 import { printable } from '../../../workflows/rules/text.js';
-import { Source } from '../report/passage.js';
+import { Evidence } from '../report/evidence.js';
 import { runUrl } from '../shared/api.js';
 import { Dialog, Failure } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
@@ -36,7 +36,7 @@ export function CellProof({ id, item, column, onClose }: Props) {
         </p>
         <Failure message={error?.message} />
         {row ? (
-          <Proof row={row} column={column} />
+          <Proof id={id} row={row} column={column} />
         ) : (
           !error && <p class="empty">{data ? 'This survey has no such item.' : 'Loading the cell…'}</p>
         )}
@@ -45,7 +45,7 @@ export function CellProof({ id, item, column, onClose }: Props) {
   );
 }
 
-function Proof({ row, column }: { row: SurveyRow; column: SurveyColumn }) {
+function Proof({ id, row, column }: { id: string; row: SurveyRow; column: SurveyColumn }) {
   const cell = cellOf(row, column.name);
   const { value, check, problem, review, citations } = cell;
   return (
@@ -69,7 +69,7 @@ function Proof({ row, column }: { row: SurveyRow; column: SurveyColumn }) {
       )}
       {citations.map((citation) => (
         <section>
-          <Source citation={citation} text={null} highlight={null} />
+          <Evidence id={id} citation={citation} />
         </section>
       ))}
     </>
