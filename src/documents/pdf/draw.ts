@@ -2,8 +2,9 @@ import { plural } from '../../workflows/rules/text.js';
 import { type Rendered, Unreadable, type View } from '../job.js';
 import { MAX_IMAGE_PIXELS } from '../ocr/limits.js';
 import { checkPage, draw, type Subject } from '../pictures/draw.js';
+import { findQuote } from './find-quote.js';
 import { noticing, openForRendering } from './index.js';
-import { readPage } from './page.js';
+import { readDrawing, readPage } from './page.js';
 import { OPS } from './pdfjs.js';
 
 /** 1,440 dots an inch. */
@@ -32,7 +33,8 @@ export async function drawPdfPage(bytes: Uint8Array, view: View): Promise<Render
       return { text: [...spans.map(({ text }) => text), ...read.notes].join('\n'), isAll };
     };
     const { width, height } = page.getViewport({ scale: 1 });
-    return await draw({ width, height, pages: document.numPages, maxScale: MAX_SCALE, paint, words }, view);
+    const drawn = await draw({ width, height, pages: document.numPages, maxScale: MAX_SCALE, paint, words }, view);
+    return view.find ? { ...drawn, marks: findQuote(await readDrawing(page), view.find) } : drawn;
   } finally {
     await opening.destroy();
   }

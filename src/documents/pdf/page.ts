@@ -11,7 +11,7 @@ import { toSpans } from './spans.js';
 
 const NOT_PAINTING = new Set([OPS.dependency, OPS.setGState, OPS.beginMarkedContentProps, OPS.endMarkedContent]);
 
-async function readDrawing(source: PDFPageProxy): Promise<Drawing & { isBlank: boolean }> {
+export async function readDrawing(source: PDFPageProxy): Promise<Drawing & { isBlank: boolean }> {
   const { width, height, transform } = source.getViewport({ scale: 1 });
   const page = { left: 0, top: 0, right: width, bottom: height };
   const drawing: Drawing = {
