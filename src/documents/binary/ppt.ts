@@ -188,9 +188,12 @@ function shapesText(record: PptRecord, context: Context): string {
 }
 
 function comments(page: PptRecord): string[] {
-  const tags = childrenOf(page, TYPES.tags).flatMap(atoms);
-  return tags
-    .flatMap((tag) => (tag.type === TYPES.tagData ? childrenOf(tag, TYPES.comment) : []))
+  // Other programs keep data of their own in tags.
+  const tag = groups(childrenOf(page, TYPES.tags).flatMap(atoms), TYPES.string).find(
+    (one) => stringIn(one, 0) === '___PPT10',
+  );
+  return (tag ?? [])
+    .flatMap((part) => (part.type === TYPES.tagData ? childrenOf(part, TYPES.comment) : []))
     .map((entry) => comment(stringIn(atoms(entry), 0), stringIn(atoms(entry), 1) ?? ''));
 }
 

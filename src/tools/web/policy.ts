@@ -78,7 +78,7 @@ export function describeDomains({ domains = [] }: Policy): string {
 }
 
 /** Whether the user has allowed a URL's host, whatever its address. */
-export function allowsHost({ hosts }: Policy, url: URL): boolean {
+function allowsHost({ hosts }: Policy, url: URL): boolean {
   return hosts.some(({ name, port = portOf(url) }) => name === nameOf(url) && port === portOf(url));
 }
 
@@ -103,4 +103,10 @@ export function admit(policy: Policy, url: URL): AddressCheck {
   const literal = name.replace(/^\[|\]$/g, '');
   if (isIP(literal)) check(literal);
   return check;
+}
+
+/** `admit`, for a request that a page makes. A public page could otherwise read the user's intranet, and send it on. */
+export function admitForPage(policy: Policy, page: URL, url: URL): AddressCheck {
+  if (allowsHost(policy, page) || !allowsHost(policy, url)) return admit(policy, url);
+  throw new ToolError(`${url.host} is refused: only a page from an --allow-host may use one`);
 }

@@ -81,6 +81,7 @@ test.each([
   ['needs JavaScript', '<h1>Preise</h1><p>Wird geladen …</p><script src="a.js"></script>'],
   ['needs JavaScript', '<h1>Prices</h1><div id="prices"></div><script type="module" src="a.js"></script>'],
   ['needs JavaScript', '<h1>Suche</h1><noscript>Bitte JavaScript an.</noscript>Alle Wörter.<div id="a"></div><script>'],
+  ['needs JavaScript', `<main></main><footer>${prose}${links(300)}</footer><script src="a.js"></script>`],
   ['points to https://docs.test/new', '<meta http-equiv="Refresh" content="0; URL=\'/new\'">Moved'],
   ['250,000 HTML elements', '<br>'.repeat(250_001)],
 ])('says that a page has no content to give: %s', (cause, html) => {
@@ -91,6 +92,7 @@ test.each([
   '<h1>It works</h1><script src="count.js"></script>',
   '<p>Closed on Sundays.</p><noscript>Enable JavaScript for the map</noscript><script src="count.js"></script>',
   '<p>JavaScript was made in 1995.</p><a href="/more">Read more…</a><script src="count.js"></script>',
+  '<p>We sailed at dawn, on a Monday.<p>To be continued…</p><div id="cookie-bar"></div><script></script>',
   '<p>Closed.</p><div id="app"></div><script type="application/ld+json">{}</script>',
 ])('takes a short page as it is: %s', (html) => {
   expect(convert(html).text).toMatch(/^(?!.*not read)./s);

@@ -8,6 +8,7 @@ import { join } from 'node:path';
 import { afterEach, expect, jest, test } from '@jest/globals';
 import { builtFile } from '../../../src/platform/children.js';
 import { findProcesses } from '../../../src/platform/temporal/embedded/processes.js';
+import { setVariables, startProxy } from '../../platform/network/support.js';
 import { describeInBrowser } from '../../support/browser.js';
 import { until } from '../../support/waiting.js';
 import { final, redirect, serve, startSite, tools } from './support.js';
@@ -107,9 +108,13 @@ describeInBrowser('in a browser', () => {
   test('a shell whose script is outside the allowed domains is not read', async () => {
     const other = await startSite({ '/a.js': script("root.append('Hello')") }, 'localhost');
     const site = await startSite({ '/': app('', `<script src="${other.url}/a.js"></script>`) });
+    const proxy = await startProxy({ [site.host]: site.host });
+    setVariables({ HTTP_PROXY: proxy.url });
     const { fetch } = tools({ allowHosts: [site.host, other.host], browser });
     const fetching = fetch({ url: site.url }, { domains: ['127.0.0.1'] });
     await expect(fetching).rejects.toMatchObject(final('outside the allowed domains'));
+    // The plain fetch and the browser's, and nothing of the browser's own.
+    expect(proxy.seen).toEqual([`GET ${site.host}`, `GET ${site.host}`]);
     expect(other.requests).toEqual([]);
   }, 120_000);
 

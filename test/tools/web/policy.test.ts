@@ -1,7 +1,7 @@
 // Pure functions: nothing here opens a connection.
 import { expect, test } from '@jest/globals';
 import { webTools } from '../../../src/tools/web/index.js';
-import { addressKind, admit, createPolicy, narrow } from '../../../src/tools/web/policy.js';
+import { addressKind, admit, admitForPage, createPolicy, narrow } from '../../../src/tools/web/policy.js';
 
 test.each([
   ['public', '8.8.8.8 172.32.0.1 100.128.0.1 2606:4700::1111 ::ffff:8.8.8.8 64:ff9b::808:808'],
@@ -91,4 +91,10 @@ test.each([
   [{ searxngUrl: 'localhost:8888' }, 'SearXNG URL'],
 ])('refuses the option %j', (options, words) => {
   expect(() => webTools(options)).toThrow(words);
+});
+
+test('only a page from an allowed host may use one', () => {
+  const [policy, wiki] = [createPolicy(['wiki.test', 'app.test']), new URL('http://wiki.test/')];
+  expect(() => admitForPage(policy, new URL('http://app.test/'), wiki)).not.toThrow();
+  expect(() => admitForPage(policy, new URL('http://news.test/'), wiki)).toThrow('only a page from');
 });

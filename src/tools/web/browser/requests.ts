@@ -6,7 +6,7 @@ import { proxyFor } from '../../../platform/network/proxy.js';
 import { ToolError } from '../../../schema/errors.js';
 import { oneLine, plural } from '../../../workflows/rules/text.js';
 import { networkFailure, openDispatcher, readBody, USER_AGENT } from '../download.js';
-import { admit, allowsHost, type Policy } from '../policy.js';
+import { admitForPage, type Policy } from '../policy.js';
 
 /** No name resolves, not even an address or the proxy's, and the only UDP that is allowed is through that proxy. */
 export const NO_NETWORK = [
@@ -73,11 +73,7 @@ export class Requests {
   async #connect(url: URL): Promise<Dispatcher> {
     if (++this.#count > MAX_REQUESTS) throw new ToolError(`the page made over ${plural(MAX_REQUESTS, 'request')}`);
     this.#receive(0);
-    const check = admit(this.policy, url);
-    // Or any site could read the user's intranet, and send it anywhere.
-    if (allowsHost(this.policy, url) && !allowsHost(this.policy, this.page())) {
-      throw new ToolError(`${url.host} is refused: only a page from an --allow-host may use one`);
-    }
+    const check = admitForPage(this.policy, this.page(), url);
     await this.announce(url);
     return openDispatcher(url, proxyFor(url), check);
   }
