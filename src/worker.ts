@@ -6,6 +6,7 @@ import { createActivities } from './activities/index.js';
 import { openNotifications } from './activities/notify.js';
 import { openTracing } from './activities/tracing/index.js';
 import { activitySlots, workerDefaults, workflowCode } from './activities/worker-options.js';
+import { parseOcrLanguages, withOcrLanguages } from './documents/ocr/languages.js';
 import { openGateway, type ProviderOptions } from './models/providers/index.js';
 import { privateTaskQueue } from './platform/home.js';
 import { type Monitoring, type MonitoringOptions, openMonitoring } from './platform/monitoring/index.js';
@@ -60,6 +61,14 @@ async function ownConnection() {
   };
 }
 
+function inLanguages(activities: object, languages: string[]): object {
+  const entries = Object.entries(activities).map(([name, activity]) => [
+    name,
+    (...args: unknown[]) => withOcrLanguages(languages, () => activity(...args)),
+  ]);
+  return Object.fromEntries(entries);
+}
+
 function withUsersActivities(ours: object, theirs: object = {}): object {
   const taken = Object.keys(theirs).find((name) => Object.hasOwn(ours, name));
   if (taken) throw new DoggedError('usage', `The activity name "${taken}" is taken. Choose another.`);
@@ -72,6 +81,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
   const slots = activitySlots(temporal, settings.maxModelCalls);
   // A proxy variable that is not valid stops the worker now, not a run later.
   proxiesInUse();
+  const languages = parseOcrLanguages(settings.ocrLanguages);
   const notifications = await openNotifications(options.notify);
   const gateway = await openGateway(options, {
     maxCalls: settings.maxModelCalls,
@@ -114,7 +124,7 @@ export async function createWorker(options: WorkerOptions = {}): Promise<DoggedW
       ...temporal,
       ...workflowCode(temporal),
       taskQueue,
-      activities: withUsersActivities(ours, temporal.activities),
+      activities: withUsersActivities(inLanguages(ours, languages), temporal.activities),
       sinks: { ...temporal.sinks, ...monitoring.sinks },
     });
     monitoring.watch?.(worker);

@@ -176,6 +176,9 @@ export function metricsOptions(): Option[] {
   ]);
 }
 
+export const ocrOption = () =>
+  new Option('--ocr-languages <codes>', 'read scans in these, as in deu,eng (env: DOGGED_OCR_LANGUAGES)');
+
 export const embeddingOptions = () => [
   new Option('--embeddings <local|off|url>', 'what searches files by meaning (default: local; env: DOGGED_EMBEDDINGS)'),
   new Option('--embeddings-model <id>', "that server's model"),
@@ -190,6 +193,7 @@ export function servingOptions(): Option[] {
     new Option('--mcp <file>', 'JSON with "mcpServers"'),
     new Option('--searxng-url <url>', 'search with this SearXNG (env: DOGGED_SEARXNG_URL)'),
     ...embeddingOptions(),
+    ocrOption(),
     new Option('--browser <path|off>', 'for pages that need JavaScript (default: an installed one)'),
     new Option('--helper-model <id>', "for searches, focus and review (default: the provider's)"),
     count('--max-model-calls <n>', 'model calls at once (default: 32)'),

@@ -16,6 +16,7 @@ import {
   list,
   metricsOptions,
   modelOptions,
+  ocrOption,
   outOption,
   pricesOption,
   providerOption,
@@ -187,6 +188,7 @@ function addUpkeep(program: Command): void {
   add(program, 'index', "build or refresh the root's search index ahead of time", [
     new Option('--root <dir>', 'the folder to index (default: the current one)'),
     ...embeddingOptions(),
+    ocrOption(),
   ]).action(async (flags) => (await import('./commands/index.js')).index(flags));
   add(program, 'up', 'start the embedded Temporal server', [
     new Option('--switch', 'back up its runs, test them on the `temporal` now installed, and move them to it'),

@@ -1,3 +1,4 @@
+import { ocrEnvironment, parseOcrLanguages } from '../documents/ocr/languages.js';
 import { readSetting } from '../platform/environment.js';
 import { privateTaskQueue } from '../platform/home.js';
 import { asInvoked } from '../platform/invocation.js';
@@ -28,6 +29,9 @@ export async function loadSettings(flags: WorkerFlags): Promise<Settings> {
   if (flags.config) lendPackagesTo(flags.config);
   const config = await loadConfig(flags.config);
   const root = flags.root ?? config.root ?? '.';
+  const languages = flags.ocrLanguages ?? config.ocrLanguages;
+  // A command converts documents outside its worker too, for an estimate or the index.
+  if (languages) Object.assign(process.env, ocrEnvironment(parseOcrLanguages(languages)));
   const ownQueue = privateTaskQueue(root);
   const namedQueue = flags.taskQueue ?? config.taskQueue;
   if (namedQueue?.trim() === '') throw new DoggedError('usage', '--task-queue is empty.');

@@ -7,6 +7,7 @@ import { cacheFolder } from '../platform/home.js';
 import type { Region } from '../schema/tool-output.js';
 import { findGap } from './dividers.js';
 import type { Problem } from './job.js';
+import { ocrLanguages } from './ocr/languages.js';
 import { THREAD } from './threads.js';
 
 export interface Converted {
@@ -39,8 +40,10 @@ const folder = () => join(cacheFolder(process.env), 'documents');
 
 let version: string | undefined;
 
-/** Changes when the converter's code or the list of its libraries does. */
-export function converterVersion(): string {
+/** Changes when the converter's code, the list of its libraries or the languages of OCR do. */
+export const converterVersion = () => `${codeVersion()} ${ocrLanguages()}`;
+
+function codeVersion(): string {
   if (version) return version;
   const code = dirname(fileURLToPath(THREAD));
   const names = readdirSync(code, { recursive: true, encoding: 'utf8' }).filter((name) => name.endsWith('.js'));

@@ -79,7 +79,8 @@ export async function withFigures(convert: () => Promise<string>): Promise<{ tex
 }
 
 /** Notes on a page that a look at it makes up for. */
-const VISIBLE_GAP = /\[not read: (?:a picture with no text|this page is a picture|the fonts on this page)/;
+const VISIBLE_GAP =
+  /\[not read: (?:a picture with no text|this page is a picture|the fonts on this page|lines that OCR)/;
 
 /** What has to be looked at, as in `page 3` or `picture 2`, for the marks in a text. Its first line is number `first`. */
 export function figuresIn(text: string, regions: Region[], first = 1): string[] {
@@ -94,6 +95,14 @@ export function figuresIn(text: string, regions: Region[], first = 1): string[] 
       views.add(view);
   }
   return [...views];
+}
+
+/** The pages whose text could not be had, or not all of it. */
+export function pagesWithoutText(text: string, regions: Region[]): number[] {
+  const lines = text.split('\n');
+  const hasGap = (at: number) =>
+    lines.slice(regions[at]?.line, regions[at + 1]?.line).some((line) => VISIBLE_GAP.test(line));
+  return regions.flatMap(({ page }, at) => (page && hasGap(at) ? page : []));
 }
 
 /** Whether a text lacks something that no look can make up for. */

@@ -6,7 +6,7 @@ import pLimit from 'p-limit';
 import { untilAborted } from '../platform/abort.js';
 import { keepingAlive } from '../platform/children.js';
 import { ToolError } from '../schema/errors.js';
-import { type Converted, type ConvertedFile, lookUp, store } from './cache.js';
+import { type Converted, type ConvertedFile, converterVersion, lookUp, store } from './cache.js';
 import type { Input, Job, Problem, Sheet } from './job.js';
 import { runInThread } from './threads.js';
 
@@ -71,7 +71,7 @@ async function convertAndStore(path: string, stats: Stats): Promise<ConvertedFil
 }
 
 function joinConversion(path: string, stats: Stats, signal: AbortSignal): Promise<ConvertedFile | Problem> {
-  const key = `${path}\0${stats.ctimeMs}`;
+  const key = `${path}\0${stats.ctimeMs}\0${converterVersion()}`;
   const existing = underWay.get(key);
   existing?.callers.push(signal);
   if (existing) return existing.result;

@@ -18,6 +18,7 @@ import {
   type Sheet,
   Unreadable,
 } from './job.js';
+import { withOcrLanguages } from './ocr/languages.js';
 
 /** A file that was swapped for a pipe or a link after it was checked can neither hang a read nor lead elsewhere. */
 const READ_FLAGS = constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW;
@@ -54,4 +55,6 @@ function explain(error: Error): Problem {
 // Parsers log their warnings to standard output, which belongs to the report.
 for (const level of ['log', 'info', 'warn', 'error'] as const) console[level] = () => {};
 
-parentPort?.on('message', async (job: Job) => parentPort?.postMessage(await run(job).catch(explain)));
+parentPort?.on('message', async (job: Job & { languages: string[] }) =>
+  parentPort?.postMessage(await withOcrLanguages(job.languages, () => run(job)).catch(explain)),
+);

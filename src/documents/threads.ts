@@ -1,5 +1,6 @@
 import { builtFile, Child, Ended, Pool } from '../platform/children.js';
 import { type Job, PROGRESS, type Problem } from './job.js';
+import { ocrLanguages } from './ocr/languages.js';
 
 export const THREAD = builtFile('documents/thread.js');
 
@@ -63,7 +64,7 @@ export async function runInThread<Result>(job: Job, signal?: AbortSignal, limits
   const start = (): [Child, number] => [Child.thread(THREAD, limits.heapMb), residentMb()];
   try {
     return await pool.use(String(limits.heapMb), start, async (thread, startMb) => {
-      const result = await thread.ask<Result>(job, { signal, ...watcher(limits) });
+      const result = await thread.ask<Result>({ ...job, languages: ocrLanguages() }, { signal, ...watcher(limits) });
       if (residentMb() - startMb > RETIRE_AFTER_MB) thread.stop();
       return result;
     });

@@ -36,6 +36,8 @@ const settingsSchema = z.strictObject({
   embeddings: anyText.optional(),
   /** That server's model. */
   embeddingsModel: anyText.optional(),
+  /** What OCR reads, in Tesseract's codes, as in `['deu', 'eng']`. Default: English. */
+  ocrLanguages: z.union([texts, anyText], { error: 'must be a list of language codes' }).optional(),
   /** Overrides the built-in prices, for runs that begin on this worker. */
   prices: pricesSchema.optional(),
   /** The cheap model behind `web_search`, `focus` and the review: one id, or one for each provider. */

@@ -1,13 +1,13 @@
 import { Root } from '../../tools/files/root.js';
 import { describeSkip } from '../../tools/files/skipped.js';
-import { type EmbeddingSettings, readEmbeddings } from '../../tools/search/meaning/settings.js';
+import { readEmbeddings } from '../../tools/search/meaning/settings.js';
 import { type Coverage, describeProgress, type Progress, type VectorCoverage } from '../../tools/search/protocol.js';
 import { SearchIndex } from '../../tools/search/search-index.js';
 import { formatDuration } from '../../workflows/rules/format.js';
 import { oneLine, plural } from '../../workflows/rules/text.js';
-import { loadConfig } from '../config.js';
 import { EXIT } from '../failure.js';
-import { type ClientFlags, embeddingOptions, givenValues } from '../flags.js';
+import { type ClientFlags, embeddingOptions, givenValues, type WorkerFlags } from '../flags.js';
+import { loadSettings } from '../settings.js';
 import { stopSignal } from '../stop.js';
 import { printResult, say } from '../terminal/output.js';
 import { Screen } from '../terminal/screen.js';
@@ -47,9 +47,9 @@ function printCoverage(
   ]);
 }
 
-export async function index(flags: ClientFlags & EmbeddingSettings): Promise<void> {
-  const config = await loadConfig(flags.config);
-  const { absolute } = new Root(flags.root ?? config.root ?? '.', false);
+export async function index(flags: WorkerFlags): Promise<void> {
+  const { config, root } = await loadSettings(flags);
+  const { absolute } = new Root(root, false);
   const embeddings = readEmbeddings({ ...config, ...givenValues(flags, embeddingOptions()) });
   const searchIndex = new SearchIndex(absolute, embeddings);
   const screen = new Screen();

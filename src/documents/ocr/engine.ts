@@ -1,22 +1,36 @@
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { copyFile, mkdtemp, rm } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { basename, dirname, join } from 'node:path';
 import type { Worker } from 'node:worker_threads';
 import Tesseract from 'tesseract.js';
 import { reportProgress } from '../job.js';
+import { languageFile, ocrLanguages } from './languages.js';
 
-const LANGUAGE_DATA = join(dirname(createRequire(import.meta.url).resolve('@tesseract.js-data/eng')), '4.0.0_best_int');
 /** Starting takes as long as a page does, so the engine stays for the next one. It holds about 150 MB. */
 const IDLE_MS = 5_000;
 
 let engine: Promise<Tesseract.Worker> | undefined;
 let idle: NodeJS.Timeout | undefined;
 let jobs = 0;
+let languages = '';
 
-async function start(): Promise<Tesseract.Worker> {
+/** Tesseract takes all its languages from one folder, and each comes in a package of its own. */
+async function startInOneFolder(files: string[]): Promise<Tesseract.Worker> {
+  if (files.length === 1) return start(dirname(files[0] as string));
+  const folder = await mkdtemp(join(tmpdir(), 'dogged-ocr-'));
+  try {
+    for (const file of files) await copyFile(file, join(folder, basename(file)));
+    return await start(folder);
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
+async function start(langPath: string): Promise<Tesseract.Worker> {
   const worker = await new Promise<Tesseract.Worker>((resolve, reject) => {
     // Without `cacheMethod`, the language data is copied into the working folder. Without a handler, errors are uncaught.
-    const options = { langPath: LANGUAGE_DATA, cacheMethod: 'none', errorHandler: reject };
-    Tesseract.createWorker('eng', Tesseract.OEM.LSTM_ONLY, options).then(resolve, reject);
+    const options = { langPath, cacheMethod: 'none', errorHandler: reject };
+    Tesseract.createWorker(languages, Tesseract.OEM.LSTM_ONLY, options).then(resolve, reject);
   });
   // The image decoders print their errors, which are also thrown.
   (worker as unknown as { worker: Worker }).worker.stderr.unpipe().resume();
@@ -37,7 +51,9 @@ async function run(image: Buffer, options: object, output: Partial<Tesseract.Out
   clearTimeout(idle);
   jobs++;
   try {
-    engine ??= start();
+    if (languages !== ocrLanguages().join('+')) await stopEngine();
+    languages = ocrLanguages().join('+');
+    engine ??= startInOneFolder(ocrLanguages().map(languageFile));
     return (await (await engine).recognize(image, options, { text: false, ...output })).data;
   } catch (error) {
     // Tesseract rejects with a string.

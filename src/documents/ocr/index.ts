@@ -3,7 +3,8 @@ import { type Outcome, Unreadable } from '../job.js';
 import { emptyPage, type Page, paginate } from '../layout/index.js';
 import { type ImagePage, imagePages } from '../pictures/headers.js';
 import { toPng } from './engine.js';
-import { ILLEGIBLE, MAX_OCR_PAGES, MAX_OCR_PIXELS, PAST_OCR_LIMIT } from './limits.js';
+import { legible } from './languages.js';
+import { illegible, MAX_OCR_PAGES, MAX_OCR_PIXELS, PAST_OCR_LIMIT } from './limits.js';
 import { type Recognized, recognize } from './recognize.js';
 
 /** Text on a screen is too small for Tesseract, so pictures of up to this many pixels are doubled. */
@@ -24,9 +25,9 @@ async function readBitmap(file: Buffer): Promise<Recognized> {
   return recognize(canvas, canvas.width / PAGE_WIDTH);
 }
 
-function toPage({ spans, rules, height, figures, isBlank }: Recognized): Page {
-  if (spans.length) return { ...emptyPage(), spans, rules, height, figures, ocr: true };
-  return isBlank ? emptyPage() : emptyPage(ILLEGIBLE);
+function toPage({ spans, rules, height, figures, notes, isBlank }: Recognized): Page {
+  if (spans.length) return { ...emptyPage(...notes), spans, rules, height, figures, ocr: true };
+  return isBlank ? emptyPage() : emptyPage(illegible());
 }
 
 async function readPages(sources: ImagePage[]): Promise<Page[]> {
@@ -48,5 +49,6 @@ export async function fromImage(bytes: Uint8Array): Promise<Outcome> {
     return { problem: `the picture is damaged (${(error as Error).message})` };
   }
   if (pages.some((page) => page.ocr)) return { text: paginate(pages) };
-  return { problem: 'the picture holds no text that OCR can read (clear print in English)' };
+  if (pages.every(({ notes }) => notes.length === 0)) return { problem: 'the picture holds no text: it is blank' };
+  return { problem: `the picture holds no text that OCR can read (${legible()})` };
 }

@@ -1,4 +1,5 @@
 import type { Canvas } from '@napi-rs/canvas';
+import { francAll } from 'franc-min';
 import Tesseract from 'tesseract.js';
 import { mergeRules } from '../layout/find-tables.js';
 import {
@@ -14,12 +15,18 @@ import {
 import { type Layer, NO_RULES } from '../layout/index.js';
 import { type Bitmap, erase, inkPixels, isInk, rotate, tilt, toBitmap, toFile } from './bitmap.js';
 import { recognizeLines } from './engine.js';
+import { ocrLanguages } from './languages.js';
+import { partlyIllegible } from './limits.js';
 
 /** Less ink than this, in pixels, is less than a letter. */
 const MIN_INK = 60;
 /** Tesseract's confidence, out of 100. Print scores above 80; shapes in a photograph mostly below 50. */
 const SURE = 75;
+const UNSURE = 70;
 const DOUBTFUL = 45;
+/** Clean print in a language that Tesseract knows seldom scores less. */
+const CERTAIN = 85;
+const ILLEGIBLE = '[illegible]';
 const WORD = /[\p{L}\p{N}]{2}/u;
 /** In pixels. A letter's stroke that is this long is thicker than this. */
 const MIN_LENGTH = 90;
@@ -67,12 +74,32 @@ function takeRules(bitmap: Bitmap, scale: number): Rules {
 export interface Recognized extends Layer {
   height: number;
   figures: Figure[];
+  notes: string[];
   isBlank?: boolean;
   /** The picture had to be turned, and the spans are placed on it as turned. */
   isTurned?: boolean;
 }
 
 const wordsIn = (lines: Tesseract.Line[]) => lines.flatMap((line) => line.words).filter(({ text }) => WORD.test(text));
+
+const isDoubted = ({ confidence }: Tesseract.Word) => confidence < CERTAIN;
+
+/**
+ * OCR reads a language that it lacks with fair confidence, and gets its own letters wrong: Gebühr becomes Gebiihr. Words
+ * count as such if their language is not in use and this share of them is doubted, which spares lists of names.
+ */
+function isForeign(all: Tesseract.Word[], doubtedShare: number): boolean {
+  const words = all.filter(({ text }) => /^\P{L}?[\p{L}'’]{2,}\P{L}?$/u.test(text));
+  const doubted = count(words, isDoubted);
+  if (words.length < 6 || doubted < Math.max(2, doubtedShare * words.length)) return false;
+  const likeness = new Map(francAll(words.map(({ text }) => text).join(' ')));
+  // A language that the library lacks may be this very one.
+  return ocrLanguages().every((code) => (likeness.get(code) ?? 1) < 0.8);
+}
+
+/** One word can score low by chance, but hardly most of a line. */
+const isGarbled = (words: Tesseract.Word[]) =>
+  median(words.map(({ confidence }) => confidence)) < (words.length < 5 ? DOUBTFUL : UNSURE);
 
 function isLegible(lines: Tesseract.Line[]): boolean {
   const sure = wordsIn(lines).filter((word) => word.confidence >= SURE);
@@ -82,6 +109,8 @@ function isLegible(lines: Tesseract.Line[]): boolean {
 
 function toSpans(lines: Tesseract.Line[], { vertical }: Rules, scale: number): Span[] {
   const usualHeight = median(lines.flatMap((line) => line.words.map(() => line.rowAttributes.rowHeight)));
+  // On a poor scan, one line is too little to tell its language by.
+  const isClean = count(wordsIn(lines), isDoubted) < 0.15 * wordsIn(lines).length;
   const spans = lines.flatMap(({ words, baseline, rowAttributes: { rowHeight } }) => {
     // Measured heights vary with the letters in a line, which must not pass for a change of type.
     const size = Math.abs(rowHeight - usualHeight) < 0.2 * usualHeight ? usualHeight : rowHeight;
@@ -95,12 +124,12 @@ function toSpans(lines: Tesseract.Line[], { vertical }: Rules, scale: number): S
     return splitWhere(kept, (a, b) => b.bbox.x0 - a.bbox.x1 > 1.25 * SPAN_GAP * size || isRuledApart(a, b)).flatMap(
       (group) => {
         const text = group.map((word) => word.text).join(' ');
-        const isNoise = median(group.map((word) => word.confidence)) < DOUBTFUL;
+        const isNoise = isGarbled(group) || (isClean && isForeign(group, 0.25));
         if (isNoise && !WORD.test(text)) return [];
         const [left, right] = [group[0]?.bbox.x0 ?? 0, group.at(-1)?.bbox.x1 ?? 0];
         const y = baseline.y0 + ((baseline.y1 - baseline.y0) * (left - baseline.x0)) / (baseline.x1 - baseline.x0 || 1);
         return {
-          text: isNoise ? '[illegible]' : text,
+          text: isNoise ? ILLEGIBLE : text,
           left: left / scale,
           right: right / scale,
           y: y / scale,
@@ -145,7 +174,8 @@ async function withRemainder(bitmap: Bitmap, read: Tesseract.Line[]): Promise<Te
 function hasDrawing(bitmap: Bitmap, lines: Tesseract.Line[]): boolean {
   const { width, height } = bitmap;
   for (const { bbox, text, confidence } of lines.flatMap((line) => line.words)) {
-    if (text.trim() && confidence >= DOUBTFUL) erase(bitmap, around(bbox));
+    const isWord = confidence >= DOUBTFUL || (WORD.test(text) && bbox.y1 - bbox.y0 < width / 25);
+    if (text.trim() && isWord) erase(bitmap, around(bbox));
   }
   const side = Math.ceil(Math.max(width, height) / 80);
   let inked = 0;
@@ -178,7 +208,7 @@ export async function anyWords(canvas: Canvas): Promise<string> {
 /** Reads an opaque picture, whichever way up it is. `scale` is the pixels in one unit of the result. */
 export async function recognize(canvas: Canvas, scale: number): Promise<Recognized> {
   const drawn = toBitmap(canvas);
-  const nothing = { spans: [], rules: NO_RULES, height: 0, figures: [] };
+  const nothing = { spans: [], rules: NO_RULES, height: 0, figures: [], notes: [] };
   if (drawn.shades.every((shade) => Math.abs(shade - drawn.paper) < 24)) return { ...nothing, isBlank: true };
   const isRead = (lines: Tesseract.Line[]) => isLegible(lines) && !isSideways(lines);
   let best = await readTurned(canvas, drawn, 0, scale);
@@ -188,11 +218,20 @@ export async function recognize(canvas: Canvas, scale: number): Promise<Recogniz
     const turned = await readTurned(canvas, drawn, degrees, scale);
     if (isRead(turned.lines)) best = turned;
   }
-  if (hasWords && !isLegible(best.lines)) return nothing;
+  if ((hasWords && !isLegible(best.lines)) || isForeign(wordsIn(best.lines), 0.05)) return nothing;
   const { bitmap, rules, isTurned } = best;
   const lines = await withRemainder(bitmap, best.lines);
   const figures = [{ isSure: hasDrawing(bitmap, lines) }];
-  return isLegible(lines)
-    ? { spans: toSpans(lines, rules, scale), rules, height: bitmap.height / scale, isTurned, figures }
-    : nothing;
+  if (!isLegible(lines)) return nothing;
+  const spans = toSpans(lines, rules, scale);
+  // Less than a few words is a speck, a stamp or a signature.
+  const lacksLines = spans.some(({ text, left, right, size }) => text === ILLEGIBLE && right - left > 10 * size);
+  return {
+    spans,
+    rules,
+    height: bitmap.height / scale,
+    isTurned,
+    figures,
+    notes: lacksLines ? [partlyIllegible()] : [],
+  };
 }

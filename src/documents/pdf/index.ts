@@ -4,6 +4,7 @@ import type { PDFDocumentLoadingTask, PDFDocumentProxy, PDFPageProxy } from 'pdf
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import { type Outcome, reportProgress } from '../job.js';
 import { emptyPage, type Page, paginate, unreadNote } from '../layout/index.js';
+import { legible } from '../ocr/languages.js';
 import { MAX_IMAGE_PIXELS, MAX_OCR_PAGES, PAST_OCR_LIMIT } from '../ocr/limits.js';
 import { isComment } from './annotations.js';
 import { readPage } from './page.js';
@@ -127,10 +128,11 @@ export async function fromPdf(bytes: Uint8Array): Promise<Outcome> {
     const { pages, failure } = await readPages(document, bytes);
     if (!pages.some((page) => page.spans.length || page.turned.length || page.notes.some(isComment))) {
       if (failure) throw failure;
-      return {
-        problem:
-          'the PDF holds no text: it is blank, or scanned with nothing that OCR can read (clear print in English)',
-      };
+      const isBlank = pages.every(({ notes }) => notes.length === 0);
+      const cause = isBlank
+        ? 'its pages are empty, or were scanned blank'
+        : `it is scanned or drawn, with nothing that OCR can read (${legible()})`;
+      return { problem: `the PDF holds no text: ${cause}` };
     }
     if (hasLostPages && failure)
       pages.at(-1)?.notes.push(unreadNote('any later pages, as the list of pages is damaged'));

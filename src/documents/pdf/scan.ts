@@ -1,7 +1,7 @@
 import { createCanvas } from '@napi-rs/canvas';
 import type { PDFPageProxy } from 'pdfjs-dist/legacy/build/pdf.mjs';
 import { NO_RULES, type Page, unreadNote } from '../layout/index.js';
-import { ILLEGIBLE, MAX_OCR_PIXELS } from '../ocr/limits.js';
+import { illegible, MAX_OCR_PIXELS } from '../ocr/limits.js';
 import { recognize } from '../ocr/recognize.js';
 import type { TextPage } from './page.js';
 import { AnnotationMode } from './pdfjs.js';
@@ -29,7 +29,7 @@ export async function readScan(source: PDFPageProxy, { page, degrees, lacks }: T
   const found = await recognize(canvas, scale);
   const words = found.spans.flatMap((span) => span.text.split(' ')).length;
   if (words < (own.length ? MIN_ADDED_WORDS : 1)) {
-    const notes = lacks === 'garbled' ? [GARBLED] : found.isBlank ? [] : [ILLEGIBLE];
+    const notes = lacks === 'garbled' ? [GARBLED] : found.isBlank ? [] : [illegible()];
     return { ...page, notes: [...page.notes, ...notes], figures: own.length && !found.isBlank ? page.figures : [] };
   }
   const read = {
@@ -39,6 +39,7 @@ export async function readScan(source: PDFPageProxy, { page, degrees, lacks }: T
     rules: found.rules,
     ocr: true,
     figures: found.figures,
+    notes: [...page.notes, ...found.notes],
   };
   if (lacks === 'garbled') return { ...read, turned: [] };
   if (found.isTurned) return { ...read, turned: [{ spans: own, rules: NO_RULES }, ...page.turned] };

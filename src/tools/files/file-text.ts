@@ -50,6 +50,8 @@ export async function openText(
   } catch (error) {
     signal.throwIfAborted();
     if (deadline.aborted) throw new ToolError(`"${file.path}" is still being converted to text. Ask again later.`);
-    throw new ToolError(`"${file.path}" cannot be read: ${reasonFor(error, file.path).replace(/\.$/, '')}.`);
+    const reason = reasonFor(error, file.path).replace(/\.$/, '');
+    const advice = reason.includes('OCR can read') ? ' view_page can look at it.' : '';
+    throw new ToolError(`"${file.path}" cannot be read: ${reason}.${advice}`);
   }
 }
