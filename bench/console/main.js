@@ -37,10 +37,10 @@ const rows = [];
 const addRow = (figure, measured, goal = '', met) =>
   rows.push({ figure, measured, target: goal, result: goal && (met ? 'met' : 'MISSED') });
 
-async function addPage(figure, page, { hasTarget = true } = {}) {
+async function addPage(figure, page, { hasTarget = true, count = samples } = {}) {
   const seconds = [];
   await timed(figure, async () => {
-    while (seconds.length < samples) seconds.push(await timePage(stage, page, steps));
+    while (seconds.length < count) seconds.push(await timePage(stage, page, steps));
   });
   const slowest = Math.max(...seconds);
   addRow(figure, `${seconds.map((each) => each.toFixed(2)).join(', ')} s`, hasTarget ? 'under 1 s' : '', slowest < 1);
@@ -69,7 +69,10 @@ try {
   if (!existsSync(filled)) await stage.withServer(() => fillStore(stage, { runs, steps }, timed));
   writeFileSync(filled, '');
   await addPage(`The list's first page, of ${runs} runs`, PAGES.list);
-  await addPage('A search that matches no run', PAGES.search, { hasTarget: false });
+  rmSync(join(home, 'lists'), { recursive: true, force: true });
+  await addPage('The first search ever, with no saved list', PAGES.search, { hasTarget: false, count: 1 });
+  await addPage('A search that matches no run', PAGES.search);
+  await addPage('A search that matches the oldest run', PAGES.searchOld);
   await addPage(`The report of a ${steps}-step run`, PAGES.report);
   await addPage('Its latest steps', PAGES.steps);
   await addSharing(`${viewers} viewers of that run`, () => shareStored(stage, steps, viewers));

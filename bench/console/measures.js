@@ -24,6 +24,10 @@ export const PAGES = {
   async search(get) {
     assert.deepEqual(await readJson(get, `${LIST}&words=nowhere`), []);
   },
+  async searchOld(get) {
+    const [{ id }, ...others] = await readJson(get, `${LIST}&words=short`);
+    assert.deepEqual([id, others], ['short', []]);
+  },
   async report(get, steps) {
     assert.equal((await readJson(get, `/api/runs/${LONG_RUN}`)).lastStep, steps + 1);
     assert.match(await (await get(`/api/runs/${LONG_RUN}/report?format=fragment`)).text(), /Done\./);

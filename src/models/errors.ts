@@ -107,6 +107,9 @@ const BLOCKED: Record<BlockedReason, string> = {
 
 export const NO_VISION = 'The model cannot see pictures: it has no vision. Use the text, and say what went unseen.';
 
+const keyAdvice = (provider: ProviderName) =>
+  ` Correct ${provider === 'anthropic' ? 'ANTHROPIC' : 'OPENAI'}_API_KEY and restart the worker, which reads it only as it starts.`;
+
 const OPENAI_ADDRESS = 'Check OPENAI_BASE_URL, which usually ends in /v1.';
 
 const WRONG_API: Record<ProviderName, string> = {
@@ -134,6 +137,7 @@ function classifyApiError(error: ApiError, provider: ProviderName): Failure | Re
   )?.meaning;
   const said = `${error.status ?? (codes || 'an error')}: ${message}`;
   const detail = `The API answered ${said}`;
+  const isBadKey = meaning === 'credentials' && (error.status === 401 || /API key/i.test(message));
   const category = REFUSALS.exec(codes)?.[0];
   if (category) return { kind: 'refused', category };
   switch (meaning) {
@@ -152,7 +156,12 @@ function classifyApiError(error: ApiError, provider: ProviderName): Failure | Re
     case undefined:
       return { kind: 'rejected', detail, requestId, mayHideReply };
     default:
-      return { kind: 'blocked', reason: meaning, detail: `${BLOCKED[meaning]} (${said}).`, requestId };
+      return {
+        kind: 'blocked',
+        reason: meaning,
+        detail: `${BLOCKED[meaning]} (${said}).${isBadKey ? keyAdvice(provider) : ''}`,
+        requestId,
+      };
   }
 }
 
@@ -163,7 +172,11 @@ export function classify(error: ApiError | Breakdown, provider: ProviderName = '
     case 'unreachable':
       return { kind: 'transient', detail: `The API cannot be reached: ${error.message}` };
     case 'unauthenticated':
-      return { kind: 'blocked', reason: 'credentials', detail: `The worker has no usable API key (${error.message}).` };
+      return {
+        kind: 'blocked',
+        reason: 'credentials',
+        detail: `The worker has no usable API key (${error.message}).${keyAdvice(provider)}`,
+      };
     case 'broken':
       return { kind: 'lost', detail: `The reply was lost: ${error.message}`, mayHideReply: true };
   }

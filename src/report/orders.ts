@@ -1,4 +1,10 @@
-import type { PendingOrder } from '../schema/result.js';
+import type { PendingOrder, RunSummary } from '../schema/result.js';
+
+/** The state of an open run that has been told to stop. */
+export function stoppingName({ status, reason }: Pick<RunSummary, 'status' | 'reason'>): string | undefined {
+  if (status !== 'running') return undefined;
+  return { cancel: 'Being cancelled', 'wrap-up': 'Wrapping up' }[reason ?? ''];
+}
 
 /** An order that is accepted and not yet carried out, as the command and the console word it. */
 export function describeOrder({ order, call }: PendingOrder): string {

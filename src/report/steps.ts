@@ -1,4 +1,4 @@
-import type { Step } from '../schema/report.js';
+import type { Step, StepCall } from '../schema/report.js';
 
 export function stepName({ kind, step }: Step): string {
   return {
@@ -8,6 +8,12 @@ export function stepName({ kind, step }: Step): string {
     review: 'Review',
     format: 'Output',
   }[kind];
+}
+
+/** What became of a call whose result is an error. One that was denied or never begun has not failed. */
+export function describeError({ text }: NonNullable<StepCall['result']>): string {
+  if (text.startsWith('error: not run: the user denied')) return 'denied';
+  return text.startsWith('error: not run') ? 'not run' : 'failed';
 }
 
 /** A reply for a one-line preview: a cite as a quotation, and a footnote's evidence left out. */

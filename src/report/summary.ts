@@ -5,6 +5,7 @@ import { REVIEWS, type Review, type Status } from '../schema/names.js';
 import type { Report } from '../schema/report.js';
 import type { RunResult } from '../schema/result.js';
 import { head, oneLine, plural, toJson } from '../workflows/rules/text.js';
+import { stoppingName } from './orders.js';
 
 const MAX_TITLE_CHARS = 200;
 
@@ -36,7 +37,8 @@ export function describeStatus(run: Reportable): { headline: string; why: string
     served === false && `No worker is serving its task queue, ${taskQueue}. Nothing is lost.`,
     retrying && `A call is being tried again: ${retrying}.`,
   ];
-  const headline = status === 'running' && served === false ? 'Waiting for a worker' : HEADLINES[status];
+  const headline =
+    stoppingName(run) ?? (status === 'running' && served === false ? 'Waiting for a worker' : HEADLINES[status]);
   return { headline, why: why.filter(Boolean).join(' ') };
 }
 

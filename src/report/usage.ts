@@ -2,7 +2,7 @@
 
 import type { SourceRead, Spending, SubAgentReport } from '../schema/report.js';
 import type { RunResult } from '../schema/result.js';
-import { formatDuration, formatTokens, formatUsd } from '../workflows/rules/format.js';
+import { formatCost, formatDuration, formatTokens, formatUsd } from '../workflows/rules/format.js';
 import { plural } from '../workflows/rules/text.js';
 import { type Reportable, statusName } from './summary.js';
 
@@ -118,6 +118,6 @@ export function allSubAgents(subAgents: SubAgentReport[] = [], above = ''): SubA
 
 export function describeSubAgent({ run, subAgents }: SubAgentReport): string {
   if (!run) return 'Its history has been deleted or has expired, so its steps and sources are not known.';
-  const facts = [statusName(run.status), plural(run.steps, 'step'), formatUsd(run.usd)].join(' · ');
+  const facts = [statusName(run.status), plural(run.steps, 'step'), formatCost(run)].join(' · ');
   return subAgents.length > 0 ? `${facts}, with its own sub-agents` : facts;
 }

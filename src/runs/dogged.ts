@@ -12,6 +12,7 @@ import type { SurveyEstimate } from '../schema/survey.js';
 import { fingerprint } from '../workflows/rules/fingerprint.js';
 import type { Note } from '../workflows/rules/run/memory.js';
 import { surveyTitle } from '../workflows/rules/survey/tally.js';
+import { KeptRuns } from './history/kept-runs.js';
 import { listPage, type RunPage } from './history/list.js';
 import { readStatus } from './history/status.js';
 import { idFor, launch } from './launch.js';
@@ -107,8 +108,13 @@ export class Dogged {
   }
 
   /** @internal With a queue, only its runs. */
-  listPage(options: ListOptions, queue?: string): Promise<RunPage> {
-    return listPage(this.temporal, options, queue);
+  listPage(options: ListOptions, queue?: string, kept?: KeptRuns): Promise<RunPage> {
+    return listPage(this.temporal, options, queue, kept);
+  }
+
+  /** @internal For a process that lists again and again. */
+  keepRuns(): KeptRuns {
+    return new KeptRuns(this.temporal);
   }
 
   /** @internal Throws unless Temporal answers within this time. */

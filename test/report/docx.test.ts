@@ -26,7 +26,7 @@ test('each quote is a footnote with its context and its place', async () => {
   ]);
   expect(text).toContain('5 statements: 2 quoted, 1 unquoted (no evidence given), 2 flagged.');
   expect(text).toContain(". [flag\u00a01] All regions grew. [model's opinion: partly supported]");
-  expect(text).toContain('Flag 1: 4.7 is not in its evidence');
+  expect(text).toContain('Flag 1: 4.7 is not in its evidenceThey reached 4.7 million.');
   expect(text).toContain('"sales": 4.2');
 });
 

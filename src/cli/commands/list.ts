@@ -1,8 +1,9 @@
+import { stoppingName } from '../../report/orders.js';
 import { DoggedError } from '../../schema/errors.js';
 import { expandStatus, isOpen, STATUSES, type Status } from '../../schema/names.js';
 import type { ListOptions } from '../../schema/options.js';
 import type { RunSummary } from '../../schema/result.js';
-import { formatUsd } from '../../workflows/rules/format.js';
+import { formatCost } from '../../workflows/rules/format.js';
 import { plural } from '../../workflows/rules/text.js';
 import type { ClientFlags } from '../flags.js';
 import { connectWith, loadSettings, sayNotice } from '../settings.js';
@@ -39,6 +40,7 @@ const isStalled = ({ status, served }: RunSummary) => status === 'running' && se
 
 function waitsFor({ status, reason, served }: RunSummary): string {
   if (!isOpen(status) || !reason) return '';
+  if (status === 'running') return served === false ? 'worker' : '';
   return served === false ? `${reason}, worker` : reason;
 }
 
@@ -46,10 +48,14 @@ export function runTable(runs: RunSummary[], width: number, now = Date.now()): L
   const asItIs = (cell: string) => cell;
   const columns: Column<RunSummary>[] = [
     { title: 'ID', cell: (run) => run.id },
-    { title: 'STATUS', cell: (run) => (isStalled(run) ? 'no worker' : run.status), folded: asItIs },
+    {
+      title: 'STATUS',
+      cell: (run) => stoppingName(run)?.toLowerCase() ?? (isStalled(run) ? 'no worker' : run.status),
+      folded: asItIs,
+    },
     { title: 'WAITS FOR', cell: waitsFor, folded: (cell) => `for ${cell}` },
     { title: 'STEPS', cell: (run) => `${run.steps}`, alignRight: true, folded: (cell) => plural(Number(cell), 'step') },
-    { title: 'SPEND', cell: (run) => formatUsd(run.usd), alignRight: true, folded: asItIs },
+    { title: 'SPEND', cell: formatCost, alignRight: true, folded: asItIs },
     { title: 'AGE', cell: (run) => ageOf(run, now), alignRight: true, folded: asItIs },
     { title: 'LAST ACTION', cell: (run) => run.lastAction ?? '', minWidth: 16, folded: asItIs },
     { title: 'QUESTION', cell: (run) => run.question, minWidth: 24 },

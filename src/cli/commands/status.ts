@@ -1,6 +1,7 @@
+import { describeOrder, stoppingName } from '../../report/orders.js';
 import { isOpen } from '../../schema/names.js';
 import type { RunStatus } from '../../schema/result.js';
-import { formatTime } from '../../workflows/rules/format.js';
+import { formatTime, splitUsd } from '../../workflows/rules/format.js';
 import { budgetUse } from '../../workflows/rules/run/progress.js';
 import type { ClientFlags } from '../flags.js';
 import { clientCommand, decisionAdvice, unservedAdvice } from '../queues.js';
@@ -11,13 +12,22 @@ import { approvalLines } from '../terminal/story.js';
 
 const LABEL_WIDTH = 13;
 
+function describeStanding(run: RunStatus): string {
+  const { status, reason, detail } = run;
+  return stoppingName(run) ?? `${status}${reason ? ` (${reason})` : ''}${detail ? `: ${detail}` : ''}`;
+}
+
 function factLines(run: RunStatus, width: number): string[] {
   const facts = [
     ['Question', flatten(run.question, 500)],
     ['Follow-up', flatten(run.followUps.at(-1) ?? '', 500)],
-    ['Status', `${run.status}${run.reason ? ` (${run.reason})` : ''}${run.detail ? `: ${run.detail}` : ''}`],
+    ['Status', describeStanding(run)],
+    ...run.orders
+      .filter(({ order }) => order !== run.reason)
+      .map((order) => ['Order', `${describeOrder(order)} ${flatten(order.text ?? '', 500)}`]),
     ['Retrying', run.retrying],
     ['Used', budgetUse(run, run.budget).join(' · ')],
+    ['Cost', splitUsd(run)],
     ['Last action', run.lastAction],
     ['Model', run.model],
     ['Started', formatTime(run.startedAt)],

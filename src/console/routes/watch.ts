@@ -37,17 +37,16 @@ export function watchingRoutes(dogged: Dogged, viewers: Viewers) {
   const statusReads = new SharedReads<RunStatus>(dogged);
   const reportReads = new SharedReads<Report>(dogged);
   const rowReads = new SharedReads<{ rows: SurveyRow[] }>(dogged);
+  const kept = dogged.keepRuns();
   const readStatus = (id: string) => statusReads.read(id, 'status', () => dogged.get(id).status());
   const readReport = (id: string, round?: number) =>
     reportReads.read(id, round, () => dogged.get(id).report({ round }));
 
   return {
-    async 'GET /api/runs'({ c, query: { status, tag = [], ...query } }) {
-      const { runs, next } = await dogged.listPage({
-        ...query,
-        status: status?.flat(2),
-        tags: Object.fromEntries(tag),
-      });
+    async 'GET /api/runs'({ c, query: { status, tag, ...query } }) {
+      const options = { ...query, status: status?.flat(2), tags: tag && Object.fromEntries(tag) };
+      const { runs, next } = await dogged.listPage(options, undefined, kept);
+      kept.warmUp();
       if (!next) return runs;
       const { searchParams } = new URL(c.req.url);
       searchParams.set('cursor', next);

@@ -2,7 +2,7 @@ import { Document, Footer, Packer, PageNumber, Paragraph, TextRun } from 'docx';
 import type { Report } from '../../schema/report.js';
 import { shellCommand } from '../next-steps.js';
 import { credit, dateline, type List, NO_ANSWER, outline, type Part, type Standing } from '../outline.js';
-import { standings } from '../summary.js';
+import { AnswerView } from '../page/answer.js';
 import { allSubAgents, describeSpending, describeSubAgent, takeFirst, totalsLine } from '../usage.js';
 import { AnswerWriter } from './answer.js';
 import { COLOURS, LOOKS, MONO, paragraph, runs, STYLES, spans, xmlSafe } from './text.js';
@@ -55,15 +55,25 @@ function part(item: Part, report: Report): Paragraph[] {
     case 'list':
       return list(item.title, item.rows, item.warn);
     case 'flags':
-      return standings(report).flatMap(({ flag }) =>
-        flag ? paragraph(undefined, runs(`Flag ${flag.number}: `, LOOKS.warning), flag.problem) : [],
-      );
+      return flags(report);
     case 'footnotes':
       // They are at the foot of each page.
       return [];
     case 'usage':
       return usage(report);
   }
+}
+
+function flags(report: Report): Paragraph[] {
+  const { statements, words } = new AnswerView(report);
+  return statements.flatMap(({ flag, text }, index) =>
+    flag
+      ? [
+          paragraph(undefined, runs(`Flag ${flag.number}: `, LOOKS.warning), flag.problem),
+          paragraph('Quote', words.get(index) ?? text),
+        ]
+      : [],
+  );
 }
 
 function list(title: string, rows: List['rows'], warn = false): Paragraph[] {

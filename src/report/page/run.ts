@@ -43,7 +43,7 @@ function subAgent(agent: SubAgentReport): Html {
   const { call, question, id, run } = agent;
   return html`<li class="${call.includes('/') && 'nested'}"><b>Call ${call}</b><div><p dir="auto">${excerpt(question, MAX_TEXT_CHARS)}</p>
 <p class="small${run?.status !== 'done' && ' warn'}">${describeSubAgent(agent)}${run?.detail && ` · ${run.detail}`}</p>
-${run && html`<details><summary>Its steps</summary>${renderStepList(run.timeline)}<p class="small">Its own report: <code>${shellCommand({ words: ['report', id] })}</code></p></details>`}</div></li>`;
+${run && html`<p class="small" data-run="${id}">Its own report: <code>${shellCommand({ words: ['report', id] })}</code></p><details><summary>Its steps</summary>${renderStepList(run.timeline)}</details>`}</div></li>`;
 }
 
 function messages(told: ToldMessage[]): Html | undefined {

@@ -2,7 +2,7 @@
 import type { Step, StepCall } from '../../schema/report.js';
 import { formatDuration, formatTokens, formatUsd } from '../../workflows/rules/format.js';
 import { head, oneLine, plural } from '../../workflows/rules/text.js';
-import { stepName } from '../steps.js';
+import { describeError, stepName } from '../steps.js';
 import { type Html, html } from './html.js';
 
 const STEPS_AT_EACH_END = 100;
@@ -66,7 +66,9 @@ function callGist({ tool, args }: StepCall): string {
 }
 
 function call({ tool, args, result, usd }: StepCall): Html {
-  const outcome = result ? result.isError && 'Failed.' : 'No result.';
+  const outcome = result
+    ? result.isError && `${describeError(result).replace(/^./, (letter) => letter.toUpperCase())}.`
+    : 'No result.';
   return html`<div class="call"><p>${usd ? html`<small class="cost">${formatUsd(usd)}</small>` : ''}<b>${oneLine(tool, MAX_GIST_CHARS)}</b> ${excerpt(JSON.stringify(args) ?? '', MAX_CALL_CHARS)} ${outcome && html`<small>${outcome}</small>`}</p></div>`;
 }
 

@@ -36,7 +36,7 @@ export async function describeRun(client: Client, id: string): Promise<WorkflowE
   return description;
 }
 
-async function startOf(client: Client, workflowId: string, runId: string) {
+export async function startOf(client: Client, workflowId: string, runId: string) {
   try {
     for await (const entry of journalOf(client, { workflowId, runId }, { pageSize: 1 })) {
       if (entry.type === 'started') return entry;

@@ -228,9 +228,18 @@ class Reader {
   }
 }
 
+/** Two events in three are of these kinds, which tell nothing. */
+const ROUTINE = [
+  'workflowTaskScheduledEventAttributes',
+  'workflowTaskStartedEventAttributes',
+  'workflowTaskCompletedEventAttributes',
+  'activityTaskStartedEventAttributes',
+] as const;
+
 export async function* journalOf(client: Client, execution: Execution, options?: ReadOptions): AsyncGenerator<Entry> {
   const reader = new Reader(client, execution.workflowId);
   for await (const event of eventsOf(client, execution, options)) {
+    if (ROUTINE.some((kind) => event[kind])) continue;
     yield* reader.ofWorkflow(event);
     yield* reader.ofActivity(event);
     yield* reader.ofSubAgent(event);

@@ -1,7 +1,5 @@
-// The namespace's runs, from visibility records alone.
-
+// Finds and orders the namespace's runs. A row that its memo may not be true to is read from history.
 import type { Client } from '@temporalio/client';
-import type { temporal } from '@temporalio/proto';
 import pLimit from 'p-limit';
 import { z } from 'zod';
 import { belongsTo } from '../../platform/home.js';
@@ -11,88 +9,13 @@ import { isOpen } from '../../schema/names.js';
 import { type ListOptions, listOptionsSchema } from '../../schema/options.js';
 import type { RunSummary } from '../../schema/result.js';
 import { hasTags } from '../../schema/tags.js';
-import type { Memo } from '../../workflows/rules/run/protocol.js';
-import { IS_RUN } from '../../workflows/rules/survey/protocol.js';
-import { decode, timeOf, unlessNotFound } from './events.js';
+import { startOf } from './chain.js';
+import { unlessNotFound } from './events.js';
+import { stateIn } from './journal.js';
+import type { KeptRuns } from './kept-runs.js';
 import { isQueueServed } from './liveness.js';
+import { CLOSED, OPEN, type RunRecord, readRecords } from './records.js';
 import { readStatus } from './status.js';
-
-interface RunRecord {
-  run: RunSummary;
-  taskQueue: string;
-  isSubAgent: boolean;
-  /** For ordering. It is never after Temporal's own time, whatever the clock of the machine that began the run. */
-  startedAt: number;
-}
-
-type Info = temporal.api.workflow.v1.IWorkflowExecutionInfo;
-
-const QUERIES = {
-  open: `${IS_RUN} AND ExecutionStatus = 'Running'`,
-  closed: `${IS_RUN} AND ExecutionStatus != 'Running' AND ExecutionStatus != 'ContinuedAsNew'`,
-};
-const PAGE_SIZE = 500;
-
-/** By Temporal's numbers for failed, cancelled, terminated and timed out. Such a run had no last word in its memo. */
-const CLOSED_FROM_OUTSIDE: Record<number, Pick<RunSummary, 'status' | 'reason'>> = {
-  3: { status: 'failed', reason: 'settings' },
-  4: { status: 'cancelled', reason: 'terminated' },
-  5: { status: 'cancelled', reason: 'terminated' },
-  7: { status: 'failed', reason: 'timeout' },
-};
-
-async function readMemo(client: Client, workflowId: string, { memo }: Info): Promise<Memo> {
-  const field = <Name extends keyof Memo>(name: Name) =>
-    decode<Memo[Name]>(client, { workflowId }, memo?.fields?.[name]);
-  return { about: await field('about'), progress: await field('progress') };
-}
-
-function recordOf(id: string, info: Info, { about, progress }: Memo): RunRecord {
-  const closed = CLOSED_FROM_OUTSIDE[info.status ?? 0];
-  const run: RunSummary = {
-    id,
-    question: about?.question ?? '',
-    status: closed?.status ?? progress?.status ?? 'running',
-    reason: closed?.reason ?? progress?.reason ?? null,
-    detail: closed ? null : (progress?.detail ?? null),
-    steps: progress?.steps ?? 0,
-    tokens: progress?.tokens ?? 0,
-    usd: progress?.usd ?? 0,
-    // A schedule cannot know its runs' times.
-    startedAt: about?.startedAt || new Date(timeOf(info.startTime)).toISOString(),
-    lastAction: progress?.action ?? null,
-    ...(about?.tags && { tags: about.tags }),
-    ...(progress?.survey && { survey: progress.survey }),
-  };
-  const startedAt = Math.min(Date.parse(run.startedAt), timeOf(info.startTime));
-  return { run, taskQueue: info.taskQueue ?? '', isSubAgent: Boolean(about?.subAgent), startedAt };
-}
-
-/**
- * Pages in Temporal's order: open runs by their start and closed ones by their end, latest first. So an extended run's
- * first record is its last round, and no run of a later page began after `restStartedBy`. Ids in `seen` are left out,
- * and so are runs under another codec or key.
- */
-async function* readRecords(client: Client, kind: keyof typeof QUERIES, seen: Set<string>, wanted: number) {
-  const request = { namespace: client.options.namespace, query: QUERIES[kind] };
-  // Some records are sub-agents' or earlier rounds.
-  let pageSize = Math.min(2 * wanted, PAGE_SIZE);
-  let nextPageToken: Uint8Array | undefined;
-  do {
-    const page = await client.workflowService.listWorkflowExecutions({ ...request, pageSize, nextPageToken });
-    const records: RunRecord[] = [];
-    for (const info of page.executions) {
-      const id = info.execution?.workflowId ?? '';
-      const memo = seen.has(id) ? undefined : await readMemo(client, id, info).catch(() => undefined);
-      seen.add(id);
-      if (memo) records.push(recordOf(id, info, memo));
-    }
-    const last = page.executions.at(-1);
-    if (last) yield { records, restStartedBy: timeOf(kind === 'open' ? last.startTime : last.closeTime) };
-    pageSize = PAGE_SIZE;
-    nextPageToken = page.nextPageToken;
-  } while (nextPageToken.length > 0);
-}
 
 export interface RunPage {
   runs: RunSummary[];
@@ -101,6 +24,8 @@ export interface RunPage {
 }
 
 const READ_AT_ONCE = 8;
+/** Further open runs are shown as their memos have them, which can be ten seconds behind and lack sub-agents. */
+const MAX_OPEN_READ = 100;
 
 const positionSchema = z.tuple([z.boolean(), z.number(), z.string()]);
 type Position = z.output<typeof positionSchema>;
@@ -129,65 +54,108 @@ const fold = (text: string) =>
     .toUpperCase()
     .normalize();
 
-function filterFor({ status, words = '', subAgents = false, tags }: ListOptions, queue: string | undefined) {
+/** A memo of release 0.2 has only the start of a question, and so has that of a very long one. */
+async function readSearched(client: Client, record: RunRecord): Promise<void> {
+  const { run, runId } = record;
+  const input = record.words === undefined ? (await startOf(client, run.id, runId))?.input : undefined;
+  const { question, followUps = [] } = Object(stateIn(input) ?? input);
+  const tags = Object.entries(run.tags ?? {}).map((tag) => tag.join('='));
+  record.searched = fold([run.id, run.question, record.words, question, ...followUps, ...tags].join(' '));
+}
+
+/** The records that have the tags and the words. */
+async function findAmong(client: Client, records: RunRecord[], { words = '', subAgents, tags }: ListOptions) {
+  const tagged = records.filter(
+    ({ run, isSubAgent }) => (subAgents || !isSubAgent) && (!tags || hasTags(run.tags, tags)),
+  );
   const wanted = fold(words).split(/\s+/).filter(Boolean);
-  return ({ run, isSubAgent, taskQueue }: RunRecord) => {
-    if (queue !== undefined && !belongsTo(queue, taskQueue)) return false;
-    if ((isSubAgent && !subAgents) || (status && !status.includes(run.status)) || !hasTags(run.tags, tags))
-      return false;
-    if (wanted.length === 0) return true;
-    const text = fold([run.id, run.question, ...Object.entries(run.tags ?? {}).map((tag) => tag.join('='))].join(' '));
-    return wanted.every((word) => text.includes(word));
+  if (wanted.length === 0) return tagged;
+  const limit = pLimit(READ_AT_ONCE);
+  const unread = tagged.filter(({ searched }) => searched === undefined);
+  await Promise.all(
+    unread.map((record) =>
+      record.words === undefined ? limit(readSearched, client, record) : readSearched(client, record),
+    ),
+  );
+  return tagged.filter(({ searched }) => wanted.every((word) => searched?.includes(word)));
+}
+
+async function readRow(client: Client, run: RunSummary): Promise<RunSummary> {
+  const found = await readStatus(client, run.id).catch(unlessNotFound);
+  if (!found) return run;
+  const { status, reason, detail, steps, tokens, usd, estimatedUsd, lastAction, survey } = found;
+  return {
+    ...run,
+    ...{ status, reason, detail: isOpen(status) ? detail : null, steps, tokens, usd, lastAction },
+    ...(estimatedUsd > 0 && { estimatedUsd }),
+    ...(survey && { survey: survey.progress }),
   };
 }
 
-/** The memo can be some steps behind, and a worker that has died will not catch it up. */
-async function withLatestSteps(client: Client, run: RunSummary): Promise<RunSummary> {
-  const { steps, tokens, usd, lastAction } = (await readStatus(client, run.id).catch(unlessNotFound)) ?? run;
-  return { ...run, steps, tokens, usd, lastAction };
+/** A function that gives records the figures and the state that `status` has. */
+function corrector(client: Client, kept: KeptRuns | undefined) {
+  const limit = pLimit(READ_AT_ONCE);
+  let openRead = 0;
+  async function correct(record: RunRecord): Promise<RunRecord> {
+    if (!record.mayBeBehind || (isOpen(record.run.status) && ++openRead > MAX_OPEN_READ)) return record;
+    const read = () => limit(readRow, client, record.run);
+    return { ...record, run: await (kept?.readRow(record, read) ?? read()), mayBeBehind: false };
+  }
+  return (records: RunRecord[]) => Promise.all(records.map(correct));
 }
 
-/** A worker serves a whole task queue, so one run of each is asked about. */
-async function withServed(client: Client, records: RunRecord[]): Promise<RunSummary[]> {
+/** By task queue. A worker serves a whole queue, so one run of each is asked about. */
+async function findServed(client: Client, records: RunRecord[]): Promise<Map<string, boolean>> {
   const open = records.filter(({ run }) => isOpen(run.status));
   const oldest = new Map(open.map(({ taskQueue, run }) => [taskQueue, run.id]));
   const probes = [...oldest].map(async ([queue, id]) => [queue, await isQueueServed(client, queue, id)] as const);
-  const served = new Map(await Promise.all(probes));
-  const limit = pLimit(READ_AT_ONCE);
-  const rows = records.map(({ run, taskQueue }) => {
-    if (!isOpen(run.status)) return run;
-    const row = { ...run, served: served.get(taskQueue) };
-    const wasCutOff = !row.served && run.status === 'running' && run.lastAction !== null;
-    return wasCutOff ? limit(withLatestSteps, client, row) : row;
-  });
-  return Promise.all(rows);
+  return new Map(await Promise.all(probes));
 }
 
 /** Runs, newest first. Reading stops once no further record could be on the page. */
-export async function listPage(client: Client, given: ListOptions = {}, queue?: string): Promise<RunPage> {
+export async function listPage(
+  client: Client,
+  given: ListOptions = {},
+  queue?: string,
+  kept?: KeptRuns,
+): Promise<RunPage> {
   const options = parseWith(listOptionsSchema, given, 'the options');
-  const { status, waitingFirst = false, limit = Number.POSITIVE_INFINITY, cursor } = options;
+  const { status, words, tags, waitingFirst = false, limit = Number.POSITIVE_INFINITY, cursor } = options;
   const after = cursor === undefined ? undefined : fromCursor(cursor);
-  const matches = filterFor(options, queue);
+  const correct = corrector(client, kept);
   const positionOf = ({ run, startedAt }: RunRecord): Position => [
     waitingFirst && (run.status === 'waiting' || run.status === 'paused'),
     startedAt,
     run.id,
   ];
-  const isWanted = (record: RunRecord) => matches(record) && (!after || compare(positionOf(record), after) > 0);
+  const isWanted = (record: RunRecord) =>
+    (!status || status.includes(record.run.status)) && (!after || compare(positionOf(record), after) > 0);
+  // Some records are sub-agents' or earlier rounds.
+  const read = (query: string) => readRecords(client, query, 2 * (limit + 1));
+  const readClosed = () => (kept && (status || words || tags) ? kept.readClosed() : read(CLOSED));
 
   const seen = new Set<string>();
   let found: RunRecord[] = [];
-  for (const kind of status?.every(isOpen) ? (['open'] as const) : (['open', 'closed'] as const)) {
-    for await (const { records, restStartedBy } of readRecords(client, kind, seen, limit + 1)) {
+  for (const open of status?.every(isOpen) ? [true] : [true, false]) {
+    for await (const page of open ? read(OPEN) : readClosed()) {
+      const latest = page.filter(({ run, isUnreadable }) => !seen.has(run.id) && seen.add(run.id) && !isUnreadable);
+      const inScope = latest.filter(({ taskQueue }) => queue === undefined || belongsTo(queue, taskQueue));
+      const matches = await findAmong(client, inScope, options);
+      // An order that no worker has taken can change a status.
+      const records = open && status?.some(isOpen) ? await correct(matches) : matches;
       found = [...found, ...records.filter(isWanted)]
         .sort((one, other) => compare(positionOf(one), positionOf(other)))
         .slice(0, limit + 1);
-      const beyond = found[limit];
-      const bestOfRest: Position = [waitingFirst && kind === 'open', restStartedBy, ''];
-      if (beyond && compare(positionOf(beyond), bestOfRest) < 0) break;
+      const [beyond, last] = [found[limit], page.at(-1)];
+      // No run of a later page began after the last of this one was listed.
+      if (beyond && last && compare(positionOf(beyond), [waitingFirst && open, last.listedAt, '']) < 0) break;
     }
   }
-  const last = found.length > limit ? found[limit - 1] : undefined;
-  return { runs: await withServed(client, found.slice(0, limit)), next: last ? toCursor(positionOf(last)) : null };
+  const shown = found.slice(0, limit);
+  const [rows, served] = await Promise.all([correct(shown), findServed(client, shown)]);
+  const last = found.length > limit ? shown.at(-1) : undefined;
+  return {
+    runs: rows.map(({ run, taskQueue }) => (isOpen(run.status) ? { ...run, served: served.get(taskQueue) } : run)),
+    next: last ? toCursor(positionOf(last)) : null,
+  };
 }

@@ -42,6 +42,7 @@ function isGone(path: string): boolean {
 /** With the other lists and the state, this still fits one payload. */
 const INHERITED_BYTES = 200_000;
 const QUESTION_CHARS = 1500;
+const LINKS_AT_ONCE = 3;
 
 /** The result of a Temporal run that an entry closes. One that was reset or closed from outside is read again for it. */
 export async function resultAt(client: Client, link: Link, entry: Entry): Promise<RunResult | undefined> {
@@ -95,6 +96,23 @@ export async function inheritanceAfter(client: Client, id: string, step: number)
   return { ...kept, leftOut: leftOut + count({ sources, unread, subAgents }) - count(kept) };
 }
 
+/** Each link's journal in turn. The next few are fetched meanwhile, so that Temporal and this process both work. */
+async function* readAhead(client: Client, links: Link[]) {
+  async function read(link: Link) {
+    const entries: Entry[] = [];
+    for await (const entry of journalOf(client, link)) entries.push(entry);
+    return { link, entries };
+  }
+  const begun: ReturnType<typeof read>[] = [];
+  for (const link of links) {
+    const reading = read(link);
+    // It is abandoned if the round that is wanted ends before it.
+    reading.catch(() => {});
+    if (begun.push(reading) === LINKS_AT_ONCE) yield* begun.splice(0, 1);
+  }
+  yield* begun;
+}
+
 /** The report of one round: by default the latest. Its timeline starts at the run's first step. */
 export async function readReport(client: Client, id: string, wanted?: number, { probe = true } = {}): Promise<Report> {
   const links = await readChain(client, id);
@@ -141,8 +159,8 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
     };
   }
 
-  for (const link of links) {
-    for await (const entry of journalOf(client, link)) {
+  for await (const { link, entries } of readAhead(client, links)) {
+    for (const entry of entries) {
       if (entry.type === 'started') startedAt ||= new Date(entry.at).toISOString();
       if (entry.type === 'state') ({ round, startedAt } = entry.state);
       account.take(entry);

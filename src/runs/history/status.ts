@@ -24,6 +24,8 @@ class Orders {
   /** The model calls that were lost since the last reply. */
   lost: string[] = [];
   private readonly decided = new Map<string, PendingOrder>();
+  /** The run's own calls of this step. The model hears of a denial with the step's other results. */
+  private denied: string[] = [];
   /** Steering by its key, for a run that has no state yet. */
   private readonly early = new Map<unknown, string>();
   /** What a round or a fork began with, until the model has it. */
@@ -32,7 +34,7 @@ class Orders {
   take(entry: Entry): void {
     if (entry.type === 'started') this.startedAt = new Date(entry.at).toISOString();
     if (entry.type === 'state') this.takeState(entry.state);
-    if (entry.type === 'checkpoint') this.unread = [];
+    if (entry.type === 'checkpoint') [this.unread, this.denied] = [[], []];
     if (entry.type === 'model' && !entry.request.probe) {
       const { outcome } = entry;
       if (outcome.kind === 'reply') this.lost = [];
@@ -55,7 +57,9 @@ class Orders {
     return [
       ...(this.stopping
         ? [{ order: this.stopping }]
-        : (this.progress?.approvals ?? []).flatMap((call) => this.decided.get(call) ?? [])),
+        : [...new Set([...this.denied, ...(this.progress?.approvals ?? [])])].flatMap(
+            (call) => this.decided.get(call) ?? [],
+          )),
       ...steering.map((text) => ({ order: 'steer' as const, text })),
     ];
   }
@@ -77,7 +81,9 @@ class Orders {
     if (progress && (stops || (name === SIGNALS.resume && !progress.approvals?.length))) progress.status = 'running';
     if (name !== SIGNALS.approve && name !== SIGNALS.deny) return;
     const { call = '', reason } = decisionIn(payload, this.waiting);
-    if (this.waiting.includes(call)) this.decided.set(call, { order: name, call, text: reason || undefined });
+    if (!this.waiting.includes(call)) return;
+    this.decided.set(call, { order: name, call, text: reason || undefined });
+    if (name === SIGNALS.deny && !call.includes('/')) this.denied.push(call);
   }
 }
 

@@ -6,17 +6,18 @@ import { durationSeconds } from '../../schema/fields.js';
 import type { ClosedStatus } from '../../schema/names.js';
 import type { BudgetOptions, ExtendOptions } from '../../schema/options.js';
 import type { Budget } from '../../schema/result.js';
-import { planCall, reserveForReview } from '../../workflows/rules/budget/ceilings.js';
+import { amountToAdd, planCall, reserveForReview } from '../../workflows/rules/budget/ceilings.js';
 import { totalsOf } from '../../workflows/rules/budget/ledger.js';
 import { likelyInput } from '../../workflows/rules/conversation/context.js';
 import { type Conversation, takeDelta, tell } from '../../workflows/rules/conversation/conversation.js';
 import { type Block, inputObject } from '../../workflows/rules/conversation/messages.js';
 import { describeBudget, STOP_LIFTED } from '../../workflows/rules/conversation/prompts.js';
 import { fingerprint } from '../../workflows/rules/fingerprint.js';
+import { formatUsd } from '../../workflows/rules/format.js';
 import { reopenPrivacy } from '../../workflows/rules/run/privacy.js';
 import { budgetUse } from '../../workflows/rules/run/progress.js';
 import { childSpan, newControls, noTrouble, type RunState, steer } from '../../workflows/rules/run/state.js';
-import { jsonBytes, lastWithin } from '../../workflows/rules/text.js';
+import { jsonBytes, lastWithin, plural } from '../../workflows/rules/text.js';
 import { checkPriced } from './first-state.js';
 import { checkEffort, checkRoom, chooseHelper, chooseModel, dropHostedSearch, withWindow } from './model-choice.js';
 import { describeDate } from './system-prompt.js';
@@ -99,10 +100,12 @@ function reopen(state: RunState, options: ExtendOptions, advice: string, expects
   if (state.setup.review?.reserve) reserveForReview(state);
   const plan = planCall(state);
   if (typeof plan !== 'string') return state;
+  const add = (plan === 'usd' || plan === 'tokens') && amountToAdd(state, plan);
+  const more = add ? ` It needs ${plan === 'usd' ? formatUsd(add) : plural(add, 'token')} more than that.` : '';
   const use = budgetUse(totalsOf(state.ledger), state.budget).join(', ');
   throw new DoggedError(
     'usage',
-    `The budget has no room for another step (${use}). ${advice} ${BUDGET_OPTIONS[plan]}.`,
+    `The budget has no room for another step (${use}). ${advice} ${BUDGET_OPTIONS[plan]}.${more}`,
   );
 }
 

@@ -42,10 +42,10 @@ function currentWait(run: Run): Waiting | undefined {
 function currentProgress(run: Run): Progress {
   const { verdict } = run;
   const state = withTally(run.state, run.tally);
-  const { steps, tokens, usd } = totalsOf(state.ledger);
+  const { steps, tokens, usd, estimatedUsd } = totalsOf(state.ledger);
   const survey = state.survey && progressOf(state.survey, !verdict);
   const base = { steps, tokens, usd, action: survey ? describeSurvey(survey) : run.action, survey };
-  if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base };
+  if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base, estimatedUsd };
   const wait = currentWait(run);
   const waiting = wait && { ...wait, ...heldCalls(run) };
   const { paused, stop } = run.state.controls;

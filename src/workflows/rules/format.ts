@@ -10,6 +10,16 @@ export function formatUsd(usd: number): string {
   return (usd < 0.1 ? SMALL_SUMS : CENTS).format(usd);
 }
 
+/** A cost in its two parts, if some of it is an estimate. */
+export function splitUsd({ usd, estimatedUsd = 0 }: { usd: number; estimatedUsd?: number }): string | undefined {
+  const known = Math.max(0, Math.round((usd - estimatedUsd) * 1e9) / 1e9);
+  return estimatedUsd > 0 ? `${formatUsd(known)} known, ${formatUsd(estimatedUsd)} estimated` : undefined;
+}
+
+/** For a row of a list: `$0.50`, or `$0.50 ($0.16 estimated)`. */
+export const formatCost = ({ usd, estimatedUsd }: { usd: number; estimatedUsd?: number }) =>
+  `${formatUsd(usd)}${estimatedUsd ? ` (${formatUsd(estimatedUsd)} estimated)` : ''}`;
+
 /** `950`, `61.2k`, `1.25M`. */
 export function formatTokens(tokens: number): string {
   return COMPACT.format(tokens).replace('K', 'k');

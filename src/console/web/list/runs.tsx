@@ -1,7 +1,7 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Parsed, Sent } from '../../../schema/api.js';
 import { isOpen } from '../../../schema/names.js';
-import { formatUsd } from '../../../workflows/rules/format.js';
+import { formatCost } from '../../../workflows/rules/format.js';
 import { plural, printable } from '../../../workflows/rules/text.js';
 import { withQuery } from '../shared/api.js';
 import { useSettled } from '../shared/hooks.js';
@@ -162,7 +162,7 @@ function Row({ run, isCurrent, onTag }: { run: ListedRun; isCurrent: boolean; on
       <p class="facts">
         <Badge run={run} />
         <span>{plural(run.steps, 'step')}</span>
-        <span>{formatUsd(run.usd)}</span>
+        <span>{formatCost(run)}</span>
         <When iso={run.startedAt} />
       </p>
       {tags.length > 0 && (

@@ -1,10 +1,10 @@
-import { useEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef } from 'preact/hooks';
 import type { ReportFormat } from '../../../schema/names.js';
 import type { RunResult } from '../../../schema/result.js';
 import { runUrl } from '../shared/api.js';
 import { Failure } from '../shared/parts.js';
 import { useResource } from '../shared/resource.js';
-import { addressWith, isPlainClick, navigate, useNumberInAddress } from '../shared/router.js';
+import { addressWith, isPlainClick, navigate, runPage, useNumberInAddress } from '../shared/router.js';
 import { Passage } from './passage.js';
 
 const FORMATS: Record<ReportFormat, string> = {
@@ -30,6 +30,14 @@ export function ReportView({ id, round, rounds }: Props) {
   const [footnote, setFootnote] = useNumberInAddress('note');
   const opener = useRef<Element>(null);
   const body = useRef<HTMLDivElement>(null);
+
+  // Where a report on its own gives a command, the console has a page.
+  useLayoutEffect(() => {
+    for (const line of body.current?.querySelectorAll<HTMLElement>('[data-run]') ?? []) {
+      const link = { href: runPage(line.dataset.run ?? ''), textContent: 'Read its own report' };
+      line.replaceChildren(Object.assign(document.createElement('a'), link));
+    }
+  }, [markup]);
 
   useEffect(() => {
     const followLink = (event: MouseEvent) => {

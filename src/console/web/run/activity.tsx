@@ -74,7 +74,7 @@ export function Activity({ run, server, onChange, onFork }: Props) {
               key={entry.key}
               id={id}
               entry={entry}
-              current={open && entry === latest ? { approvals: run.approvals, subAgents } : undefined}
+              current={open && entry === latest ? { run, subAgents } : undefined}
               onFork={onFork}
             />
           ))}
@@ -143,7 +143,7 @@ function Now({ run, latest, live }: { run: RunStatus; latest: Entry | undefined;
     <div class={working ? 'now working' : 'now'}>
       <b title={doing}>{doing}</b>
       <div>
-        <p dir="auto">{working && printable(withoutTags(live).slice(-LIVE_CHARS))}</p>
+        <p dir="auto">{working && printable(live ? withoutTags(live).slice(-LIVE_CHARS) : (run.retrying ?? ''))}</p>
       </div>
     </div>
   );

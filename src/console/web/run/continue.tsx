@@ -145,6 +145,7 @@ export function ExtendDialog({
     <Dialog title={TITLES[kind]} onClose={onClose}>
       <form onSubmit={extend}>
         <p class="small">The run goes on with all that it has read, and writes a new report.</p>
+        {run.status === 'exhausted' && <p class="small">{run.detail}</p>}
         <TextField label={labels.text} rows={3} autofocus required={asks} {...form.bind('text')} />
         <AmountFields run={run} models={models} adds labels={labels} form={form} />
         <Failure message={error} />

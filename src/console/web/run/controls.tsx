@@ -143,7 +143,13 @@ export function Trouble({ run, server, onChange }: Props & { server: ServerInfo 
       <p>
         <Message text={detail ?? ''} />
       </p>
-      {reason !== 'lost_calls' && <p>Once that is fixed, it goes on by itself. Nothing is lost meanwhile.</p>}
+      {reason === 'credentials' && server?.worker === 'hosted' && taskQueue === server.taskQueue && (
+        <p>
+          The worker is part of <code>dogged serve</code>: stop that with Ctrl-C, and start it again with the right key.
+        </p>
+      )}
+      {reason !== 'lost_calls' && reason !== 'credentials' && <p>Once that is fixed, it goes on by itself.</p>}
+      <p>Nothing is lost meanwhile.</p>
       <Failure message={error} />
       <button type="button" aria-disabled={busy} onClick={perform(() => order(id, 'resume').then(onChange))}>
         Try again now

@@ -1,10 +1,11 @@
 import { Component } from 'preact';
 import { useState } from 'preact/hooks';
-import { stepName, withoutTags } from '../../../report/steps.js';
+import { describeError, stepName, withoutTags } from '../../../report/steps.js';
+import { isOpen } from '../../../schema/names.js';
 import type { Step, StepCall } from '../../../schema/report.js';
-import type { PendingApproval } from '../../../schema/result.js';
+import type { RunStatus } from '../../../schema/result.js';
 import { describeCall } from '../../../workflows/rules/conversation/messages.js';
-import { formatDuration, formatUsd } from '../../../workflows/rules/format.js';
+import { formatCost, formatDuration, formatUsd } from '../../../workflows/rules/format.js';
 import { DELEGATE, subAgentId } from '../../../workflows/rules/run/protocol.js';
 import { head, plural, printable } from '../../../workflows/rules/text.js';
 import type { ListedRun } from '../list/runs.js';
@@ -28,7 +29,7 @@ export const isDelegation = ({ tool }: StepCall) => tool === DELEGATE;
 
 /** What is known of the step in hand, beyond its events. */
 interface Current {
-  approvals: PendingApproval[];
+  run: RunStatus;
   subAgents: ListedRun[];
 }
 
@@ -95,16 +96,27 @@ export class StepView extends Component<Props> {
   }
 }
 
-function callState({ id, result }: StepCall, current: Current | undefined): [kind: string, label: string] {
-  if (result) return result.isError ? ['failed', 'failed'] : ['finished', ''];
-  if (current?.approvals.some((call) => call.id === id)) return ['held', 'needs approval'];
-  return current ? ['pending', 'working'] : ['held', 'no result'];
+function callState(
+  { id, result }: StepCall,
+  current: Current | undefined,
+  child?: ListedRun,
+): [kind: string, label: string] {
+  if (result && !result.isError) return ['finished', ''];
+  if (result) return [describeError(result) === 'failed' ? 'failed' : 'held', describeError(result)];
+  if (!current) return ['held', 'no result'];
+  // The run takes in a denial, and a sub-agent's report, only once the step's other calls have ended.
+  if (child && !isOpen(child.status)) return ['finished', 'ended'];
+  const { run } = current;
+  if (run.approvals.some((call) => call.id === id)) return ['held', 'needs approval'];
+  if (run.orders.some(({ order, call }) => order === 'deny' && call === id)) return ['held', 'denied'];
+  if (run.served === false) return ['held', 'waits for a worker'];
+  return run.status === 'paused' ? ['held', 'no result yet'] : ['pending', 'working'];
 }
 
 function CallView({ id, call, current }: { id: string; call: StepCall; current: Current | undefined }) {
-  const [kind, label] = callState(call, current);
   const childId = subAgentId(id, call.id);
   const child = current?.subAgents.find((run) => run.id === childId);
+  const [kind, label] = callState(call, current, child);
   const hasPage = isDelegation(call) && (child || call.usd || call.result?.isError === false);
   const summary = (
     <>
@@ -128,7 +140,7 @@ function CallView({ id, call, current }: { id: string; call: StepCall; current: 
             <>
               <Badge run={child} />
               <span>{plural(child.steps, 'step')}</span>
-              <span>{formatUsd(child.usd)}</span>
+              <span>{formatCost(child)}</span>
               <span class="action">{printable(child.lastAction ?? '')}</span>
             </>
           )}

@@ -1,24 +1,28 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
-import { toApiError } from './api.js';
+import { type ApiError, toApiError } from './api.js';
+import { RECONNECTED } from './resource.js';
 import { type Labels, withLabels } from './wording.js';
 
 /** Runs what a button does. A press while one is under way, or the second click of a double click, does nothing. */
 export function useAction(labels?: Labels) {
-  const [state, setState] = useState<{ busy: boolean; error?: string }>({ busy: false });
+  const [state, setState] = useState<{ busy: boolean; error?: ApiError }>({ busy: false });
   const underWay = useRef(false);
+  // A failure of the connection is no longer true once that is back.
+  useEffect(() => {
+    const forget = () => setState((now) => (now.error?.isTransient ? { busy: false } : now));
+    addEventListener(RECONNECTED, forget);
+    return () => removeEventListener(RECONNECTED, forget);
+  }, []);
   const perform = (action: () => Promise<unknown>) => async (event?: Event) => {
     event?.preventDefault();
     if (underWay.current || (event instanceof MouseEvent && event.detail > 1)) return;
     underWay.current = true;
     setState({ busy: true });
-    const error = await action().then(
-      () => undefined,
-      (thrown) => withLabels(toApiError(thrown).message, labels),
-    );
+    const error = await action().then(() => undefined, toApiError);
     underWay.current = false;
     setState({ busy: false, error });
   };
-  return { ...state, perform };
+  return { busy: state.busy, error: state.error && withLabels(state.error.message, labels), perform };
 }
 
 /** The value, once it has stayed the same for a while. */

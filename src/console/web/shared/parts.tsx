@@ -1,5 +1,6 @@
 import type { ComponentChildren } from 'preact';
 import { useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { stoppingName } from '../../../report/orders.js';
 import type { Status } from '../../../schema/names.js';
 import type { RunSummary } from '../../../schema/result.js';
 import { printable } from '../../../workflows/rules/text.js';
@@ -39,9 +40,9 @@ export const needsPerson = ({ status, served }: Standing) =>
   status === 'waiting' || status === 'paused' || served === false;
 
 export function statusLabel({ status, reason, served }: Standing): string {
-  if (status === 'running' && reason === 'cancel') return 'Being cancelled';
+  const stopping = stoppingName({ status, reason });
+  if (stopping) return stopping;
   if (status === 'running' && served === false) return 'No worker';
-  if (status === 'running' && reason === 'wrap-up') return 'Wrapping up';
   return status === 'waiting' && reason === 'approval' ? 'Needs approval' : LABELS[status];
 }
 

@@ -4,6 +4,8 @@ import { type ApiError, request, toApiError } from './api.js';
 const RETRY_MS = 2000;
 const HIDDEN_MS = 20_000;
 const TIMEOUT_MS = 60_000;
+/** The window's event for a reply that follows a transient failure. */
+export const RECONNECTED = 'reconnected';
 
 interface Options<Data> {
   /** How long to wait before fetching it again. By default it is fetched once. */
@@ -30,16 +32,20 @@ export function useResource<Data>(url: string | undefined, options: Options<Data
   useEffect(() => {
     if (!url) return;
     const leaving = new AbortController();
+    let wasCutOff = false;
     const load = async (): Promise<number | undefined> => {
       const { every, read = (response) => response.json() } = latest.current;
       try {
         const signal = AbortSignal.any([leaving.signal, AbortSignal.timeout(TIMEOUT_MS)]);
         const data = await read(await request(url, { signal }));
         if (!leaving.signal.aborted) setState({ data });
+        if (wasCutOff) dispatchEvent(new Event(RECONNECTED));
+        wasCutOff = false;
         return every?.(data);
       } catch (thrown) {
         const error = toApiError(thrown);
         if (!leaving.signal.aborted) setState(({ data }) => ({ data, error }));
+        wasCutOff = error.isTransient && !leaving.signal.aborted;
         return error.isTransient ? RETRY_MS : undefined;
       }
     };

@@ -205,6 +205,24 @@ export function resultRoom(state: RunState): number {
   return largestThat(0, windowRoom(state), (bytes) => !overdrawn(spareFunds(state, bytes)));
 }
 
+/** What a dollar or token budget with no room for a step must gain to have some. Nothing if it has room. */
+export function amountToAdd(state: RunState, name: keyof Funds): number | undefined {
+  const cap = state.budget[name];
+  // Going on adds an instruction, and a larger budget keeps more for the review.
+  const size: CallSize = { kind: 'step', input: inputBound(state) + INSTRUCTION_TOKENS };
+  function shortfall(added: number): number {
+    const { review } = state.setup;
+    const budget = { ...state.budget, [name]: (cap ?? 0) + added };
+    const raised = { ...state, budget, setup: { ...state.setup, review: review && { ...review } } };
+    if (review?.reserve) reserveForReview(raised);
+    return costOf(raised, size, MIN_OUTPUT_TOKENS).need[name] - fundsLeft(raised)[name];
+  }
+  const unit = name === 'usd' ? 0.01 : 1000;
+  let units = 0;
+  while (cap !== null && shortfall(units * unit) > 0) units += Math.ceil(shortfall(units * unit) / unit);
+  return units > 0 ? Number((units * unit).toFixed(2)) : undefined;
+}
+
 /** Says what a budget that cannot pay for a first step and a wrap-up must be raised to. */
 export function tooSmall(state: RunState): string | undefined {
   const { need } = costOf(state, { kind: 'step', input: inputBound(state) }, MIN_OUTPUT_TOKENS);

@@ -1,10 +1,12 @@
 import type { RunResult } from '../../../schema/result.js';
-import { type BudgetName, planCall } from '../budget/ceilings.js';
+import { amountToAdd, type BudgetName, planCall } from '../budget/ceilings.js';
 import { totalsOf } from '../budget/ledger.js';
 import { coverageSoFar } from '../calls/coverage.js';
 import { isStuck } from '../calls/loop-detector.js';
 import { digestOfWork } from '../conversation/digest.js';
+import { formatUsd } from '../format.js';
 import { surveyResult } from '../survey/tally.js';
+import { plural } from '../text.js';
 import { withheldFrom } from './privacy.js';
 import type { AnswerCheck, CheckedAnswer } from './protocol.js';
 import { isReviewGap } from './review.js';
@@ -33,6 +35,16 @@ export function exhausted(budget: BudgetName): Verdict {
     reason: budget,
     detail: `The ${BUDGET_NOUNS[budget]} budget has no room for another step.`,
   };
+}
+
+/** Why a budget that is not all spent has run out, and what to add. */
+function explainShortfall(state: RunState, name: string | null): string {
+  const add = (name === 'usd' || name === 'tokens') && amountToAdd(state, name);
+  if (!add) return '';
+  const format = name === 'usd' ? formatUsd : (tokens: number) => plural(tokens, 'token');
+  const left = Math.max(0, (state.budget[name] ?? 0) - totalsOf(state.ledger)[name]);
+  const rule = `A step begins only if the most that it and a report could take, about ${format(left + add)}, can be set aside`;
+  return ` ${rule}, and ${format(left)} is left. Add at least ${format(add)} to go on.`;
 }
 
 export const stopOrder = ({ controls: { stop } }: RunState) => stop && { cancel: CANCELLED, 'wrap-up': STOPPED }[stop];
@@ -89,11 +101,14 @@ export function closedResult(id: string, state: RunState, ending: Ending): RunRe
     ...shown
   } = ending;
   const open = openResult(id, state);
+  // A sub-agent's ending is read by a model, which can add nothing.
+  const isExplained = ending.status === 'exhausted' && !state.parent && !state.survey;
   const first = state.setup.review?.reserve ? notices.filter(isReviewGap) : [];
   return {
     ...open,
     ...(state.survey && surveyResult(state.survey, false)),
     ...shown,
+    ...(isExplained && { detail: `${ending.detail}${explainShortfall(state, ending.reason)}` }),
     notices: [...first, ...open.notices, ...notices.filter((each) => !first.includes(each))],
   };
 }

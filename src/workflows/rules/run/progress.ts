@@ -13,6 +13,8 @@ export const RUNNING_ATTRIBUTES = [{ key: STATUS_ATTRIBUTE, value: 'running' }];
 
 /** Leaves room for a payload codec's own bytes. */
 const SUMMARY_BYTES = 200;
+/** Each change to the memo writes all of it again. */
+const MEMO_WORD_BYTES = 4000;
 
 /** What has been used of each budget, as in `3 of 50 steps`. */
 export function budgetUse(used: Pick<Totals, 'steps' | 'tokens' | 'usd' | 'seconds'>, budget: Budget): string[] {
@@ -30,10 +32,18 @@ export function describeCalls([first, ...more]: Pick<Call, 'tool' | 'args'>[]): 
   return first && describeCall(first.tool, first.args, 70) + (more.length > 0 ? ` and ${more.length} more` : '');
 }
 
-type Identity = Pick<RunState, 'question' | 'startedAt' | 'parent'> & { setup: Pick<Setup, 'tags'>; survey?: object };
+type Identity = Pick<RunState, 'question' | 'startedAt' | 'parent'> & {
+  setup: Pick<Setup, 'tags'>;
+  survey?: object;
+  followUps?: string[];
+};
 
-export function identifyingMemo({ question, startedAt, parent, setup }: Identity): Memo['about'] {
-  return { question: oneLine(question, 120), startedAt, subAgent: parent && true, tags: setup.tags };
+export function identifyingMemo({ question, followUps = [], startedAt, parent, setup }: Identity): Memo['about'] {
+  const start = oneLine(question, 120);
+  const rest = [...(start.endsWith('…') ? [question] : []), ...followUps];
+  const all = [...new Set(rest.flatMap((text) => text.split(/\s+/)))].join(' ');
+  const words = jsonBytes(all) > MEMO_WORD_BYTES ? null : all || undefined;
+  return { question: start, words, startedAt, subAgent: parent && true, tags: setup.tags };
 }
 
 /** The UI's Markdown shows the backslash of an escaped `@`, and makes a dash of `--`. */

@@ -264,7 +264,8 @@ export const SIGNALS = {
 
 /** The memo, which lets `list` show every run with no worker and no search attributes. */
 export interface Memo {
-  about?: { question: string; startedAt?: string; subAgent?: true; tags?: Tags };
+  /** `words` is for search: those of a question that is cut, and of follow-ups. Null if they are too many. */
+  about?: { question: string; words?: string | null; startedAt?: string; subAgent?: true; tags?: Tags };
   progress?: Progress;
 }
 
@@ -278,6 +279,8 @@ export interface Waiting {
 export interface Progress extends Pick<Totals, 'steps' | 'tokens' | 'usd'>, Partial<Waiting> {
   status: Status;
   action?: string;
+  /** Only once it has ended. */
+  estimatedUsd?: number;
   survey?: SurveyProgress;
   /** By call id: the run's own waiting calls that could send private text out. */
   held?: Record<string, Pick<PendingApproval, 'why' | 'always'>>;
