@@ -18,6 +18,7 @@ const MAX_PASSAGES = 100;
 const MAX_OTHER_WORDINGS = 10;
 const MAX_NAMED_LANGUAGES = 8;
 const REMEMBERED_RUNS = 10_000;
+const FETCHING = 'Fetching the model for search by meaning (23 MB), once. Until then, search goes by words.';
 
 /** Searches once more if a file turns out to have changed. One that keeps changing, such as a live log, is named. */
 async function findPassages(root: Root, index: SearchIndex, search: Search, context: BuiltInContext) {
@@ -63,7 +64,8 @@ function meaningNotes() {
   return ({ vectors, usedMeaning }: Pick<Found, 'vectors' | 'usedMeaning'>, runId: string): string | false => {
     if (!vectors) return false;
     const { done, total, problem, fetched } = vectors;
-    if (problem && isNews(problem)) notice(`Search by meaning is held up, so it goes on by words. ${problem}`, 'warn');
+    if (problem && isNews(problem)) notice(`Search goes on by words where it cannot by meaning. ${problem}`, 'warn');
+    if (fetched !== undefined && isNews(FETCHING)) notice(FETCHING, 'info');
     if (!usedMeaning && (problem || fetched !== undefined)) {
       const cause = problem ? 'is not available' : 'is still being fetched';
       return isNews(runId) && `Searched by words only, as the embedding model ${cause}. Try synonyms in \`also\`.`;

@@ -60,6 +60,7 @@ describe('the local model', () => {
       text: expect.stringMatching(/^recipe/),
       note: expect.stringMatching(/being fetched/),
     });
+    expect(notices).toEqual([expect.stringMatching(/^Fetching/)]);
     expect(await build(({ of }) => of === 'model' && held.open())).toEqual({ done: 5, total: 5 });
     await index.close();
 
@@ -90,7 +91,7 @@ describe('the local model', () => {
       /not the expected/,
     ],
     ['downloads turned off', async () => ({ DOGGED_NO_DOWNLOAD: '1' }), /DOGGED_NO_DOWNLOAD is set/],
-    ['an empty DOGGED_MODELS', async () => ({ DOGGED_MODELS: folderWith({}) }), /tokenizer\.json cannot be read/],
+    ['an empty DOGGED_MODELS', async () => ({ DOGGED_MODELS: folderWith({}) }), /tokenizer\.json is missing/],
   ])('with %s, search goes on by words and says so once', async (_kind, env, cause) => {
     withEmptyCache(await env());
     const { search, build } = open(folderWith({ a: 'apple' }), LOCAL);

@@ -9,10 +9,8 @@ import { fileOf, PASSAGES_A_FILE, PIECES_A_PASSAGE, passageOf, type Store } from
 import { LocalModel } from './local-model.js';
 import { Refused, serverEmbedder } from './server.js';
 import type { Embedder, Embeddings } from './settings.js';
-import { isSameModel, roughSimilarity, Vectors } from './vectors.js';
+import { isSameModel, SignTable, Vectors } from './vectors.js';
 
-/** It covers the start of the local model, or of a server's. */
-const QUERY_WAIT_MS = 10_000;
 const MAX_QUERY_CHARS = 1200;
 /** After a failure, the next search that comes this much later tries again. */
 const RETRY_MS = 60_000;
@@ -22,14 +20,18 @@ const CANDIDATE_FILES = 300;
 /** No model gives less to texts that are related. */
 const LEAST_COSINE = 0.1;
 const KEYS_AT_ONCE = 5000;
-const LATE = new Error(`The embedding model took over ${QUERY_WAIT_MS / 1000} s for a query.`);
 const UNSTEADY = new Error('The embeddings server gives different vectors for the same text.');
+
+const NO_ROW = -1;
 
 interface Piece {
   id: number;
   key: number;
-  signs: Uint8Array | undefined;
+  /** In the table of signs, once it has a vector. */
+  row: number;
 }
+
+const hasVector = ({ row }: Piece) => row !== NO_ROW;
 
 /** The passages that are near to one wording. */
 export interface Matches {
@@ -45,31 +47,31 @@ export interface Matches {
 /** A vector for each wording, or for none. */
 type Queries = number[][];
 
-/** The lowest of the `count` highest. */
-const threshold = (scores: Float32Array, count: number) => scores.toSorted().at(-count) ?? -Infinity;
+/** The `count` highest, and some more. It sorts only the few that beat those so far. */
+function highest(pieces: Piece[], count: number, score: (piece: Piece) => number): Piece[] {
+  let [kept, least]: [Piece[], number] = [[], -Infinity];
+  const trim = () => {
+    kept = kept.sort((a, b) => score(b) - score(a)).slice(0, count);
+    least = score(kept.at(-1) as Piece);
+  };
+  for (const piece of pieces) if (score(piece) > least && kept.push(piece) === 2 * count) trim();
+  return kept;
+}
 
-function candidates(files: Piece[][], query: number[]): Piece[] {
-  const similarity = roughSimilarity(query);
-  const scores = new Float32Array(files.reduce((sum, { length }) => sum + length, 0));
-  let at = 0;
-  const bests = Float32Array.from(files, (pieces) => {
-    let best = -Infinity;
-    for (const { signs } of pieces) {
-      scores[at] = signs ? similarity(signs) : -Infinity;
-      best = Math.max(best, scores[at++] as number);
+function candidates(files: Piece[][], byRow: Float32Array): Piece[] {
+  const pieces: Piece[] = [];
+  const bests: Piece[] = [];
+  const score = ({ row }: Piece) => byRow[row] as number;
+  for (const file of files) {
+    let best: Piece | undefined;
+    for (const piece of file) {
+      if (!hasVector(piece)) continue;
+      pieces.push(piece);
+      if (!best || score(piece) > score(best)) best = piece;
     }
-    return best;
-  });
-  const [least, leastBest] = [threshold(scores, CANDIDATE_PIECES), threshold(bests, CANDIDATE_FILES)];
-  const chosen: Piece[] = [];
-  at = 0;
-  for (const [file, pieces] of files.entries()) {
-    for (const piece of pieces) {
-      const score = scores[at++] as number;
-      if (piece.signs && (score >= least || (score === bests[file] && score >= leastBest))) chosen.push(piece);
-    }
+    if (best) bests.push(best);
   }
-  return chosen;
+  return [...highest(pieces, CANDIDATE_PIECES, score), ...highest(bests, CANDIDATE_FILES, score)];
 }
 
 export class Meaning {
@@ -79,6 +81,7 @@ export class Meaning {
   readonly #onFailure: (error: unknown) => void;
   /** The index's pieces by file, as of `#stamp`. */
   readonly #files = new Map<number, Piece[]>();
+  #signs = new SignTable();
   #stamp = '';
   #lastId = 0;
   /** The last is next. */
@@ -142,14 +145,17 @@ export class Meaning {
   /** Gives none rather than wait for a download, for the first vectors, or for a server that has just failed. */
   async embedQueries(wordings: string[]): Promise<Queries> {
     this.wake();
-    const hasVectors = [...this.#files.values()].some((pieces) => pieces.some(({ signs }) => signs));
+    await nextTurn();
+    const hasVectors = [...this.#files.values()].some((pieces) => pieces.some(hasVector));
     if (!hasVectors || this.#isFailing) return [];
     const texts = await Promise.all(wordings.map(async (text) => head(await maskSecrets(text), MAX_QUERY_CHARS)));
     const embedded = this.#embed(texts);
     embedded.catch(this.#onFailure);
-    if (this.#embedder.fetched !== undefined) return [];
-    const vectors = await Promise.race([embedded, sleep(QUERY_WAIT_MS, 'late' as const, { ref: false })]);
-    if (vectors === 'late') this.#fail(LATE);
+    await nextTurn();
+    const { fetched, queryWaitMs } = this.#embedder;
+    if (fetched !== undefined) return [];
+    const vectors = await Promise.race([embedded, sleep(queryWaitMs, 'late' as const, { ref: false })]);
+    if (vectors === 'late') this.#fail(new Error(`The embedding model took over ${queryWaitMs / 1000} s.`));
     this.wake();
     return Array.isArray(vectors) ? vectors : [];
   }
@@ -163,7 +169,7 @@ export class Meaning {
   }
 
   #match(files: Piece[][], query: number[]): Matches {
-    const near = candidates(files, query);
+    const near = candidates(files, this.#signs.scores(query));
     const cosines = this.#vectors.cosines(query, [...new Set(near.map(({ key }) => key))]);
     const { range } = this.#embedder;
     const [scores, pieces] = [new Map<number, number>(), new Map<number, number>()];
@@ -181,7 +187,7 @@ export class Meaning {
       const own = all
         .slice(Math.max(0, last - PIECES_A_PASSAGE), last + 1)
         .filter(({ id }) => passageOf(id) === passage);
-      return own.length > 0 && own.every(({ signs }) => signs);
+      return own.length > 0 && own.every(hasVector);
     };
     return { scores, pieces, covers, range: range ?? [lowest, 0] };
   }
@@ -190,7 +196,7 @@ export class Meaning {
     let [done, total] = [0, 0];
     for (const pieces of files) {
       total += pieces.length;
-      for (const { signs } of pieces) if (signs) done++;
+      for (const piece of pieces) if (hasVector(piece)) done++;
     }
     const problem = this.#failure?.problem ?? (done < total ? this.#refusal : undefined);
     return { done, total, problem, fetched: this.#embedder.fetched };
@@ -201,7 +207,7 @@ export class Meaning {
     if (stamp === this.#stamp) return;
     this.#stamp = stamp;
     const rows = this.#store.piecesAfter(this.#lastId, this.#embedder.englishOnly);
-    const added = rows.map(([id, key]): Piece => ({ id, key, signs: undefined }));
+    const added = rows.map(([id, key]): Piece => ({ id, key, row: NO_ROW }));
     for (const piece of added) {
       const file = fileOf(passageOf(piece.id));
       if (!this.#files.get(file)?.push(piece)) this.#files.set(file, [piece]);
@@ -221,9 +227,12 @@ export class Meaning {
     for (let start = 0; start < pieces.length; start += KEYS_AT_ONCE) {
       const some = pieces.slice(start, start + KEYS_AT_ONCE);
       const signs = this.#vectors.signs(some.map(({ key }) => key));
-      for (const piece of some) piece.signs = signs.get(piece.key);
+      for (const piece of some) {
+        const hex = signs.get(piece.key);
+        if (hex) piece.row = this.#signs.add(piece.key, hex);
+      }
     }
-    return pieces.filter(({ signs }) => !signs);
+    return pieces.filter((piece) => !hasVector(piece));
   }
 
   async #work(): Promise<void> {
@@ -271,6 +280,7 @@ export class Meaning {
 
   #startAgain(): void {
     this.#files.clear();
+    this.#signs = new SignTable();
     [this.#stamp, this.#lastId, this.#waiting] = ['', 0, []];
     this.#follow();
   }

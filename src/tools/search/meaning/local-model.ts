@@ -1,7 +1,7 @@
 // The small model that runs on this machine, and how its files get here.
 import { hash } from 'node:crypto';
-import { existsSync } from 'node:fs';
-import { mkdir, readFile } from 'node:fs/promises';
+import { existsSync, readFileSync } from 'node:fs';
+import { mkdir } from 'node:fs/promises';
 import { homedir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { builtFile, Child } from '../../../platform/children.js';
@@ -28,6 +28,8 @@ const HEAP_MB = 256;
 
 export class LocalModel implements Embedder {
   readonly batch = 1;
+  /** It starts in a second, but a busy machine should not change what is found. */
+  readonly queryWaitMs = 60_000;
   readonly englishOnly = true;
   readonly range = [0.2, 0.5] as const;
   fetched: number | undefined;
@@ -50,8 +52,6 @@ export class LocalModel implements Embedder {
   }
 
   async #start(): Promise<Child> {
-    const isMissing = Object.keys(FILES).some((name) => !existsSync(join(this.#folder, name)));
-    if (isMissing && !this.#given) this.fetched = 0;
     try {
       for (const [name, hashes] of Object.entries(FILES)) await this.#provide(name, hashes);
     } finally {
@@ -65,9 +65,10 @@ export class LocalModel implements Embedder {
   async #provide(name: string, hashes: string[]): Promise<void> {
     const path = join(this.#folder, name);
     const isRight = (bytes: Buffer) => hashes.includes(hash('sha256', bytes));
-    const present = await readFile(path).catch(() => undefined);
+    // At once, so that the first search can tell what stands in the way.
+    const present = existsSync(path) && readFileSync(path);
     if (present && isRight(present)) return;
-    if (this.#given) throw new Error(`${path} ${present ? 'is not the expected file' : 'cannot be read'}`);
+    if (this.#given) throw new Error(`${path} ${present ? 'is not the expected file' : 'is missing'}`);
     if (readSwitch(process.env, 'DOGGED_NO_DOWNLOAD')) throw new Error('DOGGED_NO_DOWNLOAD is set');
     const hub = readSetting(process.env, 'HF_ENDPOINT')?.replace(/\/+$/, '') ?? 'https://huggingface.co';
     const url = new URL(`${hub}/${NAME}/resolve/${REVISION}/${name}`);

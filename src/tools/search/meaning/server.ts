@@ -48,6 +48,7 @@ export function serverEmbedder({ source, model }: Embeddings): Embedder {
 
   return {
     batch: 32,
+    queryWaitMs: 10_000,
     englishOnly: false,
     async embed(texts) {
       const rows = replySchema.safeParse(await post([SAMPLE, ...texts])).data?.data ?? [];

@@ -14,6 +14,8 @@ export interface Embeddings {
 export interface Embedder {
   /** How many pieces to give it at once. A query may have to wait for them. */
   readonly batch: number;
+  /** A search then goes on by words. */
+  readonly queryWaitMs: number;
   readonly englishOnly: boolean;
   /** The cosines of texts that have nothing to do with each other and of ones that clearly do, if they are known. */
   readonly range?: readonly [unrelated: number, related: number];

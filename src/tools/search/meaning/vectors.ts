@@ -18,20 +18,40 @@ function toSigns(vector: number[]): Buffer {
   return signs;
 }
 
-/** Gives a function that is the higher, the nearer some signs are to `query`. */
-export function roughSimilarity(query: number[]): (signs: Uint8Array) => number {
-  // What each value of each byte adds.
-  const sums = new Float32Array(Math.ceil(query.length / 8) * 256);
-  for (const [at, value] of query.entries()) {
-    for (let byte = 0, sum = (at >> 3) * 256; byte < 256; byte++, sum++) {
-      if (byte & (1 << (at & 7))) sums[sum] = (sums[sum] ?? 0) + value;
-    }
+/** The signs of many vectors in one block of memory, which is several times quicker to go through. */
+export class SignTable {
+  #bytes = Buffer.alloc(0);
+  /** By key. The pieces of a changed file come back to theirs. */
+  readonly #rows = new Map<number, number>();
+
+  /** Returns its row. */
+  add(key: number, hex: string): number {
+    const row = this.#rows.get(key) ?? this.#rows.size;
+    const end = ((row + 1) * hex.length) / 2;
+    if (end > this.#bytes.length) this.#bytes = Buffer.concat([this.#bytes], 2 * end);
+    this.#bytes.write(hex, end - hex.length / 2, 'hex');
+    this.#rows.set(key, row);
+    return row;
   }
-  return (signs) => {
-    let total = 0;
-    for (let at = 0; at < signs.length; at++) total += sums[(at << 8) | (signs[at] as number)] as number;
-    return total;
-  };
+
+  /** For each row, a score that is the higher, the nearer it is to `query`. */
+  scores(query: number[]): Float32Array {
+    const [bytes, width] = [this.#bytes, Math.ceil(query.length / 8)];
+    // What each value of each byte adds.
+    const sums = new Float32Array(width * 256);
+    for (const [at, value] of query.entries()) {
+      for (let byte = 0, sum = (at >> 3) * 256; byte < 256; byte++, sum++) {
+        if (byte & (1 << (at & 7))) sums[sum] = (sums[sum] as number) + value;
+      }
+    }
+    const scores = new Float32Array(this.#rows.size);
+    for (let row = 0, from = 0; row < scores.length; row++) {
+      let total = 0;
+      for (let at = 0; at < width; at++) total += sums[(at << 8) | (bytes[from++] as number)] as number;
+      scores[row] = total;
+    }
+    return scores;
+  }
 }
 
 export function isSameModel(sample: number[], other: number[] | undefined): boolean {
@@ -62,11 +82,10 @@ export class Vectors extends Database {
     });
   }
 
-  /** Of those that have a vector. */
-  signs(keys: number[]): Map<number, Uint8Array> {
+  /** In hexadecimal, of those that have a vector. */
+  signs(keys: number[]): Map<number, string> {
     const sql = `SELECT json_group_array(json_array(key, hex(signs))) AS json FROM vectors WHERE key ${IN_LIST}`;
-    const rows = this.json<[number, string][]>(sql, JSON.stringify(keys));
-    return new Map(rows.map(([key, hex]) => [key, Buffer.from(hex, 'hex')]));
+    return new Map(this.json(sql, JSON.stringify(keys)));
   }
 
   cosines(query: number[], keys: number[]): Map<number, number | null> {
