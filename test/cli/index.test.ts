@@ -18,3 +18,17 @@ test('index builds the index with no server and no key, and names what it left o
   });
   expect(index('--root', `${root}/a`)).toMatchObject({ status: 2, stderr: expect.stringContaining('not a folder') });
 });
+
+test('index goes on without the local model, and fails when the server that was named does', () => {
+  const root = folderWith({ a: 'text' });
+  expect(index('--root', root, '--embeddings', 'local')).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/\n0 of 1 piece .*by words only.*DOGGED_MODELS/),
+  });
+  const { status, stdout } = index('--root', root, '--embeddings', 'http://127.0.0.1:1', '--json');
+  expect([status, JSON.parse(stdout).vectors.problem]).toEqual([1, expect.stringContaining('127.0.0.1:1')]);
+  expect(index('--root', root, '--embeddings', 'on')).toMatchObject({
+    status: 2,
+    stderr: expect.stringContaining('--embeddings must be local, off, or a URL'),
+  });
+});
