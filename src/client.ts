@@ -6,6 +6,7 @@ export type { FollowOptions } from './runs/history/follow.js';
 export type { RunHandle } from './runs/run-handle.js';
 export type { ScheduleOptions, SurveyScheduleOptions } from './runs/schedule-options.js';
 export type { Schedule, Schedules } from './runs/schedules.js';
+export type { Chart } from './schema/chart.js';
 export type { Citation, SourcePassage, Statement } from './schema/citation.js';
 export { DoggedError } from './schema/errors.js';
 export type { Duration } from './schema/fields.js';

@@ -77,6 +77,24 @@ describe('the originals of a report', () => {
     expect((await show({}, { page: 3 })).problem).toMatch(/no page 3/);
   });
 
+  test('mark the row of a table that was drawn column by column', async () => {
+    const columns = [
+      ['Oslo', 'Bergen'],
+      ['45', '12'],
+      ['12', '45'],
+    ].map((cells, at) => linesAt(72 + 100 * at, 100, cells));
+    const files = { 'table.pdf': assemblePdf(pdfObjects([columns.flat().join('')])) };
+    const { show } = await cite(
+      'table.pdf',
+      { page: 1, context: '| Bergen | 12 | 45 |', highlight: { from: 16, to: 18 } },
+      files,
+    );
+    const { marks } = (await show()).page;
+    expect(
+      marks.map(({ left, bottom }) => [left * 2000, bottom * 2000 - (2000 - PAGE_HEIGHT)].map(Math.round)),
+    ).toEqual([[272, 115]]);
+  });
+
   test("show a sheet's head and the rows around the quote, with no secret", async () => {
     const { show, release } = await cite('staff.xlsx', { sheet: 'Staff', row: 200 });
     const { sheet, withheld } = await show();

@@ -94,7 +94,14 @@ function Place({ citation }: { citation: Citation }) {
           <span>{detail}</span>
         ))}
       </p>
-      {isQuery && <code class="query">{printable(name)}</code>}
+      {isQuery && (
+        // Many footnotes can share one long query, so it takes one line until it is opened.
+        <details class="query">
+          <summary>
+            <code>{printable(name)}</code>
+          </summary>
+        </details>
+      )}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { type ComponentChildren, Fragment } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import { isFigure } from '../../../report/answer/widths.js';
 import { quoteKey } from '../../../report/excerpt.js';
 import type { Citation } from '../../../schema/citation.js';
 import type { Original as Reply } from '../../../schema/original.js';
@@ -24,10 +25,10 @@ export function useCentred(changes: unknown[] = []) {
   useLayoutEffect(() => {
     const element = frame.current;
     const centre = () => {
-      const target = element?.querySelector('mark') ?? element?.querySelector('.quoted');
+      const target = element?.querySelector('mark') ?? element?.querySelector('rect.quoted, .quoted td:not(:empty)');
       if (!element || !target) return element?.scrollTo(0, 0);
       const [outer, inner] = [element.getBoundingClientRect(), target.getBoundingClientRect()];
-      const above = Math.max(8, (outer.height - inner.height) / 2);
+      const above = Math.max(element.querySelector('thead')?.clientHeight ?? 8, (outer.height - inner.height) / 2);
       const isInView = inner.left >= outer.left && inner.right <= outer.right;
       element.scrollBy(isInView ? 0 : inner.left - outer.left - outer.width / 6, inner.top - outer.top - above);
     };
@@ -61,6 +62,7 @@ function File({ id, round, citation, path }: Props & { path: string }) {
     changeAddress({ leaf: number === citation.page ? undefined : `${quote}.${number}` });
   useEffect(() => () => void (location.search.includes(`leaf=${quote}.`) && changeAddress({ leaf: undefined })), []);
   const { data, error } = useResource<Reply>(runUrl(id, '/original', { path, quote, page, round }));
+  const wanted = page ?? citation.page ?? 1;
   const warning = [
     data?.changed && 'This file has changed since the run read it. This is how it is now.',
     data?.withheld,
@@ -70,9 +72,7 @@ function File({ id, round, citation, path }: Props & { path: string }) {
     <>
       <div class="original-head">
         <h3 class="eyebrow">{citation.inputs ? printable(path) : 'The original'}</h3>
-        {data?.page && data.page.pages > 1 && (
-          <Pager {...data.page} number={page ?? citation.page ?? 1} onTurn={setPage} />
-        )}
+        {data?.page && data.page.pages > 1 && <Pager {...data.page} number={wanted} onTurn={setPage} />}
         {data && !data.withheld && (
           <a href={runUrl(id, '/file', { path, round })} download>
             Download <small>{SIZE.format(data.bytes).replace('BB', 'GB')}</small>
@@ -85,7 +85,9 @@ function File({ id, round, citation, path }: Props & { path: string }) {
           <Message text={`${text}`} />
         </p>
       ))}
-      {data?.page && <Page {...data.page} path={path} isCited={data.page.number === citation.page && !citation.seen} />}
+      {data?.page && (!error || data.page.number === wanted) && (
+        <Page {...data.page} path={path} isCited={data.page.number === citation.page && !citation.seen} />
+      )}
       {data?.sheet && <Sheet {...data.sheet} citation={citation} isMarked={!data.changed} />}
     </>
   );
@@ -146,7 +148,7 @@ function Page({
 }
 
 export const Cell = ({ text, children }: { text: string; children: ComponentChildren }) => (
-  <td dir="auto" class={text.length > 30 ? 'broad' : 'whole'}>
+  <td dir="auto" class={isFigure(text) ? 'whole' : text.length > 30 ? 'broad' : undefined}>
     {children}
   </td>
 );
@@ -177,7 +179,7 @@ function Sheet({
               <tr class={isMarked && row === citation.row ? 'quoted' : undefined}>
                 <th scope="row">{row}</th>
                 {cells.map((cell) => (
-                  <Cell text={cell}>{printable(cell)}</Cell>
+                  <Cell text={cell}>{printable(cell) || undefined}</Cell>
                 ))}
               </tr>
             </Fragment>
