@@ -46,7 +46,10 @@ async function* linesOf(chunks: AsyncIterable<string>): AsyncGenerator<string[]>
 async function findSecretPages(file: Entry): Promise<Set<number>> {
   const pages = new Set<number>();
   if (file.allowSecrets || file.kind === 'binary') return pages;
-  const { chunks, regions } = await openText(file, NEVER, CONVERSION_MS);
+  const { chunks, regions } = await openText(file, NEVER, CONVERSION_MS).catch((error) => {
+    if (!/cannot be read: the \w+ holds no text/.test(error.message)) throw error;
+    return { chunks: [], regions: [] };
+  });
   let line = 1;
   for await (const chunk of chunks) {
     for (const [index, part] of chunk.split(MASK).entries()) {

@@ -101,6 +101,9 @@ export function layOutContext(citation: Citation): Piece[] {
   );
 }
 
+/** What has no hash, such as a survey's grid, is not on disk. */
+export const citedFiles = ({ files = [] }: Citation) => files.filter(({ hash }) => hash);
+
 /** Tells a quote from the others of its file, without putting its words in an address. */
 export function quoteKey({ location, quote }: Citation): string {
   let hash = 0;

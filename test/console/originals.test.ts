@@ -116,6 +116,11 @@ describe('the originals of a report', () => {
     expect(await show({}, { page: 2 })).toEqual(expect.objectContaining({ problem: expect.stringMatching(/token/) }));
   });
 
+  test('include a page that has no text', async () => {
+    const { show } = await cite('blank.pdf', { page: 1, seen: ['1'] }, { 'blank.pdf': letter([[]]) });
+    expect((await show()).page).toMatchObject({ number: 1, marks: [] });
+  });
+
   test('are only the files that were read, within the root', async () => {
     const { root, report, release } = await cite('sales.csv');
     const outside = folderOf({ 'other.csv': 'a,b' });

@@ -90,6 +90,6 @@ test("a PDF's lines flow, and its rows are a table, with the quote marked in bot
 
 test('the page links a footnote to its file, at its page', () => {
   const report = markedReport('{q|Sales grew ^1.}', { root: '/data/my papers' });
-  report.citations[0].files = [{ path: 'a#1 "b".pdf' }];
+  report.citations[0].files = [{ path: 'a#1 "b".pdf', hash: '0123abcd' }];
   expect(renderReport(report, 'html')).toContain('href="file:///data/my%20papers/a%231%20%22b%22.pdf#page=7"');
 });

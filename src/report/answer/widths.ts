@@ -22,7 +22,8 @@ export interface Filling {
 }
 
 function leastLetters({ text, marks = 0 }: Filling): number {
-  if (isFigure(text)) return text.length + marks;
+  // A digit is wider than most letters, and what stands between digits is narrower.
+  if (isFigure(text)) return 1.07 * text.length - 0.47 * (text.match(/[\s.,-]/g)?.length ?? 0) + marks;
   const longest = text.split(/[\s\u2e80-\ud7ff]/).reduce((most, { length }) => Math.max(most, length), 2);
   // Prose of a word a line is not readable either.
   return Math.min(LONGEST_WORD, Math.max(longest + marks, 1.7 * Math.sqrt(text.length)));

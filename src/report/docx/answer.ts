@@ -40,12 +40,8 @@ export class AnswerWriter {
     this.footnotes = new Footnotes(report.citations);
   }
 
-  write(): (Paragraph | Table)[] {
-    return parseAnswer(this.report).flatMap((block) => this.block(block, 0));
-  }
-
   /** A wide table has turned pages, with the heading or the words that lead to it. */
-  writePages(before: Paragraph[], after: Paragraph[]): Pages[] {
+  write(before: Paragraph[], after: Paragraph[]): Pages[] {
     const blocks = parseAnswer(this.report);
     const turned = blocks.map((block) => block.kind === 'table' && isWide(block.rows));
     for (const [index, block] of [...blocks.entries()].reverse()) {

@@ -11,19 +11,22 @@ const MAX_ROWS = 100;
 
 export function writeDocument(report: Report): Promise<Buffer> {
   const { title, rest, earlier, standing, sections } = outline(report, 'docx');
-  const children = [
+  const opening = [
     paragraph('Note', dateline(report)),
     paragraph('Title', title),
     ...(rest ? [paragraph('Note', rest)] : []),
     ...earlier.map((question) => paragraph('Note', `Earlier question: ${question}`)),
     ...standing.flatMap(standingLine),
     new Paragraph({ border: { top: { style: 'single', size: 4, color: COLOURS.rule } }, spacing: { after: 0 } }),
-    ...(report.answer === null ? [paragraph(undefined, NO_ANSWER)] : new AnswerWriter(report).write()),
-    ...sections.flatMap(({ title, parts }) => [
+    ...(report.answer === null ? [paragraph(undefined, NO_ANSWER)] : []),
+  ];
+  const pages = new AnswerWriter(report).write(
+    opening,
+    sections.flatMap(({ title, parts }) => [
       paragraph('Heading1', title),
       ...parts.flatMap((item) => part(item, report)),
     ]),
-  ];
+  );
   const pageNumber = new Paragraph({
     style: 'Note',
     alignment: 'center',
@@ -34,7 +37,11 @@ export function writeDocument(report: Report): Promise<Buffer> {
     creator: 'dogged',
     lastModifiedBy: 'dogged',
     styles: STYLES,
-    sections: [{ children, footers: { default: new Footer({ children: [pageNumber] }) } }],
+    sections: pages.map(({ children, isTurned }) => ({
+      children,
+      properties: { page: { size: { orientation: isTurned ? 'landscape' : 'portrait' } } },
+      footers: { default: new Footer({ children: [pageNumber] }) },
+    })),
   });
   return Packer.toBuffer(document);
 }

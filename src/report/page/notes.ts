@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Citation } from '../../schema/citation.js';
 import type { Report } from '../../schema/report.js';
-import { layOutContext, type Marked, type Piece } from '../excerpt.js';
+import { citedFiles, layOutContext, type Marked, type Piece } from '../excerpt.js';
 import { footnote } from '../outline.js';
 import { PICTURE_ALT, pictureUrl, withQueryOnce } from '../quotes.js';
 import { type AnswerView, citeAnchor, flagAnchor, flaggedAnchor, quoteAnchor } from './answer.js';
@@ -56,11 +56,14 @@ function piece(item: Piece): Html {
 }
 
 /** A browser follows these only from a page on the same disk. */
-function fileLinks({ files = [], inputs, page }: Citation, root: string): Html[] {
-  return files.slice(0, MAX_LINKS_BACK).map(({ path }) => {
-    const href = pathToFileURL(join(root, path)).href + (page && /\.pdf$/i.test(path) ? `#page=${page}` : '');
-    return html` <a class="file" href="${href}">Open ${inputs ? path : 'the file'}</a>`;
-  });
+function fileLinks(citation: Citation, root: string): Html[] {
+  const { inputs, page } = citation;
+  return citedFiles(citation)
+    .slice(0, MAX_LINKS_BACK)
+    .map(({ path }) => {
+      const href = pathToFileURL(join(root, path)).href + (page && /\.pdf$/i.test(path) ? `#page=${page}` : '');
+      return html` <a class="file" href="${href}">Open ${inputs ? path : 'the file'}</a>`;
+    });
 }
 
 function note(citation: Citation, back: Html[], root: string | undefined): Html {

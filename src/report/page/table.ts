@@ -9,6 +9,8 @@ export interface TableCell extends Filling {
 }
 
 const LABEL_CHARS = 80;
+/** On a card, a longer figure or text gets a line of its own. */
+const [CARD_FIGURE_LETTERS, CARD_LETTERS] = [13, 40];
 
 /** Its class gives the width that it needs. With less room, the style sheet sets each row as a card, with its labels. */
 export function renderTable(rows: TableCell[][], hasHeader = true): Html {
@@ -17,13 +19,13 @@ export function renderTable(rows: TableCell[][], hasHeader = true): Html {
   const labels = hasHeader && need !== TABLE_WIDTHS[0] ? rows[0]?.map(({ text }) => oneLine(text, LABEL_CHARS)) : [];
   const lines = rows.map((cells, index) => {
     const tag = hasHeader && index === 0 ? 'th' : 'td';
-    const drawn = cells.map(({ text, content, align }, column) => {
+    const drawn = cells.map(({ text, marks = 0, content, align }, column) => {
       const label = tag === 'td' && labels?.[column];
       const classes = [
         align,
         isFigure(text) && 'whole',
         hasLongWord(text) && 'anywhere',
-        text.length > (isFigure(text) ? 15 : 40) && 'broad',
+        text.length + marks > (isFigure(text) ? CARD_FIGURE_LETTERS : CARD_LETTERS) && 'broad',
       ];
       return html`<${tag} class="${classes.filter(Boolean).join(' ')}"${label && html` data-label="${label}"`}>${content}</${tag}>`;
     });

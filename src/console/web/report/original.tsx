@@ -1,7 +1,7 @@
 import { type ComponentChildren, Fragment } from 'preact';
 import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { isFigure } from '../../../report/answer/widths.js';
-import { quoteKey } from '../../../report/excerpt.js';
+import { citedFiles, quoteKey } from '../../../report/excerpt.js';
 import type { Citation } from '../../../schema/citation.js';
 import type { Original as Reply } from '../../../schema/original.js';
 import { printable } from '../../../workflows/rules/text.js';
@@ -42,7 +42,7 @@ export function useCentred(changes: unknown[] = []) {
 
 /** The files behind a quote, as they are now: each to download, and a page or a sheet at the quote's place. */
 export function Original(props: Props) {
-  const { files = [] } = props.citation;
+  const files = citedFiles(props.citation);
   return (
     <>
       {files.slice(0, MAX_FILES).map(({ path }) => (
