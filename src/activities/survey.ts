@@ -6,12 +6,16 @@ import type { Gateway } from '../models/gateway.js';
 import { messageOf } from '../platform/causes.js';
 import type { Metrics } from '../platform/monitoring/index.js';
 import { unlessNotFound } from '../runs/history/events.js';
+import { readReport } from '../runs/history/report.js';
 import { stop } from '../runs/settle.js';
+import { SURVEY_TOOL } from '../runs/setup/first-state.js';
 import { readPage } from '../runs/surveys/grid.js';
 import { planRound, readKnown } from '../runs/surveys/plan.js';
 import { readInput, readShard, resultOf, resultOfLost } from '../runs/surveys/shards.js';
+import { planSurvey, presentSurvey } from '../runs/surveys/tool.js';
 import { DoggedError } from '../schema/errors.js';
 import type { Batcher } from '../survey/batches.js';
+import { coerceArguments } from '../tools/coerce.js';
 import type { Root } from '../tools/files/root.js';
 import { type Funds, minus, overdrawn, toFunds } from '../workflows/rules/budget/ceilings.js';
 import { NO_SPEND } from '../workflows/rules/budget/ledger.js';
@@ -27,6 +31,7 @@ import {
   pageId,
   type ShardInput,
   type ShardResult,
+  type SurveyCall,
   type Work,
 } from '../workflows/rules/survey/protocol.js';
 import type { Item } from '../workflows/rules/survey/reading.js';
@@ -201,6 +206,12 @@ export function surveyActivities(root: Root, gateway: Gateway, shutdown: Shutdow
         halt: shutdown.halt,
       }).catch((error) => Promise.reject(refusal(error)));
     },
+    'dogged.planSurvey': async (call: SurveyCall) =>
+      planSurvey({ ...call, args: coerceArguments(call.args, SURVEY_TOOL.inputSchema) }),
+    'dogged.presentSurvey': (id: string, maxChars: number) =>
+      withHeartbeat(async () =>
+        presentSurvey(await readReport(Context.current().client, id, 1, { probe: false }), maxChars),
+      ),
     'dogged.takeItems': (listing: ShardInput['listing'], from: number) => withHeartbeat(() => takeItems(listing, from)),
     'dogged.readItem': itemActivity(root, gateway, openBatcher, shutdown, metrics),
     'dogged.recoverShard': (workflowId: string, input: ShardInput): Promise<ShardResult> =>

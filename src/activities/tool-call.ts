@@ -2,6 +2,8 @@ import { ApplicationFailure, Context } from '@temporalio/activity';
 import type { Gateway } from '../models/gateway.js';
 import { untilAborted } from '../platform/abort.js';
 import { isNetworkFault, messageOf } from '../platform/causes.js';
+import { readReport } from '../runs/history/report.js';
+import { gridTable } from '../runs/surveys/tool.js';
 import { ToolError } from '../schema/errors.js';
 import type { ToolOutput } from '../schema/tool-output.js';
 import type { BuiltInContext, Tool } from '../tools/define.js';
@@ -156,6 +158,12 @@ export function toolActivity(tool: Tool, gateway: Gateway, shutdown: Shutdown) {
         tags: request.tags ?? {},
         maxChars: request.maxChars,
         domains: request.domains,
+        async readGrid(label) {
+          const id = request.grids?.[label];
+          return id
+            ? gridTable(await readReport(Context.current().client, id, undefined, { probe: false }))
+            : undefined;
+        },
         offline: request.offline,
         helperWindow: request.helper?.model.window,
         askHelper: (ask) => helper.ask(ask, signal, () => heartbeat.confirm()),

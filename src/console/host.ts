@@ -4,10 +4,10 @@ import { pricedModels } from '../models/catalog.js';
 import type { Dogged, StartOptions } from '../runs/dogged.js';
 import { checkRun } from '../runs/setup/check-run.js';
 import type { Offer } from '../runs/setup/first-state.js';
+import { allTools } from '../runs/setup/first-state.js';
 import type { ServerInfo } from '../schema/api.js';
 import { PRESETS } from '../schema/names.js';
 import type { RunOptions } from '../schema/options.js';
-import { DELEGATE } from '../workflows/rules/run/protocol.js';
 import type { RunState } from '../workflows/rules/run/state.js';
 
 export interface Host {
@@ -49,7 +49,7 @@ export function describeServer(host: Host, dogged: Dogged): ServerInfo {
     model: plan({}).setup.model.id,
     models: pricedModels(host.defaults?.provider ?? 'anthropic', { ...host.offer?.prices, ...host.defaults?.prices }),
     presets: PRESETS.map((name) => ({ name, budget: plan({ preset: name }).budget })),
-    tools: [...(host.offer?.tools ?? []).map(({ name }) => name), DELEGATE],
+    tools: allTools(host.offer?.tools).map(({ name }) => name),
     worker: host.worker,
     advice: host.advice ?? null,
     temporalUrl: dogged.get('').url?.replace(/\/$/, '') ?? null,

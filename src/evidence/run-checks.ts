@@ -1,5 +1,6 @@
 // The checks as a run asks for them. They keep changing, so only an activity or a client calls them.
 
+import { GRID_PATH } from '../schema/tool-output.js';
 import { SALVAGE_BYTES } from '../workflows/rules/run/ending.js';
 import type { AnswerCheck, CheckedAnswer, CheckedSummary, SummaryCheck } from '../workflows/rules/run/protocol.js';
 import { checkAnswer, checkSummary, type Material } from './check.js';
@@ -41,5 +42,7 @@ export function runSummaryCheck({ summary, draft, shownBytes }: SummaryCheck, ma
 /** The files under the root that the material is known to come from. */
 export function openedFiles({ sources, evidence }: Material): string[] {
   const shown = sources.flatMap((source) => splitPassages(source).map(({ provenance }) => provenance));
-  return [...shown, ...evidence].flatMap((each) => each?.files?.map(({ path }) => path) ?? []);
+  return [...shown, ...evidence]
+    .flatMap((each) => each?.files?.map(({ path }) => path) ?? [])
+    .filter((path) => !GRID_PATH.test(path));
 }

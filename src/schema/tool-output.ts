@@ -21,6 +21,9 @@ export interface FileInput extends FileVersion {
   notes?: string[];
 }
 
+/** The `path` of a survey's grid, which is no file, with the label of the result that told of it. */
+export const GRID_PATH = /^survey:(S\d+)$/;
+
 /** A value that a tool worked out. History holds this twice for each call, so leave out what is empty. */
 export interface Computed {
   kind: 'computed';
@@ -97,8 +100,8 @@ export type Origin =
   | { kind: 'quotes'; quotes: HandedQuote[] }
   | Computed
   | Viewed
-  /** Any other tool. `call` describes the call, as in `weather "Oslo"`. */
-  | { kind: 'tool'; call: string; commit?: string };
+  /** Any other tool. `call` describes the call, as in `weather "Oslo"`. `survey` is the id of one that it made. */
+  | { kind: 'tool'; call: string; commit?: string; survey?: string };
 
 /** A quote that a sub-agent's own check verified. */
 export interface HandedQuote extends Provenance {

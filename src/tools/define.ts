@@ -33,6 +33,8 @@ export interface BuiltInContext extends ToolContext {
    * `RetryableToolError` for a fault that may pass.
    */
   askHelper(request: HelperRequest): Promise<HelperReply>;
+  /** The rows of the survey whose result has this label, and what a reader must know of them. */
+  readGrid?(label: string): Promise<{ records: object[]; notes: string[] } | undefined>;
   /** Says what a slow call is doing, to those who follow the run. Each text replaces the one before. */
   progress(text: string): void;
   /** A tool that `namesDestination` calls it before each request. It throws to hold the call. */

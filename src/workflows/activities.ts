@@ -9,10 +9,11 @@ import type {
   CheckedSummary,
   Conclusion,
   SummaryCheck,
+  ToolOutcome,
 } from './rules/run/protocol.js';
 import type { RunState, Setup } from './rules/run/state.js';
 import type { BatchCheck, Ticket } from './rules/survey/batch.js';
-import type { Listing, ListRequest, ShardInput, ShardResult, Work } from './rules/survey/protocol.js';
+import type { Listing, ListRequest, ShardInput, ShardResult, SurveyCall, Work } from './rules/survey/protocol.js';
 
 /** What every worker serves, besides model calls and tools. */
 export interface Activities {
@@ -25,6 +26,8 @@ export interface Activities {
   'dogged.audit'(
     parentId?: string,
   ): Promise<{ runId: string; ledger?: Ledger; steering?: string[]; orphaned: boolean }>;
+  'dogged.planSurvey'(call: SurveyCall): Promise<RunState | { error: string }>;
+  'dogged.presentSurvey'(id: string, maxChars: number): Promise<ToolOutcome>;
   'dogged.listItems'(request: ListRequest): Promise<Listing>;
   'dogged.takeItems'(listing: ShardInput['listing'], from: number): Promise<{ work: Work[]; next: number }>;
   'dogged.checkBatch'(request: { ticket: Ticket; cancel: boolean }): Promise<BatchCheck>;

@@ -107,7 +107,7 @@ test('the package exports only its public names', async () => {
     'DoggedError connect renderDocx renderReport renderXlsx',
     'RetryableToolError ToolError createWorker defineTool proxyFetch toolOutput',
     'startScriptedModel',
-    'approveSignal cancelSignal conversationQuery denySignal doggedMemory doggedNotify pauseSignal research resumeSignal steerSignal wrapUpSignal',
+    'approveSignal cancelSignal conversationQuery denySignal doggedMemory doggedNotify doggedSurveyPage doggedSurveyShard pauseSignal research resumeSignal steerSignal survey wrapUpSignal',
   ]);
 });
 

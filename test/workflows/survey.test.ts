@@ -6,7 +6,7 @@ import { expect, test } from '@jest/globals';
 import { eventsOf } from '../../src/runs/history/events.js';
 import { useAgents } from '../support/agent.js';
 import { resetTo, startsSubAgent, terminate } from '../support/operator.js';
-import { LAW, lawOf, lease, leaseIn, leaseName, leases, RENT, readLease } from '../support/survey.js';
+import { isSurveyCall, LAW, lawOf, lease, leaseIn, leaseName, leases, RENT, readLease } from '../support/survey.js';
 import { collect, gate, until } from '../support/waiting.js';
 
 const startShared = useAgents({ shareWorker: true });
@@ -204,4 +204,51 @@ test('fails, and says why, when the API takes no request', async () => {
   const { survey } = await startAgent(() => ({ status: 400, message: 'This organization is on leave.' }), leases(2));
   const result = await (await survey()).result();
   expect(result).toMatchObject({ status: 'failed', detail: expect.stringContaining('on leave') });
+});
+
+test('a run surveys inside its own budget, and then counts and cites the grid', async () => {
+  const query = `SELECT count(*) AS leases FROM grid WHERE Law = 'Ohio' AND Rent > 101`;
+  const { start, model, folder } = await startAgent((turn) => {
+    if (isSurveyCall(turn)) return readLease(turn);
+    const survey = (columns) => ({ calls: [{ tool: 'survey', args: { files: `${folder}/*`, columns, maxUsd: 99 } }] });
+    const steps = [
+      survey([{ name: 'Law', type: 'colour' }]),
+      survey([LAW, RENT]),
+      { calls: [{ tool: 'sql', args: { tables: [{ name: 'grid', path: 'survey:S1' }], query } }] },
+    ];
+    return steps[turn.depth] ?? 'The count is 2 leases.<ref src="S2">2</ref>';
+  }, leases(8));
+  const run = await start({ maxSteps: 5, maxUsd: 1 });
+  const result = await run.result();
+  const report = await run.report();
+  const [refused, surveyed] = report.timeline.flatMap(({ calls }) => calls);
+
+  expect(refused.result.text).toContain('columns.0.type must be one of');
+  expect(surveyed.result.text).toContain('Law: 8 quoted. Quoted values: Nevada (3), Ohio (3), Texas (2).');
+  expect(result).toMatchObject({ status: 'done', steps: 4, usd: expect.closeTo(model.bill.usd, 8) });
+  expect(result.statements).toMatchObject([{ check: 'quoted' }]);
+  expect(result.citations).toMatchObject([
+    { verified: true, location: expect.stringContaining('survey:S1'), notes: [expect.stringContaining('8 items')] },
+  ]);
+  expect(result.coverage.whole).toBe(8);
+  expect(result.coverage.lists.unopened).not.toContain('survey:S1');
+  expect(report.subAgents).toMatchObject([{ id: `${run.id}~2.1`, run: { status: 'done', usd: surveyed.usd } }]);
+});
+
+test("the survey tool keeps to its run's cap, and makes the run private", async () => {
+  const { start, model, folder, dogged } = await startAgent((turn) => {
+    if (isSurveyCall(turn)) return { text: readLease(turn), outputTokens: 'max' };
+    const steps = [
+      { tool: 'survey', args: { files: `${folder}/*`, columns: [LAW] } },
+      { tool: 'web_fetch', args: { url: 'https://example.invalid/ohio' } },
+    ];
+    return steps[turn.depth] ? { calls: [steps[turn.depth]] } : 'Not known.';
+  }, leases(60));
+  const run = await start({ maxUsd: 0.8, effort: 'low', review: false, tools: ['survey', 'web_fetch'] });
+  await until(async () => (await run.status()).approvals.length > 0);
+  await run.cancel();
+  await run.result();
+  expect(model.bill.usd).toBeLessThanOrEqual(0.8);
+  expect(await dogged.get(`${run.id}~1.1`).status()).toMatchObject({ status: 'exhausted' });
+  expect(JSON.stringify(model.requests.at(-1))).toContain('The survey ended early');
 });

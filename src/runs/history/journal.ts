@@ -21,7 +21,6 @@ import {
   type ToolOutcome,
   type ToolRequest,
   UNBILLED,
-  WORKFLOW_TYPE,
   type WorkflowInput,
   type WorkflowResult,
 } from '../../workflows/rules/run/protocol.js';
@@ -30,6 +29,7 @@ import {
   LIST_ACTIVITY,
   type Listing,
   RECOVER_ACTIVITY,
+  RUN_TYPES,
   SHARD_TYPE,
   type ShardResult,
 } from '../../workflows/rules/survey/protocol.js';
@@ -172,7 +172,7 @@ class Reader {
     const read = <Value>(payloads: Payloads) => decode<Value>(this.client, { workflowId }, payloads?.payloads?.[0]);
     if (workflowType?.name === SHARD_TYPE && asked) yield { type: 'shard', workflowId };
     if (workflowType?.name === SHARD_TYPE && completed) yield { type: 'shard', result: await read(completed.result) };
-    if (workflowType?.name !== WORKFLOW_TYPE) return;
+    if (!RUN_TYPES.includes(workflowType?.name ?? '')) return;
     yield {
       type: 'sub-agent',
       workflowId,

@@ -183,7 +183,7 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
   const { workflowId, runId, result, budget, refused } = record;
   if (refused) return undefined;
   if (result) {
-    bookSubAgent(parent.ledger, result.checkpoint.ledger);
+    bookSubAgent(parent.ledger, result.checkpoint.ledger, result);
     return {
       result: publicResult(result),
       running: [],
@@ -194,7 +194,7 @@ async function readSubAgent(client: Client, parent: RunState, record: SubAgentRe
   const reading = await findLatestRun(client, { workflowId, runId })
     .then((execution) => readToEnd(client, execution, { final }))
     .catch(unlessNotFound);
-  if (reading?.state) bookSubAgent(parent.ledger, reading.state.ledger);
+  if (reading?.state) bookSubAgent(parent.ledger, reading.state.ledger, reading.state);
   if (!reading && runId && budget) {
     bookSubAgent(parent.ledger, wholeBudget(budget));
     addNotice(parent, lostSubAgent(workflowId));

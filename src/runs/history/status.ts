@@ -132,7 +132,7 @@ export async function statusOf(client: Client, execution: Execution) {
     ...result,
     startedAt: state?.startedAt ?? orders.startedAt,
     lastStep: state?.ledger.steps ?? 0,
-    lastAction: (result.survey ? describeSurvey(result.survey.progress) : orders.action) ?? null,
+    lastAction: (result.survey ? describeSurvey(result.survey.progress, open) : orders.action) ?? null,
     approvals,
     orders: open ? orders.pending(state) : [],
     round: state?.round ?? 1,

@@ -1,18 +1,17 @@
 import { parseDomain } from '../../platform/network/hosts.js';
 import { parseId, parseRunInput, type RunOptions } from '../../schema/options.js';
-import { DELEGATE } from '../../workflows/rules/run/protocol.js';
 import type { RunState } from '../../workflows/rules/run/state.js';
 import type { StartOptions } from '../dogged.js';
 import { parseSurvey, type SurveyOptions } from '../start-options.js';
 import { surveyState } from '../surveys/setup.js';
-import { firstState, type Offer } from './first-state.js';
+import { allTools, firstState, type Offer } from './first-state.js';
 
 /** The tools that a run names and the offer lacks. */
 export function toolsBeyond(
   offer: Offer,
   { tools = [], approve = [] }: Pick<RunOptions, 'tools' | 'approve'>,
 ): string[] {
-  const known = [DELEGATE, ...offer.tools.map(({ name }) => name)];
+  const known = allTools(offer.tools).map(({ name }) => name);
   return [...new Set([...tools, ...approve])].filter((name) => !known.includes(name));
 }
 

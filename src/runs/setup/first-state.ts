@@ -1,7 +1,7 @@
 import { priceNotice } from '../../models/catalog.js';
 import { DoggedError } from '../../schema/errors.js';
 import { durationSeconds } from '../../schema/fields.js';
-import type { Preset } from '../../schema/names.js';
+import { COLUMN_TYPES, type Preset } from '../../schema/names.js';
 import type { PriceTable, RunInput, RunOptions } from '../../schema/options.js';
 import type { Budget } from '../../schema/result.js';
 import type { HelperModels } from '../../schema/worker-options.js';
@@ -26,6 +26,7 @@ import {
   FORMAT_INSTRUCTION,
   reviewInstruction,
   SUB_AGENT_BRIEF,
+  SURVEY_DESCRIPTION,
   sharedPrompt,
   shortPrompt,
 } from './system-prompt.js';
@@ -55,6 +56,42 @@ const DELEGATE_TOOL: ToolSpec = {
   inputSchema: { type: 'object', properties: { question: { type: 'string' } }, required: ['question'] },
 };
 
+export const SURVEY_TOOL: ToolSpec = {
+  name: 'survey',
+  description: SURVEY_DESCRIPTION,
+  optional: true,
+  usesRoot: true,
+  surveys: true,
+  inputSchema: {
+    type: 'object',
+    properties: {
+      files: { type: 'string', description: 'A glob. Default: all files' },
+      rows: { type: 'string', description: 'In place of files: a table, each of whose rows is an item' },
+      columns: {
+        type: 'array',
+        items: {
+          type: 'object',
+          properties: {
+            name: { type: 'string' },
+            question: { type: 'string' },
+            type: { type: 'string', enum: COLUMN_TYPES },
+            choices: { type: 'array', items: { type: 'string' } },
+          },
+          required: ['name', 'question'],
+        },
+      },
+    },
+    required: ['columns'],
+  },
+};
+
+/** A worker's tools, and those that are workflows. A user's `survey` takes the place of the built-in one. */
+export const allTools = (offered: ToolSpec[] = []) => [
+  ...offered,
+  ...(offered.some(({ name }) => name === SURVEY_TOOL.name) ? [] : [SURVEY_TOOL]),
+  DELEGATE_TOOL,
+];
+
 const defaultsFor = ({ preset = 'research' }: RunOptions) => PRESET_DEFAULTS[preset];
 
 const refuse = (message: string) => new DoggedError('usage', message);
@@ -71,7 +108,7 @@ export function requestedBudget(options: RunOptions): Budget {
 }
 
 function chooseTools(options: RunOptions, offered: ToolSpec[]): ToolSpec[] {
-  const all = [...offered, DELEGATE_TOOL];
+  const all = allTools(offered);
   const names = all.map((tool) => tool.name);
   const wanted = options.tools ?? defaultsFor(options).tools ?? names;
   const unknown = [...(options.tools ?? []), ...(options.approve ?? [])].filter((name) => !names.includes(name));
@@ -152,6 +189,7 @@ function fullState(input: RunInput, offer: Offer, { overview, root, ...extras }:
     system: input.system,
     startedAt,
     overview: usesRoot ? overview : undefined,
+    surveys: tools.some((tool) => tool.surveys),
     sendsOut: tools.some((tool) => tool.sendsOut),
     charts: tools.some(({ name }) => name === 'sql'),
   });

@@ -32,6 +32,9 @@ Files, git, tables, memory notes and the results of the user's own tools are pri
 const COVERAGE_RULE =
   'Results end with your coverage so far, which also heads your report. Before you say anything of all the files, or of none, read them or count with a search; otherwise say which part you mean.';
 
+const SURVEY_RULE =
+  'When a question is about each of more than a few documents or rows (which of them, how many, is there any) and a search for words cannot settle it, call survey in place of reading them one by one. Then count and list its rows with sql, and cite that.';
+
 const RESEARCHER =
   'You are a careful researcher. Answer the question by gathering evidence with your tools. Prefer primary sources.';
 
@@ -52,6 +55,9 @@ const PRESET_PROMPTS: Record<Preset, string[]> = {
 
 export const DELEGATE_DESCRIPTION =
   'Hand a self-contained sub-question to a sub-agent with a fresh context and your tools. Call it when a part of the work needs much reading of which you need only the conclusion; make several calls in one turn to run them at once. The sub-agent sees nothing but the question, and spends from your budget. Its report gives each checked quote in “curly quotes”: cite those words, and not its own, under the label of its result.';
+
+export const SURVEY_DESCRIPTION =
+  'Have a model read every file, or every row of a table, whole, and answer the same questions (columns) of each, with checked quotes. It spends from your budget by the length of the items, so narrow the files and ask all columns in one call. The result sums up the grid, which sql can then query.';
 
 export const SUB_AGENT_BRIEF =
   'You are a sub-agent: another researcher asked this, and will write the report. Do the reading yourself unless it is very large. In place of a report, give your findings with their evidence, and what you did not cover, in under 700 words.';
@@ -81,6 +87,8 @@ interface Briefing {
   startedAt: string;
   /** A few lines on what is under the root. */
   overview?: string;
+  /** The run has the `survey` tool. */
+  surveys?: boolean;
   /** A tool can send text out. */
   sendsOut?: boolean;
   /** A tool gives rows that a chart can be drawn from. */
@@ -88,8 +96,10 @@ interface Briefing {
 }
 
 /** The system prompt up to its last paragraph, which gives the budget and so differs in a sub-agent. */
-export function sharedPrompt({ preset, system, startedAt, overview, sendsOut, charts }: Briefing): string {
-  const folder = overview && `The folder that your file tools read:\n${overview}\n${COVERAGE_RULE}`;
+export function sharedPrompt({ preset, system, startedAt, overview, surveys, sendsOut, charts }: Briefing): string {
+  const folder =
+    overview &&
+    `The folder that your file tools read:\n${overview}\n${COVERAGE_RULE}${surveys ? ` ${SURVEY_RULE}` : ''}`;
   const role = system ? [system] : PRESET_PROMPTS[preset];
   const parts = [
     ...role,

@@ -38,7 +38,7 @@ function checkBatch({ survey }: Surveying): void {
 export function surveyState(
   input: ParsedSurvey,
   offer: Omit<Offer, 'tools'>,
-  surroundings: Pick<Setup, 'root' | 'trace'> = {},
+  surroundings: Partial<Setup> = {},
 ): Surveying {
   const { columns, question: brief, files, rows, sample, concurrency = CONCURRENCY } = input;
   const prices = { ...offer.prices, ...input.prices };

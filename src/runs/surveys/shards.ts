@@ -2,6 +2,7 @@
 
 import type { Client } from '@temporalio/client';
 import type { Payload } from '@temporalio/common';
+import type { Funds } from '../../workflows/rules/budget/ceilings.js';
 import { NO_SPEND } from '../../workflows/rules/budget/ledger.js';
 import { leftOpen, SEND_BATCH, type Sending, type Ticket } from '../../workflows/rules/survey/batch.js';
 import { withinPayload } from '../../workflows/rules/survey/dispatch.js';
@@ -14,7 +15,7 @@ import {
   type ShardResult,
   type Work,
 } from '../../workflows/rules/survey/protocol.js';
-import { countOutcome, died, newTally } from '../../workflows/rules/survey/tally.js';
+import { countOutcome, died, failed, newTally } from '../../workflows/rules/survey/tally.js';
 import { decode, type Execution, eventsOf, noSuchRun } from '../history/events.js';
 
 /** A workflow's input, which needs no worker to read. */
@@ -47,7 +48,7 @@ export async function readShard(client: Client, execution: Execution): Promise<S
   const { runId, status, raw } = await client.workflow.getHandle(workflowId, execution.runId).describe();
   const first = <Value>(list: { payloads?: Payload[] | null } | null | undefined, activityId?: string | null) =>
     decode<Value>(client, { workflowId, activityId }, list?.payloads?.[0]);
-  const flying = new Map<string, { work: Work; activityId?: string | null }>();
+  const flying = new Map<string, { work: Work; grant: Funds; activityId?: string | null }>();
   let sending: { eventId: string; activityId?: string | null } | undefined;
   const record: ShardRecord = {
     input: await readInput(client, { workflowId, runId }),
@@ -62,13 +63,14 @@ export async function readShard(client: Client, execution: Execution): Promise<S
     const { activityType, activityId, input } = event.activityTaskScheduledEventAttributes ?? {};
     const request = activityType?.name === READ_ACTIVITY && (await first<ItemRequest>(input, activityId));
     if (request) {
-      const { grant: _grant, funds: _funds, ms: _ms, booked: _booked, givenUp: _givenUp, ...work } = request;
-      flying.set(String(event.eventId), { work, activityId });
+      const { grant, funds: _funds, ms: _ms, booked: _booked, givenUp: _givenUp, ...work } = request;
+      flying.set(String(event.eventId), { work, grant, activityId });
     }
     if (activityType?.name === SEND_BATCH) sending = { eventId: String(event.eventId), activityId };
     const completed = event.activityTaskCompletedEventAttributes;
     const timedOut = event.activityTaskTimedOutEventAttributes;
-    const key = String((completed ?? timedOut)?.scheduledEventId);
+    const { failure, scheduledEventId: failedId } = event.activityTaskFailedEventAttributes ?? {};
+    const key = String(failedId ?? (completed ?? timedOut)?.scheduledEventId);
     if (key === sending?.eventId) {
       const details = completed?.result ?? timedOut?.failure?.timeoutFailureInfo?.lastHeartbeatDetails;
       record.ticket = (await first<Sending>(details, sending.activityId))?.ticket;
@@ -76,7 +78,8 @@ export async function readShard(client: Client, execution: Execution): Promise<S
     const sent = flying.get(key);
     if (sent) {
       const beat = await first<ItemBeat>(timedOut?.failure?.timeoutFailureInfo?.lastHeartbeatDetails, sent.activityId);
-      const outcome = (await first<ItemOutcome>(completed?.result, sent.activityId)) ?? died(beat);
+      const lost = failure ? failed({ ...failure, ...failure.applicationFailureInfo }, sent.grant) : died(beat);
+      const outcome = (await first<ItemOutcome>(completed?.result, sent.activityId)) ?? lost;
       record.tries.push({ work: sent.work, outcome });
       flying.delete(key);
     }

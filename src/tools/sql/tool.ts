@@ -1,10 +1,14 @@
+import type { Stats } from 'node:fs';
+import { mkdtemp, rm, stat, writeFile } from 'node:fs/promises';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { z } from 'zod';
 import { convertFile, documentFormat, isWorkbook } from '../../documents/index.js';
 import { contentHash } from '../../platform/content-hash.js';
 import { ToolError } from '../../schema/errors.js';
-import type { Computed, FileInput } from '../../schema/tool-output.js';
+import { type Computed, type FileInput, GRID_PATH } from '../../schema/tool-output.js';
 import { oneLine } from '../../workflows/rules/text.js';
-import { defineTool, type Tool, toolOutput } from '../define.js';
+import { type BuiltInContext, defineBuiltInTool, type Tool, toolOutput } from '../define.js';
 import { firstBytes } from '../files/content.js';
 import type { Root } from '../files/root.js';
 import { Engine } from './engine.js';
@@ -41,11 +45,40 @@ async function convertDocument(path: string, absolute: string, signal: AbortSign
   }
 }
 
-async function findSources(root: Root, tables: z.output<typeof tableSchema>[], signal: AbortSignal) {
-  const sources: TableSource[] = [];
+const versionOf = ({ size, mtimeMs, ctimeMs }: Stats) => `${size} ${mtimeMs} ${ctimeMs}`;
+
+type Source = TableSource & { notes?: string[] };
+
+/** A survey's grid is in Temporal, so the engine is given a copy for the length of the call. */
+async function copyGrid(label: string, { readGrid }: BuiltInContext, copies: string[]) {
+  const grid = await readGrid?.(label);
+  if (!grid) throw new ToolError(`${label} is not the label of a survey's result.`);
+  const folder = await mkdtemp(join(tmpdir(), 'dogged-grid-'));
+  copies.push(folder);
+  const absolute = join(folder, 'grid.jsonl');
+  await writeFile(
+    absolute,
+    grid.records.map((record) => `${JSON.stringify(record)}\n`),
+  );
+  return { absolute, version: versionOf(await stat(absolute)), keep_totals: true, notes: grid.notes };
+}
+
+async function findSources(
+  root: Root,
+  tables: z.output<typeof tableSchema>[],
+  context: BuiltInContext,
+  copies: string[],
+) {
+  const { signal } = context;
+  const sources: Source[] = [];
   for (const table of tables) {
     if (sources.some(({ name }) => name.toLowerCase() === table.name.toLowerCase())) {
       throw new ToolError(`Two tables are named "${oneLine(table.name, 80)}". Give each its own name.`);
+    }
+    const [, label] = GRID_PATH.exec(table.path) ?? [];
+    if (label) {
+      sources.push({ ...table, ...(await copyGrid(label, context, copies)) });
+      continue;
     }
     const { path, absolute, stats, allowSecrets } = await root.findFile(table.path, signal);
     const converted = await convertDocument(path, absolute, signal);
@@ -55,31 +88,26 @@ async function findSources(root: Root, tables: z.output<typeof tableSchema>[], s
       absolute,
       converted,
       allowSecrets,
-      version: `${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`,
+      version: versionOf(stats),
     });
   }
   return sources;
 }
 
 /** A reader needs the query, its files and how they were read to judge a row. */
-async function describeOrigin(
-  asked: string,
-  rows: Rows,
-  sources: TableSource[],
-  reports: TableReport[],
-): Promise<Computed> {
+async function describeOrigin(asked: string, rows: Rows, sources: Source[], reports: TableReport[]): Promise<Computed> {
   const files: FileInput[] = [];
-  for (const [at, { name, path, absolute, sheet, header_row }] of sources.entries()) {
+  for (const [at, { name, path, absolute, sheet, header_row, notes: ofGrid }] of sources.entries()) {
     if (!rows.tables.includes(name.toLowerCase())) continue;
     const part = [sheet && `sheet ${sheet}`, header_row && `header at ${header_row}`].filter(Boolean).join(', ');
-    const notes = rows.notes[name];
+    const notes = [...(ofGrid ?? []), ...(rows.notes[name] ?? [])];
     files.push({
       path,
-      hash: await contentHash(absolute),
+      hash: ofGrid ? undefined : await contentHash(absolute),
       as: name,
       ...(part && { part }),
       ...(reports[at]?.partial && { partial: true }),
-      ...(notes?.length && { notes }),
+      ...(notes.length > 0 && { notes }),
     });
   }
   const { literals: inputs } = rows;
@@ -94,7 +122,7 @@ async function describeOrigin(
 }
 
 export function openSqlTool(root: Root, engine = new Engine()): { tool: Tool; close(): void } {
-  const tool = defineTool({
+  const tool = defineBuiltInTool({
     name: 'sql',
     description:
       'Run one DuckDB SELECT over CSV, TSV, Excel, ods, JSON lines or Parquet files, or a table in a PDF or other document. ' +
@@ -105,9 +133,12 @@ export function openSqlTool(root: Root, engine = new Engine()): { tool: Tool; cl
       query: z.string().trim().min(1).max(MAX_QUERY_CHARS),
     }),
     timeoutMs: 2 * (LOAD_SECONDS + QUERY_SECONDS) * 1000,
-    async run({ tables, query }, { signal, maxChars }) {
-      const sources = await findSources(root, tables, signal);
-      const { reports, reply } = await engine.run(sources, query, maxChars, signal);
+    async run({ tables, query }, context) {
+      const { signal, maxChars } = context;
+      const copies: string[] = [];
+      const { sources, reports, reply } = await findSources(root, tables, context, copies)
+        .then(async (sources) => ({ sources, ...(await engine.run(sources, query, maxChars, signal)) }))
+        .finally(() => Promise.all(copies.map((folder) => rm(folder, { recursive: true, force: true }))));
       if ('problem' in reply) {
         const problem = oneLine(reply.problem.split('\n\n')[0] ?? '', Math.min(MAX_PROBLEM_CHARS, maxChars));
         const others = reports.map((report) => ({

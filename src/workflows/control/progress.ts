@@ -44,7 +44,7 @@ function currentProgress(run: Run): Progress {
   const state = withTally(run.state, run.tally);
   const { steps, tokens, usd, estimatedUsd } = totalsOf(state.ledger);
   const survey = state.survey && progressOf(state.survey, !verdict);
-  const base = { steps, tokens, usd, action: survey ? describeSurvey(survey) : run.action, survey };
+  const base = { steps, tokens, usd, action: survey ? describeSurvey(survey, !verdict) : run.action, survey };
   if (verdict) return { status: verdict.status, reason: verdict.reason ?? undefined, ...base, estimatedUsd };
   const wait = currentWait(run);
   const waiting = wait && { ...wait, ...heldCalls(run) };

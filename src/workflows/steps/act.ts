@@ -15,6 +15,7 @@ import { idempotencyKey, interruptible, mustYield, type Run } from '../run.js';
 import { delegate } from './delegate.js';
 import { countHelperCall, helperIsResting } from './lost-calls.js';
 import { MAX_PAID_TRIES } from './model-call.js';
+import { survey } from './survey.js';
 
 /** Attempts beyond a tool's own, for workers that die under it. */
 const CRASH_ALLOWANCE = 50;
@@ -41,6 +42,7 @@ async function perform(run: Run, allowance: Allowance, call: Call, spec: Cleared
   const denial = spec.approval ? await waitForApproval(run, call, spec) : undefined;
   if (denial) return denial;
   if (call.tool === DELEGATE) return delegate(run, allowance, call);
+  if (spec.surveys) return survey(run, allowance, call);
   const outcome = await runTool(run, allowance, call, spec);
   if (!('needsApproval' in outcome)) return outcome;
   // The worker's rules are newer than the run's, and bind it too.
@@ -111,6 +113,7 @@ async function attempt(
     helperRests,
     offline: spec.alsoFetches === 'never' || undefined,
     domains: setup.domains,
+    grids: gridsNamedBy(run.state, call),
     tags: setup.tags,
     trace: setup.trace,
   };
@@ -133,6 +136,10 @@ async function attempt(
   if (reserved) release(allowance, toFunds(reserved), toFunds(paid));
   return outcome;
 }
+
+/** The ids of the run's surveys, for a call that may name one. */
+const gridsNamedBy = ({ grids }: RunState, { args }: Call) =>
+  JSON.stringify(args ?? '').includes('survey:') ? grids : undefined;
 
 function helperGrant({ setup, budget }: RunState, call: Call, { helperUse: use }: ToolSpec): ToolRequest['helper'] {
   const wanted = use && (!use.whenArgument || Reflect.get(Object(call.args), use.whenArgument));

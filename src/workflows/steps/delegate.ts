@@ -6,7 +6,7 @@ import { publish } from '../control/progress.js';
 import { isIndexed } from '../control/status-attribute.js';
 import * as legacy from '../legacy/lost-sub-agent.js';
 import { isPatched } from '../legacy/patches.js';
-import { toFunds } from '../rules/budget/ceilings.js';
+import { type Funds, toFunds } from '../rules/budget/ceilings.js';
 import { bookSubAgent, type Ledger, wholeBudget } from '../rules/budget/ledger.js';
 import { type Allowance, release, reserve } from '../rules/budget/step-allowance.js';
 import { notRun } from '../rules/calls/rules.js';
@@ -22,6 +22,7 @@ import {
 } from '../rules/run/protocol.js';
 import { addNotice, type RunState } from '../rules/run/state.js';
 import { lostSubAgent, MAX_SUB_AGENTS, subAgentOutcome, subAgentState } from '../rules/run/sub-agent.js';
+import { SURVEY_TYPE } from '../rules/survey/protocol.js';
 import { idempotencyKey, mustYield, type Run, type SubAgent } from '../run.js';
 
 type Research = (input: WorkflowInput) => Promise<WorkflowResult>;
@@ -72,17 +73,31 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   }
   const state = subAgentState({ id: run.id, key: idempotencyKey(run, call) }, run.state, call, allowance.subAgentShare);
   if (typeof state === 'string') return { error: state };
+  const ended = await runChild(run, allowance, call, state, allowance.subAgentShare);
+  if ('error' in ended) return ended;
+  const { result, privacy, seen } = ended;
+  return { ...subAgentOutcome(result, allowance.maxChars, seen), ...adoptPrivacy(run.state, call.id, privacy) };
+}
+
+/** Runs a sub-agent or a survey on its share, and books what it spent. */
+export async function runChild(
+  run: Run,
+  allowance: Allowance,
+  call: Call,
+  state: RunState,
+  share: Funds,
+): Promise<Extract<ToolOutcome, { error: string }> | (Pick<Ended, 'privacy' | 'seen'> & { result: RunResult })> {
   await condition(() => !run.state.controls.paused || mustYield(run));
   if (mustYield(run)) return notRun(run.state);
-  if (!reserve(allowance, allowance.subAgentShare)) {
+  if (!reserve(allowance, share)) {
     return { error: "not run: this turn's other calls have taken the budget for it.", passing: true };
   }
 
   const workflowId = subAgentId(run.id, call.id);
-  state.privacy = inheritedPrivacy(run.state);
+  state.privacy = state.survey ? state.privacy : inheritedPrivacy(run.state);
   const subAgent: SubAgent = { outbox: [] };
   run.subAgents.set(call.id, subAgent);
-  const child = await startChild<Research>(WORKFLOW_TYPE, {
+  const child = await startChild<Research>(state.survey ? SURVEY_TYPE : WORKFLOW_TYPE, {
     ...workflowStartOptions(state),
     ...(isIndexed(run) && { typedSearchAttributes: RUNNING_ATTRIBUTES }),
     workflowId,
@@ -96,12 +111,12 @@ export async function delegate(run: Run, allowance: Allowance, call: Call): Prom
   const { result, ledger, privacy, seen }: Ended = finished
     ? { ...finished.checkpoint, result: finished }
     : await recover(run, workflowId, state);
-  bookSubAgent(run.state.ledger, ledger);
+  bookSubAgent(run.state.ledger, ledger, state);
   allowance.subAgentMs = Math.max(allowance.subAgentMs, ledger.ms);
-  release(allowance, allowance.subAgentShare, toFunds(ledger));
+  release(allowance, share, toFunds(ledger));
   // One that was stopped and wrote no report has found the API failing.
   if (result?.status === 'stopped' && result.statements?.length === 0) run.hurried = run.state.controls.stop !== null;
   publish(run);
   if (!result) return { error: 'the sub-agent was lost.', passing: true };
-  return { ...subAgentOutcome(result, allowance.maxChars, seen), ...adoptPrivacy(run.state, call.id, privacy) };
+  return { result, privacy, seen };
 }

@@ -30,7 +30,7 @@ import {
   type Tally,
 } from '../rules/survey/protocol.js';
 import { itemName } from '../rules/survey/reading.js';
-import { died } from '../rules/survey/tally.js';
+import { died, failed } from '../rules/survey/tally.js';
 import { readStretch, runBatch } from './batch-shard.js';
 
 /** Each report is a write on the server, so they thin out. */
@@ -95,7 +95,7 @@ async function readOneByOne(input: ShardInput, outer: CancellationScope): Promis
     if (!isEnding && !isLoading && dispatcher.wanted !== undefined) continue;
     const seen = changes;
     const rest = dispatcher.restsUntil - Date.now();
-    if (rest > 0 && dispatcher.isIdle) await condition(() => changes > seen, rest, { summary: 'wait for the API' });
+    if (rest > 0) await condition(() => changes > seen, rest, { summary: 'wait for the API' });
     else await condition(() => changes > seen);
   }
   reporting.cancel();
@@ -120,13 +120,13 @@ function readItem(input: ShardInput, dispatch: Dispatch): Promise<ItemOutcome> {
     startToCloseTimeout: '6h',
     retry: { maximumAttempts: 1 },
     summary: timelineSummary(itemName(dispatch.item)),
-  }).catch((failure) => countLoss(input.questions.model.id, outcomeOfFailure(failure)));
+  }).catch((failure) => countLoss(input.questions.model.id, outcomeOfFailure(failure, dispatch)));
 }
 
-function outcomeOfFailure(failure: unknown): ItemOutcome {
+function outcomeOfFailure(failure: unknown, { grant }: Dispatch): ItemOutcome {
   const cause = failure instanceof ActivityFailure ? failure.cause : failure;
   if (cause instanceof TimeoutFailure) return died(cause.lastHeartbeatDetails as ItemBeat | undefined);
-  // An attempt under way answers a cancellation or an error with an outcome, so this one never began.
+  // An attempt under way answers a cancellation with an outcome, so this one never began.
   if (cause instanceof CancelledFailure) return { kind: 'more', spend: NO_SPEND };
-  return { kind: 'transient', detail: String(Object(cause).message), spend: NO_SPEND };
+  return failed(Object(cause), grant);
 }

@@ -8,7 +8,7 @@ import { webAddressesIn } from '../../../workflows/rules/addresses.js';
 import type { Spend } from '../../../workflows/rules/budget/ledger.js';
 import { sourcesOf } from '../../../workflows/rules/conversation/conversation.js';
 import { blocksOf } from '../../../workflows/rules/conversation/messages.js';
-import type { Checkpoint } from '../../../workflows/rules/run/protocol.js';
+import { type Checkpoint, DELEGATE } from '../../../workflows/rules/run/protocol.js';
 import type { Entry } from '../journal.js';
 import { Story } from '../story.js';
 import { QueryTally } from './queries.js';
@@ -102,6 +102,8 @@ export class Account {
   inheritance?: Inheritance;
   /** The folder that the run's file tools read, on the worker that began it. */
   root?: string;
+  /** The tools whose calls are runs of their own. */
+  readonly childTools = [DELEGATE];
   private readonly story = new Story();
   private started = false;
 
@@ -113,6 +115,7 @@ export class Account {
       for (const source of sourcesOf(entry.state.conversation))
         this.links.addOutput(source, source.origin.kind === 'tool' && source.origin.call);
       this.queries.add(sourcesOf(entry.state.conversation));
+      this.childTools.push(...entry.state.setup.tools.flatMap(({ name, surveys }) => (surveys ? name : [])));
       this.root = entry.state.setup.root?.path;
       this.sources.inherit(entry.state, this.inheritance);
     }

@@ -2,6 +2,7 @@ import { posix } from 'node:path';
 import { upgrade } from '../../../evidence/older-origins.js';
 import type { Inheritance, Report, SourceRead, StepCall, Unread } from '../../../schema/report.js';
 import type { Origin, ToolOutput } from '../../../schema/tool-output.js';
+import { GRID_PATH } from '../../../schema/tool-output.js';
 import { readLines, viewOf } from '../../../workflows/rules/calls/origin.js';
 import { IGNORED, NOT_READY, unseen } from '../../../workflows/rules/calls/unread.js';
 import { sourcesOf } from '../../../workflows/rules/conversation/conversation.js';
@@ -119,7 +120,8 @@ export class SourceTally {
       return true;
     }
     const files = new Map<string, 'file' | 'match'>();
-    if (origin.kind === 'computed') for (const { path } of origin.files ?? []) files.set(path, 'file');
+    if (origin.kind === 'computed')
+      for (const { path } of origin.files ?? []) if (!GRID_PATH.test(path)) files.set(path, 'file');
     const isOpened = origin.kind === 'lines' && origin.numbered === true;
     if (isOpened) files.set(`${origin.files[0]?.[0]}`, 'file');
     else if (origin.kind === 'lines') {

@@ -107,10 +107,10 @@ export function raiseTo(ledger: Ledger, other: Ledger): void {
   for (const key of SPEND_FIELDS) ledger[key] = Math.max(ledger[key], other[key]);
 }
 
-/** Books all that a sub-agent used but its time, which runs beside other calls. */
-export function bookSubAgent(ledger: Ledger, spent: Ledger): void {
+/** Books all that a sub-agent used but its time, which runs beside other calls. A survey's items are no steps of its parent's. */
+export function bookSubAgent(ledger: Ledger, spent: Ledger, { survey }: { survey?: object } = {}): void {
   book(ledger, { ...spent, ms: 0 });
-  ledger.subAgentSteps += totalsOf(spent).steps;
+  if (!survey) ledger.subAgentSteps += totalsOf(spent).steps;
 }
 
 /** The most that a run with this budget can have used. */

@@ -18,6 +18,8 @@ export interface Allowance {
   subAgentCalls: string[];
   subAgentShare: Share;
   subAgentMs: number;
+  /** The calls for a survey that have yet to take their share. */
+  surveys: number;
 }
 
 export function planAllowance(state: RunState, calls: Call[]): Allowance {
@@ -34,7 +36,10 @@ export function planAllowance(state: RunState, calls: Call[]): Allowance {
     ms: ms === undefined ? undefined : Math.floor(ms / 2),
   };
   const lanes = Array.from({ length: state.setup.parallelCalls }, () => ({ busy: false, ms: 0 }));
-  return { maxChars, ms, lanes, spare, subAgentCalls, subAgentShare, subAgentMs: 0 };
+  const surveys = calls.filter(({ tool }) =>
+    state.setup.tools.some((spec) => spec.name === tool && spec.surveys),
+  ).length;
+  return { surveys, maxChars, ms, lanes, spare, subAgentCalls, subAgentShare, subAgentMs: 0 };
 }
 
 const finite = ({ tokens, usd }: Funds): Funds => ({

@@ -121,6 +121,9 @@ function resultBlock(state: RunState, call: Call, outcome: ToolOutcome, label: n
 /** Takes account of one step's results. Rebuilding a state from history does this too. */
 export function recordResults(state: RunState, results: ResultBlock[]) {
   state.sources += results.filter(({ meta }) => meta.source).length;
+  for (const { id, origin } of results.flatMap(({ meta }) => meta.source ?? [])) {
+    if (origin.kind === 'tool' && origin.survey) state.grids = { ...state.grids, [id]: origin.survey };
+  }
   recordSeen(state, results);
   const sightings = results.map(({ meta }) => meta.sighting);
   return recordStep(state.detector, state.setup.repeats, sightings);

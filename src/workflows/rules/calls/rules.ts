@@ -24,7 +24,7 @@ export const denial = (reason?: string): ToolOutcome => ({
 });
 
 /** For a call that was given up before it began. */
-export function notRun({ controls }: RunState): ToolOutcome {
+export function notRun({ controls }: RunState): Extract<ToolOutcome, { error: string }> {
   const cause = controls.stop ? 'the run was asked to stop.' : 'the wait had to end. Make the call again.';
   return { error: `not run: ${cause}`, passing: true };
 }

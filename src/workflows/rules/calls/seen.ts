@@ -3,6 +3,7 @@
 import type { CoverageKind } from '../../../schema/names.js';
 import type { Coverage } from '../../../schema/result.js';
 import type { Lines, Mark, Origin, Ranges, Seen } from '../../../schema/tool-output.js';
+import { GRID_PATH } from '../../../schema/tool-output.js';
 import { fingerprint } from '../fingerprint.js';
 import { jsonBytes, plural } from '../text.js';
 import { readLines, viewOf } from './origin.js';
@@ -64,7 +65,9 @@ export function seenIn(origin: Origin, text: string, wasCut: boolean): Seen {
     return { ...marked([origin.source], origin.shows === 'file' ? WHOLE : PART), ...Object.fromEntries(views) };
   }
   if (origin.kind === 'computed') {
-    const files = (origin.files ?? []).toSorted((a, b) => Number(!a.partial) - Number(!b.partial));
+    const files = (origin.files ?? [])
+      .filter(({ path }) => !GRID_PATH.test(path))
+      .toSorted((a, b) => Number(!a.partial) - Number(!b.partial));
     return Object.fromEntries(files.map(({ path, partial }) => [fileKey(path), partial ? PART : WHOLE]));
   }
   if (origin.kind !== 'lines') return {};

@@ -162,6 +162,7 @@ export interface ToolRequest extends Booked {
   /** The tool may not fetch. */
   offline?: true;
   domains?: string[];
+  grids?: RunState['grids'];
   tags?: Tags;
   trace?: TraceLink;
 }

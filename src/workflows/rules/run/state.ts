@@ -43,6 +43,8 @@ export interface ToolSpec {
   /** The argument that names the one source that it reads. If the call fails, the report lists that as unread. */
   reads?: 'path' | 'url';
   helperUse?: HelperUse;
+  /** It is the built-in `survey`, which is a child workflow. A user's tool can have that name too. */
+  surveys?: true;
   /** It reads the root, or else fetches its `url`. `never`, in a run that may not fetch freely. */
   alsoFetches?: true | 'never';
 }
@@ -159,6 +161,8 @@ export interface RunState {
   evidence: Evidence[];
   seen?: Seen;
   forkedFrom?: RunResult['forkedFrom'];
+  /** The ids of the surveys that its calls made, by their results' labels. */
+  grids?: Record<string, string>;
   /** How many source labels have been given out. */
   sources: number;
   /** An answer whose failed quotes the model has been asked to repair. */

@@ -26,6 +26,13 @@ function systemPrompt({ system, subAgents }: Setup, budget: Budget): string {
   return subAgents ? `${system.slice(0, subAgents.sharedChars)}\n${subAgents.brief} ${describeBudget(budget)}` : system;
 }
 
+export const budgetOf = (share: Share): Budget => ({
+  steps: share.steps,
+  tokens: Number.isFinite(share.tokens) ? share.tokens : null,
+  usd: Number.isFinite(share.usd) ? share.usd : null,
+  seconds: share.ms === undefined ? null : share.ms / 1000,
+});
+
 /** The first state of a sub-agent, or why there can be none. */
 export function subAgentState(
   link: { id: string; key: string },
@@ -39,12 +46,7 @@ export function subAgentState(
   }
   const depth = (parent.parent?.depth ?? 0) + 1;
   const { memory: _memory, review: _review, output: _output, trace, tools, ...setup } = parent.setup;
-  const budget = {
-    steps: share.steps,
-    tokens: Number.isFinite(share.tokens) ? share.tokens : null,
-    usd: Number.isFinite(share.usd) ? share.usd : null,
-    seconds: share.ms === undefined ? null : share.ms / 1000,
-  };
+  const budget = budgetOf(share);
   const state = newState({
     question,
     startedAt: new Date().toISOString(),
@@ -75,6 +77,8 @@ function withQuotesShown({ answer, citations }: RunResult): string {
   return pieces.join('') + text.slice(footnotes.at(-1)?.to ?? 0);
 }
 
+export const surveyOrigin = (id: string) => ({ kind: 'tool', call: `survey ${id}`, survey: id }) as const;
+
 /** A sub-agent's result as its parent's observation. */
 export function subAgentOutcome(result: RunResult, maxChars: number, seen?: Seen): ToolOutcome {
   const quotes = result.citations.flatMap(({ verified, quote, location, context, ...rest }) =>
@@ -82,7 +86,9 @@ export function subAgentOutcome(result: RunResult, maxChars: number, seen?: Seen
   );
   const room = result.statements ? QUOTE_AND_CONTEXT_BYTES : QUOTE_BYTES;
   const note = result.status === 'done' ? undefined : `The sub-agent ended as ${result.status}, so this is partial.`;
-  const origin = { kind: 'quotes', quotes: lastWithin(quotes.reverse(), room).reverse() } as const;
+  const origin = result.survey
+    ? surveyOrigin(result.id)
+    : ({ kind: 'quotes', quotes: lastWithin(quotes.reverse(), room).reverse() } as const);
   const output = fitOutput({ text: withQuotesShown(result), note, origin }, maxChars);
   return seen ? { ...output, seen: within(seen, MAX_HANDED_BYTES) } : output;
 }

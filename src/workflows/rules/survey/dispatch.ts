@@ -154,7 +154,8 @@ export class Dispatcher {
     this.flying.delete(dispatch);
     countOutcome(tally, this.input.questions, work, outcome);
     // Time in which no worker was reading is not working time.
-    tally.spend.ms += Math.min(outcome.spend.ms, now - this.bookedUntil);
+    const msLeft = (this.input.budget.seconds ?? Infinity) * 1000 - tally.spend.ms;
+    tally.spend.ms += Math.max(0, Math.min(outcome.spend.ms, now - this.bookedUntil, Math.round(msLeft)));
     if (outcome.spend.ms > 0) this.bookedUntil = now;
     ending.notifies ??= outcome.notifies;
 

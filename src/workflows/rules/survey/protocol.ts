@@ -5,6 +5,7 @@ import type { SurveyProgress } from '../../../schema/survey.js';
 import type { Funds } from '../budget/ceilings.js';
 import type { Spend } from '../budget/ledger.js';
 import { type BlockedReason, WORKFLOW_TYPE } from '../run/protocol.js';
+import type { Setup } from '../run/state.js';
 import type { Batches } from './batch.js';
 import type { Item, ItemSource, Questions, ReadRow, Replies } from './reading.js';
 
@@ -120,6 +121,14 @@ export interface SurveyState {
   listing?: Listing;
   /** This round's way through the listing. */
   pass?: Position & Tally & Pick<ShardResult, 'short' | 'refusal'>;
+}
+
+/** A call of the `survey` tool. */
+export interface SurveyCall {
+  args: unknown;
+  /** What the survey takes over from the run. */
+  setup: Partial<Setup>;
+  review: boolean;
 }
 
 export interface ListRequest {

@@ -2,6 +2,7 @@
 
 import type { Budget, Coverage, RunResult } from '../../../schema/result.js';
 import type { SurveyProgress } from '../../../schema/survey.js';
+import type { Funds } from '../budget/ceilings.js';
 import { book, NO_SPEND, totalsOf } from '../budget/ledger.js';
 import { formatDuration, formatUsd } from '../format.js';
 import { addNotice, type RunState } from '../run/state.js';
@@ -37,6 +38,20 @@ export const died = (beat: ItemBeat | undefined): ItemOutcome => ({
   spend: NO_SPEND,
   ...beat,
 });
+
+/** The activity never fails of itself. Unless its worker lacks it, it may have spent all, and failed to say so. */
+export function failed(
+  { type, message }: { type?: string | null; message?: string | null },
+  grant: Funds,
+): ItemOutcome {
+  const detail = oneLine(message ?? '', 300);
+  if (type === 'NotFoundError') return { kind: 'transient', detail, spend: NO_SPEND };
+  return {
+    kind: 'lost',
+    detail,
+    spend: { ...NO_SPEND, input: Math.ceil(grant.tokens), usd: grant.usd, estimatedUsd: grant.usd },
+  };
+}
 
 /** Items are read side by side, so their time is booked apart. */
 export function countOutcome(tally: Tally, questions: Questions, work: Work, outcome: ItemOutcome): void {
@@ -132,9 +147,9 @@ function describeCounts({ items, read, partial, unreadable }: SurveyProgress): s
 }
 
 /** As a run's last action. */
-export function describeSurvey(progress: SurveyProgress): string {
+export function describeSurvey(progress: SurveyProgress, isOpen: boolean): string | undefined {
   const { items, secondsLeft, usdLeft } = progress;
-  if (items === 0) return 'listing the items';
+  if (items === 0) return isOpen ? 'listing the items' : undefined;
   const left = secondsLeft ? `; about ${formatDuration(secondsLeft)} and ${formatUsd(usdLeft ?? 0)} to go` : '';
   return describeCounts(progress) + left;
 }

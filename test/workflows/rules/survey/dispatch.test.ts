@@ -99,7 +99,7 @@ test('a step is an item, and time is counted once however many are read at once'
 
   const timed = shardOf(short(40), { budget: { seconds: 25 } });
   play(timed, () => ({ ...row(), spend: { ...spending(0.001), ms: 10_000 } }));
-  expect(timed.result()).toMatchObject({ short: 'time', done: { items: 24 }, spend: { ms: 30_000 } });
+  expect(timed.result()).toMatchObject({ short: 'time', done: { items: 24 }, spend: { ms: 25_000 } });
 });
 
 test('a rate limit is waited out, halves the calls once for all that were in flight, and replies bring them back', () => {
