@@ -6,7 +6,7 @@ import type { SurveyColumn } from '../schema/survey.js';
 import { largestThat } from '../workflows/rules/bisect.js';
 import type { CellValue, Proof, ReadCell } from '../workflows/rules/survey/reading.js';
 import { head, jsonBytes, oneLine, plural } from '../workflows/rules/text.js';
-import type { ItemChecker } from './checker.js';
+import type { Checker } from './checker.js';
 import { distinct, loosely, normalise, showValue } from './values.js';
 
 /** What one window says of one column. */
@@ -40,7 +40,7 @@ export function readObject(reply: string): Map<string, unknown> | undefined {
   );
 }
 
-export function checkAnswer(reply: Map<string, unknown>, column: SurveyColumn, checker: ItemChecker): Answer {
+export function checkAnswer(reply: Map<string, unknown>, column: SurveyColumn, checker: Checker): Answer {
   const key = [`=${column.name}`, loosely(column.name)].find((key) => reply.has(key));
   if (key === undefined) return missing('the reply has no answer for it');
   const given = reply.get(key);

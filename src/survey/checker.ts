@@ -1,14 +1,14 @@
-// Checks a value and its quotes against one item, with the code that checks a report.
+// Checks a value and its quotes against one window of an item, with the code that checks a report.
 import { QuoteChecker } from '../evidence/citations.js';
 import { readEvidence } from '../evidence/figures/evidence.js';
 import { Reading } from '../evidence/figures/reading.js';
 import { findUnits } from '../evidence/figures/tables.js';
 import { isLongEnough } from '../evidence/quotes/attempt.js';
+import { remember } from '../evidence/remember.js';
 import { claimReader } from '../evidence/statements/claims.js';
 import { Grounds } from '../evidence/statements/grounds.js';
 import type { Citation } from '../schema/citation.js';
 import type { SurveyColumn } from '../schema/survey.js';
-import type { Source } from '../schema/tool-output.js';
 import { placeAt } from '../tools/files/hits.js';
 import { parseDate } from '../tools/sql/read/dates.js';
 import { linesOrigin } from '../workflows/rules/calls/origin.js';
@@ -16,6 +16,7 @@ import type { CellValue } from '../workflows/rules/survey/reading.js';
 import { head, oneLine } from '../workflows/rules/text.js';
 import type { ItemText } from './items.js';
 import { loosely, showValue } from './values.js';
+import { stretchesAround, type Window } from './windows.js';
 
 /** It reads well in the checks' messages, as in "not in the item word for word". */
 const LABEL = 'the item';
@@ -36,23 +37,24 @@ function isNameIn(value: CellValue, words: string): boolean {
 
 const isNear = (one: number, other: number) => Math.abs(one - other) <= Math.abs(one) * 1e-12;
 
-export class ItemChecker {
-  readonly #sources: Source[];
-  readonly #quotes: QuoteChecker;
-  #lazyReading?: Reading;
+export class Checker {
+  readonly #sources = remember(() => {
+    const { name, regions } = this.item;
+    const lines = stretchesAround(this.item, this.window).flatMap(({ text, line }) =>
+      text
+        .split('\n')
+        .map((content, at) => ({ path: name, line: line + at, place: placeAt(regions, line + at), content })),
+    );
+    const text = lines.map(({ line, content }) => `${line}\t${content}`).join('\n');
+    return [{ id: LABEL, text, origin: linesOrigin(lines, { numbered: true }) }];
+  });
+  readonly #quotes = remember(() => new QuoteChecker(this.#sources(undefined), []));
+  readonly #reading = remember(() => new Reading(this.#sources(undefined), []));
 
-  constructor(private readonly item: ItemText) {
-    const { text, name, regions } = item;
-    const rows = text.split('\n').map((line, index) => `${index + 1}\t${line}`);
-    const shown = rows.map((_, index) => ({ path: name, line: index + 1, place: placeAt(regions, index + 1) }));
-    this.#sources = [{ id: LABEL, text: rows.join('\n'), origin: linesOrigin(shown, { numbered: true }) }];
-    this.#quotes = new QuoteChecker(this.#sources, []);
-  }
-
-  get #reading(): Reading {
-    this.#lazyReading ??= new Reading(this.#sources, []);
-    return this.#lazyReading;
-  }
+  constructor(
+    private readonly item: ItemText,
+    private readonly window: Window,
+  ) {}
 
   /**
    * A word or two prove nothing about a sentence. They do prove a value that is those words, such as `Nevada`, and beside
@@ -72,15 +74,16 @@ export class ItemChecker {
   }
 
   #check(quote: string, claim: string): Citation {
-    const [{ lines: _lines, ...citation } = { source: LABEL, quote, verified: false, location: null }] =
-      this.#quotes.checkAll([{ text: oneLine(claim, Infinity) }, { source: LABEL, quote }]);
+    const [{ lines: _lines, ...citation } = { source: LABEL, quote, verified: false, location: null }] = this.#quotes(
+      undefined,
+    ).checkAll([{ text: oneLine(claim, Infinity) }, { source: LABEL, quote }]);
     return citation;
   }
 
   /** Checks a few words together with their neighbours. */
   #place(words: string, claim: string): Citation | undefined {
     const pattern = wholeWords(words);
-    const { text } = this.item;
+    const { text } = this.window;
     let tries = 0;
     for (const { index, 0: found } of text.matchAll(new RegExp(pattern, 'gu'))) {
       const before = text.slice(Math.max(0, index - NAME_REACH), index).replace(/^(.*\n|\S*\s)/s, '');
@@ -115,7 +118,12 @@ export class ItemChecker {
     const claims = figures.filter(({ from }) => from >= lead.length);
     if (claims.length === 0) return [];
     const numbers = citations.map((_, index) => index + 1);
-    const unsupported = new Grounds(citations, this.#reading, []).findUnsupported(claims, [], numbers, scopeOf);
+    const unsupported = new Grounds(citations, this.#reading(undefined), []).findUnsupported(
+      claims,
+      [],
+      numbers,
+      scopeOf,
+    );
     const faults = unsupported.map(({ claim: { from, to, whole, moment }, reason = 'is not in its quotes' }) => {
       return `the figure ${moment?.written ?? whole ?? answer.slice(from, to)} ${reason}`;
     });
@@ -126,7 +134,7 @@ export class ItemChecker {
   #numberFaults(value: number, { name, question }: SurveyColumn, citations: Citation[]): string[] {
     const scales = [1, ...findUnits(`${name} (${question})`).map(({ factor }) => factor)];
     const holds = citations
-      .flatMap((citation) => readEvidence(citation, this.#reading))
+      .flatMap((citation) => readEvidence(citation, this.#reading(undefined)))
       .some(({ values, falls, kind }) =>
         values.some((real) => {
           const sizes =

@@ -1,4 +1,5 @@
 // The reading of one item, as rounds of requests. It sends none itself, so that single calls and batches share it.
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { PASSAGE_BREAK } from '../schema/tool-output.js';
 import { parseReviews, type ReviewItem, reviewBatches } from '../workflows/rules/run/review.js';
 import { windowBytes } from '../workflows/rules/survey/cost.js';
@@ -6,10 +7,11 @@ import type { Questions, ReadRow, Reply } from '../workflows/rules/survey/readin
 import { unreadRow } from '../workflows/rules/survey/rows.js';
 import { oneLine, plural, utf8Bytes } from '../workflows/rules/text.js';
 import { type Answer, type Cell, checkAnswer, mergeAnswers, missing, readObject, storeCells } from './cells.js';
-import { ItemChecker } from './checker.js';
+import { Checker } from './checker.js';
 import type { ItemText } from './items.js';
-import { type Request, readRequest, repairRequest, reviewRequest, splitText, type Window } from './requests.js';
+import { type Request, readRequest, repairRequest, reviewRequest, type Shown } from './requests.js';
 import { showValue } from './values.js';
+import { headerAbove, splitText, type Window } from './windows.js';
 
 /** Yields requests that do not depend on each other, and is given their replies in that order. */
 export type Rounds<Result> = AsyncGenerator<Request[], Result, Reply[]>;
@@ -27,27 +29,32 @@ const MIN_SPLIT_BYTES = 2000;
 const MAX_RESENT_BYTES = 8000;
 const NOT_JSON: Reply = { problem: "the model's reply was not the JSON that was asked for", cut: true, passing: true };
 
-function readPart(window: Window, given: Reply, { columns }: Questions, checker: ItemChecker): Part {
+const show = (window: Window, item: ItemText): Shown => ({ ...window, header: headerAbove(item, window.from)?.text });
+
+async function readPart(window: Window, given: Reply, { columns }: Questions, item: ItemText): Promise<Part> {
+  // Heartbeats get their turn between the windows of a long item.
+  if (window.part) await nextTurn();
+  const checker = new Checker(item, window);
   const object = 'text' in given ? readObject(given.text) : undefined;
   if (object) return { window, reply: given, answers: columns.map((column) => checkAnswer(object, column, checker)) };
   const reply = 'text' in given ? NOT_JSON : given;
   return { window, reply, answers: columns.map(() => missing('problem' in reply ? reply.problem : '')) };
 }
 
-async function* readWindows(windows: Window[], questions: Questions, checker: ItemChecker): Rounds<Part[]> {
-  const replies = yield windows.map((window) => readRequest(questions, window));
+async function* readWindows(windows: Window[], questions: Questions, item: ItemText): Rounds<Part[]> {
+  const replies = yield windows.map((window) => readRequest(questions, show(window, item)));
   const parts: Part[] = [];
   const halves: Window[] = [];
   for (const [at, window] of windows.entries()) {
     const [reply, bytes] = [replies[at] as Reply, utf8Bytes(window.text)];
     if ('overflowed' in reply && bytes > MIN_SPLIT_BYTES) halves.push(...splitText(window, Math.ceil(bytes * 0.6)));
-    else parts.push(readPart(window, reply, questions, checker));
+    else parts.push(await readPart(window, reply, questions, item));
   }
-  return halves.length > 0 ? [...parts, ...(yield* readWindows(halves, questions, checker))] : parts;
+  return halves.length > 0 ? [...parts, ...(yield* readWindows(halves, questions, item))] : parts;
 }
 
 /** The passages that some answers quote or nearly quote, if each quote has one. */
-function passagesOf(answers: Answer[], { text }: Window): Window | undefined {
+function passagesOf(answers: Answer[], { text }: Window): Shown | undefined {
   const passages = answers.flatMap(({ citations }) =>
     citations.length > 0 ? citations.map(({ context, nearest }) => context ?? nearest) : [undefined],
   );
@@ -57,11 +64,13 @@ function passagesOf(answers: Answer[], { text }: Window): Window | undefined {
 }
 
 /** One more try for what failed. An answer is replaced only by one that is no worse. */
-async function* repair(parts: Part[], questions: Questions, checker: ItemChecker): Rounds<void> {
+async function* repair(parts: Part[], questions: Questions, item: ItemText): Rounds<void> {
   const repairs = parts.flatMap((part) => {
     const { reply, answers, window } = part;
     if ('problem' in reply)
-      return reply.cut ? { part, window, request: repairRequest(questions, window, [reply.problem], true) } : [];
+      return reply.cut
+        ? { part, passages: undefined, request: repairRequest(questions, show(window, item), [reply.problem], true) }
+        : [];
     const faulty = questions.columns.flatMap((column, at) =>
       answers[at]?.faults.length ? { column, ...answers[at] } : [],
     );
@@ -70,12 +79,12 @@ async function* repair(parts: Part[], questions: Questions, checker: ItemChecker
     const passages = passagesOf(faulty, window);
     // Beside a few passages, the other columns would be most of the request.
     const asked = passages ? { ...questions, columns: faulty.map(({ column }) => column) } : questions;
-    return { part, window: passages ?? window, request: repairRequest(asked, passages ?? window, faults, false) };
+    return { part, passages, request: repairRequest(asked, passages ?? show(window, item), faults, false) };
   });
   if (repairs.length === 0) return;
   const replies = yield repairs.map(({ request }) => request);
-  for (const [index, { part, window }] of repairs.entries()) {
-    const again = readPart(window, replies[index] as Reply, questions, checker);
+  for (const [index, { part, passages }] of repairs.entries()) {
+    const again = await readPart(part.window, replies[index] as Reply, questions, item);
     if ('problem' in again.reply) continue;
     part.reply = again.reply;
     part.answers = part.answers.map((old, at) => {
@@ -83,9 +92,7 @@ async function* repair(parts: Part[], questions: Questions, checker: ItemChecker
       if (old.faults.length === 0 || old.isMissing) return old.isMissing ? answer : old;
       // Only a whole window can show that something is not there, and it cannot undo a quote that is.
       if (answer.value === null)
-        return !answer.isMissing && window === part.window && !old.citations.some(({ verified }) => verified)
-          ? answer
-          : old;
+        return !answer.isMissing && !passages && !old.citations.some(({ verified }) => verified) ? answer : old;
       return answer.faults.length === 0 || answer.faults.length < old.faults.length ? answer : old;
     });
   }
@@ -123,9 +130,8 @@ async function* review(cells: Cell[], questions: Questions): Rounds<string | und
 
 export async function* readRounds(item: ItemText, questions: Questions): Rounds<ReadRow> {
   const { columns } = questions;
-  const checker = new ItemChecker(item);
-  const parts = yield* readWindows(splitText(item, windowBytes(questions)), questions, checker);
-  yield* repair(parts, questions, checker);
+  const parts = yield* readWindows(splitText({ text: item.text, from: 0 }, windowBytes(questions)), questions, item);
+  yield* repair(parts, questions, item);
 
   const failed = parts.flatMap(({ window, reply }) => ('problem' in reply ? { ...reply, window } : []));
   const isUnanswered = parts.some(

@@ -9,8 +9,8 @@ import { ToolError } from '../schema/errors.js';
 import { createPacer, fileVersion } from '../tools/files/inspect.js';
 import type { Entry } from '../tools/files/root.js';
 import { Problem } from '../tools/sql/protocol.js';
-import { cellText, describeRows } from '../tools/sql/read/grid.js';
-import { findHeader } from '../tools/sql/read/scan.js';
+import { cellText, describeRows, filledCount, type Grid } from '../tools/sql/read/grid.js';
+import { findHeader, type Start } from '../tools/sql/read/scan.js';
 import { filledRows, openTable, tableProblem } from './table.js';
 
 /** With `contentHash`'s 8, two of 100,000 different items would probably be taken for one. */
@@ -43,9 +43,17 @@ function openScratch(): number {
   return descriptor;
 }
 
+/** A query passes over rows that fill few cells, as titles. In a sparse list they are the header and the first items. */
+async function findStart(table: Grid): Promise<Start> {
+  const start = await findHeader(table, {});
+  let top = start.first;
+  for (const row of start.above.toReversed()) if (row.number === top.number - 1 && filledCount(row) > 1) top = row;
+  return top === start.first ? start : findHeader(table, { header_row: top.number });
+}
+
 async function copyRows(file: Entry, scratch: number): Promise<Rows> {
   const table = await openTable(file.absolute, file.allowSecrets);
-  const { above, header, first } = await findHeader(table, {});
+  const { above, header, first } = await findStart(table);
   const names = table.names ?? header?.cells.map((cell) => cellText(cell).replace(/\s+/g, ' ')) ?? [];
   const all: TableRow[] = [];
   const pace = createPacer();

@@ -50,6 +50,7 @@ describe('rows', () => {
   test.each([
     ['title,text\nA,"one\ntwo"\n\nTotal,three\n', ['t:2', 't:4']],
     ['Screening list\n\ntitle;text;year\nA;one, two;2020\nB;three;2021\n', ['t:4', 't:5']],
+    ['title,text\nA,x\nB,y,n,n,n\nC,z,n,n,n\n', ['t:2', 't:3', 't:4']],
     ['sep=;\ntitle;text\nA;one\n', ['t:2']],
     ['{"text": "one"}\n{"text": "two"}\n', ['t:1', 't:2']],
   ])('of %j are numbered as a spreadsheet shows them', async (t, expected) => {

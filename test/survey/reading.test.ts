@@ -7,7 +7,8 @@ import { describeModel } from '../../src/models/catalog.js';
 import { openGateway } from '../../src/models/providers/index.js';
 import { MAX_ROW_BYTES } from '../../src/survey/cells.js';
 import { readItem } from '../../src/survey/index.js';
-import { RULES, splitText } from '../../src/survey/requests.js';
+import { RULES } from '../../src/survey/requests.js';
+import { splitText } from '../../src/survey/windows.js';
 import { startScriptedModel } from '../../src/testing/index.js';
 import { Root } from '../../src/tools/files/root.js';
 import { RULES_BYTES } from '../../src/workflows/rules/survey/cost.js';
@@ -180,9 +181,12 @@ describe('a long item', () => {
     const text = fc.array(fc.tuple(unit, fc.integer({ min: 1, max: 400 })), { minLength: 5, maxLength: 40 });
     const property = fc.property(text, (runs) => {
       const whole = runs.map(([piece, times], at) => `<${at}>${piece.repeat(times)}`).join('');
-      const windows = splitText({ text: whole }, 1000).map(({ text }) => text);
+      const split = splitText({ text: whole, from: 0 }, 1000);
+      const windows = split.map(({ text }) => text);
       const chars = [...whole];
-      expect(windows.filter((window) => Buffer.byteLength(window) > 1000 || !whole.includes(window))).toEqual([]);
+      expect(split.filter(({ text, from }) => Buffer.byteLength(text) > 1000 || !whole.startsWith(text, from))).toEqual(
+        [],
+      );
       const stretches = chars.map((_, at) => chars.slice(at, at + 20).join(''));
       expect(stretches.filter((stretch) => !windows.some((window) => window.includes(stretch)))).toEqual([]);
     });
@@ -206,6 +210,20 @@ describe('a long item', () => {
   test('has the entries of all its parts in a list', async () => {
     const { cell } = await read(`${LAW}\n\n${LONG}\n\n${OTHER_LAW}`, honest, { columns: ['Law (list)'] });
     expect(cell).toMatchObject({ value: ['Nevada', 'Delaware'], check: 'quoted' });
+  });
+
+  test.each([
+    ['t.csv', 'Site,Staff,Rent', (cells) => cells.join(',')],
+    ['t.md', '| Site | Staff | Rent |\n| --- | --- | --- |', (cells) => `| ${cells.join(' | ')} |`],
+  ])('that is the table %s has its header shown with each part', async (name, header, toLine) => {
+    const rows = Array.from({ length: 5000 }, (_, at) => toLine([`The warehouse number ${at}`, 7, 1000 + at]));
+    const script = ({ userText }) => (userText.includes(rows[4999]) ? answer(5999, rows[4999]) : answer(null));
+    const { cell, model } = await read({ [name]: [header, ...rows].join('\n') }, script, { columns: ['Law (number)'] });
+    expect(model.requests.at(-1).messages[0].content).toMatch(/^SURVEY: .*part 2 of 2.*Site.*Rent/);
+    expect(cell).toMatchObject({
+      check: 'quoted',
+      citations: [{ location: `${name}:${5000 + header.split('\n').length}` }],
+    });
   });
 
   test('is split again if the model has less room than was thought', async () => {

@@ -14,6 +14,7 @@ const MAX_OVERLAP_BYTES = 5000;
 /** Bounds on the reader's own words, and on what the API adds to a request. */
 export const RULES_BYTES = 1200;
 export const FRAME_TOKENS = 300;
+export const HEADER_BYTES = 1000;
 /** Bounds on what a repair says of each column, and on what a review is shown of it. */
 export const FAULT_BYTES = 500;
 const REVIEWED_BYTES = 4000;
@@ -76,7 +77,7 @@ export function itemCost(questions: Questions, { bytes }: Pick<Item, 'bytes'>, {
   const worstFor = (more: number, factor: number) =>
     billed(
       worstCase(model, {
-        input: prefix + size + FRAME_TOKENS + more,
+        input: prefix + size + FRAME_TOKENS + (count > 1 ? HEADER_BYTES : 0) + more,
         output: replyTokens(questions, size, factor),
         cached: true,
       }),
