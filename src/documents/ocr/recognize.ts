@@ -1,5 +1,5 @@
 import type { Canvas } from '@napi-rs/canvas';
-import { francAll } from 'franc-min';
+import { francAll } from 'franc';
 import Tesseract from 'tesseract.js';
 import { mergeRules } from '../layout/find-tables.js';
 import {

@@ -1,4 +1,5 @@
 import { rmSync } from 'node:fs';
+import { ocrEnvironment } from '../../documents/ocr/languages.js';
 import { builtFile, Child, Ended, keepingAlive } from '../../platform/children.js';
 import { ToolError } from '../../schema/errors.js';
 import { oneLine } from '../../workflows/rules/text.js';
@@ -65,6 +66,7 @@ export class SearchIndex {
     const { embeddings } = this;
     const env = {
       ...process.env,
+      ...ocrEnvironment(),
       DOGGED_EMBEDDINGS: embeddings?.source ?? 'off',
       DOGGED_EMBEDDINGS_MODEL: embeddings?.model,
     };
