@@ -159,9 +159,10 @@ function counts({ statements = [] }: Reportable, format: Format): Standing | fal
 function surveyLines({ progress, columns, rows }: Survey): Standing[] {
   const items: Standing = { line: [describeItems(progress)], tone: progress.read === progress.items ? 'good' : 'warn' };
   if (!rows?.length) return progress.items > 0 ? [items] : [];
-  const { quoted, flagged, not_found: absent, unknown } = countChecks(rows, columns);
+  const { quoted, seen, flagged, not_found: absent, unknown } = countChecks(rows, columns);
   const line: Line = [
     `${plural(rows.length * columns.length, 'cell')}: ${grouped(quoted)} quoted, `,
+    seen ? `${grouped(seen)} seen (read from a picture by a model), ` : '',
     flagged ? { text: `${grouped(flagged)} flagged`, look: 'flagged', href: '#flags' } : '0 flagged',
     `, ${grouped(absent)} not found, ${grouped(unknown)} unknown.`,
   ];

@@ -25,7 +25,7 @@ export type CoverageKind = (typeof COVERAGE_KINDS)[number];
 export const COLUMN_TYPES = ['text', 'number', 'date', 'boolean', 'choice', 'list'] as const;
 export type ColumnType = (typeof COLUMN_TYPES)[number];
 
-export const CELL_CHECKS = ['quoted', 'flagged', 'not_found', 'unknown'] as const;
+export const CELL_CHECKS = ['quoted', 'seen', 'flagged', 'not_found', 'unknown'] as const;
 export type CellCheck = (typeof CELL_CHECKS)[number];
 
 export const ROW_STATUSES = ['read', 'partial', 'unreadable', 'not_reached'] as const;

@@ -151,6 +151,8 @@ export class Batcher {
 
   /** The first round of an item's requests that lacks replies. A review is cheap, and would cost another wait. */
   async #wantedBy(work: Work, questions: Questions, fetched: (id: string) => Fetched | undefined, signal: AbortSignal) {
+    // A batch is held in memory, so an item with pictures is left to single calls.
+    if (work.item.looks) return [];
     const text = await openItem(this.root, work.item, signal);
     if ('problem' in text) return [];
     const rounds = readRounds(text, { ...questionsFor(questions, work), review: undefined });

@@ -12,6 +12,7 @@ import { nameSome } from '../tools/files/skipped.js';
 import { globMatcher, walk } from '../tools/files/walk.js';
 import type { Item, ItemSource } from '../workflows/rules/survey/reading.js';
 import { oneLine, utf8Bytes } from '../workflows/rules/text.js';
+import { findUnseen, unreadPages } from './looks.js';
 import { HASH_DIGITS, openRows } from './rows.js';
 
 /** Some 3,000 pages. */
@@ -35,6 +36,10 @@ export interface ItemText {
   /** Why the text is not all of the item. */
   gap?: string;
   isRow?: true;
+  /** The pages that a model has to look at. */
+  looks?: { file: Entry; pages: number[] };
+  /** Where its text marks figures, which a survey does not look at. */
+  figures?: string[];
 }
 
 export interface Listing {
@@ -55,6 +60,14 @@ async function hashOf({ absolute, kind }: Entry, signal: AbortSignal): Promise<s
 }
 
 async function fileText(file: Entry, signal: AbortSignal): Promise<ItemText> {
+  const item = await ownText(file, signal).catch(async (error): Promise<ItemText> => {
+    const text = await unreadPages(file, error, signal);
+    return { text, regions: findRegions(text), name: 'item.pdf' };
+  });
+  return file.kind === 'text' ? item : { ...item, ...(await findUnseen(file, item, signal)) };
+}
+
+async function ownText(file: Entry, signal: AbortSignal): Promise<ItemText> {
   if (file.kind === 'binary') throw new ToolError('it is a binary file, and no known kind of document or text');
   const converted = file.kind === 'text' ? undefined : await convertFile(file.absolute, signal);
   let [text, bytes] = ['', 0];
@@ -81,8 +94,13 @@ async function describeFile(root: Root, path: string, signal: AbortSignal): Prom
   let file: Entry | undefined;
   try {
     file = await root.findFile(path, signal);
-    const { text } = await fileText(file, signal);
-    return { path, hash: await hashOf(file, signal), bytes: utf8Bytes(text) };
+    const { text, looks } = await fileText(file, signal);
+    return {
+      path,
+      hash: await hashOf(file, signal),
+      bytes: utf8Bytes(text),
+      ...(looks && { looks: looks.pages.length }),
+    };
   } catch (error) {
     signal.throwIfAborted();
     const problem = problemWith(path, error);

@@ -8,7 +8,7 @@ import type { Item, Questions, ReadRow, Replies, Reply } from '../workflows/rule
 import { unreadRow } from '../workflows/rules/survey/rows.js';
 import { jsonBytes } from '../workflows/rules/text.js';
 import { openItem } from './items.js';
-import { readRounds } from './reading.js';
+import { lookAndRead } from './looks.js';
 import { type Request, toReply } from './requests.js';
 
 export interface ItemJob {
@@ -66,10 +66,19 @@ export async function readItem(
     return onProgress?.({ spend: bound, replies }, isSending);
   }
 
-  async function send({ id, prompt, worst }: Request): Promise<Reply | Interruption> {
+  async function send({ id, prompt, worst, draw }: Request): Promise<Reply | Interruption> {
     if (overdrawn(minus(minus(funds, toFunds(spend)), toFunds(worst)))) return NO_FUNDS;
+    const picture = await draw?.(signal).catch(({ message }: Error) => ({ problem: message }));
+    if (picture && 'problem' in picture)
+      return signal.aborted ? { kind: 'transient', detail: 'The call was not sent.' } : picture;
     const sent = await gateway
-      .send({ prompt, worst, signal, onSend: () => report(worst, true), onSpend: (known) => void report(known) })
+      .send({
+        prompt: { ...prompt, picture },
+        worst,
+        signal,
+        onSend: () => report(worst, true),
+        onSpend: (known) => void report(known),
+      })
       .catch(({ message }) => ({
         kind: 'transient' as const,
         detail: `The call was not sent: ${gateway.redact(message)}`,
@@ -86,7 +95,7 @@ export async function readItem(
   const text = await openItem(root, item, signal);
   if ('problem' in text)
     return { kind: 'row', row: { ...unreadRow(text.problem, questions.columns.length), unfinished: true }, spend };
-  const rounds = readRounds(text, questions);
+  const rounds = lookAndRead(text, questions);
   for (let round = await rounds.next(); ; ) {
     if (round.done) return { kind: 'row', row: round.value, spend, notice };
     const given: Reply[] = [];

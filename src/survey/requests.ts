@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto';
 import type { Sent } from '../models/gateway.js';
 import { READ_IN_PART } from '../models/meter.js';
 import { standalonePrompt } from '../models/prompt.js';
-import type { Prompt } from '../models/provider.js';
+import type { Image, Prompt } from '../models/provider.js';
 import { type Spend, worstCase } from '../workflows/rules/budget/ledger.js';
 import { textOf } from '../workflows/rules/conversation/messages.js';
 import { type ReviewItem, reviewPrompt } from '../workflows/rules/run/review.js';
@@ -19,6 +19,8 @@ export interface Request {
   prompt: Prompt;
   /** The most that it can cost, outside a batch. */
   worst: Spend;
+  /** Makes the picture that goes with the prompt, when that is about to be sent. */
+  draw?(signal: AbortSignal): Promise<Image>;
 }
 
 /** What a request shows of an item. */

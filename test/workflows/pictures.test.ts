@@ -5,6 +5,7 @@ import { unzipSync } from 'fflate';
 import { renderDocx, renderReport } from '../../src/client.js';
 import { useAgents } from '../support/agent.js';
 import { drawPdf, linesAt, textAt } from '../support/pdf.js';
+import { scan } from '../support/picture.js';
 import { call } from '../support/shop.js';
 import { until } from '../support/waiting.js';
 import { serve, startSite } from '../tools/web/support.js';
@@ -113,4 +114,27 @@ test('an address is fetched under the rules of web_fetch, and leaves a run publi
     expect((await ask({ question: 'Offline', ...options })).answer).toContain('may not fetch');
   }
   expect(site.requests.map(({ url }) => url.search)).toEqual(['?first', '?second']);
+});
+
+test("a worker's OCR languages hold for its tools, and a survey looks at what they cannot read", async () => {
+  const [german, russian] = [
+    'Die Gebühr für die Prüfung beträgt 40 Euro.',
+    'Стоимость проверки составляет сорок рублей.',
+  ];
+  const files = { 'de.png': scan([german]), 'ru.png': scan([russian, russian]) };
+  const { dogged } = await startAgent(
+    ({ userText }) => {
+      const quote = userText.includes(german) ? german : russian;
+      return userText.startsWith('LOOK:') ? russian : JSON.stringify({ Fee: { value: true, quotes: [quote] } });
+    },
+    { files, worker: { ocrLanguages: ['deu'] } },
+  );
+  const run = await dogged.survey({
+    files: '*.png',
+    columns: [{ name: 'Fee', question: 'Is there a fee?', type: 'boolean' }],
+  });
+  await run.result();
+  const report = await run.report();
+  expect(report.survey.rows.map(({ cells }) => cells.Fee.check)).toEqual(['quoted', 'seen']);
+  expect(await renderReport(report, 'md')).toMatch(/1 quoted, 1 seen.*\[seen\]/s);
 });

@@ -57,7 +57,7 @@ function columnLine(column: SurveyColumn, rows: SurveyRow[]): string {
 function cellText(cell: SurveyCell, { status }: SurveyRow): string {
   if (cell.value !== null) return plain(showValues(cell)) || '(empty)';
   // Why an item was not read has been said above the grid.
-  const why = cell.check === 'unknown' && status === 'read' && cell.problem ? `: ${plain(cell.problem)}` : '';
+  const why = status === 'read' && cell.problem ? `: ${plain(cell.problem)}` : '';
   return `*${CHECK_NAMES[cell.check]}*${why}`;
 }
 
@@ -119,7 +119,7 @@ class GridWriter {
       text += ` [${number}${citation.verified ? '' : ', unverified'}]`;
       return this.citations.push({ ...citation, markers: [{ from: start, to: from + text.length }] });
     });
-    if (check === 'quoted' || check === 'flagged') {
+    if (check === 'quoted' || check === 'seen' || check === 'flagged') {
       const range = { from, to: from + text.length };
       this.statements.push({ text, range, citations, check, review, problem: `${row.item}, ${name}: ${problem}` });
     }

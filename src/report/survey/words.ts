@@ -6,6 +6,7 @@ import { plural } from '../../workflows/rules/text.js';
 
 export const CHECK_NAMES: Record<CellCheck, string> = {
   quoted: 'quoted',
+  seen: 'seen',
   flagged: 'flagged',
   not_found: 'not found',
   unknown: 'unknown',
@@ -56,7 +57,7 @@ export function describePace(progress: SurveyProgress): string {
 }
 
 export function countChecks(rows: SurveyRow[], columns: SurveyColumn[]): Record<CellCheck, number> {
-  const counts = { quoted: 0, flagged: 0, not_found: 0, unknown: 0 };
+  const counts = { quoted: 0, seen: 0, flagged: 0, not_found: 0, unknown: 0 };
   for (const row of rows) for (const { name } of columns) counts[cellOf(row, name).check]++;
   return counts;
 }

@@ -53,7 +53,9 @@ function Proof({ id, row, column }: { id: string; row: SurveyRow; column: Survey
       <p class="cell-value" dir="auto">
         {value === null ? <i>{CHECK_NAMES[check]}</i> : printable(showValues(cell))}
       </p>
-      {check === 'not_found' && <p>The whole item was read, and the model found no answer in it.</p>}
+      {check === 'not_found' && (
+        <p>{problem ? 'All of its text' : 'The whole item'} was read, and the model found no answer in it.</p>
+      )}
       {problem && (
         <p class="callout attention">
           <b>{check === 'flagged' ? 'Flagged:' : 'Why:'}</b> {printable(problem)}

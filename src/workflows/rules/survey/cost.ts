@@ -24,6 +24,11 @@ const LIKELY_CELL = { replyTokens: 50, reviewTokens: 100 };
 const LIKELY_REPAIRS = 1.05;
 const LIKELY_CACHED_TOKENS = 1024;
 const BATCH_SHARE = 0.5;
+/** Bounds on a look at a page: its picture and prompt, the reply, and the text that this puts in the item. */
+const LOOK_TOKENS = { input: 5000, output: 4000 };
+export const MAX_PAGE_BYTES = 16_000;
+const PAGE_FRAME_BYTES = 200;
+const LIKELY_LOOK = { tokens: 2500, bytes: 3000 };
 
 const tokensIn = (bytes: number) => Math.ceil(bytes / LIKELY_BYTES_PER_TOKEN);
 const prefixBytes = ({ columns, brief }: Questions) => RULES_BYTES + jsonBytes([columns, brief]);
@@ -59,19 +64,51 @@ export const batchPrice = (spend: Spend): Spend => ({
   estimatedUsd: spend.estimatedUsd * BATCH_SHARE,
 });
 
-export function itemCost(questions: Questions, { bytes }: Pick<Item, 'bytes'>, { batch = false } = {}): ItemCost {
+export function lookCost(model: Model): { likely: Spend; worst: Spend } {
+  const output = Math.min(LOOK_TOKENS.output, model.maxOutput, Math.floor(model.window / 3));
+  return {
+    likely: priced(model, {
+      input: LIKELY_LOOK.tokens,
+      cacheRead: 0,
+      cacheWrite: 0,
+      output: tokensIn(LIKELY_LOOK.bytes),
+    }),
+    worst: worstCase(model, { ...LOOK_TOKENS, output }),
+  };
+}
+
+function total(...parts: [times: number, Funds | undefined][]): Funds {
+  const sum = { tokens: 0, usd: 0 };
+  for (const [times, funds] of parts) {
+    sum.tokens += Math.ceil(times * (funds?.tokens ?? 0));
+    sum.usd += times * (funds?.usd ?? 0);
+  }
+  return sum;
+}
+
+/** An item with pages to look at is never in a batch. */
+export function itemCost(
+  questions: Questions,
+  { bytes, looks = 0 }: Pick<Item, 'bytes' | 'looks'>,
+  { batch = false } = {},
+): ItemCost {
+  if (looks === 0) return textCost(questions, bytes, batch);
+  const look = lookCost(questions.model);
+  const [likely, worst] = [toFunds(look.likely), toFunds(look.worst)];
+  const usual = textCost(questions, bytes + looks * LIKELY_LOOK.bytes, false);
+  const most = textCost(questions, bytes + looks * (MAX_PAGE_BYTES + PAGE_FRAME_BYTES), false);
+  return {
+    tokens: usual.tokens,
+    likely: total([looks, likely], [1, usual.likely]),
+    least: total([looks - 1, likely], [1, worst], [1, usual.least]),
+    worst: total([looks, worst], [1, most.worst]),
+  };
+}
+
+function textCost(questions: Questions, bytes: number, batch: boolean): ItemCost {
+  if (bytes === 0) return { tokens: 0, likely: total(), least: total(), worst: total() };
   const { model, columns, review } = questions;
   const { count, size } = planWindows(bytes, windowBytes(questions));
-  const total = (...parts: [times: number, Spend | undefined][]): Funds => {
-    const sum = { tokens: 0, usd: 0 };
-    for (const [times, spend] of parts) {
-      if (!spend || bytes === 0) continue;
-      const { tokens, usd } = toFunds(spend);
-      sum.tokens += Math.ceil(times * tokens);
-      sum.usd += times * usd;
-    }
-    return sum;
-  };
   const billed = (spend: Spend) => (batch ? batchPrice(spend) : spend);
   const prefix = prefixBytes(questions);
   const worstFor = (more: number, factor: number) =>
@@ -93,8 +130,8 @@ export function itemCost(questions: Questions, { bytes }: Pick<Item, 'bytes'>, {
   const likelyReview = review && priced(review.model, { input, cacheRead: 0, cacheWrite: 0, output: 100 });
   return {
     tokens: tokensIn(bytes),
-    likely: total([count * LIKELY_REPAIRS, billed(likelyRead)], [1, likelyReview]),
-    least: total([count, read]),
-    worst: total([count, read], [count, repair], [1, worstReview]),
+    likely: total([count * LIKELY_REPAIRS, toFunds(billed(likelyRead))], [1, likelyReview && toFunds(likelyReview)]),
+    least: total([count, toFunds(read)]),
+    worst: total([count, toFunds(read)], [count, toFunds(repair)], [1, worstReview && toFunds(worstReview)]),
   };
 }

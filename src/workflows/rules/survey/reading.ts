@@ -31,6 +31,8 @@ export interface Item {
   hash: string;
   /** The size of its text. 0 with a `problem`. */
   bytes: number;
+  /** How many of its pages have no usable text, so that a model must look at them. */
+  looks?: number;
   /** Why it cannot be read. It needs no activity: its row is `unreadRow`. */
   problem?: string;
 }
@@ -49,7 +51,7 @@ export interface ItemCost {
 export interface Proof
   extends Pick<
     Citation,
-    'context' | 'highlight' | 'page' | 'sheet' | 'row' | 'heading' | 'ocr' | 'problem' | 'nearest'
+    'context' | 'highlight' | 'page' | 'sheet' | 'row' | 'heading' | 'ocr' | 'seen' | 'problem' | 'nearest'
   > {
   /** Absent if it is the highlighted part of `context`. */
   quote?: string;
@@ -61,8 +63,8 @@ export type CellValue = string | number | boolean | string[] | null;
 
 export interface ReadCell {
   value: CellValue;
-  check: 'quoted' | 'flagged' | 'not_found' | 'unknown';
-  /** Why it is flagged or unknown. */
+  check: 'quoted' | 'seen' | 'flagged' | 'not_found' | 'unknown';
+  /** Why it is flagged or unknown, or where what was not found may yet be. */
   problem?: string;
   review?: Review;
   /** The values that other parts of the item gave. Their quotes are among `proofs`. */
