@@ -12,7 +12,7 @@ import { SCENARIOS, WORKER } from './scenarios.js';
 const startAgent = useAgents();
 
 async function runsOf(client, workflowId) {
-  const isRun = !/^dogged-(memory|notify)~/.test(workflowId);
+  const isRun = !/^dogged-(memory|notify)~|-shard-\d+$|-items-.*\d$/.test(workflowId);
   const record = async (link) => ({
     workflowId,
     history: { events: await collect(eventsOf(client, link)) },
@@ -21,10 +21,10 @@ async function runsOf(client, workflowId) {
   return Promise.all((isRun ? await readChain(client, workflowId) : [{ workflowId }]).map(record));
 }
 
-for (const [name, { script, options, worker, play }] of Object.entries(SCENARIOS)) {
+for (const [name, { script, options, survey, files, worker, play }] of Object.entries(SCENARIOS)) {
   (existsSync(fileOf(name)) ? test.skip : test)(name, async () => {
-    const agent = await startAgent(script, { worker: { ...WORKER, ...(await worker?.()) } });
-    const run = await agent.start({ id: name, ...options });
+    const agent = await startAgent(script, { files, worker: { ...WORKER, ...(await worker?.()) } });
+    const run = await (survey ? agent.dogged.survey({ id: name, ...survey }) : agent.start({ id: name, ...options }));
     const others = (await play?.(run, agent)) ?? [];
     await run.result();
     const runs = (await Promise.all([run.id, ...others].map((id) => runsOf(agent.client, id)))).flat();

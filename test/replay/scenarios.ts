@@ -1,10 +1,14 @@
 // What `npm run record` plays. Between them, these reach every command that the workflows can issue.
+
 import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { readExecution } from '../../src/runs/history/reading.js';
 import { defineTool } from '../../src/worker.js';
+import { pageId, shardId } from '../../src/workflows/rules/survey/protocol.js';
 import { notifiersOf, startReceiver, untilAllSent } from '../activities/notify/support.js';
 import { remove, resetTo, schedules } from '../support/operator.js';
 import { call, readOn } from '../support/shop.js';
+import { isSurveyCall, LAW, leaseIn, leases, RENT, readLease } from '../support/survey.js';
 import { until } from '../support/waiting.js';
 
 const TRUE = '<cite src="S1">The shop takes payments through a single gateway.</cite>';
@@ -43,7 +47,19 @@ const refuseFirst =
     statuses.shift() ?? 204;
 const notifierIds = async (agent) => (await notifiersOf(agent)).map(({ workflowId }) => workflowId);
 
-/** `worker` gives the worker's options. `play` drives the run, and may return the ids of other workflows to record. */
+/** The shards of all of a survey's rounds, and its first page. */
+async function partsOf({ client }, workflowId) {
+  const { rounds, listing } = (await readExecution(client, { workflowId })).state.survey;
+  const shards = rounds.flatMap(({ id, shards }) => Array.from({ length: shards }, (_, at) => shardId(id, at)));
+  return [...shards, pageId(listing.id, 0)];
+}
+
+async function shardAtWork({ client }, id) {
+  const [{ workflowId }] = (await client.workflow.getHandle(id).describe()).raw.pendingChildren;
+  return client.workflow.getHandle(workflowId);
+}
+
+/** `survey` starts one, in place of a question. `worker` gives the worker's options. `play` drives the run, and may return the ids of other workflows to record. */
 export const SCENARIOS = {
   'fallback-after-refusals': {
     script: [
@@ -339,6 +355,81 @@ export const SCENARIOS = {
       await run.result();
       const fork = await run.fork({ at: 1, provider: 'openai-compatible', model: 'claude-haiku-5-5' });
       return [(await fork.result()).id];
+    },
+  },
+  'survey-to-the-cap-and-on': {
+    files: { ...leases(12), 'copy.txt': leases(1)['lease-000.txt'], 'long.txt': 'Nothing of note.\n'.repeat(9000) },
+    survey: { columns: [LAW], maxUsd: 0.2, concurrency: 4 },
+    script: (turn) => ({ text: readLease(turn), outputTokens: 'max' }),
+    play: async (run, agent) => {
+      await run.result();
+      for (const more of [
+        { maxUsd: 1, sample: 2 },
+        { maxUsd: 4, columns: [RENT] },
+      ]) {
+        await run.extend(more);
+        await run.result();
+      }
+      return partsOf(agent, run.id);
+    },
+  },
+  'survey-parked-and-slowed': {
+    files: leases(6),
+    survey: { columns: [LAW], concurrency: 2, review: false },
+    worker: async () => ({ notify: (await startReceiver()).url }),
+    script: (turn) => {
+      if (turn.index < 2) return { status: 401 };
+      if (turn.index < 4) return OVERLOADED;
+      if (!isSurveyCall(turn)) return 'Yes.';
+      return { text: readLease(turn), ...((turn.index < 7 || leaseIn(turn) === 4) && { fault: 'drop' }) };
+    },
+    play: async (run, agent) => {
+      await until(async () => (await run.status()).reason === 'credentials');
+      await run.resume();
+      await until(async () => (await run.status()).reason === 'lost_calls');
+      await run.result();
+      await untilAllSent(agent);
+      return partsOf(agent, run.id);
+    },
+  },
+  'survey-under-orders': {
+    files: leases(6),
+    survey: { columns: [LAW], concurrency: 1, review: false },
+    script: (turn) =>
+      [1, 5, 7].includes(turn.index) ? hang(turn) : sleep(turn.index === 2 ? 3000 : 0, readLease(turn)),
+    play: async (run, agent) => {
+      await asked(agent.model, 2);
+      await (await shardAtWork(agent, run.id)).terminate();
+      await asked(agent.model, 3);
+      const draining = await shardAtWork(agent, run.id);
+      await run.pause();
+      await draining.result();
+      await run.resume();
+      await asked(agent.model, 6);
+      await run.cancel();
+      await run.result();
+      await run.extend();
+      await asked(agent.model, 8);
+      await run.wrapUp();
+      await run.result();
+      return partsOf(agent, run.id);
+    },
+  },
+  'survey-tool': {
+    files: leases(3),
+    script: (turn) => {
+      if (isSurveyCall(turn)) return readLease(turn);
+      const surveys = [{ columns: [] }, { columns: [LAW] }, { columns: [LAW], files: '*.pdf' }];
+      const tables = [{ name: 'grid', path: 'survey:S1' }];
+      const steps = [
+        many(...surveys.map((args) => call('survey', args))),
+        call('sql', { tables, query: 'SELECT Law FROM grid' }),
+      ];
+      return steps[turn.depth] ?? 'One is under the law of Ohio.<ref src="S2">Ohio</ref>';
+    },
+    play: async (run, agent) => {
+      await run.result();
+      return [`${run.id}~1.2`, `${run.id}~1.3`, ...(await partsOf(agent, `${run.id}~1.2`))];
     },
   },
 };

@@ -10,7 +10,7 @@ import {
   type ModelBeat,
   type ModelRequest,
 } from '../../workflows/rules/run/protocol.js';
-import { LIST_ACTIVITY } from '../../workflows/rules/survey/protocol.js';
+import { LIST_ACTIVITY, SHARD_TYPE } from '../../workflows/rules/survey/protocol.js';
 import { oneLine } from '../../workflows/rules/text.js';
 import { decode, type Execution, timeOf, unlessNotFound } from './events.js';
 
@@ -29,16 +29,27 @@ export async function findPollers(client: Client, taskQueue: string) {
   return pollers.map((poller) => ({ identity: poller.identity ?? '', seenAt: timeOf(poller.lastAccessTime) }));
 }
 
+const isBeating = (description: WorkflowExecutionDescription) =>
+  pendingOf(description).some(
+    ({ lastHeartbeatTime }) => Math.abs(Date.now() - timeOf(lastHeartbeatTime)) < FRESH_HEARTBEAT_MS,
+  );
+
+/** A survey's calls are its shard's, and they can keep a worker too busy to answer a query soon. */
+async function isShardBeating(client: Client, { raw }: WorkflowExecutionDescription): Promise<boolean> {
+  const workflowId = raw.pendingChildren?.find(({ workflowTypeName }) => workflowTypeName === SHARD_TYPE)?.workflowId;
+  const shard = workflowId && (await client.workflow.getHandle(workflowId).describe().catch(unlessNotFound));
+  return shard ? isBeating(shard) : false;
+}
+
 /** Temporal lists a dead worker for minutes, so without a fresh heartbeat the workflow is asked a trivial question. */
 export async function isServed(client: Client, description: WorkflowExecutionDescription): Promise<boolean> {
-  const beats = pendingOf(description).map((activity) => timeOf(activity.lastHeartbeatTime));
-  if (beats.some((at) => Math.abs(Date.now() - at) < FRESH_HEARTBEAT_MS)) return true;
+  if (isBeating(description) || (await isShardBeating(client, description))) return true;
   if ((await findPollers(client, description.taskQueue)).length === 0) return false;
   const ping = () => client.workflow.getHandle(description.workflowId).query(CONVERSATION_QUERY, 1, 1);
   return client.withDeadline(Date.now() + PING_MS, ping).then(
     () => true,
     // A worker that has yet to prepare the run answers that it does not know the query.
-    (error) => error?.name === 'QueryNotRegisteredError',
+    (error) => error?.name === 'QueryNotRegisteredError' || isShardBeating(client, description),
   );
 }
 
