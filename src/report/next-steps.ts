@@ -28,7 +28,7 @@ export function nextSteps(run: RunResult & Pick<Report, 'approvals' | 'served'>)
   if (served === false) return [...decisions, step('To go on, in the folder where it began', 'resume')];
   switch (status) {
     case 'done':
-      return [];
+      return run.survey?.progress.notReached ? [step('To read the rest', 'extend')] : [];
     case 'running':
       return [step('To watch it', 'follow')];
     case 'paused':

@@ -115,6 +115,8 @@ export class RunHandle<Output = unknown> {
 
   /** @internal For a report that has been read already. */
   async passageIn(report: Report, footnote: number): Promise<SourcePassage> {
+    if (report.survey)
+      throw new DoggedError('usage', `Run "${this.id}" is a survey. Its report has each quote in its context.`);
     const { readPassage } = await import('./history/passage.js');
     return readPassage(this.client, report, footnote);
   }

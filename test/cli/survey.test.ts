@@ -23,6 +23,7 @@ test('estimate, try a sample, then add a column and write the grid', async () =>
 
   const sample = await dogged(['survey', ...LAW, '--sample', '2', '--no-review', '--id', id]);
   expect(sample.stdout).toContain('Of 4 items: 2 read whole, 2 not reached.');
+  expect(sample.stderr).toContain(`extend ${id}`);
   expect(sample.stdout).toMatch(/\| lease-00\d\.txt \| \w+ \[1\]/);
 
   const report = await json(['extend', id, '--columns', 'more.csv', '--out', 'grid.csv']);

@@ -1,5 +1,5 @@
 // Follows docs/tutorial.md: its commands and files are taken from the page.
-import { mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { expect, test } from '@jest/globals';
 import { never, newUser } from '../cli/support.js';
@@ -27,10 +27,18 @@ const CONVERSATIONS = {
     (turn) => `Yes, there are ${cite(turn, '12 units in stock')}.`,
   ],
 };
+const surveyed = ({ userText }) =>
+  JSON.stringify({
+    Retries: userText.includes('an hour apart')
+      ? { value: 3, quotes: ['retried three times'] }
+      : { value: null, quotes: [] },
+  });
 const script = (turn) =>
-  Object.entries(CONVERSATIONS)
-    .find(([words]) => turn.opening.includes(words))[1]
-    [turn.depth](turn);
+  turn.userText.startsWith('SURVEY:')
+    ? surveyed(turn)
+    : Object.entries(CONVERSATIONS)
+        .find(([words]) => turn.opening.includes(words))[1]
+        [turn.depth](turn);
 
 /** A page's line is shown if it is there but for its numbers, such as ports, costs and times. */
 function expectShown(printed, { stdout, stderr }) {
@@ -41,7 +49,7 @@ function expectShown(printed, { stdout, stderr }) {
 test('the tutorial works as it is written, and prints what it shows', async () => {
   const { root: cwd, env, model, begin } = await newUser(script, { embedded: true });
   // package.test.ts covers the install itself.
-  const [_install, makeFiles, first, second, list, resume, third, runTest] = blocks('sh');
+  const [_install, makeFiles, first, second, list, resume, survey, third, runTest] = blocks('sh');
   mkdirSync(join(cwd, 'node_modules'));
   symlinkSync(resolve('.'), join(cwd, 'node_modules/dogged'));
   symlinkSync(resolve('node_modules/zod'), join(cwd, 'node_modules/zod'));
@@ -65,9 +73,12 @@ test('the tutorial works as it is written, and prints what it shows', async () =
   expectShown(printed[2], await type(resume).ended);
   expect(model.requests).toHaveLength(5);
 
+  expectShown(printed[3], await type(survey).ended);
+  expect(existsSync(join(cwd, 'grid.xlsx'))).toBe(true);
+
   const [tools, toolTest] = blocks('js');
   writeFileSync(join(cwd, 'tools.mjs'), tools);
   writeFileSync(join(cwd, 'tools.test.mjs'), toolTest);
-  expectShown(printed[3], await type(third).ended);
+  expectShown(printed[4], await type(third).ended);
   expect((await shell(runTest)).stdout).toMatch(/pass 1\b/);
 }, 240_000);

@@ -1,4 +1,5 @@
 import { stoppingName } from '../../report/orders.js';
+import { itemsDone } from '../../report/survey/words.js';
 import { DoggedError } from '../../schema/errors.js';
 import { expandStatus, isOpen, STATUSES, type Status } from '../../schema/names.js';
 import type { ListOptions } from '../../schema/options.js';
@@ -54,7 +55,18 @@ export function runTable(runs: RunSummary[], width: number, now = Date.now()): L
       folded: asItIs,
     },
     { title: 'WAITS FOR', cell: waitsFor, folded: (cell) => `for ${cell}` },
-    { title: 'STEPS', cell: (run) => `${run.steps}`, alignRight: true, folded: (cell) => plural(Number(cell), 'step') },
+    {
+      title: 'STEPS',
+      cell: (run) => (run.survey ? '' : `${run.steps}`),
+      alignRight: true,
+      folded: (cell) => plural(Number(cell), 'step'),
+    },
+    {
+      title: 'ITEMS',
+      cell: ({ survey }) => (survey ? `${itemsDone(survey)}/${survey.items}` : ''),
+      alignRight: true,
+      folded: (cell) => `${cell} items`,
+    },
     { title: 'SPEND', cell: formatCost, alignRight: true, folded: asItIs },
     { title: 'AGE', cell: (run) => ageOf(run, now), alignRight: true, folded: asItIs },
     { title: 'LAST ACTION', cell: (run) => run.lastAction ?? '', minWidth: 16, folded: asItIs },

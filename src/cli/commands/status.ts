@@ -1,4 +1,5 @@
 import { describeOrder, stoppingName } from '../../report/orders.js';
+import { describeItems, describePace } from '../../report/survey/words.js';
 import { isOpen } from '../../schema/names.js';
 import type { RunStatus } from '../../schema/result.js';
 import { formatTime, splitUsd } from '../../workflows/rules/format.js';
@@ -18,17 +19,26 @@ function describeStanding(run: RunStatus): string {
 }
 
 function factLines(run: RunStatus, width: number): string[] {
+  const { survey } = run;
   const facts = [
-    ['Question', flatten(run.question, 500)],
+    [survey ? 'Survey' : 'Question', flatten(run.question, 500)],
     ['Follow-up', flatten(run.followUps.at(-1) ?? '', 500)],
     ['Status', describeStanding(run)],
     ...run.orders
       .filter(({ order }) => order !== run.reason)
       .map((order) => ['Order', `${describeOrder(order)} ${flatten(order.text ?? '', 500)}`]),
     ['Retrying', run.retrying],
-    ['Used', budgetUse(run, run.budget).join(' · ')],
+    ['Columns', survey?.columns.map(({ name }) => name).join(', ')],
+    ['Items', survey?.progress.items ? describeItems(survey.progress) : null],
+    // A survey's steps are its items.
+    [
+      'Used',
+      budgetUse(run, run.budget)
+        .slice(survey ? 1 : 0)
+        .join(' · '),
+    ],
     ['Cost', splitUsd(run)],
-    ['Last action', run.lastAction],
+    survey ? ['Progress', isOpen(run.status) ? describePace(survey.progress) : null] : ['Last action', run.lastAction],
     ['Model', run.model],
     ['Started', formatTime(run.startedAt)],
     ['Task queue', run.taskQueue],

@@ -14,6 +14,9 @@ import { SharedReads } from '../shared-reads.js';
 import type { Viewers } from '../viewers.js';
 import type { Handlers } from './route.js';
 
+/** A person sorts and filters the same grid again and again. */
+const KEEP_ROWS_MS = 60_000;
+
 /** A name that any file system takes, in ASCII and in full. */
 function attachment({ id, round }: Report, format: string): string {
   const name = `${id.replace(/[^\p{L}\p{M}\p{N}_~-]+/gu, '_')}${round > 1 ? `-round-${round}` : ''}.${format}`;
@@ -36,7 +39,7 @@ async function sendReport(
 export function watchingRoutes(dogged: Dogged, viewers: Viewers) {
   const statusReads = new SharedReads<RunStatus>(dogged);
   const reportReads = new SharedReads<Report>(dogged);
-  const rowReads = new SharedReads<{ rows: SurveyRow[] }>(dogged);
+  const rowReads = new SharedReads<{ rows: SurveyRow[] }>(dogged, KEEP_ROWS_MS);
   const kept = dogged.keepRuns();
   const readStatus = (id: string) => statusReads.read(id, 'status', () => dogged.get(id).status());
   const readReport = (id: string, round?: number) =>

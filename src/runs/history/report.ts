@@ -17,13 +17,18 @@ import { readStatus } from './status.js';
 import { Notices, Story } from './story.js';
 
 /** Marks the quotes whose files are no longer as the run read them. Where the root is not at hand, nothing is known. */
-async function withChanges(citations: Citation[], root: string | undefined): Promise<Citation[]> {
+async function withChanges(
+  citations: Citation[],
+  root: string | undefined,
+  hashes = new Map<string, string | undefined>(),
+): Promise<Citation[]> {
   if (root === undefined || !existsSync(root)) return citations;
   const changed = new Set<Citation>();
   for (const citation of citations) {
     for (const { path, hash } of citation.files ?? []) {
       const absolute = join(root, path);
-      const now = hash && (await contentHash(absolute));
+      if (hash && !hashes.has(path)) hashes.set(path, await contentHash(absolute));
+      const now = hashes.get(path);
       if (hash && (now ? now !== hash : isGone(absolute))) changed.add(citation);
     }
   }
@@ -129,9 +134,11 @@ export async function readReport(client: Client, id: string, wanted?: number, { 
         { ...result, startedAt, endedAt, round, root: account.root, timeline: [] },
         state?.survey,
       );
+      const hashes = new Map();
       // Hashing every file is too slow for a grid that is being watched as it fills.
       for (const { cells } of (endedAt && report.survey?.rows) || [])
-        for (const cell of Object.values(cells)) cell.citations = await withChanges(cell.citations, account.root);
+        for (const cell of Object.values(cells))
+          cell.citations = await withChanges(cell.citations, account.root, hashes);
       return report;
     }
     account.closeStep();

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { expect, test } from '@jest/globals';
 import { describeInBrowser } from '../../support/browser.js';
 import { LAW, leases, readLease } from '../../support/survey.js';
@@ -13,6 +14,7 @@ test('the API estimates a survey, starts it once however often it is asked, and 
   const input = { columns: [LAW], review: false };
   expect((await post('/api/surveys/estimate', input)).body).toMatchObject({ items: 6 });
   expect((await post('/api/surveys', { columns: [] })).status).toBe(400);
+  expect((await post('/api/surveys', { ...input, files: '*.pdf' })).body.error.message).toMatch(/No file .* matches/);
   const request = { method: 'POST', body: JSON.stringify(input), headers: { 'idempotency-key': `${Math.random()}` } };
   const [run, again] = await Promise.all([1, 2].map(async () => (await open('/api/surveys', request)).json()));
   expect(again.id).toBe(run.id);
@@ -54,5 +56,8 @@ describeInBrowser('a survey in the console', () => {
     await page.getByLabel('Answer').selectOption('number');
     await button('Go on').click();
     await sees('12 quoted');
+    await page.getByText('Download', { exact: true }).click();
+    const [download] = await Promise.all([page.waitForEvent('download'), page.getByText('.csv').click()]);
+    expect(readFileSync(await download.path(), 'utf8')).toContain('lease-005.txt,Texas,105,read');
   }, 120_000);
 });

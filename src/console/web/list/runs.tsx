@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef } from 'preact/hooks';
+import { grouped, itemsDone } from '../../../report/survey/words.js';
 import type { Parsed, Sent } from '../../../schema/api.js';
 import { isOpen } from '../../../schema/names.js';
 import { formatCost } from '../../../workflows/rules/format.js';
@@ -161,7 +162,11 @@ function Row({ run, isCurrent, onTag }: { run: ListedRun; isCurrent: boolean; on
       </Link>
       <p class="facts">
         <Badge run={run} />
-        <span>{plural(run.steps, 'step')}</span>
+        <span>
+          {run.survey
+            ? `${grouped(itemsDone(run.survey))} of ${plural(run.survey.items, 'item')}`
+            : plural(run.steps, 'step')}
+        </span>
         <span>{formatCost(run)}</span>
         <When iso={run.startedAt} />
       </p>

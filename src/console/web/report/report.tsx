@@ -104,9 +104,11 @@ export function ReportView({ id, round, rounds }: Props) {
   );
 }
 
-/** Whether the answer has a table, or cites a query. */
-const hasData = ({ answer, citations }: RunResult) =>
-  /^[\s>]*\|?[ :]*-+[ :]*\|/m.test(answer ?? '') || citations.some(({ location }) => location?.startsWith('sql '));
+/** Whether it is a survey, or its answer has a table, or cites a query. */
+const hasData = ({ answer, citations, survey }: RunResult) =>
+  survey !== undefined ||
+  /^[\s>]*\|?[ :]*-+[ :]*\|/m.test(answer ?? '') ||
+  citations.some(({ location }) => location?.startsWith('sql '));
 
 export function Downloads({ id, round }: Omit<Props, 'rounds'>) {
   const { data: run } = useResource<RunResult>(runUrl(id));

@@ -44,11 +44,14 @@ export function Grid({ id, columns, items, open }: Props) {
     offset,
     limit,
   });
-  const { data, error, refresh } = useResource<RowPage>(useSettled(url, TYPING_MS), {
+  const { data, error, refresh } = useResource<RowPage & { from: string }>(useSettled(url, TYPING_MS), {
+    read: async (response) => ({ ...(await response.json()), from: new URL(response.url).search }),
     every: () => (open ? POLL_MS : undefined),
   });
   useEffect(() => void (data && refresh()), [open, items, columns.length]);
 
+  // The last rows stay in view until those that the address asks for have come.
+  const isStale = data?.from !== new URL(url, location.href).search;
   const isFiltered = Object.keys(NO_FILTERS).some((name) => query.has(name));
   const pages = Math.max(1, Math.ceil((data?.total ?? 0) / limit));
   return (
@@ -64,7 +67,7 @@ export function Grid({ id, columns, items, open }: Props) {
         {CELL_CHECKS.map((check) => (
           <button
             type="button"
-            class={`chip ${check} ${check === given('check') ? 'chosen' : ''}`}
+            class={`chip ${data?.checks[check] ? check : ''} ${check === given('check') ? 'chosen' : ''}`}
             aria-pressed={check === given('check')}
             onClick={() => filter(check === given('check') ? { check: undefined, in: undefined } : { check })}
           >
@@ -90,7 +93,7 @@ export function Grid({ id, columns, items, open }: Props) {
         )}
       </div>
       {error && (!error.isTransient || error.code === 'internal') && <Failure message={error.message} />}
-      <div class="grid" key={offset}>
+      <div class="grid" key={offset} aria-busy={isStale}>
         <table>
           <thead>
             <tr>
@@ -110,7 +113,7 @@ export function Grid({ id, columns, items, open }: Props) {
       </div>
       {data && (
         <nav class="pager" aria-label="Pages of rows">
-          <span role="status">
+          <span role="status" aria-busy={isStale}>
             {data.total > limit &&
               data.rows.length > 0 &&
               `${grouped(offset + 1)}–${grouped(Math.min(data.total, offset + limit))} of `}
@@ -119,7 +122,12 @@ export function Grid({ id, columns, items, open }: Props) {
           {(pages > 1 || page > 1) &&
             Object.entries({ First: 1, Previous: Math.min(pages, page - 1), Next: page + 1, Last: pages }).map(
               ([label, to]) => (
-                <button type="button" disabled={to === page || to < 1 || to > pages} onClick={() => setPage(to)}>
+                <button
+                  type="button"
+                  aria-disabled={isStale}
+                  disabled={to === page || to < 1 || to > pages}
+                  onClick={() => isStale || setPage(to)}
+                >
                   {label}
                 </button>
               ),

@@ -4,14 +4,14 @@ import type { ServerInfo } from '../../../schema/api.js';
 import { isOpen } from '../../../schema/names.js';
 import type { RunStatus } from '../../../schema/result.js';
 import type { Survey } from '../../../schema/survey.js';
-import { formatDuration, formatUsd } from '../../../workflows/rules/format.js';
+import { formatCost, formatDuration, formatUsd } from '../../../workflows/rules/format.js';
 import { printable } from '../../../workflows/rules/text.js';
 import { Downloads } from '../report/report.js';
 import { Trouble } from '../run/controls.js';
 import { order } from '../shared/api.js';
 import { useAction } from '../shared/hooks.js';
 import { Badge, Failure, Message } from '../shared/parts.js';
-import { changeAddress, useLocation } from '../shared/router.js';
+import { changeAddress, Link, runPage, useLocation } from '../shared/router.js';
 import { CellProof } from './cell.js';
 import { ExtendSurvey } from './extend.js';
 import { Grid } from './grid.js';
@@ -24,14 +24,16 @@ interface Props {
 }
 
 export function SurveyPage({ run, survey: { columns, progress }, server, onChange }: Props) {
-  const { id, status, usd, budget, notices } = run;
+  const { id, status, budget, notices } = run;
   const query = useLocation();
   const { busy, error, perform } = useAction();
   const open = isOpen(status);
-  const send = (verb: 'pause' | 'resume' | 'wrap-up') => perform(() => order(id, verb).then(onChange));
+  const isStopping = run.orders.some(({ order }) => order === 'wrap-up');
+  const send = (verb: 'pause' | 'resume' | 'wrap-up' | 'cancel') => perform(() => order(id, verb).then(onChange));
   const setExtending = (is: boolean) => changeAddress({ do: is ? 'extend' : undefined });
   const item = query.get('item');
   const column = columns.find(({ name }) => name === query.get('column'));
+  const parent = /^(.+)~\d+\.\d+$/.exec(id)?.[1];
   const { why } = describeStatus(run);
 
   return (
@@ -48,9 +50,9 @@ export function SurveyPage({ run, survey: { columns, progress }, server, onChang
                 type="button"
                 title="Its rows are kept, and it can go on later"
                 aria-disabled={busy}
-                onClick={send('wrap-up')}
+                onClick={send(isStopping ? 'cancel' : 'wrap-up')}
               >
-                Stop here
+                {isStopping ? 'Drop the calls in flight' : 'Stop here'}
               </button>
             </>
           ) : (
@@ -67,11 +69,12 @@ export function SurveyPage({ run, survey: { columns, progress }, server, onChang
         <Badge run={run} />
         <span>{open ? describePace(progress) : describeItems(progress)}</span>
         <span>
-          {formatUsd(usd)}
+          {formatCost(run)}
           {budget.usd !== null && ` of ${formatUsd(budget.usd)}`}
         </span>
         <span>{formatDuration(run.seconds)}</span>
         <span>{run.model}</span>
+        {parent && <Link href={runPage(parent)}>The run that asked this</Link>}
         {server?.temporalUrl && (
           <a href={`${server.temporalUrl}/${encodeURIComponent(id)}`} target="_blank" rel="noreferrer">
             Temporal UI ↗
