@@ -24,6 +24,16 @@ export interface FileInput extends FileVersion {
 /** The `path` of a survey's grid, which is no file, with the label of the result that told of it. */
 export const GRID_PATH = /^survey:(S\d+)$/;
 
+/** A grid as `sql` reads it, with what a reader of any count over it must know. */
+export interface GridTable {
+  records: object[];
+  notes: string[];
+  seen?: string[];
+}
+
+/** In `seen`, for the pages that a survey looked at. It keeps no copy of them. */
+export const SURVEYED_PAGES = 'survey';
+
 /** A value that a tool worked out. History holds this twice for each call, so leave out what is empty. */
 export interface Computed {
   kind: 'computed';
@@ -44,6 +54,8 @@ export interface Computed {
   notes?: string[];
   /** The location, where it cannot be put together as above. */
   call?: string;
+  /** As a citation's: a table of it holds what a model read from pictures. */
+  seen?: string[];
 }
 
 /**

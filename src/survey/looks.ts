@@ -6,7 +6,7 @@ import { documentFormat, renderPage } from '../documents/index.js';
 import { NO_VISION } from '../models/errors.js';
 import { standalonePrompt } from '../models/prompt.js';
 import { ToolError } from '../schema/errors.js';
-import { CUT } from '../schema/tool-output.js';
+import { CUT, SURVEYED_PAGES } from '../schema/tool-output.js';
 import { firstBytes } from '../tools/files/content.js';
 import type { Entry } from '../tools/files/root.js';
 import { lookPrompt, prepareSight, sawNothing } from '../tools/pictures/look.js';
@@ -79,7 +79,9 @@ function withPages(item: ItemText, texts: Map<number, string>): ItemText {
 }
 
 function markSeen(cell: ReadCell, pages: Map<number, string>): ReadCell {
-  const proofs = cell.proofs?.map((proof) => (pages.has(proof.page ?? 0) ? { ...proof, seen: [] } : proof));
+  const proofs = cell.proofs?.map((proof) =>
+    pages.has(proof.page ?? 0) ? { ...proof, seen: [SURVEYED_PAGES] } : proof,
+  );
   if (!proofs?.some(({ seen }) => seen)) return cell;
   return { ...cell, proofs, check: cell.check === 'quoted' ? 'seen' : cell.check };
 }

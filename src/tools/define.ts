@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { HelperReply, HelperRequest } from '../models/provider.js';
 import { ToolError } from '../schema/errors.js';
-import type { ToolOutput } from '../schema/tool-output.js';
+import type { GridTable, ToolOutput } from '../schema/tool-output.js';
 import type { Destination } from '../workflows/rules/run/privacy.js';
 import type { HelperUse, ToolSpec } from '../workflows/rules/run/state.js';
 import { coerceArguments } from './coerce.js';
@@ -34,7 +34,7 @@ export interface BuiltInContext extends ToolContext {
    */
   askHelper(request: HelperRequest): Promise<HelperReply>;
   /** The rows of the survey whose result has this label, and what a reader must know of them. */
-  readGrid?(label: string): Promise<{ records: object[]; notes: string[] } | undefined>;
+  readGrid?(label: string): Promise<GridTable | undefined>;
   /** Says what a slow call is doing, to those who follow the run. Each text replaces the one before. */
   progress(text: string): void;
   /** A tool that `namesDestination` calls it before each request. It throws to hold the call. */

@@ -11,7 +11,7 @@ const lookThen = (reply) => (turn) => (turn.userText.startsWith('LOOK:') ? RUSSI
 
 test('a scan that OCR cannot read is looked at, inside its estimate, and its cell is seen', async () => {
   const { cell, row, model, cost, spend } = await read(SCAN, lookThen(answer('Невада', RUSSIAN)));
-  expect([row.status, cell]).toMatchObject(['read', { check: 'seen', citations: [{ page: 1, seen: [] }] }]);
+  expect([row.status, cell]).toMatchObject(['read', { check: 'seen', citations: [{ page: 1, seen: ['survey'] }] }]);
   expect(spend.usd).toBeCloseTo(model.bill.usd, 8);
   expect(spend.usd).toBeLessThan(cost.likely.usd);
 });

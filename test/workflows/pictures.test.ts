@@ -137,4 +137,22 @@ test("a worker's OCR languages hold for its tools, and a survey looks at what th
   const report = await run.report();
   expect(report.survey.rows.map(({ cells }) => cells.Fee.check)).toEqual(['quoted', 'seen']);
   expect(await renderReport(report, 'md')).toMatch(/1 quoted, 1 seen.*\[seen\]/s);
+  expect(await renderReport(report, 'md')).not.toContain('no longer stored');
+});
+
+test('what a run counts in a grid that was seen is seen too', async () => {
+  const fee = 'Стоимость проверки составляет 40 рублей.';
+  const steps = [
+    call('survey', { files: '*.png', columns: [{ name: 'Fee', type: 'number' }] }),
+    call('sql', { tables: [{ name: 'grid', path: 'survey:S1' }], query: 'SELECT sum(Fee) FROM grid' }),
+    'The fees come to 40.<ref src="S2">40</ref>',
+  ];
+  const { start } = await startAgent(
+    ({ userText, kind, depth }) => {
+      if (userText.startsWith('LOOK:')) return fee;
+      return kind === 'survey' ? JSON.stringify({ Fee: { value: 40, quotes: [fee] } }) : steps[depth];
+    },
+    { files: { 'ru.png': scan([fee, fee]) } },
+  );
+  expect((await (await start()).result()).statements).toMatchObject([{ check: 'seen' }]);
 });

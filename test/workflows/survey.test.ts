@@ -235,6 +235,25 @@ test('a run surveys inside its own budget, and then counts and cites the grid', 
   expect(report.subAgents).toMatchObject([{ id: `${run.id}~2.1`, run: { status: 'done', usd: surveyed.usd } }]);
 });
 
+test('a run cannot cite a value that its survey flagged', async () => {
+  const { start, folder } = await startAgent((turn) => {
+    if (isSurveyCall(turn)) return readLease(turn).replace('"value":101', '"value":777');
+    const steps = [
+      { tool: 'survey', args: { files: `${folder}/*`, columns: [RENT] } },
+      { tool: 'sql', args: { tables: [{ name: 'grid', path: 'survey:S1' }], query: 'SELECT max(Rent) FROM grid' } },
+    ];
+    return steps[turn.depth] ? { calls: [steps[turn.depth]] } : 'The highest is 102.<ref src="S2">102</ref>';
+  }, leases(3));
+  const run = await start();
+  const { citations } = await run.result();
+  const shown = (await run.report()).timeline.flatMap(({ calls }) => calls.map(({ result }) => result.text)).join();
+  expect(shown).toContain('(flagged)');
+  expect(shown).not.toMatch(/\| 777/);
+  expect(citations).toMatchObject([
+    { verified: true, notes: expect.arrayContaining([expect.stringMatching(/NULL: 1/)]) },
+  ]);
+});
+
 test("the survey tool keeps to its run's cap, and makes the run private", async () => {
   const { start, model, folder, dogged } = await startAgent((turn) => {
     if (isSurveyCall(turn)) return { text: readLease(turn), outputTokens: 'max' };

@@ -154,7 +154,8 @@ class Calculations {
     const asked = call ? origin.asked.replace(/^"|"(?: on .*)?$/gs, '') : origin.asked;
     const hasTables = files !== undefined && (files.length > 0 || call !== undefined);
     const { operands, typed } = readArithmetic(asked, inputs, hasTables);
-    const { links, seen, problem } = this.#findInputs(operands, label);
+    const { links, seen: more = [], problem } = this.#findInputs(operands, label);
+    const seen = [...new Set([...(origin.seen ?? []), ...more])];
     const lines = this.#findLines(asked);
     if (lines && (problem || lines.isCited)) return { chain: [lines.link] };
     if (problem) return { problem };

@@ -2,6 +2,7 @@
 import type { Client } from '@temporalio/client';
 import type { Citation, KeptPicture } from '../../schema/citation.js';
 import type { Report, SubAgentReport } from '../../schema/report.js';
+import { SURVEYED_PAGES } from '../../schema/tool-output.js';
 import { readChain } from './chain.js';
 import { unlessNotFound } from './events.js';
 import { journalOf } from './journal.js';
@@ -9,9 +10,11 @@ import { journalOf } from './journal.js';
 const idsOf = (subAgents: SubAgentReport[] = []): string[] =>
   subAgents.flatMap(({ id, subAgents }) => [id, ...idsOf(subAgents)]);
 
+const keptFor = ({ seen = [] }: Citation) => seen.filter((id) => id !== SURVEYED_PAGES);
+
 /** Looks in the run, its sub-agents and the runs that it was forked from. A picture whose history is gone is left out. */
 export async function withPictures(client: Client, { id, citations, subAgents }: Report): Promise<Citation[]> {
-  const wanted = new Set(citations.flatMap(({ seen = [] }) => seen));
+  const wanted = new Set(citations.flatMap(keptFor));
   const found = new Map<string, KeptPicture>();
   const runs = new Set([id, ...idsOf(subAgents)]);
   for (const run of runs) {
@@ -25,6 +28,8 @@ export async function withPictures(client: Client, { id, citations, subAgents }:
     }
   }
   return citations.map((citation) =>
-    citation.seen ? { ...citation, pictures: citation.seen.flatMap((each) => found.get(each) ?? []) } : citation,
+    keptFor(citation).length > 0
+      ? { ...citation, pictures: keptFor(citation).flatMap((each) => found.get(each) ?? []) }
+      : citation,
   );
 }

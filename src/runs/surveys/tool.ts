@@ -3,7 +3,7 @@
 import { DoggedError } from '../../schema/errors.js';
 import type { Report } from '../../schema/report.js';
 import { parseSurveyInput, type Survey, type SurveyCell, type SurveyRow } from '../../schema/survey.js';
-import type { Seen } from '../../schema/tool-output.js';
+import { type GridTable, type Seen, SURVEYED_PAGES } from '../../schema/tool-output.js';
 import { fitOutput } from '../../workflows/rules/calls/observation.js';
 import { FAILED, MAX_HANDED_BYTES, marked, PART, WHOLE, within } from '../../workflows/rules/calls/seen.js';
 import type { ToolOutcome } from '../../workflows/rules/run/protocol.js';
@@ -71,13 +71,13 @@ export function presentSurvey({ id, status, detail, answer, notices, survey }: R
   const note = [
     status !== 'done' && `The survey ended early, so say nothing of all items. ${detail}`,
     ...notices,
-    `To count, filter or list the rows, call sql with the path "survey:" and this result's label, as in "survey:S4". That table has item, item_status, and for each column its value and "NAME check", "NAME quote" and "NAME location". A flagged value failed its check, and an unknown one is not known to be absent.`,
+    `To count, filter or list the rows, call sql with the path "survey:" and this result's label, as in "survey:S4". That table has item, item_status, and for each column its value and "NAME check", "NAME quote" and "NAME location". A flagged value failed its check, so it is NULL: read that item yourself. An unknown one is not known to be absent.`,
   ]
     .filter(Boolean)
     .join(' ');
   const lines = [answer, ...names.map((name) => describeColumn(name, rows))];
-  const cellText = ({ value, check }: SurveyCell) =>
-    value === null ? `(${check})` : `${show(value)}${check === 'flagged' ? ' (flagged)' : ''}`;
+  // This text can be cited, so it holds only values that code has checked.
+  const cellText = ({ value, check }: SurveyCell) => (check === 'quoted' ? show(value) : `(${check})`);
   const table = [
     '',
     `| item | ${names.map(show).join(' | ')} |`,
@@ -97,8 +97,8 @@ export function presentSurvey({ id, status, detail, answer, notices, survey }: R
   return { ...output, seen: within(seenBy(survey), MAX_HANDED_BYTES) };
 }
 
-/** A grid as `sql` reads it, with what a reader of any count over it must know. */
-export function gridTable({ id, survey }: Report): { records: object[]; notes: string[] } {
+/** A flagged value is left out, since whatever a query gives can be cited. */
+export function gridTable({ id, survey }: Report): GridTable {
   const { columns = [], rows = [] } = survey ?? {};
   const taken = new Set(columns.map(({ name }) => name.toLowerCase()));
   const free = (name: string): string => (taken.has(name.toLowerCase()) ? free(`${name}_`) : name);
@@ -106,7 +106,7 @@ export function gridTable({ id, survey }: Report): { records: object[]; notes: s
     const fields = Object.entries(cells).flatMap(([name, { value, check, citations }]) => {
       const quotes = citations.filter(({ verified }) => verified);
       return [
-        [name, value],
+        [name, check === 'flagged' ? null : value],
         [free(`${name} check`), check],
         [free(`${name} quote`), quotes.map(({ quote }) => oneLine(quote, Infinity)).join(' / ')],
         [free(`${name} location`), quotes.map(({ location }) => location).join(', ')],
@@ -115,13 +115,12 @@ export function gridTable({ id, survey }: Report): { records: object[]; notes: s
     return Object.fromEntries([[free('item'), item], [free('item_status'), status], ...fields]);
   });
   const unread = rows.filter(({ status }) => status !== 'read').length;
-  const doubtful = rows
-    .flatMap(({ cells }) => Object.values(cells))
-    .filter(({ check }) => check === 'flagged' || check === 'unknown').length;
+  const checks = rows.flatMap(({ cells }) => Object.values(cells).map(({ check }) => check));
+  const doubtful = checks.filter((check) => check === 'flagged' || check === 'unknown').length;
   const notes = [
     `A model read these values from ${plural(rows.length, 'item')}, in the survey ${id}, whose report has each one's quotes.`,
     ...(unread > 0 ? [`${unread.toLocaleString('en-US')} of the items were not read whole.`] : []),
-    ...(doubtful > 0 ? [`Cells that are flagged or unknown: ${doubtful.toLocaleString('en-US')}.`] : []),
+    ...(doubtful > 0 ? [`Cells that are flagged or unknown, and so NULL: ${doubtful.toLocaleString('en-US')}.`] : []),
   ];
-  return { records, notes };
+  return { records, notes, ...(checks.includes('seen') && { seen: [SURVEYED_PAGES] }) };
 }

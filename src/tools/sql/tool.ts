@@ -6,7 +6,7 @@ import { z } from 'zod';
 import { convertFile, documentFormat, isWorkbook } from '../../documents/index.js';
 import { contentHash } from '../../platform/content-hash.js';
 import { ToolError } from '../../schema/errors.js';
-import { type Computed, type FileInput, GRID_PATH } from '../../schema/tool-output.js';
+import { type Computed, type FileInput, GRID_PATH, type GridTable } from '../../schema/tool-output.js';
 import { oneLine } from '../../workflows/rules/text.js';
 import { type BuiltInContext, defineBuiltInTool, type Tool, toolOutput } from '../define.js';
 import { firstBytes } from '../files/content.js';
@@ -47,7 +47,7 @@ async function convertDocument(path: string, absolute: string, signal: AbortSign
 
 const versionOf = ({ size, mtimeMs, ctimeMs }: Stats) => `${size} ${mtimeMs} ${ctimeMs}`;
 
-type Source = TableSource & { notes?: string[] };
+type Source = TableSource & Partial<Pick<GridTable, 'notes' | 'seen'>>;
 
 /** A survey's grid is in Temporal, so the engine is given a copy for the length of the call. */
 async function copyGrid(label: string, { readGrid }: BuiltInContext, copies: string[]) {
@@ -60,7 +60,7 @@ async function copyGrid(label: string, { readGrid }: BuiltInContext, copies: str
     absolute,
     grid.records.map((record) => `${JSON.stringify(record)}\n`),
   );
-  return { absolute, version: versionOf(await stat(absolute)), keep_totals: true, notes: grid.notes };
+  return { absolute, version: versionOf(await stat(absolute)), keep_totals: true, notes: grid.notes, seen: grid.seen };
 }
 
 async function findSources(
@@ -111,6 +111,7 @@ async function describeOrigin(asked: string, rows: Rows, sources: Source[], repo
     });
   }
   const { literals: inputs } = rows;
+  const seen = sources.find(({ name, seen }) => seen && rows.tables.includes(name.toLowerCase()))?.seen;
   return {
     kind: 'computed',
     tool: 'sql',
@@ -118,6 +119,7 @@ async function describeOrigin(asked: string, rows: Rows, sources: Source[], repo
     rows: rows.count,
     ...(inputs.length > 0 && { inputs }),
     ...(files.length > 0 && { files }),
+    ...(seen && { seen }),
   };
 }
 
