@@ -225,6 +225,19 @@ describe('reset', () => {
     expectWithin(await run.result(), model, 1.2);
   });
 
+  test('of a parent leaves its orders reaching a working sub-agent', async () => {
+    const hold = holding(1);
+    const { start, client } = await startAgent((turn) => (isChild(turn) ? hold.script(turn) : delegations('Sub')));
+    const run = await start();
+    await until(() => hold.count === 1);
+    await run.resume();
+    const relays = (event) => event.signalExternalWorkflowExecutionInitiatedEventAttributes;
+    await until(async () => (await client.workflow.getHandle(run.id).fetchHistory()).events.some(relays));
+    await resetTo(client, run.id, relays);
+    await run.cancel();
+    expect(await run.result()).toMatchObject({ status: 'cancelled' });
+  });
+
   test('of a sub-agent that its parent has booked spends nothing more', async () => {
     const { ask, client, dogged, model } = await startAgent((turn) =>
       isChild(turn) || turn.depth > 0 ? 'Found.' : delegations('Sub'),

@@ -1,4 +1,4 @@
-import { type ChildWorkflowHandle, condition, startChild } from '@temporalio/workflow';
+import { type ChildWorkflowHandle, condition, getExternalWorkflowHandle, startChild } from '@temporalio/workflow';
 import type { RunResult } from '../../schema/result.js';
 import type { Seen } from '../../schema/tool-output.js';
 import { activities } from '../activities.js';
@@ -27,6 +27,12 @@ import { idempotencyKey, mustYield, type Run, type SubAgent } from '../run.js';
 
 type Research = (input: WorkflowInput) => Promise<WorkflowResult>;
 
+/** By its id: a child's own handle reaches it no more once its parent was reset. It fails only if the child has just ended. */
+export const signalChild = (workflowId: string, signal: string, ...args: unknown[]) =>
+  getExternalWorkflowHandle(workflowId)
+    .signal(signal, ...args)
+    .catch(() => {});
+
 /** Passes signals on to a sub-agent until it ends. Returns nothing if it ends with no result. */
 async function relaySignals(
   child: ChildWorkflowHandle<Research>,
@@ -42,8 +48,7 @@ async function relaySignals(
   while (!ended) {
     await condition(() => ended || outbox.length > 0);
     const next = outbox.shift();
-    // It fails only if the sub-agent has just ended.
-    if (next && !ended) await child.signal(next.signal, next.payload).catch(() => {});
+    if (next && !ended) await signalChild(child.workflowId, next.signal, next.payload);
   }
   return result;
 }

@@ -21,6 +21,7 @@ import {
 } from '../rules/survey/protocol.js';
 import { budgetLeft, type Surveying, tallyIn } from '../rules/survey/tally.js';
 import { interruptible, mustYield, type Run } from '../run.js';
+import { signalChild } from '../steps/delegate.js';
 
 type Shard = (input: ShardInput) => Promise<ShardResult>;
 
@@ -52,8 +53,7 @@ async function attend(run: Run, shard: ChildWorkflowHandle<Shard>): Promise<Shar
       ended = true;
     });
   await condition(() => ended || run.state.controls.paused || mustYield(run));
-  // It fails only if the shard has just ended.
-  if (!ended) await shard.signal(DRAIN_SIGNAL).catch(() => {});
+  if (!ended) await signalChild(shard.workflowId, DRAIN_SIGNAL);
   return result;
 }
 
