@@ -97,8 +97,12 @@ function isForeign(all: Tesseract.Word[], doubtedShare: number): boolean {
   return ocrLanguages().every((code) => (likeness.get(code) ?? 1) < 0.8);
 }
 
+/** Another alphabet's letters come out as the Latin ones that they resemble, in either case: проверки as NpOBEpKN. */
+const isLookalike = (word: Tesseract.Word) => isDoubted(word) && /\p{Ll}\p{Lu}.*\p{Ll}\p{Lu}/u.test(word.text);
+
 /** One word can score low by chance, but hardly most of a line. */
 const isGarbled = (words: Tesseract.Word[]) =>
+  count(words, isLookalike) >= Math.max(2, words.length / 4) ||
   median(words.map(({ confidence }) => confidence)) < (words.length < 5 ? DOUBTFUL : UNSURE);
 
 function isLegible(lines: Tesseract.Line[]): boolean {

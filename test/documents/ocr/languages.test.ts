@@ -25,6 +25,14 @@ test('a line in another script is marked as unread, and names are no other langu
   expect(text.split('\n').slice(1)).toEqual([...names, '[illegible]', expect.stringContaining('[not read: lines')]);
 });
 
+test('Russian is not passed on as the Latin letters that it resembles', async () => {
+  const line = 'Стоимость проверки составляет сорок рублей.';
+  const file = join(folderWith({ 'a.png': scan([line, line]) }), 'a.png');
+  const { path } = await withOcrLanguages(['deu'], () => convertFile(file, never));
+  const [_divider, ...lines] = readFileSync(path, 'utf8').trim().split('\n');
+  expect(lines).toEqual(['[illegible]', '[illegible]', expect.stringContaining('[not read: lines')]);
+});
+
 test('languages are checked as they are given', () => {
   expect(parseOcrLanguages('DEU, fra+eng')).toEqual(['deu', 'fra', 'eng']);
   expect(() => parseOcrLanguages(['de'])).toThrow('codes of three letters');
