@@ -91,6 +91,9 @@ describe.each(RELEASES)('runs stored by %s', (release) => {
       // Release 0.1 showed the action of the step before, if the worker had died within a second of it.
       if (release === '0.1.0' && ['child-unheard', 'failing-quote-unheard'].includes(name))
         stored.lastAction = 'answered';
+      // Those releases did not say that the call in flight was lost with its worker.
+      if (report.retrying && stored.retrying === null)
+        stored.retrying = expect.stringMatching(/^1 call to the model was lost.*The worker died/);
       expect(report).toMatchObject(stored);
       for (const format of ['md', 'html']) expect(renderReport(report, format)).toContain('how are payments taken?');
     });

@@ -174,6 +174,6 @@ test('payloads begin with what was said, and each run of a chain with the questi
   expect(Object.values(first(input).state).slice(0, 2)).toEqual([question, 'Notes so far.']);
   expect(read(memo.fields.signals)).toMatchObject({ approve: '3.1', resume: null });
   expect(firstField(attributesIn(events, 'activityTaskScheduled')[0].input)).toBe('added');
-  expect(firstField(attributesIn(events, 'activityTaskCompleted')[0].result)).toBe('content');
+  expect(firstField(attributesIn(events, 'activityTaskCompleted')[0].result)).toBe('said');
   expect(firstField(attributesIn(events, 'workflowExecutionCompleted')[0].result)).toBe('answer');
 });

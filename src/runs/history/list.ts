@@ -81,7 +81,10 @@ async function findAmong(client: Client, records: RunRecord[], { words = '', sub
 }
 
 async function readRow(client: Client, run: RunSummary): Promise<RunSummary> {
-  const found = await readStatus(client, run.id).catch(unlessNotFound);
+  // A run that is gone, or is another codec's, must not hide the others.
+  const found = await readStatus(client, run.id).catch((error) =>
+    error instanceof DoggedError && error.code === 'usage' ? undefined : unlessNotFound(error),
+  );
   if (!found) return run;
   const { status, reason, detail, steps, tokens, usd, estimatedUsd, lastAction, survey } = found;
   return {

@@ -48,9 +48,10 @@ describeInBrowser('the console of `dogged serve`', () => {
     await outage.waitFor({ state: 'detached' });
     expect(await page.getByLabel('Steer the run').inputValue()).toBe('Not yet sent');
     await button('Approve').click();
+    await page.locator('article', { hasText: 'It is a shop.' }).waitFor();
+    await sees('Not yet sent');
+    await link('Steps').click();
     await sees('Wrote an answer');
     expect(await page.locator('.step-head h3').allTextContents()).toEqual(['Step 2', 'Step 1']);
-    await link('Read the report').click();
-    await page.locator('article', { hasText: 'It is a shop.' }).waitFor();
   }, 300_000);
 });
