@@ -1,6 +1,6 @@
 import type { Canvas } from '@napi-rs/canvas';
-import { francAll } from 'franc';
 import Tesseract from 'tesseract.js';
+import { rankLanguages } from '../language.js';
 import { mergeRules } from '../layout/find-tables.js';
 import {
   count,
@@ -92,7 +92,7 @@ function isForeign(all: Tesseract.Word[], doubtedShare: number): boolean {
   const words = all.filter(({ text }) => /^\P{L}?[\p{L}'’]{2,}\P{L}?$/u.test(text));
   const doubted = count(words, isDoubted);
   if (words.length < 6 || doubted < Math.max(2, doubtedShare * words.length)) return false;
-  const likeness = new Map(francAll(words.map(({ text }) => text).join(' ')));
+  const likeness = new Map(rankLanguages(words.map(({ text }) => text).join(' ')));
   // A language that the library lacks may be this very one.
   return ocrLanguages().every((code) => (likeness.get(code) ?? 1) < 0.8);
 }

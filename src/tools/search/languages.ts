@@ -1,6 +1,6 @@
 // A passage's language, and the stems of its words. SQLite stems English by itself.
-import { francAll } from 'franc';
 import snowball from 'snowball-stemmers';
+import { rankLanguages } from '../../documents/language.js';
 
 /** Snowball's algorithms, by ISO 639-3 code. */
 const STEMMED: Record<string, string> = {
@@ -22,11 +22,6 @@ const STEMMED: Record<string, string> = {
   swe: 'swedish',
   tur: 'turkish',
 };
-/** Each further language is one more wrong answer for a short text. */
-const UNSTEMMED =
-  `eng amh arb ben bul cmn ekk ell guj heb hin hrv hye ind jpn kan kat khm kor lit lvs mal mar mya pes pol
-  slk srp swh tam tel tgl tha ukr urd vie`.split(/\s+/);
-const only = [...Object.keys(STEMMED), ...UNSTEMMED];
 
 const ENGLISH_WORDS = /\b(?:the|and|of|that|with|this|from|which|have|are|were|been|their|you)\b/gi;
 /** English has one of them in about 45 characters. */
@@ -60,7 +55,7 @@ export function detectLanguage(text: string): Language {
   if (prose === '' || isEnglish(prose)) return { stemmed: [] };
   // A text that repeats itself misleads franc.
   const sample = [...new Set(prose.split(/\s/))].join(' ').slice(0, SAMPLE_CHARS);
-  const ranked = francAll(sample, { only, minLength: 4 });
+  const ranked = rankLanguages(sample);
   const guesses = ranked.slice(0, sample.length < SHORT_CHARS ? GUESSES : 1).map(([code]) => code);
   const english = ranked.find(([code]) => code === 'eng')?.[1] ?? 0;
   if (guesses[0] === 'und' || (guesses.includes('eng') && english > CLOSE)) return { stemmed: [] };
