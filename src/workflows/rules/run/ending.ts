@@ -101,8 +101,8 @@ export function closedResult(id: string, state: RunState, ending: Ending): RunRe
     ...shown
   } = ending;
   const open = openResult(id, state);
-  // A sub-agent's ending is read by a model, which can add nothing.
-  const isExplained = ending.status === 'exhausted' && !state.parent && !state.survey;
+  // A sub-agent's ending is read by a model, which can add nothing. A run from before 0.3 must replay to the result that it had.
+  const isExplained = ending.status === 'exhausted' && !state.parent && !state.survey && state.setup.splices;
   const first = state.setup.review?.reserve ? notices.filter(isReviewGap) : [];
   return {
     ...open,
