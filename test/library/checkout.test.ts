@@ -9,6 +9,7 @@ function npm(args, manifest) {
     ...(existsSync('.npmrc') && { '.npmrc': readFileSync('.npmrc') }),
     'package.json': JSON.stringify({ name: 'shop', version: '1.0.0', type: 'module', ...manifest }),
     'scripts/setup.js': readFileSync('scripts/setup.js'),
+    'scripts/prepare.js': readFileSync('scripts/prepare.js'),
     'package-lock.json': JSON.stringify({ lockfileVersion: 3, packages: {} }),
     'main.js': 'console.log(JSON.stringify(process.argv.slice(3))); process.exitCode = Number(process.argv[2]);',
   });
@@ -27,4 +28,9 @@ test.each(['install', 'start -s'])('`npm %s` says why an install failed, on stan
   const outcome = npm(command.split(' '), manifest);
   expect(outcome).toMatchObject({ stdout: '', stderr: cause });
   expect(outcome.status).toBeGreaterThan(0);
+});
+
+test('a build without its dependencies, as npm tries for a global install from git, says what to do', () => {
+  const outcome = npm(['run', 'prepare'], { scripts: { prepare: 'node scripts/prepare.js' } });
+  expect(outcome).toMatchObject({ status: 1, stderr: expect.stringMatching(/npm ci.*npm link/) });
 });
