@@ -50,6 +50,8 @@ export interface Rendered extends Picture {
   pages: number;
   /** What was drawn of a document. A picture that is in none of its pages has no `page`. */
   place: Pick<View, 'page' | 'picture'>;
+  /** The file is this picture, and has no more to read. A PDF has its text too. */
+  isWholeFile?: boolean;
   /** All that can be read on the whole page, in no order and however doubtful. */
   words?: string;
   /** Of the whole page: in points for a PDF, and otherwise in pixels. */

@@ -95,7 +95,7 @@ export interface Viewed {
   page?: number;
   /** The number in a figure's mark. */
   picture?: number;
-  /** A `page` is also a whole picture in a document, and a `file` has no more than this one page. */
+  /** A `page` is also a whole picture in a document, and a `file` is no more than this one picture. */
   shows: 'part' | 'page' | 'file';
 }
 

@@ -88,6 +88,13 @@ test('a file is read whole once each of its figures has been looked at', async (
   expect((await run.report()).unread).toEqual([]);
 });
 
+test("a look is all that a picture file needs, but does not read a PDF's text, even of one page", async () => {
+  const files = { 'letter.pdf': drawPdf([plot(480, 'Figure 1: Sales')]), 'plot.png': scan(['Sales']) };
+  const looks = Object.keys(files).map((path) => look({ path }));
+  const { ask } = await startWith({ How: [...looks, 'Done.'] }, { files });
+  expect((await ask()).coverage.lists).toMatchObject({ whole: ['plot.png'], partial: ['letter.pdf'] });
+});
+
 test('a look that the budget cannot cover is not sent', async () => {
   const { ask, looks } = await startWith({ How: [look({ path })] });
   const { answer } = await ask({ tools: ['view_page'], maxTokens: 22_000 });

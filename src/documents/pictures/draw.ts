@@ -88,7 +88,8 @@ export async function drawImage(bytes: Uint8Array, view: View): Promise<Rendered
   const maxSide = view.part ? DEFAULT_SIDE : Math.min(DEFAULT_SIDE, Math.max(width, height));
   const paint: Subject['paint'] = (canvas, scale, x, y) =>
     canvas.getContext('2d').drawImage(image, x, y, width * scale, height * scale);
-  return draw({ width, height, pages: pages.length, maxScale: MAX_ENLARGEMENT, paint }, { maxSide, ...view });
+  const subject = { width, height, pages: pages.length, maxScale: MAX_ENLARGEMENT, paint };
+  return { ...(await draw(subject, { maxSide, ...view })), isWholeFile: pages.length === 1 };
 }
 
 /** A picture inside a document whose pages cannot be drawn. */
@@ -109,5 +110,5 @@ export async function drawEmbedded({ text, pictures }: { text: string; pictures:
   if (!picture) throw new Unreadable(`slide ${page} holds no picture, and only the pages of a PDF can be drawn`);
   checkPage(picture, pictures.length, 'picture');
   const drawn = await drawImage(pictures[picture - 1]?.load?.() ?? new Uint8Array(), { ...view, page: 1 });
-  return { ...drawn, place: { picture, page: pageOf(picture) } };
+  return { ...drawn, isWholeFile: false, place: { picture, page: pageOf(picture) } };
 }

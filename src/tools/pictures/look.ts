@@ -11,7 +11,7 @@ import { findSecrets } from '../secrets/find.js';
 const KEPT_BYTES = 59_000;
 const NO_PICTURE = 'NO PICTURE';
 
-export interface Sight extends Pick<Rendered, 'pages' | 'place'> {
+export interface Sight extends Pick<Rendered, 'pages' | 'place' | 'isWholeFile'> {
   image: Image;
   /** A smaller copy, for the reader. */
   kept: KeptPicture;
@@ -33,11 +33,12 @@ export async function prepareSight(
   if ((await findSecrets(drawn.words ?? '')).length > 0) {
     throw new ToolError('it shows a key, token or password, which cannot be masked in a picture');
   }
-  const { pages, place, kept = drawn } = drawn;
+  const { pages, place, isWholeFile, kept = drawn } = drawn;
   const id = createHash('sha256').update(kept.bytes).digest('hex').slice(0, 12);
   return {
     pages,
     place,
+    isWholeFile,
     image: toImage(drawn),
     kept: { id, ...toImage(kept), width: kept.width, height: kept.height },
   };

@@ -78,12 +78,11 @@ export function viewPageTool(root: Root, policy: Policy): Tool {
         const part = { left: left / unit, top: top / unit, right: right / unit, bottom: bottom / unit };
         const isPart = (part.right - part.left) * (part.bottom - part.top) !== 1;
         const view = { page, picture, part: isPart ? part : undefined };
-        const { image, kept, place, pages } = await prepareSight(source, view, root.allowSecrets, context.signal).catch(
-          (error) => {
-            if (!(error instanceof ToolError)) throw error;
-            throw new ToolError(`"${oneLine(about.source, 200)}" cannot be shown: ${error.message}.`);
-          },
-        );
+        const sight = await prepareSight(source, view, root.allowSecrets, context.signal).catch((error) => {
+          if (!(error instanceof ToolError)) throw error;
+          throw new ToolError(`"${oneLine(about.source, 200)}" cannot be shown: ${error.message}.`);
+        });
+        const { image, kept, place, pages, isWholeFile } = sight;
 
         const prompt = lookPrompt(task(question));
         const reply = await context.askHelper({ prompt, picture: image, maxTokens: USE.outputTokens });
@@ -104,7 +103,7 @@ export function viewPageTool(root: Root, policy: Policy): Tool {
             id: kept.id,
             ...about,
             ...place,
-            shows: isPart ? 'part' : pages === 1 && !place.picture ? 'file' : 'page',
+            shows: isPart ? 'part' : isWholeFile ? 'file' : 'page',
           },
           // The model may have read a secret that OCR missed.
           picture: whole.includes(MASK) ? undefined : kept,
