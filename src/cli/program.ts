@@ -41,6 +41,7 @@ function add(parent: Command, usage: string, description: string, options: Optio
 function addRunning(program: Command): void {
   program.commandsGroup('Run:');
   add(program, 'run <question>', 'research a question ("-" reads standard input)', [
+    outOption(),
     ...runOptions(),
     ...hostingOptions(),
   ]).action(async (question, flags) => (await starting()).run(question, flags));
@@ -90,6 +91,7 @@ function addRunning(program: Command): void {
   ]).action(async (id, text, flags) => (await starting()).extend(id, text, flags));
   add(program, 'fork <id> [text]', 'start a new run from a step of another', [
     count('--at <step>', 'the last step that the two share').makeOptionMandatory(),
+    outOption(),
     idOption(),
     ...budgetOptions("Budgets, in place of the run's own:"),
     ...modelOptions("the run's"),

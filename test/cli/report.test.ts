@@ -23,6 +23,19 @@ test("report --out takes its format from the file's name, and refuses a name tha
   expect(existsSync(join(root, 'report.pdf'))).toBe(false);
 });
 
+test('run and fork write their report with --out, and refuse a bad name before they spend', async () => {
+  const { root, json, dogged, model } = await newUser([
+    call('read_file', { path: 'README.md' }),
+    'By card.',
+    'By card.',
+  ]);
+  expectOneLine(await dogged(['run', 'How are payments taken?', '--out', 'a.pdf']), /cannot be written as \.pdf/);
+  expect(model.requests).toEqual([]);
+  const { id } = await json(['run', 'How are payments taken?', '--out', 'a.html']);
+  await json(['fork', id, '--at', '1', '--out', 'b.md']);
+  for (const name of ['a.html', 'b.md']) expect(readFileSync(join(root, name), 'utf8')).toContain('By card.');
+});
+
 test('a cited query is exported with all its rows, and one that is not cited is left out', async () => {
   const query = (text) => call('sql', { tables: [{ name: 't', path: 'jobs.csv' }], query: text });
   const answer = 'The first town has 1000 jobs.<ref src="S2">| Town 0 | 1000 |</ref>';

@@ -85,6 +85,7 @@ export async function startAndAttend(
 }
 
 export async function run(question: string, flags: Flags): Promise<void> {
+  await checkOut(flags.out);
   const { checkRun, expectedOffer, readRunOptions } = await import('../run-input.js');
   const settings = await loadSettings(flags);
   const hosts = hostsOn(settings, settings.taskQueue);
@@ -136,6 +137,7 @@ export async function extend(id: string, text: string | undefined, flags: Flags 
 }
 
 export async function fork(id: string, text: string | undefined, flags: Flags & { at: number }): Promise<void> {
+  await checkOut(flags.out);
   const opened = await openRun(id, flags);
   const { run, settings } = opened;
   const changes = await reviveOptions(text, flags, settings);
