@@ -155,7 +155,9 @@ function fraction(text: string, { from, to }: Range, value: number): Numeral {
   const isShare =
     /^(?: of\b|[ ]the\b)/.test(after) ||
     /(?:thirds|fifths|tenths)$/.test(written) ||
-    (written === 'Half' && /^ (?!an? )\p{Ll}/u.test(after)) ||
+    // It opens a sentence, as in "Half agreed".
+    ((/^\p{Lu}/u.test(written) || /\bA $/.test(before)) &&
+      /^ (?!an? |later|earlier|ago|in a |part)\p{Ll}/u.test(after)) ||
     (/\b(?:by|about|nearly|almost|than|only) (?:a )?$/i.test(before) && !/^(?: an? |-| part)/.test(after));
   return { from, to, amounts: [{ value, step: 0 }], kind: isShare && !isOrdinal && !isPeriod ? 'fraction' : 'hint' };
 }
@@ -174,6 +176,9 @@ function* inHan(text: string): Generator<Numeral> {
   }
 }
 
+/** `km2`, and `km^2` as documents are converted. */
+const RAISED = /(?<=(?<!\p{L})(?:[mck]?m|ft|mi))\^?([23])(?![.,]?\d|\p{L})/gu;
+
 /** The same text, unit for unit, with plain digits, points, dashes and spaces. */
 export function plainNumerals(text: string): string {
   return text
@@ -181,6 +186,7 @@ export function plainNumerals(text: string): string {
     .replace(/[٠-٩۰-۹०-९০-৯๐-๙０-９]/g, (digit) => String((digit.charCodeAt(0) - (/[०-৯]/.test(digit) ? 6 : 0)) & 15))
     .replace(/[\u2010-\u2012\u2212－]/g, '-')
     .replace(/(?<!\d)[\u00a0\u2009\u202f]|[\u00a0\u2009\u202f](?!\d)/g, ' ')
+    .replace(RAISED, (written, power) => (power === '2' ? '²' : '³').padEnd(written.length))
     .replaceAll('٫', '.')
     .replaceAll('٬', ',');
 }

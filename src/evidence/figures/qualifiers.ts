@@ -27,6 +27,8 @@ const CHANGE_BEFORE = pattern(
 const CHANGE_AFTER = pattern(
   `^\\)?(?: (?!(?:or|and|but|with|in|to|on|at|for|of|from|by) )[\\p{L}-]+)?? (?:(?:increase|rise|gain|growth|jump|decrease|fall|drop|decline|reduction|cut)(?! or | and |/)(?![\\p{L}-])|(?<! or )(?:higher|lower|more|less|fewer)(?= than|\\s*(?:[.,;]|$)))`,
 );
+/** A change whose direction only its figures give. */
+const MOVE_BEFORE = /\b(?:went|gone|moved|changed|shifted) from $/i;
 const FALLING = `${DOWN}|loss(?:es)?|lost|deficit|contract(?:ed|ion)|lower|less|fewer|below|short(?:fall)?`;
 const FALLS_BEFORE = pattern(`\\b(?:${FALLING})(?: (?!to |from |at |than |increas|rose)[a-z]+){0,3} $`);
 const FALLS_AFTER = pattern(`^(?: (?!or |and |with |in )[a-z]+)? (?:${FALLING})\\b`);
@@ -74,7 +76,7 @@ export function readQualifiers(before: string, after: string): Qualifiers {
   const role = word === 'from' ? 'from' : word === 'to' || word === 'auf' ? 'to' : 'by';
   return {
     way,
-    role: way && (word || !change) ? role : undefined,
+    role: MOVE_BEFORE.test(lead) ? 'from' : way && (word || !change) ? role : undefined,
     bound: exactly ? 'exactly' : isBound ? (isOver ? 'over' : 'under') : undefined,
     mayBeNegated: Boolean((above ?? below) && !not) && NEGATION.test(before),
     isRough: rough !== null || /nearly|almost/i.test(under ?? ''),

@@ -139,7 +139,8 @@ function readFigure(text: string, numeral: Numeral): Figure {
     .slice(length)
     .replace(length ? /^\.(?= (?:€|Euro|EUR|Dollar|USD))/ : /^$/, '')
     .replace(/^ {2,}/, ' ');
-  const name = readName(numeral, before, following);
+  const isMultiple = words.MULTIPLE.test(text.slice(from, to));
+  const name = isMultiple ? 'times' : readName(numeral, before, following);
   const isYear = !length && !isMoney && /^(?:1[5-9]|20)\d\d$/.test(text.slice(from, to));
   const isAmount = !isPlain && !name;
 
@@ -170,7 +171,8 @@ function readFigure(text: string, numeral: Numeral): Figure {
     from,
     to: to + length,
     values,
-    kind: kind === 'hint' || isLoneMonth ? 'hint' : name && !isPercent(values[0]) ? 'name' : 'quantity',
+    kind:
+      (kind === 'hint' && !isMultiple) || isLoneMonth ? 'hint' : name && !isPercent(values[0]) ? 'name' : 'quantity',
     label: name ?? (isDayOfMonth ? 'day' : setting ? `sets ${setting}` : noun ? `counts ${noun}` : undefined),
     exact: isPlain || isYear || (name !== undefined && !length) || /\b(?:v|version )$/i.test(before),
     whole,
@@ -195,6 +197,13 @@ function share(one: Figure, other: Figure): void {
   const [first, second] = [measured(one.values, other.values), measured(other.values, one.values)];
   Object.assign(one, qualifiers, { values: first.map((value) => ({ ...value, per })) });
   Object.assign(other, qualifiers, { values: second.map((value) => ({ ...value, per })) });
+}
+
+/** Only amounts that are written alike are compared: "from 7 to 5 million" may be either way. */
+function wayBetween(start: Figure, end: Figure): Figure['way'] {
+  const [from, to] = [start.values[0], end.values[0]];
+  if (!from || !to || start.scale?.factor !== end.scale?.factor || from.unit !== to.unit) return undefined;
+  return to.value > from.value ? 'up' : 'down';
 }
 
 /** Lets neighbours complete each other: "4 to 5 million", "2019–20", "1億2000万", "3/4", "from 5 to 7". */
@@ -249,9 +258,11 @@ function joinNeighbours(text: string, figures: Figure[]): Figure[] {
       (change?.role === 'from' ||
         !RANGE_GAP.test(gap ?? '') ||
         (left?.unit !== right?.unit && [left, right].some(isPercent)))
-    )
+    ) {
+      if (change) change.way ??= wayBetween(change, figure);
       Object.assign(figure, { way: change?.way, role: link });
-    if (!figure.exact) change = figure.way && figure;
+    }
+    if (!figure.exact) change = (figure.way ?? figure.role) && figure;
     joined.push(figure);
   }
   return joined;

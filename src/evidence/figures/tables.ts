@@ -1,6 +1,7 @@
 // What a number takes from the words that stand apart from it: a heading, a row's label, a caption or its sentence.
 
 import { remember } from '../remember.js';
+import { plainNumerals } from './numerals.js';
 import { findWay } from './qualifiers.js';
 import { type Figure, measured, readFigures, type Scale, scaled } from './read.js';
 import {
@@ -67,8 +68,8 @@ export function findUnits(text: string): Scale[] {
 }
 
 function readHeading(written: string): Heading {
-  const text = written
-    .replace(/\[\d+\]|\^\d+|\*/g, '')
+  const text = plainNumerals(written)
+    .replace(/\[\d+\]|\^\d+|\*|(?<=[²³]) /g, '')
     .replaceAll('_', ' ')
     .trim();
   const scales = findScales(text);

@@ -156,13 +156,14 @@ export function findUnit(word: string): Measure[] {
 
 const LEAD_IN =
   /^\)?[ -]?(?:(?:consecutive|successive|full|additional|further|more|contract|metric|degrees|de) ){0,2}(?:(business|working|calendar|square|sq\.?|cubic)[ -])?/i;
-const WORD = /^(?:° ?[CF]|[℃℉¢]|[\p{sc=Latn}µμ]+|秒|時間|小时)(?![\p{sc=Latn}\d&]|(?<!\p{L}{3})['’])([²³])?/u;
+const WORD =
+  /^(?:° ?[CF]|[℃℉¢]|[\p{sc=Latn}µμ]+|秒|時間|小时)(?![\p{sc=Latn}\d&]|(?<!\p{L}{3})['’])([²³]|(?<=watt)[ -]hours?)?/u;
 const PER = String.raw`(?: ?/ ?| (?:per|an?|each|every|pro|par) )(?:calendar )?(\p{L}+)`;
 const PERIODIC = String.raw`\b(hourly|daily|weekly|monthly|yearly|annual(?:ly)?|p\.a\.)(?!\p{L})`;
 /** The second is that of "per user per month". */
 const RATE = new RegExp(String.raw`^(?: \p{L}+)??(?:${PER}(?:,?${PER})?| ${PERIODIC})`, 'iu');
 const RATE_BEFORE = new RegExp(
-  String.raw`${PERIODIC} (?:\p{L}+ )?(?:fee|rate|cost|price|rent|salary|payment|charge)s?(?: (?:is|was|of)|:) \S{0,3}$`,
+  String.raw`${PERIODIC} (?:\p{L}+ )?(?:fee|rate|cost|price|rent|salary|payment|charge)s?(?: (?:is|was|of)|:) (?:\S{1,3} ?)?$`,
   'iu',
 );
 
@@ -170,6 +171,7 @@ function reshape({ unit: base, per }: Measure, shape = ''): Measure {
   const [factor = 1] = base?.factors ?? [];
   if (base?.family === 'time' && /^[bwc]/i.test(shape))
     return { unit: { ...base, variants: [/^c/i.test(shape) ? 'calendar' : 'business'] } };
+  if (base?.family === 'power' && /hour/.test(shape)) return { unit: unit('energy', factor) };
   if (base?.family !== 'length' || !shape) return { unit: base, per };
   return { unit: /^[s²]/i.test(shape) ? unit('area', factor ** 2) : unit('volume', 1e3 * factor ** 3) };
 }
@@ -183,7 +185,9 @@ export function readUnit(text: string): { measures: Measure[]; length: number } 
   if (named && name && !/^ ?\d/.test(rest.slice(named.length)))
     return { measures: [{ unit: currency(name) }], length: lead.length + named.length };
   const [word = '', raised = ''] = WORD.exec(rest) ?? [];
-  const measures = findUnit(word.replace(/[ ²³]/g, '')).map((measure) => reshape(measure, shape ?? raised));
+  const measures = findUnit(word.replace(raised, '').replace(' ', '')).map((measure) =>
+    reshape(measure, shape ?? raised),
+  );
   return { measures, length: measures.length && lead.length + word.length };
 }
 

@@ -22,7 +22,10 @@ export const NUMBER_LIKE = table([
   ['once single', 1],
   ['twice double doubled both pair', 2],
   ['triple tripled', 3],
+  ['quadrupled', 4],
 ]);
+/** These are checked against each other. */
+export const MULTIPLE = /^(?:halved|doubled|tripled|quadrupled)$/i;
 
 export const FRACTIONS = table([
   ['half halved ½', 1 / 2],

@@ -4,7 +4,7 @@ import { type Figure, isPercent } from '../figures/read.js';
 import type { Block } from '../figures/reading.js';
 import { add } from '../figures/support.js';
 import { type Cell, cellTexts, findValue, isRow } from '../figures/tables.js';
-import { unitsAgree } from '../figures/units.js';
+import { findUnit, unitsAgree } from '../figures/units.js';
 import { remember } from '../remember.js';
 import { hints, isPeriod, type Scope, splitWords, without } from './scope.js';
 
@@ -55,7 +55,9 @@ export class Tables {
       const words = this.#words(heading);
       const [theirs, ours] = [without(words, own), without(own, words)];
       const isNamed = (scope: string[]) => theirs.some((word) => scope.includes(word));
-      if (!own.length || !isNamed(near) || !theirs.every((word) => all.includes(word))) return false;
+      // "Weight (kg)" is named without its unit.
+      const isUnit = (word: string) => word === words.at(-1) && findUnit(word).length > 0;
+      if (!own.length || !isNamed(near) || !theirs.every((word) => all.includes(word) || isUnit(word))) return false;
       if (ours.some((word) => hints(without(near, theirs), word))) return false;
       const rival = values[index];
       if (isPeriod(theirs) && isPeriod(ours)) return true;

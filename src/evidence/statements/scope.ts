@@ -4,7 +4,7 @@ import type { Range } from '../../schema/citation.js';
 import type { Figure } from '../figures/read.js';
 import { splitCells } from '../figures/tables.js';
 import { findCurrency } from '../figures/units.js';
-import { FUNCTION_WORD, MONTHS, PERCENT, SCALE_LETTERS, SCALES } from '../figures/words.js';
+import { FUNCTION_WORD, MONTHS, NUMBER_LIKE, PERCENT, SCALE_LETTERS, SCALES } from '../figures/words.js';
 
 /** The words of a statement: those that speak of one of its figures, and all of them. */
 export interface Scope {
@@ -18,6 +18,7 @@ export interface Scope {
 
 const TOKEN =
   /\b[QH][1-4]\b|[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}\p{sc=Hang}\p{sc=Thai}]|\p{Lu}?\p{Ll}+|\p{Lu}+(?!\p{Ll})|\p{L}+|\d+(?:[.,]\d+)*/gu;
+const PART_OF_YEAR = /\b(first|second|third|fourth)[ -](quarter|half)\b/gi;
 const FILLER = /^(?:no|not|yes|it|its|that|this|per|number|fy|s|us|inc|ltd|llc|plc|co|corp|gmbh)$/;
 const BREAK =
   /(?<!\d)[,;]|[,;](?! ?\d{4}\b|\d)|[\n|]|\((?=[^()]{1,20}:)|\b(?=\d{4}['’]s)|\b(?:and|but|while|whereas|from|to|against|versus|vs|than|compared|after)\b/;
@@ -29,7 +30,10 @@ const STEM_LETTERS = 5;
 
 /** A text's words, in one case and number. Scales, currencies and small words name nothing. */
 export function splitWords(text: string): string[] {
-  return (text.replace(/\[\d+\]|\^\d+/g, ' ').match(TOKEN) ?? []).flatMap((written) => {
+  const plain = text
+    .replace(/\[\d+\]|\^\d+|(?<=\b[mck]?m)[23]\b/g, ' ')
+    .replace(PART_OF_YEAR, (_, ordinal, part) => `${part[0].toUpperCase()}${NUMBER_LIKE.get(ordinal.toLowerCase())}`);
+  return (plain.match(TOKEN) ?? []).flatMap((written) => {
     const word = written.toLowerCase();
     const month = MONTHS.get(written);
     if (month) return `#${month}`;

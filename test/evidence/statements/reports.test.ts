@@ -79,6 +79,32 @@ test.each([
     sound: ['Order 1001 came to about €80.'],
     wrong: ['Birch paid €79.96.', "Acme's total was 19.99.", 'Acme bought 1,000.', 'Acme bought 4% of the items.'],
   },
+  {
+    text: 'The fee is CHF 1,200 per month.',
+    sound: ['The monthly fee is CHF 1,200.'],
+    wrong: ['The annual fee is CHF 1,200.'],
+  },
+  {
+    text: 'Headcount went from 410 to 365, and revenue doubled.',
+    sound: ['Headcount fell from 410 to 365.', 'Headcount ended at 365.', 'Revenue doubled.'],
+    wrong: ['Headcount went from 365 to 410.', 'Headcount rose to 365.', 'Revenue tripled.', 'Revenue halved.'],
+  },
+  {
+    text: 'Last year a quarter of the members voted against.',
+    sound: ['A quarter voted against.', 'Three quarters later, they voted.'],
+    wrong: ['Three quarters voted against.', 'One third voted against.'],
+  },
+  {
+    text: 'The park covers 34.8 km^2, its hall has 85 m2, and it uses 320 MWh.',
+    sound: ['It covers 34.8 km².', 'The hall has 85 square metres.', 'It uses 320 megawatt-hours.'],
+    wrong: ['It is 34.8 km long.', 'The hall has 85 square feet.', 'It uses 320 kilowatt hours.'],
+  },
+  {
+    text: table('Town | Area (km^2) | People | Q1 | Q3', '---|---|---|---|---', 'Lille | 34.8 | 236710 | 205 | 640'),
+    quote: 'Lille | 34.8',
+    sound: ['Lille covers 34.8 km².', 'Lille had 640 in the third quarter.'],
+    wrong: ['Lille covers 34.8 square miles.', 'The area of Lille is 236,710.', 'Lille had 640 in the first quarter.'],
+  },
 ])('$text', ({ text, path, quote = text.split(' ', 3).join(' ').replace(/,$/, ''), sound, wrong }) => {
   const judge = (claim) => {
     const { citations, statements } = check(claim.replace(/( \|)?$/, `${ref(quote)}$1`), [file(text, path)]);
