@@ -2,6 +2,7 @@ import { type DuckDBConnection, DuckDBInstance } from '@duckdb/node-api';
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import { findInputs } from './inputs.js';
 import { refuseMisuse } from './misuse.js';
+import { refuseMixedUnits } from './mixed-units.js';
 import { DATABASE_MB, Problem, type Rows, type TableReport, type TableSource } from './protocol.js';
 import { fingerprint, runQuery } from './query.js';
 import { present, type Warning } from './read/grid.js';
@@ -72,6 +73,7 @@ export class Database {
     const read = [...this.#tables].filter(([name]) => inputs.tables.includes(name.toLowerCase()));
     for (const [, table] of read) refuseMisuse(table, query);
     const rows = await runQuery(this.connection, text, maxChars);
+    for (const [name] of read) await refuseMixedUnits(this.connection, name, query);
     if (!onlyLooks(query)) for (const [name, table] of read) await this.#refuseDoubt(name, table, text);
     return {
       ...rows,
