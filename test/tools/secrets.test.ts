@@ -65,6 +65,8 @@ describe('masking', () => {
     ['id ', `AKIA${random(16).toUpperCase()}`, ''],
     ['AKIAIOSFODNN7EXAMPLE,', random(40), ''],
     ['postgres://app:', 'hunter22', '@db.internal/shop'],
+    ['Server=db;User Id=sa;Password=', 'hunter22', ';Encrypt=true'],
+    ['curl -H "Authorization: Bearer ', `7${random(30)}`, '"'],
     ['STRIPE=', `sk_live_${random(24)}`, ''],
     ['key ', `sk-ant-api03-${random(80)}`, ''],
   ])('a token after %j', async (before, secret, after) => {
@@ -83,6 +85,7 @@ describe('masking', () => {
     pair.publicKey.export({ type: 'spki', format: 'pem' }),
     "if (pem.startsWith('-----BEGIN PRIVATE KEY-----')) return createPrivateKeyFromPem(pem, '-----END PRIVATE KEY-----');",
     `sha512-${random(86)}== postgres://user:password@localhost/db, account id: 1234-5678-9012`,
+    'Authorization: Bearer YOUR_ACCESS_TOKEN_GOES_HERE, with Server=db;Password=<yours>\na = 1; password=ask()',
     `${'😀'.repeat(300_000)}`,
   ])('ordinary text stays (%#)', async (text) => {
     expect((await maskSecrets(text)) === text).toBe(true);

@@ -71,14 +71,20 @@ const MORE_TOKENS = new RegExp(
     .join('|')})`,
   'g',
 );
-/** Without its signature a JSON web token opens nothing, and its claims can still be read. */
-const JWT_SIGNATURE = /\.eyJ[\w-]{10,}\.([\w-]{40,})/g;
-/** In AWS's own export, the secret has no name, and follows the key's id. */
-const AFTER_AWS_ID = /\bA[KS]IA[A-Z0-9]{16}[,:;\s|"]{1,4}([A-Za-z0-9+/]{40})(?![\w+/])/g;
+/** Secrets that are known by what stands before them. Each is its pattern's last part. */
+const KNOWN_BY_PLACE = [
+  // Without its signature a JSON web token opens nothing, and its claims can still be read.
+  /\.eyJ[\w-]{10,}\.([\w-]{40,})/g,
+  // In AWS's own export, the secret has no name, and follows the key's id.
+  /\bA[KS]IA[A-Z0-9]{16}[,:;\s|"]{1,4}([A-Za-z0-9+/]{40})(?![\w+/])/g,
+  // With no digit, it is a placeholder such as YOUR_ACCESS_TOKEN_HERE.
+  /\bAuthorization["']? ?[:=] ?["']?(?:Bearer|Basic|Token) (?=[\w+/.-]*\d)([\w+/=.-]{20,})/gi,
+  /\b(?:Server|Host|Data Source|User ?Id|Uid)=[^\n]{1,200}?; ?(?:Password|Pwd)=([^;\s"'<{$%][^;\s"']*)/gi,
+];
 
 function* moreTokens(text: string): Generator<Range> {
   for (const { 0: token, index } of text.matchAll(MORE_TOKENS)) yield [index, index + token.length];
-  for (const { 0: token, 1: tail = '', index } of [...text.matchAll(JWT_SIGNATURE), ...text.matchAll(AFTER_AWS_ID)]) {
+  for (const { 0: token, 1: tail = '', index } of KNOWN_BY_PLACE.flatMap((form) => [...text.matchAll(form)])) {
     yield [index + token.length - tail.length, index + token.length];
   }
 }
@@ -112,9 +118,9 @@ async function libraryTokens(content: string): Promise<Range[]> {
 const LONG_WORD = 20;
 const IN_WORD = Uint8Array.from({ length: 128 }, (_, code) => Number(/[\w+/=-]/.test(String.fromCharCode(code))));
 
-/** Every kind has a long word or a password in an address, so most text needs no closer look. */
+/** Every kind has a long word or a password in an address or a connection string, so most text needs no closer look. */
 function suspectPlaces(text: string): number[] {
-  const places = Array.from(text.matchAll(/:\/\/[^\s/@]{1,600}@/g), ({ index }) => index);
+  const places = Array.from(text.matchAll(/:\/\/[^\s/@]{1,600}@|; ?(?:Password|Pwd)=/gi), ({ index }) => index);
   // Looking back from where a long word would end skips most characters, as a pattern would not.
   for (let start = 0; start + LONG_WORD <= text.length; ) {
     let at = start + LONG_WORD - 1;
@@ -126,7 +132,7 @@ function suspectPlaces(text: string): number[] {
 }
 
 /** The name that a rule wants before a secret, or the host after it, is within this. */
-const TOKEN_MARGIN = 100;
+const TOKEN_MARGIN = 220;
 const LONGEST_TOKEN = 2000;
 
 async function tokens(text: string): Promise<Range[]> {
