@@ -2,7 +2,7 @@
 
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, isGrpcServiceError, WorkflowNotFoundError } from '@temporalio/client';
-import type { Payload, SerializationContext } from '@temporalio/common';
+import { defaultPayloadConverter, type Payload, type SerializationContext } from '@temporalio/common';
 import type { temporal } from '@temporalio/proto';
 import { DoggedError } from '../../schema/errors.js';
 import { oneLine } from '../../workflows/rules/text.js';
@@ -22,6 +22,7 @@ export interface ReadOptions {
   pageSize?: number;
 }
 
+const utf8 = new TextDecoder();
 const GRPC_NOT_FOUND = 5;
 /** Cancelled, unknown, deadline exceeded, resource exhausted, aborted, internal, unavailable. */
 const GRPC_TRANSIENT = [1, 2, 4, 8, 10, 13, 14];
@@ -50,7 +51,12 @@ export function noSuchRun(id: string): DoggedError {
 }
 
 /** The SDK never removes the listener that it adds to a signal, so each call gets a signal of its own. */
-async function abortable<Result>(client: Client, signal: AbortSignal, call: () => Promise<Result>): Promise<Result> {
+async function abortable<Result>(
+  client: Client,
+  signal: AbortSignal | undefined,
+  call: () => Promise<Result>,
+): Promise<Result> {
+  if (!signal) return call();
   signal.throwIfAborted();
   const own = new AbortController();
   const abort = () => own.abort();
@@ -69,7 +75,7 @@ export async function* eventsOf(
   execution: Execution,
   options: ReadOptions = {},
 ): AsyncGenerator<HistoryEvent> {
-  const { wait = false, signal = new AbortController().signal } = options;
+  const { wait = false, signal } = options;
   const request = { namespace: client.options.namespace, execution, waitNewEvent: wait };
   let maximumPageSize = options.pageSize ?? PAGE_SIZE;
   let mayGrow = options.pageSize === undefined;
@@ -128,7 +134,11 @@ export async function decode<Value>(
   try {
     let payloads = [payload];
     for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads, context);
-    return payloads[0] && payloadConverter.fromPayload<Value>(payloads[0], context);
+    const [plain] = payloads;
+    // The SDK turns bytes into text in JavaScript, which takes a fifth of the time of reading a long run.
+    if (payloadConverter === defaultPayloadConverter && utf8.decode(plain?.metadata?.encoding) === 'json/plain')
+      return JSON.parse(utf8.decode(plain?.data ?? undefined));
+    return plain && payloadConverter.fromPayload<Value>(plain, context);
   } catch (cause) {
     throw undecodable(workflowId, cause);
   }
