@@ -8,7 +8,7 @@ import { parseWith } from '../../schema/fields.js';
 import type { Report } from '../../schema/report.js';
 import type { RunStatus } from '../../schema/result.js';
 import type { SurveyRow } from '../../schema/survey.js';
-import { REPORT_POLICY } from '../headers.js';
+import { attachment, REPORT_POLICY } from '../headers.js';
 import { selectRows } from '../select-rows.js';
 import { SharedReads } from '../shared-reads.js';
 import type { Viewers } from '../viewers.js';
@@ -16,12 +16,6 @@ import type { Handlers } from './route.js';
 
 /** A person sorts and filters the same grid again and again. */
 const KEEP_ROWS_MS = 60_000;
-
-/** A name that any file system takes, in ASCII and in full. */
-function attachment({ id, round }: Report, format: string): string {
-  const name = `${id.replace(/[^\p{L}\p{M}\p{N}_~-]+/gu, '_')}${round > 1 ? `-round-${round}` : ''}.${format}`;
-  return `attachment; filename="${name.replace(/[^ -~]+/g, '_')}"; filename*=UTF-8''${encodeURIComponent(name)}`;
-}
 
 async function sendReport(
   c: Context,
@@ -32,7 +26,8 @@ async function sendReport(
   const content = format === 'fragment' ? renderBody(report).markup : new Uint8Array(await renderFile(report, format));
   c.header('Content-Type', MEDIA_TYPES[format]);
   if (format === 'html') c.header('Content-Security-Policy', REPORT_POLICY);
-  if (download) c.header('Content-Disposition', attachment(report, format === 'fragment' ? 'txt' : format));
+  const name = report.round > 1 ? `${report.id}-round-${report.round}` : report.id;
+  if (download) c.header('Content-Disposition', attachment(name, format === 'fragment' ? 'txt' : format));
   return c.body(content);
 }
 

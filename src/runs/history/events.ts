@@ -135,7 +135,7 @@ export async function decode<Value>(
     let payloads = [payload];
     for (const codec of payloadCodecs.toReversed()) payloads = await codec.decode(payloads, context);
     const [plain] = payloads;
-    // The SDK turns bytes into text in JavaScript, which takes a fifth of the time of reading a long run.
+    // The SDK turns bytes into text in JavaScript, which slows the reading of a long run.
     if (payloadConverter === defaultPayloadConverter && utf8.decode(plain?.metadata?.encoding) === 'json/plain')
       return JSON.parse(utf8.decode(plain?.data ?? undefined));
     return plain && payloadConverter.fromPayload<Value>(plain, context);

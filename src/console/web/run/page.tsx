@@ -15,6 +15,7 @@ import {
   changeAddress,
   Link,
   navigate,
+  parentOf,
   runPage,
   useLocation,
   useNumberInAddress,
@@ -69,7 +70,7 @@ export function RunPage({ id, view, server, listed, titled, onChange }: Props) {
     navigate(runPage(id));
     focusPage();
   };
-  const parent = /^(.+)~\d+\.\d+$/.exec(id)?.[1];
+  const parent = parentOf(id);
   return (
     <div class="run-page">
       <p class="unseen" role="status">

@@ -62,3 +62,6 @@ export function Link(props: LinkProps) {
   };
   return <a {...props} href={props.href} onClick={follow} />;
 }
+
+/** The run whose call started this sub-agent or survey, as its id tells. */
+export const parentOf = (id: string) => /^(.+)~\d+\.\d+$/.exec(id)?.[1];

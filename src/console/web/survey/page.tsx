@@ -11,7 +11,7 @@ import { Trouble } from '../run/controls.js';
 import { order } from '../shared/api.js';
 import { useAction } from '../shared/hooks.js';
 import { Badge, Failure, Message } from '../shared/parts.js';
-import { changeAddress, Link, runPage, useLocation } from '../shared/router.js';
+import { changeAddress, Link, parentOf, runPage, useLocation } from '../shared/router.js';
 import { CellProof } from './cell.js';
 import { ExtendSurvey } from './extend.js';
 import { Grid } from './grid.js';
@@ -33,7 +33,7 @@ export function SurveyPage({ run, survey: { columns, progress }, server, onChang
   const setExtending = (is: boolean) => changeAddress({ do: is ? 'extend' : undefined });
   const item = query.get('item');
   const column = columns.find(({ name }) => name === query.get('column'));
-  const parent = /^(.+)~\d+\.\d+$/.exec(id)?.[1];
+  const parent = parentOf(id);
   const { why } = describeStatus(run);
 
   return (

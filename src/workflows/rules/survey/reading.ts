@@ -2,7 +2,7 @@
 
 import type { Citation } from '../../../schema/citation.js';
 import type { Effort, Model } from '../../../schema/model.js';
-import type { Review } from '../../../schema/names.js';
+import type { CellCheck, Review } from '../../../schema/names.js';
 import type { SurveyColumn } from '../../../schema/survey.js';
 import type { Funds } from '../budget/ceilings.js';
 
@@ -63,7 +63,7 @@ export type CellValue = string | number | boolean | string[] | null;
 
 export interface ReadCell {
   value: CellValue;
-  check: 'quoted' | 'seen' | 'flagged' | 'not_found' | 'unknown';
+  check: CellCheck;
   /** Why it is flagged or unknown, or where what was not found may yet be. */
   problem?: string;
   review?: Review;
