@@ -22,6 +22,7 @@ export {
 export { regionsBetween } from './dividers.js';
 export { figuresIn, hasLastingGap } from './figures.js';
 export type { Cell, Picture, Rendered, Sheet, View } from './job.js';
+export { isIllegible } from './ocr/languages.js';
 export { renderPage } from './pictures/index.js';
 
 const AT_ONCE = 2;

@@ -2,7 +2,7 @@
 import { createHash } from 'node:crypto';
 import { asContent, findGap, findRegions } from '../documents/dividers.js';
 import { figuresIn, pagesWithoutText } from '../documents/figures.js';
-import { documentFormat, renderPage } from '../documents/index.js';
+import { documentFormat, isIllegible, renderPage } from '../documents/index.js';
 import { NO_VISION } from '../models/errors.js';
 import { standalonePrompt } from '../models/prompt.js';
 import { ToolError } from '../schema/errors.js';
@@ -27,7 +27,7 @@ const PROMPT = lookPrompt(
 
 /** Stands for the text of a scan of which OCR could read no page. Any other error is thrown again. */
 export async function unreadPages(file: Entry, error: unknown, signal: AbortSignal): Promise<string> {
-  if (!(error instanceof ToolError && error.message.includes('OCR can read'))) throw error;
+  if (!(error instanceof ToolError && isIllegible(error.message))) throw error;
   const { pages } = await renderPage({ path: file.absolute }, { maxSide: 1 }, signal);
   const note = '[not read: a picture with no text that OCR can read]';
   return Array.from({ length: pages }, (_, at) => `--- page ${at + 1} of ${pages}, no text ---\n${note}`).join('\n\n');

@@ -3,7 +3,7 @@ import { type Outcome, Unreadable } from '../job.js';
 import { emptyPage, type Page, paginate } from '../layout/index.js';
 import { type ImagePage, imagePages } from '../pictures/headers.js';
 import { toPng } from './engine.js';
-import { legible } from './languages.js';
+import { thatOcrCanRead } from './languages.js';
 import { illegible, MAX_OCR_PAGES, MAX_OCR_PIXELS, PAST_OCR_LIMIT } from './limits.js';
 import { type Recognized, recognize } from './recognize.js';
 
@@ -50,5 +50,5 @@ export async function fromImage(bytes: Uint8Array): Promise<Outcome> {
   }
   if (pages.some((page) => page.ocr)) return { text: paginate(pages) };
   if (pages.every(({ notes }) => notes.length === 0)) return { problem: 'the picture holds no text: it is blank' };
-  return { problem: `the picture holds no text that OCR can read (${legible()})` };
+  return { problem: `the picture holds no text ${thatOcrCanRead()}` };
 }

@@ -52,3 +52,11 @@ export const legible = () =>
   `clear print in ${ocrLanguages()
     .map((code) => new Intl.DisplayNames('en', { type: 'language' }).of(code.slice(0, 3)))
     .join(' or ')}`;
+
+const READABLE = 'that OCR can read';
+
+/** Ends every message that OCR found no text, so that `isIllegible` knows it. */
+export const thatOcrCanRead = () => `${READABLE} (${legible()})`;
+
+/** Whether this is the reason that a file has no text. A model may still read it by sight. */
+export const isIllegible = (reason: string) => reason.includes(READABLE);

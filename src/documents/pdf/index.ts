@@ -4,7 +4,7 @@ import type { PDFDocumentLoadingTask, PDFDocumentProxy, PDFPageProxy } from 'pdf
 import { oneLine, plural } from '../../workflows/rules/text.js';
 import { type Outcome, reportProgress } from '../job.js';
 import { emptyPage, type Page, paginate, unreadNote } from '../layout/index.js';
-import { legible } from '../ocr/languages.js';
+import { thatOcrCanRead } from '../ocr/languages.js';
 import { MAX_IMAGE_PIXELS, MAX_OCR_PAGES, PAST_OCR_LIMIT } from '../ocr/limits.js';
 import { isComment } from './annotations.js';
 import { readPage } from './page.js';
@@ -131,7 +131,7 @@ export async function fromPdf(bytes: Uint8Array): Promise<Outcome> {
       const isBlank = pages.every(({ notes }) => notes.length === 0);
       const cause = isBlank
         ? 'its pages are empty, or were scanned blank'
-        : `it is scanned or drawn, with nothing that OCR can read (${legible()})`;
+        : `it is scanned or drawn, with nothing ${thatOcrCanRead()}`;
       return { problem: `the PDF holds no text: ${cause}` };
     }
     if (hasLostPages && failure)

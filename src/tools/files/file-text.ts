@@ -1,4 +1,4 @@
-import { convertFile } from '../../documents/index.js';
+import { convertFile, isIllegible } from '../../documents/index.js';
 import { ToolError } from '../../schema/errors.js';
 import type { Region } from '../../schema/tool-output.js';
 import { plural } from '../../workflows/rules/text.js';
@@ -51,7 +51,7 @@ export async function openText(
     signal.throwIfAborted();
     if (deadline.aborted) throw new ToolError(`"${file.path}" is still being converted to text. Ask again later.`);
     const reason = reasonFor(error, file.path).replace(/\.$/, '');
-    const advice = reason.includes('OCR can read') ? ' view_page can look at it.' : '';
+    const advice = isIllegible(reason) ? ' view_page can look at it.' : '';
     throw new ToolError(`"${file.path}" cannot be read: ${reason}.${advice}`);
   }
 }
